@@ -1,0 +1,1 @@
+"""Paired trials, workers and the trial store."""

@@ -1,0 +1,1 @@
+"""The simulator, its content tables and their compiler."""

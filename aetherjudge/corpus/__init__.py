@@ -1,0 +1,1 @@
+"""Snapshots, manifests, distinctness and the generator."""

@@ -1,0 +1,1 @@
+"""The registry, and the engines with their scoring."""

@@ -1,0 +1,102 @@
+"""Engines by key. Entries name their factories as text, so that listing them imports no kernel.
+
+A factory is called as `factory(game, rng, **parameters)`. Its annotations type the parameters.
+"""
+
+import functools
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from aetherjudge.errors import InputError, invalid, unknown
+from aetherjudge.files import digest
+from aetherjudge.games.protocol import AnyEngine, AnyGame
+
+Kind = Literal["production", "baseline", "candidate", "archive", "rejected"]
+
+
+@dataclass(frozen=True)
+class EngineEntry:
+    factory: str
+    kind: Kind
+    summary: str
+    version: str = "1"
+    """Raised whenever the engine's play changes."""
+
+
+ENGINES = {
+    "heuristic-baseline": EngineEntry(
+        "aetherjudge.engines.heuristic:HeuristicBaseline", "baseline", "Rules of thumb, with no lookahead"
+    ),
+    "beam": EngineEntry("aetherjudge.engines.beam.engine:Beam", "production", "Three-round beam search"),
+    "beam-rerank-v1": EngineEntry(
+        "aetherjudge.engines.rerank:Rerank", "candidate", "The beam's best plans, each played to the end"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class EngineSpec:
+    """An engine and its configuration, as plain data."""
+
+    key: str
+    """A key of ENGINES, or `module:factory`."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def entry(self) -> EngineEntry:
+        if self.key in ENGINES:
+            return ENGINES[self.key]
+        if ":" in self.key:
+            return EngineEntry(self.key, "candidate", self.key)
+        raise InputError(unknown("engine", self.key, ENGINES))
+
+    def build(self, game: AnyGame, seed: int = 0) -> AnyEngine:
+        """A new engine. `seed` starts its own random stream, and must not be the world's seed."""
+        return _factory(self.entry.factory)(game, np.random.default_rng(seed), **dict(self._checked()))
+
+    def configuration(self, game: AnyGame) -> dict[str, Any]:
+        """All that decides its play: version, every parameter, and the engine's `details`, such as weights."""
+        return {
+            "factory": self.entry.factory,
+            "version": self.entry.version,
+            "parameters": self._checked().model_dump(mode="json"),
+            "details": getattr(self.build(game), "details", None),
+        }
+
+    def fingerprint(self, game: AnyGame) -> str:
+        return digest(self.configuration(game))
+
+    def _checked(self) -> BaseModel:
+        try:
+            return _parameter_model(self.entry.factory).model_validate(dict(self.parameters))
+        except ValidationError as error:
+            raise invalid(f"engine {self.key}", error) from error
+
+
+@functools.cache
+def _factory(name: str) -> Callable[..., AnyEngine]:
+    try:
+        factory: Callable[..., AnyEngine] = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"engine {name}: cannot be imported ({error}); name it as module:factory") from error
+    return factory
+
+
+@functools.cache
+def _parameter_model(name: str) -> type[BaseModel]:
+    parameters = list(inspect.signature(_factory(name), eval_str=True).parameters.values())[2:]
+    fields: dict[str, Any] = {
+        each.name: (
+            Any if each.annotation is each.empty else each.annotation,
+            ... if each.default is each.empty else each.default,
+        )
+        for each in parameters
+        if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
+    }
+    return create_model("Parameters", __config__=ConfigDict(extra="forbid"), **fields)

@@ -1,0 +1,36 @@
+"""The error that bad input raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+_MOST_LISTED = 12
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the place, the cause and the remedy."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    """Say that a name is unknown, and what could have been meant."""
+    names = list(choices)
+    if not names:
+        return f"unknown {kind} {name!r}; there is none to choose from"
+    if len(names) <= _MOST_LISTED:
+        return f"unknown {kind} {name!r}; choose from: {', '.join(names)}"
+    return f"unknown {kind} {name!r}; the nearest are: {', '.join(get_close_matches(name, names, 3, 0))}"
+
+
+def invalid(place: object, error: "ValidationError") -> InputError:
+    """Turn a failed validation into one message that names each bad field."""
+    faults = []
+    for fault in error.errors()[:_MOST_LISTED]:
+        field = ".".join(str(part) for part in fault["loc"])
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            cause = "no such setting; check its spelling or remove it"
+        faults.append(f"{field}: {cause}" if field else cause)
+    return InputError(f"{place}: {'; '.join(faults)}")

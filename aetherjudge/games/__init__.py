@@ -1,0 +1,1 @@
+"""What a game is, how one is played out, and the adapters."""

@@ -1,0 +1,1 @@
+"""Aethermancer as a Game, and the mod's state format."""

@@ -1,0 +1,99 @@
+"""What the bench needs of a game, of the world it is played in, and of an engine."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+StateT = TypeVar("StateT")
+MoveT = TypeVar("MoveT")
+MoveT_contra = TypeVar("MoveT_contra", contravariant=True)
+StateT_contra = TypeVar("StateT_contra", contravariant=True)
+
+Outcome = Literal["victory", "timeout", "defeat"]
+WorldName = Literal["exact", "sampled"]
+
+
+class World(Protocol[StateT, MoveT_contra]):
+    """Where a trial really happens. It holds the seed and the real opponent, which no engine sees."""
+
+    def apply(self, state: StateT, move: MoveT_contra) -> StateT: ...
+
+
+class Game(Protocol[StateT, MoveT]):
+    """The rules as an engine may know them. States are immutable."""
+
+    chain_steps: tuple[str, ...]
+    """The names of the comparison chain's steps. The last is the final score, which STRICT leaves out."""
+
+    steps: int
+    """How many moves `apply` has made."""
+
+    def legal_moves(self, state: StateT) -> Sequence[MoveT]: ...
+
+    def apply(self, state: StateT, move: MoveT) -> StateT:
+        """The forecast: a pure function that plays the move, then the opponent, up to our next move."""
+
+    def decision_ended(self, before: StateT, after: StateT) -> bool:
+        """Whether the opponent has had a turn between the two states, or the game is over."""
+
+    def outcome(self, state: StateT) -> Outcome | None: ...
+
+    def key(self, state: StateT) -> Hashable:
+        """Equal for equal states. It means nothing outside this process: never store it."""
+
+    def evaluate(self, state: StateT) -> float:
+        """A plain evaluation; more is better."""
+
+    def chain(self, state: StateT) -> tuple[float, ...]:
+        """One figure for each of `chain_steps`, signed so that the greater tuple is the better ending."""
+
+    def encode(self, state: StateT) -> dict[str, Any]: ...
+
+    def decode(self, data: Mapping[str, Any]) -> StateT: ...
+
+    def encode_move(self, state: StateT, move: MoveT) -> str: ...
+
+    def decode_move(self, state: StateT, text: str) -> MoveT: ...
+
+    def world(self, name: WorldName, seed: int) -> World[StateT, MoveT]: ...
+
+    def fingerprints(self) -> dict[str, str]:
+        """Digests of what decides play, such as `rules` and `content`, stamped on corpora and results."""
+
+
+@dataclass(frozen=True)
+class Decision(Generic[MoveT]):
+    """A plan, the ordered moves until the opponent next acts, and what finding it cost."""
+
+    plan: tuple[MoveT, ...]
+    steps: int | None = None
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """Diagnostics, such as early exits, which the bench adds up over a trial."""
+
+
+@dataclass(frozen=True)
+class ScoredPlan(Generic[MoveT]):
+    plan: tuple[MoveT, ...]
+    score: float
+    leaf_score: float
+    """The score at the search's horizon, before any rollout is blended in."""
+
+
+@dataclass(frozen=True)
+class Ranking(Generic[MoveT]):
+    """Distinct plans, best first."""
+
+    plans: tuple[ScoredPlan[MoveT], ...]
+    steps: int
+
+
+class Engine(Protocol[StateT_contra, MoveT]):
+    def decide(self, state: StateT_contra) -> Decision[MoveT]: ...
+
+
+class RankingEngine(Engine[StateT_contra, MoveT], Protocol):
+    def top_k(self, state: StateT_contra, k: int) -> Ranking[MoveT]: ...
+
+
+AnyGame = Game[Any, Any]
+AnyEngine = Engine[Any, Any]

@@ -1,0 +1,1 @@
+"""Gates and the ladder of verdicts."""

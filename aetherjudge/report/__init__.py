@@ -1,0 +1,1 @@
+"""Tables, figures, banners and HTML."""

@@ -1,0 +1,1 @@
+"""Slice files, and running a slice's benches and notebooks."""
