@@ -1,0 +1,6 @@
+"""`python -m aetherjudge`."""
+
+from aetherjudge.cli.main import main
+
+if __name__ == "__main__":
+    main()

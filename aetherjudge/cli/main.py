@@ -1,0 +1,43 @@
+"""The `aetherjudge` command. Commands import the library in their bodies, so that `--help` is quick."""
+
+import io
+import sys
+
+import typer
+
+from aetherjudge.cli import engines
+from aetherjudge.cli.output import note
+from aetherjudge.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+app = typer.Typer(
+    help="Is this candidate engine really better than the one I have, and can I afford it?",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+app.command()(engines.engines)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. It always ends in SystemExit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal's encoding lacks must not cost the whole result.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="aetherjudge")
+    except InputError as error:
+        note(f"error: {error}")
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,26 @@
+"""What every command shares: the `--json` option, and printing."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
+
+
+def show(data: object, text: str, *, as_json: bool) -> None:
+    """Print a command's result: `data`, which is plain JSON data, or else `text`."""
+    typer.echo(json.dumps(data, indent=2, allow_nan=False) if as_json else text)
+
+
+def note(text: str) -> None:
+    """Say something that is no part of the result. It goes to standard error."""
+    typer.echo(text, err=True)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """Plain text in aligned columns."""
+    lines = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,0 +1,44 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+# Numba reads this once, on import. Without it, an index out of range overwrites its neighbour in silence.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside material beside the checkout, which the project does not carry."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs outside material that the project does not carry")
+    return folder
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run `aetherjudge ARGUMENTS` in this process."""
+    from aetherjudge.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Finished(ended.value.code or 0, *capsys.readouterr())
+
+    return run
