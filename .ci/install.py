@@ -1,0 +1,100 @@
+"""Bring `.venv` up to date with the pinned versions. The Makefile runs this before every job."""
+
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+FINISHED = VENV / "install-finished.json"
+UNFINISHED = VENV / "install-unfinished"
+PINNED = ("--constraint", "constraints.txt")
+
+
+def succeeds(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode == 0
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def inputs_digest() -> str:
+    # The path counts too: an editable install points at the folder that it was made in.
+    parts = [os.fsencode(ROOT), *((ROOT / name).read_bytes() for name in ("pyproject.toml", PINNED[1]))]
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()
+
+
+def last_install() -> tuple[str, set[str]]:
+    """The digest and the extras of the last install that finished."""
+    try:
+        record = json.loads(FINISHED.read_text())
+        return record["inputs"], set(record["extras"])
+    except (OSError, ValueError, KeyError):
+        return "", set()
+
+
+def install(extras: set[str]) -> None:
+    say("Installing the pinned packages in .venv. This happens once, and again when they change.")
+    # A package that was cut off half way can look installed, so such an environment is not repaired.
+    if UNFINISHED.exists() or not PYTHON.exists():
+        PYTHON.unlink(missing_ok=True)
+        venv.create(VENV, clear=True, symlinks=os.name != "nt")
+    UNFINISHED.touch()
+    FINISHED.unlink(missing_ok=True)
+    project = (*PINNED, "--editable", f".[{','.join(sorted(extras))}]")
+    installed = install_with_uv(project) or install_with_pip(project)
+    UNFINISHED.unlink()
+    if not installed:
+        sys.exit("error: the install failed; mend the cause given above, and run make again")
+    FINISHED.write_text(json.dumps({"inputs": inputs_digest(), "extras": sorted(extras)}))
+
+
+def install_with_uv(project: tuple[str, ...]) -> bool:
+    job = ("pip", "install", "--quiet", "--python", PYTHON, "--compile-bytecode", *project)
+    if (uv := shutil.which("uv")) and succeeds(uv, *job):
+        return True
+    return pip_install("--only-binary", ":all:", *PINNED, "uv") and succeeds(PYTHON, "-m", "uv", *job)
+
+
+def install_with_pip(project: tuple[str, ...]) -> bool:
+    say("uv could not install them. Trying pip, which takes a few minutes.")
+    return pip_install(*project)
+
+
+def pip_install(*arguments: str) -> bool:
+    if subprocess.run([PYTHON, "-m", "ensurepip"], capture_output=True, check=False).returncode:
+        sys.exit("error: this Python cannot set up pip; on Debian or Ubuntu, install python3-venv")
+    return succeeds(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all-extras", action="store_true", help="install every extra, not only dev")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    offered = set(project["optional-dependencies"])
+    wanted = offered if parser.parse_args().all_extras else {"dev"}
+    with Path(__file__).open("rb") as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            # A second make waits here; it would take a running install for an interrupted one.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        inputs, extras = last_install()
+        if not (inputs == inputs_digest() and wanted <= extras and PYTHON.exists()):
+            install(wanted | (extras & offered))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The next make starts the install again.")

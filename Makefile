@@ -1,0 +1,59 @@
+# Needs only make and Python 3.11 or later. Every job brings .venv up to date first.
+
+PYTHON ?= $(shell for name in python3 python python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+INSTALL = $(or $(PYTHON),$(error found no Python 3.11 or later; install one, or name it as PYTHON=...)) .ci/install.py
+BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
+RUN := $(BIN)/python -m
+
+SLICES := $(sort $(basename $(notdir $(wildcard slices/*.toml))))
+NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
+STRIP := --keep-id --extra-keys "metadata.papermill cell.metadata.papermill"
+
+.PHONY: help venv setup test lint format lab slices pins
+# A slice uses every core itself.
+.NOTPARALLEL:
+
+help:
+	@echo "make slice-ID   run a slice and write reports/slice-ID/; FRESH=1 ignores stored trials"
+	@echo "                IDs: $(SLICES)"
+	@echo "make slices     run every slice"
+	@echo "make test       run the tests; ARGS='-k NAME' goes to pytest"
+	@echo "make lint       check style, types, layers, and that notebooks hold no output"
+	@echo "make format     format the code and strip the notebooks"
+	@echo "make lab        open the notebooks in JupyterLab"
+	@echo "make setup      make .venv with every extra"
+	@echo "make pins       update constraints.txt after a change to the dependencies"
+
+venv:
+	@$(INSTALL)
+
+setup:
+	@$(INSTALL) --all-extras
+
+slice-%: venv
+	$(RUN) aetherjudge slice run $* $(if $(filter-out 0,$(FRESH)),--fresh)
+
+slices: $(addprefix slice-,$(SLICES))
+
+test: venv
+	$(RUN) pytest $(ARGS)
+
+lint: venv
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(BIN)/lint-imports
+	$(if $(NOTEBOOKS),$(RUN) nbstripout --verify $(STRIP) $(NOTEBOOKS))
+
+format: venv
+	$(RUN) ruff check --select I --fix .
+	$(RUN) ruff format .
+	$(if $(NOTEBOOKS),$(RUN) nbstripout $(STRIP) $(NOTEBOOKS))
+
+lab: venv
+	$(RUN) jupyterlab
+
+pins: venv
+	$(RUN) uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make pins" --quiet --output-file constraints.txt

@@ -1,0 +1,1 @@
+"""Advice to a player on a state of the real game."""
