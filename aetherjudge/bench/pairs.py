@@ -1,0 +1,133 @@
+"""The frame of pairs: one row for each snapshot and seed. `COLUMNS` says what it holds."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from aetherjudge.bench.plan import SIDES, Side
+from aetherjudge.bench.trial import Trial
+from aetherjudge.corpus.model import Snapshot
+
+_PAIR: dict[str, tuple[Any, str]] = {
+    "snapshot": (pl.String, "The snapshot's id."),
+    "cluster": (pl.String, "The combat that it comes from."),
+    "repeat": (pl.Int64, "Which of the snapshot's seeds this is, from 0."),
+    "world": (pl.String, "`exact` or `sampled`."),
+    "world_seed": (pl.Int64, "The luck that both engines met."),
+    "reused": (pl.Boolean, "Whether the pair came from the store, and was not played in this run."),
+    "raw": (pl.Int64, "1 if the candidate won on the whole chain, -1 if it lost, 0 for a tie."),
+    "strict": (pl.Int64, "As `raw`, but 0 where only the final score decided."),
+    "decided_by": (pl.String, "The chain step that decided, or `failure`; null for a tie."),
+    "trigger": (pl.Boolean, "Whether the first decisions differ. True where an engine failed."),
+}
+_SIDE: dict[str, tuple[Any, str]] = {
+    "outcome": (pl.String, "`victory`, `timeout` or `defeat`; null if the engine failed."),
+    "defeated": (pl.Boolean, "True unless the outcome is a victory."),
+    "chain": (pl.List(pl.Float64), "One figure for each chain step; greater is better."),
+    "decisions": (pl.Int64, "How many times the engine was asked."),
+    "steps": (pl.Int64, "Simulator steps; null if the engine does not report them."),
+    "cpu_seconds": (pl.Float64, "CPU time over all decisions."),
+    "latencies": (pl.List(pl.Float64), "CPU seconds for each decision."),
+    "moves": (pl.List(pl.List(pl.String)), "The moves played, as text, decision by decision."),
+    "failure": (pl.String, "`never_started`, `raised`, `illegal_move`, `overran` or `died`; else null."),
+    "error": (pl.String, "What went wrong, in words."),
+}
+
+COLUMNS: dict[str, str] = {
+    **{name: meaning for name, (_, meaning) in _PAIR.items()},
+    **{f"{side}_{name}": meaning for side in SIDES for name, (_, meaning) in _SIDE.items()},
+    "SIDE_count_NAME": "The sum of one of the engine's `Decision.counts`, such as `candidate_count_reranks`.",
+    "SIDE_final_NAME": "One of the game's `facts` about the last state, such as `baseline_final_round`.",
+    "tag_NAME": "One of the snapshot's tags. Lists, tables and tags of mixed type are JSON text.",
+}
+
+_SCHEMA = {
+    **{name: dtype for name, (dtype, _) in _PAIR.items()},
+    **{f"{side}_{name}": dtype for side in SIDES for name, (dtype, _) in _SIDE.items()},
+}
+_PLAY = [f"{side}_{name}" for side in SIDES for name in ("outcome", "chain", "moves", "failure")]
+
+
+@dataclass(frozen=True)
+class Pair:
+    snapshot: Snapshot
+    repeat: int
+    world: str
+    world_seed: int
+    reused: bool
+    trials: Mapping[Side, Trial]
+
+
+def compare(baseline: Trial, candidate: Trial, chain_steps: Sequence[str]) -> tuple[int, int, str | None]:
+    """RAW, STRICT and the step that decided. A failed candidate loses even to a failed baseline."""
+    if candidate.failure or baseline.failure:
+        sign = -1 if candidate.failure else 1
+        return sign, sign, "failure"
+    for step, theirs, ours in zip(chain_steps, baseline.chain, candidate.chain, strict=True):
+        if ours != theirs:
+            sign = 1 if ours > theirs else -1
+            return sign, 0 if step == chain_steps[-1] else sign, step
+    return 0, 0, None
+
+
+def pairs_frame(pairs: Sequence[Pair], chain_steps: Sequence[str]) -> pl.DataFrame:
+    rows = [_row(pair, chain_steps) for pair in pairs]
+    columns = [pl.Series(name, [row[name] for row in rows], dtype) for name, dtype in _SCHEMA.items()]
+    for side in SIDES:
+        columns += _spread(f"{side}_count_", [pair.trials[side].counts for pair in pairs], absent=0)
+        columns += _spread(f"{side}_final_", [pair.trials[side].facts for pair in pairs])
+    return pl.DataFrame(columns + _spread("tag_", [pair.snapshot.tags for pair in pairs]))
+
+
+def trials_digest(pairs: pl.DataFrame) -> str | None:
+    """A hash of every move and outcome, and of no timing or cost. None for a frame without moves."""
+    if not {"snapshot", "repeat", *_PLAY} <= set(pairs.columns):
+        return None
+    hashed = hashlib.sha256()
+    for row in pairs.select("snapshot", "repeat", *_PLAY).sort("snapshot", "repeat").iter_rows():
+        hashed.update(json.dumps(row).encode())
+    return hashed.hexdigest()
+
+
+def _row(pair: Pair, chain_steps: Sequence[str]) -> dict[str, Any]:
+    baseline, candidate = pair.trials["baseline"], pair.trials["candidate"]
+    raw, strict, decided_by = compare(baseline, candidate, chain_steps)
+    row: dict[str, Any] = {
+        "snapshot": pair.snapshot.id,
+        "cluster": pair.snapshot.combat,
+        "repeat": pair.repeat,
+        "world": pair.world,
+        "world_seed": pair.world_seed,
+        "reused": pair.reused,
+        "raw": raw,
+        "strict": strict,
+        "decided_by": decided_by,
+        "trigger": decided_by == "failure" or baseline.opening != candidate.opening,
+    }
+    for side, trial in pair.trials.items():
+        figures = vars(trial) | {
+            "defeated": trial.outcome != "victory",
+            # Adding zero turns -0.0, which a negated chain figure can be, into 0.0.
+            "chain": [figure + 0.0 for figure in trial.chain],
+            "decisions": None if trial.failure else len(trial.moves),
+            "cpu_seconds": None if trial.failure else float(sum(trial.latencies)),
+        }
+        row.update({f"{side}_{name}": figures[name] for name in _SIDE})
+    return row
+
+
+def _spread(prefix: str, mappings: Sequence[Mapping[str, Any]], absent: int | None = None) -> list[pl.Series]:
+    names = sorted({name for mapping in mappings for name in mapping})
+    return [_series(prefix + name, (mapping.get(name, absent) for mapping in mappings)) for name in names]
+
+
+def _series(name: str, cells: Iterable[Any]) -> pl.Series:
+    values = list(cells)
+    kinds = {type(value) for value in values if value is not None}
+    if kinds in ({str}, {bool}) or kinds <= {int, float}:
+        return pl.Series(name, values, strict=False)
+    return pl.Series(name, [None if value is None else json.dumps(value) for value in values], pl.String)

@@ -1,0 +1,60 @@
+"""The plan of a bench: who plays, in which world, and what is measured."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError, unknown
+from aetherjudge.games.protocol import WorldName
+from aetherjudge.games.registry import GameSpec
+
+Side = Literal["baseline", "candidate"]
+Measure = Literal["strict_wins", "defeats_saved"]
+CostBasis = Literal["total", "per_decision"]
+
+SIDES: tuple[Side, Side] = ("baseline", "candidate")
+DEFAULT_SAMPLED_SEEDS = 8
+
+
+@dataclass(frozen=True)
+class BenchPlan:
+    baseline: EngineSpec
+    candidate: EngineSpec
+    game: GameSpec = field(default_factory=GameSpec)
+    world: WorldName = "exact"
+    seeds: int | None = None
+    """Pairs for each snapshot: by default 8 in the sampled world, and always 1 in the exact world."""
+    seed: int = 0
+    """Chooses the sampled world's luck. It has no bearing on the engines' streams."""
+    engine_seeds: tuple[int, int] = (0, 0)
+    """Choose the baseline's and the candidate's own random streams."""
+    measure: Measure = "strict_wins"
+    """What the cluster test adds up: net STRICT wins, or net defeats saved."""
+    cost_basis: CostBasis = "total"
+    """Which cost ratio gates."""
+    limit: int | None = None
+    """Play only the corpus's first so many snapshots."""
+    trial_seconds: float = 300.0
+    """The wall time after which a trial has overrun."""
+    budget_seconds: float | None = None
+    """The wall time after which the bench stops, and is flagged as timed out."""
+
+    def __post_init__(self) -> None:
+        for name, choices in (("world", WorldName), ("measure", Measure), ("cost_basis", CostBasis)):
+            if getattr(self, name) not in get_args(choices):
+                raise InputError(unknown(name, getattr(self, name), get_args(choices)))
+        for name in ("seeds", "limit", "trial_seconds", "budget_seconds"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{name} is {value}; give a number above 0")
+        if self.world == "exact" and self.pairs_per_snapshot > 1:
+            raise InputError(
+                f"seeds is {self.seeds}, but the exact world has no luck, so each would repeat one pair; "
+                "leave seeds out, or use the sampled world"
+            )
+
+    @property
+    def pairs_per_snapshot(self) -> int:
+        return self.seeds or (DEFAULT_SAMPLED_SEEDS if self.world == "sampled" else 1)
+
+    def engine(self, side: Side) -> EngineSpec:
+        return self.baseline if side == "baseline" else self.candidate

@@ -1,0 +1,56 @@
+"""Going through a recorded trial again, move by move, with no engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from aetherjudge.bench.plan import Side
+from aetherjudge.corpus.distinct import decode
+from aetherjudge.corpus.model import Corpus
+from aetherjudge.errors import InputError, unknown
+from aetherjudge.games.protocol import AnyGame, World
+
+
+@dataclass(frozen=True)
+class Step:
+    decision: int
+    """Which of the engine's decisions the move belongs to, from 0."""
+    before: Any
+    move: Any
+    text: str
+    after: Any
+
+
+@dataclass(frozen=True)
+class Replay:
+    world: World[Any, Any]
+    start: Any
+    steps: tuple[Step, ...]
+    final: Any
+
+
+def replay(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -> Replay:
+    """One side of a row of the pairs frame, such as `pairs.row(0, named=True)`. Its ending is checked."""
+    place = f"the {side}'s trial of snapshot {pair['snapshot']}"
+    if failure := pair[f"{side}_failure"]:
+        raise InputError(f"{place} failed ({failure}), and has no moves; choose another pair")
+    snapshots = {snapshot.id: snapshot for snapshot in corpus.snapshots}
+    if pair["snapshot"] not in snapshots:
+        raise InputError(f"corpus {corpus.id}: {unknown('snapshot', pair['snapshot'], snapshots)}")
+    changed = f"{place} no longer plays as recorded: the rules or the corpus changed; run the bench again"
+    world = game.world(pair["world"], pair["world_seed"])
+    start = state = decode(game, corpus, snapshots[pair["snapshot"]])
+    steps = []
+    for decision, texts in enumerate(pair[f"{side}_moves"]):
+        for text in texts:
+            try:
+                move = game.decode_move(state, text)
+            except InputError as error:
+                raise InputError(changed) from error
+            steps.append(Step(decision, state, move, text, world.apply(state, move)))
+            state = steps[-1].after
+    if game.outcome(state) != pair[f"{side}_outcome"] or list(game.chain(state)) != list(
+        pair[f"{side}_chain"]
+    ):
+        raise InputError(changed)
+    return Replay(world, start, tuple(steps), state)

@@ -1,0 +1,160 @@
+"""Running a bench: find the pairs that are not stored yet, have them played, and sum up."""
+
+import contextlib
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from tqdm import tqdm
+
+from aetherjudge.bench.executor import Executor, Job, Task
+from aetherjudge.bench.pairs import Pair, pairs_frame
+from aetherjudge.bench.plan import SIDES, BenchPlan, Side
+from aetherjudge.bench.pool import Pool
+from aetherjudge.bench.results import Summary
+from aetherjudge.bench.sources import source_digests
+from aetherjudge.bench.store import TrialStore
+from aetherjudge.bench.summary import summarize
+from aetherjudge.corpus.distinct import decode
+from aetherjudge.corpus.model import Corpus, Snapshot
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
+from aetherjudge.files import digest
+from aetherjudge.games.protocol import AnyGame
+from aetherjudge.games.registry import GAMES
+
+STORE = Path(".cache/trials")
+"""Where a workspace keeps its trials."""
+
+
+@dataclass(frozen=True)
+class BenchResult:
+    plan: BenchPlan
+    pairs: pl.DataFrame = field(repr=False)
+    """In the corpus's order, with the columns of `aetherjudge.bench.pairs.COLUMNS`."""
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class _Slot:
+    snapshot: Snapshot
+    repeat: int
+    task: Task
+
+
+def run_bench(
+    plan: BenchPlan,
+    corpus: Corpus,
+    *,
+    workspace: Path = Path(),
+    executor: Executor | None = None,
+    fresh: bool = False,
+    progress: bool | str = True,
+) -> BenchResult:
+    """Play the plan on the corpus. Each pair is stored as it finishes, so a stopped bench resumes.
+
+    Pass one `Pool` as `executor` to several benches, to start its workers only once. `fresh` ignores stored
+    pairs. `progress` shows a bar on standard error; text labels it.
+    """
+    # Loading the game and building the engines compiles them, once, before any worker starts.
+    game = plan.game.load()
+    engines = {side: _configuration(plan.engine(side), game) for side in SIDES}
+    factories = [GAMES.get(plan.game.name, plan.game.name), *_factories(engines)]
+    job = Job(plan, game.fingerprints(), source_digests(factories))
+    slots = list(_slots(plan, corpus.snapshots[: plan.limit]))
+    with contextlib.ExitStack() as stack:
+        store = stack.enter_context(TrialStore(workspace / STORE / _match_key(job, engines)))
+        stored = {} if fresh else store.load({slot.task.key for slot in slots})
+        missing = _longest_first([slot for slot in slots if slot.task.key not in stored])
+        for slot in missing:
+            if slot.repeat == 0:
+                decode(game, corpus, slot.snapshot)
+        trials = dict(stored)
+        if tasks := list({slot.task.key: slot.task for slot in missing}.values()):
+            executor = executor or stack.enter_context(Pool())
+            deadline = None if plan.budget_seconds is None else time.monotonic() + plan.budget_seconds
+            bar = stack.enter_context(_bar(progress, corpus, len(stored), len(tasks)))
+            for task, played in stack.enter_context(contextlib.closing(executor.play(job, tasks, deadline))):
+                store.add(task.key, played)
+                trials[task.key] = played
+                bar.update()
+    pairs = [
+        Pair(slot.snapshot, slot.repeat, plan.world, slot.task.world_seed, key in stored, trials[key])
+        for slot in slots
+        if (key := slot.task.key) in trials
+    ]
+    frame = pairs_frame(pairs, game.chain_steps)
+    fingerprints = {**job.game_fingerprints, "corpus": corpus.manifest.content_hash}
+    fingerprints.update({side: digest(engines[side]) for side in SIDES})
+    summary = summarize(frame, plan.measure, plan.cost_basis, planned=len(slots), fingerprints=fingerprints)
+    return BenchResult(plan, frame, summary)
+
+
+def _configuration(spec: EngineSpec, game: AnyGame) -> dict[str, Any]:
+    try:
+        return spec.configuration(game)
+    except InputError:
+        raise
+    except (Exception, SystemExit):
+        # An engine that cannot start is a result, not bad input: each of its trials will say why.
+        return {"factory": spec.entry.factory, "parameters": repr(spec.parameters), "starts": False}
+
+
+def _factories(configuration: Mapping[Any, Any]) -> Iterator[str]:
+    """Every factory named in a configuration: a wrapper lists the engine inside it among its details."""
+    for name, value in configuration.items():
+        if name == "factory" and isinstance(value, str):
+            yield value
+        elif isinstance(value, Mapping):
+            yield from _factories(value)
+
+
+def _match_key(job: Job, engines: Mapping[Side, Any]) -> str:
+    """All that decides a pair's result, but for the snapshot and the seeds, which are in the task's key."""
+    plan = job.plan
+    game = [plan.game.name, repr(sorted(plan.game.options.items())), job.game_fingerprints]
+    return digest([job.sources, engines, game, plan.world, float(plan.trial_seconds)])[:32]
+
+
+def _slots(plan: BenchPlan, snapshots: Sequence[Snapshot]) -> Iterator[_Slot]:
+    for index, snapshot in enumerate(snapshots):
+        content = digest(snapshot.state)
+        for repeat in range(plan.pairs_per_snapshot):
+            world_seed = _seed("world", plan.seed, content, repeat) if plan.world == "sampled" else 0
+            # These come from roots of their own: neither kind of seed says anything of the other.
+            roots = zip(SIDES, plan.engine_seeds, strict=True)
+            engine_seeds = {side: _seed("engine", root, content, repeat) for side, root in roots}
+            key = digest([content, world_seed, engine_seeds])[:32]
+            order = SIDES[::-1] if (index + repeat) % 2 else SIDES
+            yield _Slot(
+                snapshot, repeat, Task(key, snapshot.id, snapshot.state, world_seed, engine_seeds, order)
+            )
+
+
+def _seed(*parts: object) -> int:
+    return int(digest(parts)[:15], 16)
+
+
+def _longest_first(slots: Sequence[_Slot]) -> list[_Slot]:
+    """Short pairs go last, so that no core waits for a long one. More rounds follow an early snapshot."""
+    following = Counter(slot.snapshot.combat for slot in slots)
+    lengths = []
+    for slot in slots:
+        lengths.append(following[slot.snapshot.combat])
+        following[slot.snapshot.combat] -= 1
+    return [slots[index] for index in sorted(range(len(slots)), key=lambda index: -lengths[index])]
+
+
+def _bar(progress: bool | str, corpus: Corpus, stored: int, missing: int) -> "tqdm[Any]":
+    label = progress if isinstance(progress, str) else corpus.id
+    # A log keeps every redraw, so it gets few.
+    interval = 0.1 if sys.stderr.isatty() else 10
+    hidden = {} if progress else {"disable": True}
+    return tqdm(
+        desc=label, initial=stored, total=stored + missing, unit="pair", mininterval=interval, **hidden
+    )

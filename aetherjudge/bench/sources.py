@@ -1,0 +1,73 @@
+"""Digests of the code that decides play. They key the trial store, and stand in no result."""
+
+import ast
+import hashlib
+import importlib.util
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from aetherjudge.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+_DECIDES_PLAY = ("combat/**/*", "games/**/*", "engines/**/*", "bench/trial.py", "bench/worker.py")
+_CODE = (".py", ".so", ".pyd")
+_TABLES = (".csv", ".toml", ".json", ".npz")
+_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+
+
+def source_digests(factories: Iterable[str]) -> dict[str, str]:
+    """A digest of our own playing code, and one for each outside package among the `module:factory` names."""
+    ours = (path for pattern in _DECIDES_PLAY for path in _PACKAGE.glob(pattern))
+    digests = {_PACKAGE.name: _digest(path for path in ours if path.suffix in _CODE + _TABLES)}
+    for name in sorted({_top_level(factory.partition(":")[0]) for factory in factories} - {_PACKAGE.name}):
+        if name == "__main__":
+            raise InputError("a worker cannot import from __main__; move the engine or game into a module")
+        digests[name] = _digest(_with_imports(name))
+    return digests
+
+
+def _with_imports(name: str) -> set[Path]:
+    """The files of a package or module, and of all the user's own code that it imports, however indirectly."""
+    files: set[Path] = set()
+    seen, waiting = {name, _PACKAGE.name}, _files(name)
+    while waiting:
+        files.add(path := waiting.pop())
+        for imported in set(_imports(path)) - seen:
+            seen.add(imported)
+            waiting += _files(imported, skip=_INSTALLED)
+    return files
+
+
+def _files(name: str, skip: Iterable[Path] = ()) -> list[Path]:
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return []
+    if spec is None:
+        return []
+    places = spec.submodule_search_locations or ([spec.origin] if spec.has_location and spec.origin else [])
+    roots = [root for root in map(Path, places) if not any(root.is_relative_to(folder) for folder in skip)]
+    return [path for root in roots for path in (root, *root.rglob("*")) if path.suffix in _CODE]
+
+
+def _imports(path: Path) -> Iterator[str]:
+    try:
+        tree = ast.parse(path.read_bytes() if path.suffix == ".py" else "")
+    except (SyntaxError, ValueError):
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (_top_level(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield _top_level(node.module)
+
+
+def _top_level(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    """Of names and contents, so that moving a whole tree changes nothing."""
+    files = sorted(hashlib.sha256(path.name.encode() + b"\0" + path.read_bytes()).digest() for path in paths)
+    return hashlib.sha256(b"".join(files)).hexdigest()

@@ -1,0 +1,114 @@
+"""A worker process: tasks come in on standard input, and reports go out on standard output.
+
+It imports only what play needs, since every start of a worker pays for each import.
+"""
+
+import contextlib
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+from aetherjudge.bench.executor import Job, Task
+from aetherjudge.bench.plan import Side
+from aetherjudge.bench.trial import Trial, play_trial
+from aetherjudge.games.protocol import AnyGame
+
+
+@dataclass(frozen=True)
+class Began:
+    """From now on the clock, and the blame for a crash, are this side's."""
+
+    side: Side
+
+
+@dataclass(frozen=True)
+class Played:
+    side: Side
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class Broke:
+    """Something other than an engine failed."""
+
+    details: str
+
+
+class Player:
+    """Plays tasks, keeping games loaded and engines warm from one to the next."""
+
+    def __init__(self) -> None:
+        self._games: dict[str, AnyGame] = {}
+        self._warm: set[str] = set()
+
+    def play(self, job: Job, task: Task) -> Iterator[Began | Played]:
+        game = self._game(job)
+        for side in task.order:
+            spec, seed = job.plan.engine(side), task.engine_seeds[side]
+            if (name := repr((job.plan.game, spec))) not in self._warm:
+                self._warm.add(name)
+                yield Began(side)
+                # One untimed decision pays for imports and lazy loading. The trial reports any fault.
+                with contextlib.suppress(Exception, SystemExit):
+                    spec.build(game, seed).decide(game.decode(task.state))
+            # Each trial has a state and a world of its own, so that neither engine can spoil the other's.
+            state, world = game.decode(task.state), game.world(job.plan.world, task.world_seed)
+            yield Began(side)
+            yield Played(side, play_trial(game, world, spec, seed, state))
+
+    def _game(self, job: Job) -> AnyGame:
+        name = repr((job.plan.game, job.game_fingerprints))
+        if name not in self._games:
+            game = job.plan.game.load()
+            if game.fingerprints() != job.game_fingerprints:
+                raise RuntimeError("the game's rules or content changed after the bench began")
+            self._games[name] = game
+        return self._games[name]
+
+
+def send(stream: IO[bytes], message: object) -> None:
+    stream.write(pickle.dumps(message))
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> Iterator[Any]:
+    """Messages, until the other process goes away."""
+    with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(stream)
+
+
+def serve() -> None:
+    # Keep the two pipes to ourselves: what an engine prints goes to standard error, and it can read nothing.
+    tasks, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    inbox: queue.SimpleQueue[tuple[Job, Task]] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            for message in receive(tasks):
+                inbox.put(message)
+        except Exception:
+            traceback.print_exc()
+        # The parent has gone: stop at once, even in the middle of a trial.
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    player = Player()
+    while True:
+        job, task = inbox.get()
+        try:
+            for report in player.play(job, task):
+                send(reports, report)
+        except BrokenPipeError:
+            os._exit(0)
+        except Exception:
+            send(reports, Broke(traceback.format_exc()))

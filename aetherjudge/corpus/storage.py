@@ -1,0 +1,150 @@
+"""A corpus on disk: a folder with `manifest.json` and `snapshots.jsonl`."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pydantic import TypeAdapter, ValidationError
+
+from aetherjudge.corpus.model import (
+    FORMAT_VERSION,
+    Corpus,
+    Manifest,
+    Provenance,
+    Snapshot,
+    content_hash,
+    count,
+)
+from aetherjudge.errors import InputError, invalid, unknown
+from aetherjudge.files import read_text, write_atomically
+
+MANIFEST = "manifest.json"
+SNAPSHOTS = "snapshots.jsonl"
+
+_ID = re.compile(r"\w([\w.-]{0,98}\w)?")
+_RESTORE = "restore the file, or make the corpus again"
+_SNAPSHOT = TypeAdapter(Snapshot)
+
+
+def corpus_folder(id: str, workspace: Path = Path()) -> Path:
+    """Where a workspace keeps the corpus of this id, whether or not it exists."""
+    if not _ID.fullmatch(id):
+        raise InputError(f"corpus id {id!r}: use up to 100 letters, digits and '_', with '-' or '.' inside")
+    return workspace / "corpora" / id
+
+
+def corpus_ids(workspace: Path = Path()) -> list[str]:
+    files = (path for name in (MANIFEST, SNAPSHOTS) for path in workspace.glob(f"corpora/*/{name}"))
+    return sorted({path.parent.name for path in files})
+
+
+def find_corpus(name: str, workspace: Path = Path()) -> Corpus:
+    """Read the workspace's corpus of this id, or else the corpus in the folder of this path."""
+    ids = corpus_ids(workspace)
+    if name in ids:
+        return read_corpus(workspace / "corpora" / name)
+    if (workspace / name / MANIFEST).exists():
+        return read_corpus(workspace / name)
+    remedy = "" if ids else ". Run this in a workspace, the folder that holds corpora/"
+    raise InputError(f"{workspace / 'corpora'}: {unknown('corpus', name, ids)}{remedy}")
+
+
+def read_corpus(folder: Path) -> Corpus:
+    """Read a corpus, and check it against its manifest. The folder's name is its id."""
+    path = folder / SNAPSHOTS
+    manifest = _read_manifest(folder / MANIFEST).model_copy(update={"id": folder.absolute().name})
+    lines = enumerate(read_text(path).split("\n"), 1)
+    snapshots = _checked(path, ((f"line {n}", _parse(f"{path}, line {n}", s)) for n, s in lines if s.strip()))
+    found, stated = count(snapshots), manifest.counts
+    if found != stated:
+        raise InputError(
+            f"{path}: holds {found.snapshots} snapshots of {found.combats} combats, but {MANIFEST} says "
+            f"{stated.snapshots} of {stated.combats}: the data changed; {_RESTORE}"
+        )
+    if content_hash(snapshots) != manifest.content_hash:
+        raise InputError(
+            f"{path}: does not match the content_hash in {MANIFEST}: the data changed; {_RESTORE}"
+        )
+    return Corpus(manifest, snapshots)
+
+
+def write_corpus(
+    folder: Path,
+    snapshots: Iterable[Snapshot],
+    *,
+    provenance: Provenance,
+    replace: bool = False,
+    **about: Any,
+) -> Corpus:
+    """Write a corpus named after its folder. `about` gives further fields of the manifest."""
+    if (folder / MANIFEST).exists() and not replace:
+        raise InputError(f"{folder}: already holds a corpus; choose another id, or delete that folder")
+    lines = [json.dumps(vars(each), separators=(",", ":"), allow_nan=False) for each in snapshots]
+    # Hash what a reader will find: JSON turns tuples into lists, and keys into text.
+    held = _checked(folder, ((f"snapshot {n}", json.loads(line)) for n, line in enumerate(lines, 1)))
+    corpus = Corpus.of(folder.absolute().name, held, provenance=provenance, **about)
+    try:
+        write_atomically(folder / SNAPSHOTS, "\n".join(lines) + "\n")
+        write_atomically(folder / MANIFEST, corpus.manifest.model_dump_json(indent=2) + "\n")
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot be written ({error.strerror}); use a writable workspace"
+        ) from error
+    return corpus
+
+
+def _read_manifest(path: Path) -> Manifest:
+    data = _parse(str(path), read_text(path))
+    if (version := data.get("format_version")) != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: format_version is {json.dumps(version)}, and this release reads {FORMAT_VERSION}; "
+            f"upgrade AetherJudge, or {_RESTORE}"
+        )
+    try:
+        return Manifest.model_validate(data)
+    except ValidationError as error:
+        raise InputError(f"{invalid(path, error)}; {_RESTORE}") from error
+
+
+def _checked(source: Path, records: Iterable[tuple[str, dict[str, Any]]]) -> tuple[Snapshot, ...]:
+    snapshots: list[Snapshot] = []
+    places: dict[str, str] = {}
+    for place, record in records:
+        try:
+            snapshot = _SNAPSHOT.validate_python(record)
+        except ValidationError as error:
+            raise InputError(f"{invalid(f'{source}, {place}', error)}; {_RESTORE}") from error
+        if (first := places.setdefault(snapshot.id, place)) != place:
+            raise InputError(f"{source}, {place}: repeats the id {snapshot.id!r} of {first}; remove one")
+        snapshots.append(snapshot)
+    if not snapshots:
+        raise InputError(f"{source}: holds no snapshot; a corpus needs at least one")
+    return tuple(snapshots)
+
+
+def _parse(place: str, text: str) -> dict[str, Any]:
+    try:
+        data = json.loads(text, parse_constant=_not_finite, parse_float=_finite)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place}: is not valid JSON ({_cause(error, text)}); {_RESTORE}") from error
+    if not isinstance(data, dict):
+        raise InputError(f"{place}: is not a JSON object; {_RESTORE}")
+    return data
+
+
+def _cause(error: Exception, text: str) -> str:
+    if isinstance(error, RecursionError):
+        return "nested too deeply"
+    if isinstance(error, json.JSONDecodeError) and "\n" not in text:
+        return f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    return str(error)
+
+
+def _finite(text: str) -> float:
+    return float(text) if abs(float(text)) != float("inf") else _not_finite(text)
+
+
+def _not_finite(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not a finite number")
