@@ -59,7 +59,7 @@ def install(extras: set[str]) -> None:
 
 
 def install_with_uv(project: tuple[str, ...]) -> bool:
-    job = ("pip", "install", "--quiet", "--python", PYTHON, "--compile-bytecode", *project)
+    job = ("pip", "install", "--quiet", "--python", str(PYTHON), "--compile-bytecode", *project)
     if (uv := shutil.which("uv")) and succeeds(uv, *job):
         return True
     return pip_install("--only-binary", ":all:", *PINNED, "uv") and succeeds(PYTHON, "-m", "uv", *job)

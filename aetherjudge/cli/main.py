@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from aetherjudge.cli import engines
+from aetherjudge.cli import advise, engines, play
 from aetherjudge.cli.output import note
 from aetherjudge.errors import InputError
 
@@ -26,6 +26,8 @@ def _group() -> None:
     pass
 
 
+app.command()(advise.advise)
+app.command()(play.play)
 app.command()(engines.engines)
 
 

@@ -1,0 +1,54 @@
+"""`aetherjudge advise`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aetherjudge.cli import states
+from aetherjudge.cli.output import JsonOption, show
+
+if TYPE_CHECKING:
+    from aetherjudge.live.advice import Advice, Plan
+
+
+def advise(
+    state: states.StateArgument,
+    engine: Annotated[str, typer.Option(metavar="KEY", help="A key of `aetherjudge engines`.")] = "beam",
+    plans: Annotated[int, typer.Option(min=1, max=32, metavar="N", help="The most plans to show.")] = 3,
+    acted: states.ActedOption = None,
+    artifact_used: states.ArtifactUsedOption = None,
+    recovering: states.RecoveringOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Give the best plans for a saved state of the game."""
+    from aetherjudge.engines.registry import EngineSpec
+
+    # Bad input is refused before the kernels load.
+    spec = EngineSpec(engine)
+    summary = spec.entry.summary
+    saved = states.load(state, acted, artifact_used, recovering)
+
+    from aetherjudge.games.aethermancer.game import Aethermancer
+    from aetherjudge.live import advice
+
+    answer = advice.advise(Aethermancer(), saved, spec, plans)
+    show(asdict(answer), _as_text(answer, summary), as_json=as_json)
+
+
+def _as_text(advice: "Advice", summary: str) -> str:
+    blocks = [
+        advice.board,
+        f"Plans of {advice.engine} ({summary}), best first:",
+        *(_plan_as_text(number, plan) for number, plan in enumerate(advice.plans, 1)),
+        *states.bullets("Not modelled:", advice.unmodelled),
+        *states.bullets("Assumed:", advice.assumed),
+    ]
+    return "\n\n".join(blocks)
+
+
+def _plan_as_text(number: int, plan: "Plan") -> str:
+    score = "" if plan.score is None else f", score {plan.score:.1f}"
+    totals = f"allies at {plan.after['ally_hp']} HP, enemies at {plan.after['enemy_hp']} HP"
+    forecast = f"{plan.outcome}, {totals}" if plan.outcome else totals
+    return "\n".join([f"Plan {number}{score}; forecast: {forecast}", *(f"  {move}" for move in plan.moves)])

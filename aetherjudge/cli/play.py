@@ -1,0 +1,44 @@
+"""`aetherjudge play`."""
+
+from typing import Annotated
+
+import typer
+
+from aetherjudge.cli import states
+from aetherjudge.cli.output import JsonOption, note, show
+
+
+def play(
+    state: states.StateArgument,
+    move: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ACTOR:ACTION[:TARGET]",
+            help="Give each move in order. An artifact's actor is Aethermancer.",
+        ),
+    ] = None,
+    acted: states.ActedOption = None,
+    artifact_used: states.ArtifactUsedOption = None,
+    recovering: states.RecoveringOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play moves on a saved state, and print the new state.
+
+    The state is JSON with or without --json. What happened is told on standard error, unless --json is given.
+    """
+    saved = states.load(state, acted, artifact_used, recovering)
+
+    from aetherjudge.games.aethermancer.game import Aethermancer
+    from aetherjudge.live import moves
+
+    played = moves.play(Aethermancer(), saved, move or ())
+    show(played.state, "", as_json=True)
+    blocks = states.bullets("Not modelled:", played.unmodelled)
+    if not as_json:
+        blocks = [
+            *states.bullets("Played:", played.events),
+            *blocks,
+            *states.bullets("Assumed:", saved.assumed),
+        ]
+    if blocks:
+        note("\n\n".join(blocks))

@@ -1,0 +1,45 @@
+"""What `advise` and `play` share: the saved state, and what the player knows besides."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from aetherjudge.games.aethermancer.mod import SavedState
+
+NOBODY = "none"
+
+StateArgument = Annotated[
+    Path, typer.Argument(metavar="STATE", help="A combat state saved from the mod, or - for standard input.")
+]
+ActedOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ALLY", help=f"An ally that has had its turn; give each of them, or '{NOBODY}'."),
+]
+ArtifactUsedOption = Annotated[
+    bool | None,
+    typer.Option("--artifact-used/--artifact-unused", help="Whether this round's artifact has been used."),
+]
+RecoveringOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ENEMY", help="An enemy staggered in the last round, which will act in this one."),
+]
+
+
+def load(
+    path: Path, acted: list[str] | None, artifact_used: bool | None, recovering: list[str] | None
+) -> "SavedState":
+    from aetherjudge.combat.content import load_content
+    from aetherjudge.games.aethermancer.mod import Known, read_state
+
+    allies = [name for name in acted if name.casefold() != NOBODY] if acted else None
+    return read_state(path, load_content(), Known(allies, artifact_used, recovering or ()))
+
+
+def bullets(title: str, lines: Sequence[str]) -> list[str]:
+    """A titled list as one block of text, or no block."""
+    items = [textwrap.fill(line, 100, initial_indent="  - ", subsequent_indent="    ") for line in lines]
+    return ["\n".join([title, *items])] if items else []

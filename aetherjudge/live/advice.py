@@ -1,0 +1,58 @@
+"""The best plans for a saved state."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.games.aethermancer.mod import SavedState
+from aetherjudge.games.aethermancer.mod.names import shown_move
+from aetherjudge.games.protocol import RankingEngine
+from aetherjudge.live.moves import start_of, unmodelled_in
+
+
+@dataclass(frozen=True)
+class Plan:
+    moves: tuple[str, ...]
+    """In order, each as `play` takes it."""
+    score: float | None
+    """The engine's own score, if it gives one."""
+    outcome: str | None
+    """Set if the forecast ends the combat in this round."""
+    after: dict[str, int]
+    """The forecast totals, once the enemies have replied."""
+    events: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Advice:
+    engine: str
+    board: str
+    plans: tuple[Plan, ...]
+    """Best first."""
+    unmodelled: tuple[str, ...]
+    assumed: tuple[str, ...]
+
+
+def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int = 3) -> Advice:
+    """Up to `count` distinct plans; one, from an engine that does not rank them."""
+    position = start_of(game, saved)
+    player = engine.build(game)
+    if hasattr(player, "top_k"):
+        ranking = cast(RankingEngine[Any, Any], player).top_k(position, count)
+        plans = [_told(game, position, scored.plan, scored.score) for scored in ranking.plans]
+    else:
+        plans = [_told(game, position, player.decide(position).plan, None)]
+    unmodelled = unmodelled_in(game, saved, position)
+    return Advice(engine.key, game.describe(position), tuple(plans), unmodelled, saved.assumed)
+
+
+def _told(game: Aethermancer, position: Any, plan: tuple[Any, ...], score: float | None) -> Plan:
+    world = game.world("exact", 0)
+    moves: list[str] = []
+    events: list[str] = []
+    for move in plan:
+        moves.append(shown_move(game.encode_move(position, move)))
+        events += game.narrate(world, position, move)
+        position = game.apply(position, move)
+    return Plan(tuple(moves), score, game.outcome(position), game.facts(position), tuple(events))

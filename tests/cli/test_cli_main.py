@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from aetherjudge.cli import engines, main
+from aetherjudge.engines.registry import ENGINES
+from aetherjudge.errors import InputError
+
+
+def commands(group, path=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, (*path, name))
+        else:
+            yield pytest.param(command, id=" ".join((*path, name)))
+
+
+@pytest.mark.parametrize("command", list(commands(typer.main.get_command(main.app))))
+def test_every_command_takes_json(command):
+    assert any("--json" in parameter.opts for parameter in command.params)
+
+
+def test_help_imports_nothing_heavy():
+    run = [sys.executable, "-X", "importtime", "-m", "aetherjudge", "--help"]
+    finished = subprocess.run(run, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numba", "polars", "scipy", "matplotlib", "pandas"}
+
+
+def test_engines_are_listed(cli):
+    assert [each["key"] for each in cli("engines", "--json").json["engines"]] == list(ENGINES)
+    assert ["beam", "production"] in [line.split()[:2] for line in cli("engines").out.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "message"),
+    [
+        (InputError("a.json: is empty; fill it"), 2, "error: a.json: is empty; fill it"),
+        (KeyboardInterrupt(), 130, ""),
+    ],
+)
+def test_bad_input_and_ctrl_c_end_without_a_traceback(cli, monkeypatch, error, code, message):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(engines, "show", fail)
+    finished = cli("engines")
+    assert (finished.code, finished.out, finished.err.strip()) == (code, "", message)

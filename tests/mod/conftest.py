@@ -1,0 +1,14 @@
+import pytest
+
+from aetherjudge.combat.content import load_content
+from aetherjudge.games.aethermancer.mod import Known, parse_state
+
+
+@pytest.fixture(scope="session")
+def content():
+    return load_content()
+
+
+@pytest.fixture
+def read(content):
+    return lambda data, **known: parse_state(data, content, Known(**known))
