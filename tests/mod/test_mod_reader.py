@@ -119,6 +119,12 @@ def test_the_dead_make_room_for_the_living(read):
     assert names(read(state(Enemies=foes)).combat.enemies) == ["Naga", "Serket", "Medusa"]
 
 
+def test_names_survive_odd_spaces_and_letters(read):
+    foe = enemy(" Star\xa0Spawn", Poise=[{"Element": "Ｗａｔｅｒ.", "Current": 1, "Max": 2}])
+    (foe,) = read(state(Enemies=[foe])).combat.enemies
+    assert (foe.name, foe.form, foe.poise[0].element) == ("Star Spawn", "Star Spawn", "water")
+
+
 def test_statuses_match_loosely(read):
     buffs = [stacks("Temporary Power", 2), stacks("Temp Power", 1), stacks("DODGE", 4)]
     jotunn = read(state(Allies=[ally("Jotunn", Buffs=buffs, Debuffs=[stacks("Burn", 5)])])).combat.allies[0]
@@ -133,6 +139,7 @@ def test_nothing_unknown_is_dropped_in_silence(read):
         Traits=[trait("Slippery")],
         Debuffs=[stacks("Frozen", 2)],
         Elements=["Water", "Ice"],
+        Sheild=4,
     )
     foe = enemy("Naga", intent=("Doom Song", "Kelpie"), Poise=[{"Element": "Void", "Current": 1, "Max": 2}])
     saved = read(
@@ -156,6 +163,7 @@ def test_nothing_unknown_is_dropped_in_silence(read):
     ):
         assert said(saved.unmodelled, word), word
     assert said(saved.unmodelled, "EnemyAether", "Neutral")
+    assert said(saved.unmodelled, "field 'Sheild'")
     assert saved.combat.allies[0].skills[1].effects is None
 
 

@@ -38,6 +38,9 @@ class SideReader:
         statuses = self._statuses(name)
         if shown.is_dead and shown.hp > 0:
             self._notes.assumed.append(f"{name} is dead, as IsDead says, though it shows {shown.hp} HP.")
+        self._notes.unmodelled += [
+            f"{name}: unknown field {key!r}; ignored" for key in shown.model_extra or ()
+        ]
         fields: dict[str, Any] = {
             "name": name,
             "form": form,
@@ -158,11 +161,11 @@ class SideReader:
         }
 
     def _poise_element(self, name: str, element: str) -> str:
-        if element.casefold() in _ANY_ELEMENT:
-            if element.casefold() != "any":
+        if spelling := look_up(element, _ANY_ELEMENT):
+            if spelling != "any":
                 self._notes.assumed.append(f"Any element breaks {name}'s {element} Poise.")
-        elif element.casefold() in _ELEMENTS:
-            return element.casefold()
+        elif known := look_up(element, _ELEMENTS):
+            return known
         else:
             self._notes.unmodelled.append(f"{name}: unknown element {element!r} of its Poise; any breaks it")
         return "any"

@@ -1,6 +1,7 @@
 """The mod's combat state, field for field. Any dialect validates; what is dumped is the newest."""
 
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -18,20 +19,21 @@ def _without_markup(text: str) -> str:
     return re.sub(r"<[^<>]*>|[\[\]]", "", text).replace("\n", " ").strip()
 
 
-def _printable(name: str) -> str:
-    if not name or not name.isprintable():
-        raise ValueError(f"{name!r} is no name; write it as the game shows it")
+def _plain_name(text: str) -> str:
+    name = " ".join(unicodedata.normalize("NFKC", text).split())
+    if not name or any(unicodedata.category(letter) == "Cc" for letter in name):
+        raise ValueError(f"{text!r} is no name")
     return name
 
 
 def _no_flag(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError("true or false stands where a number belongs; write the number")
+        raise ValueError("true or false stands where a number belongs")
     return value
 
 
 Prose = Annotated[str, Field(max_length=5000), AfterValidator(_without_markup)]
-Name = Annotated[str, Field(max_length=150), AfterValidator(str.strip), AfterValidator(_printable)]
+Name = Annotated[str, Field(max_length=150), AfterValidator(_plain_name)]
 NUMBER = BeforeValidator(_no_flag)
 Amount = Annotated[Count, NUMBER]
 Signed = Annotated[int, Field(ge=-LARGEST, le=LARGEST), NUMBER]
