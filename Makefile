@@ -6,6 +6,7 @@ INSTALL = $(or $(PYTHON),$(error found no Python 3.11 or later; install one, or 
 BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 RUN := $(BIN)/python -m
 
+RUN_FLAGS := $(if $(filter-out 0,$(FRESH)),--fresh)
 SLICES := $(sort $(basename $(notdir $(wildcard slices/*.toml))))
 NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 STRIP := --keep-id --extra-keys "metadata.papermill cell.metadata.papermill"
@@ -32,9 +33,10 @@ setup:
 	@$(INSTALL) --all-extras
 
 slice-%: venv
-	$(RUN) aetherjudge slice run $* $(if $(filter-out 0,$(FRESH)),--fresh)
+	$(RUN) aetherjudge slice run $* $(RUN_FLAGS)
 
-slices: $(addprefix slice-,$(SLICES))
+slices: venv
+	$(RUN) aetherjudge slice run --all $(RUN_FLAGS)
 
 test: venv
 	$(RUN) pytest $(ARGS)

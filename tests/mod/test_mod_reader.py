@@ -182,6 +182,7 @@ def test_nothing_unknown_is_dropped_in_silence(read):
             "coin",
         ),
         ("Heals all allies for 2 x 3. Applies {Dodge} to self.", "heal:2:3:allies;apply:dodge:1:self", None),
+        ("Applies 3 {Burn} to target enemy.", None, "never played"),
         ("2 x 4 Fire damage against target enemy for each {Age}.", None, "never played"),
     ],
 )

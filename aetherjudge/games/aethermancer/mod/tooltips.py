@@ -72,9 +72,9 @@ def read(tooltip: str, damage_bonus: int = 0) -> Reading:
         if (step := _step(sentence.casefold(), damage_bonus)) is None:
             break
         steps.append(step)
-    # The notation has one `target`, whose side follows from what is done to it.
-    understood = " ".join(sentences[: len(steps)]).casefold()
-    if "target ally" in understood and "target enemy" in understood:
+    # Outside the tables, `target` is an enemy if the action attacks, and otherwise an ally.
+    other_side = "target ally" if any(step.startswith("dmg:") for step in steps) else "target enemy"
+    if other_side in " ".join(sentences[: len(steps)]).casefold():
         steps = []
     return Reading(";".join(steps) or None, ". ".join(sentences[len(steps) :]))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from aetherjudge.combat.content import Content
-from aetherjudge.combat.view import CAPTURE, Combat, Element, Monster, Skill
+from aetherjudge.combat.view import CAPTURE, Combat, Monster, Skill
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.games.aethermancer.mod import wire
 from aetherjudge.games.aethermancer.mod.abilities import Notes
@@ -102,7 +102,7 @@ def without_refused_capture(combat: Combat, items: Sequence[wire.Consumable], no
     )
 
 
-def _affordable(skill: Skill, table_cost: Mapping[Element, int], combat: Combat) -> bool:
+def _affordable(skill: Skill, table_cost: Mapping[Any, int], combat: Combat) -> bool:
     cost, pool = table_cost if skill.cost is None else skill.cost, combat.ally_aether
     short = sum(max(amount - pool.get(kind, 0), 0) for kind, amount in cost.items() if kind != "wild")
     return short + cost.get("wild", 0) <= pool.get("wild", 0)

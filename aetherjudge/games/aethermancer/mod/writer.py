@@ -11,7 +11,6 @@ from aetherjudge.combat.view import (
     CAPTURE,
     Artifact,
     Combat,
-    Element,
     Monster,
     Skill,
     StatusName,
@@ -174,7 +173,7 @@ def _statuses(statuses: Mapping[StatusName, int], before: wire.Monster | None) -
     return lists
 
 
-def _aether(stock: Mapping[Element, int], before: wire.Aether | None) -> Json:
+def _aether(stock: Mapping[Any, int], before: wire.Aether | None) -> Json:
     return {kind.title(): amount for kind, amount in stock.items()} | (before.others if before else {})
 
 
