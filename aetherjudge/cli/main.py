@@ -5,7 +5,8 @@ import sys
 
 import typer
 
-from aetherjudge.cli import advise, engines, play
+from aetherjudge.cli import advise, bench, corpus, engines, play
+from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
 from aetherjudge.errors import InputError
 
@@ -29,6 +30,9 @@ def _group() -> None:
 app.command()(advise.advise)
 app.command()(play.play)
 app.command()(engines.engines)
+app.command()(bench.bench)
+app.add_typer(corpus.app, name="corpus")
+app.add_typer(slice_.app, name="slice")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,228 @@
+"""The clauses of the gate table. Each states its requirement and its finding; none gives a verdict."""
+
+from collections.abc import Callable, Iterator
+
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Cell, Cost, Evidence, Run
+from aetherjudge.judge.verdict import Clause, Status
+from aetherjudge.stats.exact import holm
+from aetherjudge.stats.power import clusters_needed
+
+LEAST_CLUSTERS = 5
+FALSIFYING_P = 0.005
+MEASURES = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
+
+
+def _clause(name: str, requirement: str, holds: bool | None, finding: str) -> Clause:
+    status: Status = "not applicable" if holds is None else "passed" if holds else "failed"
+    return Clause(name, requirement, status, finding)
+
+
+def _runs(cell: Cell) -> dict[str, Run]:
+    """The benches in the registered world. The sampled replay can withhold a pass, but never falsify."""
+    runs = {"design": cell.design, "independent": cell.independent}
+    return {role: run for role, run in runs.items() if run is not None}
+
+
+def admissible(evidence: Evidence, criteria: Criteria) -> Iterator[Clause]:
+    """Whether the evidence can be judged at all."""
+    cell = evidence.reference
+    runs = _runs(cell)
+
+    def counted(name: str, requirement: str, count: Callable[[Run], int | None], least: int) -> Clause:
+        counts = {role: found for role, run in runs.items() if (found := count(run)) is not None}
+        if not counts:
+            return _clause(name, requirement, None, "The data record none.")
+        listed = " and ".join(f"{found} on the {role} corpus" for role, found in counts.items())
+        finding = f"{name}: {listed}, where each needs at least {least}."
+        return _clause(name, requirement, min(counts.values()) >= least, finding)
+
+    yield counted("Combats", f"At least {LEAST_CLUSTERS} a corpus", lambda run: run.clusters, LEAST_CLUSTERS)
+
+    cheaper = criteria.goal == "cheaper"
+    decided = ("Decided pairs", "Some pair is not a tie")
+    if cheaper:
+        yield _clause(*decided, None, "The goal is a cheaper engine, which may play identically.")
+    else:
+        yield counted(*decided, lambda run: run.decided, 1)
+
+    to_save = ("Defeats to save", "The baseline is sometimes defeated")
+    if not cheaper and (criteria.rule == "paper" or criteria.gating_measure == "defeats_saved"):
+        yield counted(*to_save, lambda run: run.baseline_defeats, 1)
+    else:
+        yield _clause(*to_save, None, "The candidate is not asked to save defeats.")
+
+    failures = sum(run.baseline_failures for run in (*runs.values(), cell.sampled) if run)
+    finding = f"The baseline failed in {failures or 'none'} of its trials."
+    yield _clause("Sound baseline", "It finishes every trial", not failures, finding)
+
+    late = evidence.out_of_time
+    finding = {None: "No budget was set.", True: "Time ran out.", False: "Every trial ran in time."}[late]
+    yield _clause("Time", "The slice keeps to its budget", None if late is None else not late, finding)
+
+    distinct = ("Distinct corpora", "No combat is in both")
+    if cell.independent is None:
+        yield _clause(*distinct, None, "Only one corpus was run.")
+    else:
+        shared = evidence.shared_snapshots
+        finding = f"The design corpus holds the combats of {shared or 'none'} of the independent snapshots."
+        yield _clause(*distinct, not shared, finding)
+
+    unchanged = ("Registration", "Plan and corpora are as registered")
+    if (changed := evidence.changed_since_registration) is None:
+        yield _clause(*unchanged, None, "No registration is on record.")
+    else:
+        finding = f"Changed since registration: {', '.join(changed) or 'nothing'}."
+        yield _clause(*unchanged, not changed, finding)
+
+
+def not_falsified(cell: Cell, criteria: Criteria) -> Iterator[Clause]:
+    for role, run in _runs(cell).items():
+        where, signal = f"On the {role} corpus", run.signal
+        if criteria.rule == "standard":
+            yield _clause(
+                f"Not worse ({role})",
+                f"Reversed cluster p > {FALSIFYING_P}",
+                signal.reversed_p_value > FALSIFYING_P,
+                f"{where}, {MEASURES[criteria.gating_measure]} are {signal.total:+g}; the test that the "
+                f"baseline is the better gives p = {signal.reversed_p_value:.2g}.",
+            )
+            continue
+        yield _clause(
+            f"Direction ({role})",
+            "No more STRICT losses than wins",
+            signal.total >= 0,
+            f"{where}, STRICT wins less losses are {signal.total:+g}.",
+        )
+        trigger = (f"Trigger subset ({role})", "The same, where the first decisions differ")
+        if run.trigger_net is None:
+            yield _clause(*trigger, None, "The data record no first decisions.")
+        else:
+            finding = f"{where}, STRICT wins less losses in the trigger subset are {run.trigger_net:+d}."
+            yield _clause(*trigger, run.trigger_net >= 0, finding)
+        # Identical play saves no defeat, and has to pass when the goal is a cheaper engine.
+        most, requirement = (0, "No more defeats") if criteria.goal == "cheaper" else (-1, "Fewer defeats")
+        defeats = (f"Defeats ({role})", f"{requirement} than the baseline")
+        if (delta := run.defeats_delta) is None:
+            yield _clause(*defeats, None, "The data record no defeats.")
+        else:
+            change = f"{abs(delta)} {'more' if delta > 0 else 'fewer'}" if delta else "no fewer"
+            noun = "defeat" if abs(delta) == 1 else "defeats"
+            finding = f"{where}, the candidate has {change} {noun} than the baseline."
+            yield _clause(*defeats, delta <= most, finding)
+
+
+def passes(cell: Cell, criteria: Criteria, earlier_replays: int) -> tuple[list[Clause], Clause]:
+    """Whether each corpus passes, and whether the sampled world agrees."""
+    paper, alpha = criteria.rule == "paper", criteria.alpha * 0.5**earlier_replays
+    design_alpha = criteria.alpha if paper else None
+    corpora = [_passes("Design corpus", "On the design corpus", cell.design, criteria, design_alpha)]
+    if cell.independent:
+        corpora += [
+            _passes("Independent corpus", "On the independent corpus", cell.independent, criteria, alpha)
+        ]
+    name, requirement = "Sampled world", "The independent corpus passes there too"
+    if not paper:
+        return corpora, _clause(name, requirement, None, "Only the paper rule asks for this replay.")
+    if cell.independent is None:
+        return corpora, _clause(name, requirement, None, "No independent corpus was run.")
+    if cell.sampled is None:
+        return corpora, _clause(name, requirement, False, "The sampled world was not replayed.")
+    return corpora, _passes(name, "In the sampled world", cell.sampled, criteria, alpha)
+
+
+def _passes(name: str, where: str, run: Run, criteria: Criteria, alpha: float | None) -> Clause:
+    if criteria.goal == "cheaper":
+        return _cheaper(name, where, run, criteria)
+    signal = run.signal
+    finding = f"{where}, {MEASURES[criteria.gating_measure]} are {signal.total:+g} in {run.clusters} combats"
+    if alpha is None:
+        requirement, holds = "A positive total", signal.total > 0
+    else:
+        requirement, holds = f"Cluster p ≤ {alpha:.3g}", signal.p_value <= alpha
+        finding += f" (cluster p = {signal.p_value:.2g}, {'within' if holds else 'over'} {alpha:.3g})"
+    remedy = "" if holds else f" {_to_settle(run, alpha or criteria.alpha)}"
+    return _clause(name, requirement, holds, f"{finding}.{remedy}")
+
+
+def _to_settle(run: Run, alpha: float) -> str:
+    if (needed := clusters_needed(run.signal.by_cluster, alpha)) is None:
+        return "At this rate, no number of combats would settle it for the candidate."
+    return f"At this rate, about {max(needed, run.clusters + 1):,} combats would settle it."
+
+
+def _cheaper(name: str, where: str, run: Run, criteria: Criteria) -> Clause:
+    requirement = f"Cost interval under 1×, and a loss beyond {criteria.margin:g} a pair excluded"
+    bound, cost = run.signal.lower_bound, run.cost
+    if not run.decided:
+        # Ties alone give no spread to draw a bound from, and identical play has lost nothing.
+        bound = 0.0
+    if cost is None or bound is None:
+        return _clause(name, requirement, False, f"{where}, the cost or the loss could not be bounded.")
+    loss = (
+        f"{MEASURES[criteria.gating_measure]} are at least {bound:+.3g} a pair (one-sided 95% bound), "
+        f"against a margin of {criteria.margin:g}"
+    )
+    finding = f"{where}, the candidate costs {_cost_in_words(cost)}, and {loss if run.decided else 'ties every pair'}."
+    return _clause(name, requirement, cost.high < 1 and bound >= -criteria.margin, finding)
+
+
+def no_open_drift(evidence: Evidence, criteria: Criteria) -> Clause:
+    name, requirement = "Open drift", "It passes without the suspect snapshots"
+    if (drift := evidence.open_drift) is None:
+        return _clause(name, requirement, None, "No open P0 or P1 drift is on record.")
+    corpora, sampled = passes(drift.without_suspects, criteria, evidence.earlier_replays)
+    clauses = (*not_falsified(drift.without_suspects, criteria), *corpora, sampled)
+    holds = not any(clause.failed for clause in clauses)
+    finding = (
+        f"Without the snapshots that open drifts ({', '.join(drift.mechanics)}) make suspect, "
+        f"the candidate {'still passes' if holds else 'does not pass'}."
+    )
+    return _clause(name, requirement, holds, finding)
+
+
+def replayed(evidence: Evidence) -> Clause:
+    name, requirement = "Independent replay", "A corpus that the candidate never saw was run"
+    if evidence.reference.independent is None:
+        return _clause(name, requirement, False, "No independent corpus was run.")
+    if evidence.spent:
+        return _clause(name, requirement, False, "The independent corpus was spent for this configuration.")
+    return _clause(name, requirement, True, "The candidate was replayed on the independent corpus.")
+
+
+def affordable(cell: Cell, criteria: Criteria) -> Clause:
+    gate, basis = criteria.cost_gate, "for each decision" if criteria.rule == "paper" else "in total"
+    name, requirement = "Cost", f"At most {gate:g}× {basis}, on the independent corpus"
+    if cell.independent is None:
+        return _clause(name, requirement, None, "Only the cost on an independent corpus gates.")
+    if (cost := cell.independent.cost) is None:
+        return _clause(name, requirement, None, "The data record no cost.")
+    place = "within" if cost.high <= gate else "wholly over" if cost.low > gate else "on both sides of"
+    finding = (
+        f"On the independent corpus, the candidate costs {_cost_in_words(cost)} {basis}: "
+        f"the interval lies {place} the {gate:g}× gate."
+    )
+    return _clause(name, requirement, cost.high <= gate, finding)
+
+
+def _cost_in_words(cost: Cost) -> str:
+    return f"{cost.ratio:.2f}× (95% interval {cost.low:.2f} to {cost.high:.2f}) the baseline's {cost.unit}"
+
+
+def cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> Clause:
+    """Whether another cell points the other way: for the candidate if the reference cell is `falsified`."""
+    name, requirement = "Other cells", "None points the other way, after Holm's adjustment"
+    if not evidence.others:
+        return _clause(name, requirement, None, "There is only one cell.")
+    tests = {}
+    for label, cell in evidence.others.items():
+        # A cell that is falsified as well agrees with the reference, however many pairs it wins.
+        agrees = falsified and any(clause.failed for clause in not_falsified(cell, criteria))
+        for role, run in _runs(cell).items():
+            p_value = run.signal.p_value if falsified else run.signal.reversed_p_value
+            tests[f"{label} on the {role} corpus"] = 1.0 if agrees else p_value
+    adjusted = zip(tests, holm(list(tests.values())), strict=True)
+    against = [f"{test} (adjusted p = {p:.2g})" for test, p in adjusted if p <= criteria.alpha]
+    if against:
+        return _clause(name, requirement, False, f"Pointing the other way: {'; '.join(against)}.")
+    return _clause(name, requirement, True, "No other cell contradicts the reference cell.")

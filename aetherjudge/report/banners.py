@@ -1,0 +1,13 @@
+"""The banners that keep diagnostics and verdicts apart. Their capitals are fixed wording."""
+
+from aetherjudge.report.markup import Html
+
+_BANNER = Html('<div class="banner {}"><strong>{}</strong> {}</div>')
+
+DIAGNOSTICS = _BANNER.format(
+    "diagnostics",
+    "HYPOTHESIS-GENERATING METRICS",
+    "(NOT a promotion gate). These figures say where to look. No verdict is drawn from them.",
+)
+AUDIT = _BANNER.format("diagnostics", "HYPOTHESIS-GENERATING ONLY", "An audit says where to look.")
+GATE = _BANNER.format("gate", "PROMOTION-GATE", "The verdict rests on these paired results alone.")

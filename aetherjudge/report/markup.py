@@ -1,0 +1,51 @@
+"""Prose and tables that draw themselves in a notebook. Whatever is not `Markup` is escaped."""
+
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
+
+NOT_APPLICABLE = "n/a"
+
+
+class Html(Markup):
+    """Markup that a notebook shows as HTML."""
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"text/html": str(self), "text/plain": "(shown as HTML)"}
+
+
+def stack(*parts: Markup) -> Html:
+    return Html("\n").join(parts)
+
+
+def prose(*paragraphs: str) -> Html:
+    return stack(*(Html("<p>{}</p>").format(text) for text in paragraphs if text))
+
+
+def caveat(text: str) -> Html:
+    return Html('<p class="caveat">{}</p>').format(text)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, labels: int = 1) -> Html:
+    """The first `labels` columns hold words; the rest hold figures, and are set flush right."""
+
+    def line(tag: str, cells: Sequence[object]) -> Html:
+        plain, figure = Html("<{0}>{1}</{0}>"), Html('<{0} class="figure">{1}</{0}>')
+        marked = ((plain if at < labels else figure).format(tag, cell) for at, cell in enumerate(cells))
+        return Html("<tr>{}</tr>").format(Html().join(marked))
+
+    body = stack(*(line("td", row) for row in rows))
+    frame = Html('<div class="wide"><table>\n<thead>{}</thead>\n<tbody>\n{}\n</tbody></table></div>')
+    return frame.format(line("th", header) if header else "", body)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def share(part: float, whole: float) -> str:
+    return f"{part / whole:.0%}" if whole else NOT_APPLICABLE
+
+
+def signed(number: float | None) -> str:
+    return NOT_APPLICABLE if number is None else f"{number:+g}".replace("-", "−") if number else "0"

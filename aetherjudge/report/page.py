@@ -1,0 +1,125 @@
+"""A report as one HTML file that asks the network for nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import mistune
+import nbformat
+from markupsafe import escape
+from nbconvert import HTMLExporter
+from nbformat import NotebookNode
+
+from aetherjudge.judge.verdict import Clause, Judgement
+from aetherjudge.report import banners
+from aetherjudge.report.markup import Html, stack
+
+GATE_TAG = "gate"
+"""A notebook cell with this tag goes under the gate's banner. An untagged one is a diagnostic."""
+STANDALONE_TAG = "standalone"
+"""A cell with this tag serves only the notebook when it is read alone."""
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_MARKS = {"passed": "✓", "failed": "✗", "not applicable": "–"}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a study has to say, apart from its notebooks."""
+
+    judgement: Judgement | None
+    caveats: Sequence[str] = ()
+    """What no reader of the verdict may miss."""
+    setup: Html = field(default_factory=Html)
+    closing: Mapping[str, Html] = field(default_factory=dict)
+    """Sections by title, shown after the gates."""
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    title: str
+    question: str
+    notes: str
+    """The author's hypothesis and postmortem, in Markdown."""
+    findings: Findings
+    notebooks: Sequence[NotebookNode]
+    footer: str = ""
+
+
+def render(page: Page) -> str:
+    """The verdict, the diagnostics, the gates, then the closing sections."""
+    judgement = page.findings.judgement
+    cells = [cell for each in page.notebooks for cell in each.cells if not _tagged(cell, STANDALONE_TAG)]
+    diagnostics = _cells([cell for cell in cells if not _tagged(cell, GATE_TAG)])
+    results = _cells([cell for cell in cells if _tagged(cell, GATE_TAG)])
+    sections = {
+        "The experiment": stack(page.findings.setup, _markdown(page.notes)),
+        "Diagnostics": stack(banners.DIAGNOSTICS, diagnostics) if diagnostics else Html(),
+    }
+    if judgement:
+        sections["Gates"] = stack(banners.GATE, _gate_table(judgement.gates), results)
+    else:
+        sections["Paired results"] = results
+    sections |= page.findings.closing
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True
+    )
+    filled = {title: body for title, body in sections.items() if body.strip()}
+    return environment.get_template("report.html.j2").render(page=page, sections=filled) + "\n"
+
+
+def _tagged(cell: NotebookNode, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())
+
+
+def _cells(cells: Sequence[NotebookNode]) -> Html:
+    if not cells:
+        return Html()
+    exporter = HTMLExporter(
+        template_name="basic",
+        raw_template=(_TEMPLATES / "cells.html.j2").read_text(encoding="utf-8"),
+        exclude_input=True,
+        exclude_raw=True,
+        exclude_anchor_links=True,
+    )
+    # Cell ids are unique only within one notebook.
+    renumbered = [nbformat.from_dict({**cell, "id": f"cell-{at}"}) for at, cell in enumerate(cells)]
+    body, _ = exporter.from_notebook_node(nbformat.v4.new_notebook(cells=renumbered))
+    return Html(body.strip())
+
+
+def _gate_table(gates: Sequence[Clause]) -> Html:
+    row = Html('<tr class="{}"><td>{}</td><td>{}</td><td class="status">{} {}</td><td>{}</td></tr>')
+    rows = (
+        row.format(
+            each.status.replace(" ", "-"),
+            each.name,
+            each.requirement,
+            _MARKS[each.status],
+            each.status,
+            each.finding,
+        )
+        for each in gates
+    )
+    return Html(
+        '<div class="wide"><table id="gate-table">\n'
+        "<thead><tr><th>Clause</th><th>Requirement</th><th>Status</th><th>Finding</th></tr></thead>\n"
+        "<tbody>\n{}\n</tbody></table></div>"
+    ).format(stack(*rows))
+
+
+class _Notes(mistune.HTMLRenderer):
+    """Headings sit under the page's own, and an image is named, not fetched."""
+
+    def heading(self, text: str, level: int, **attrs: Any) -> str:
+        return super().heading(text, min(level + 2, 6), **attrs)
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        return f"{text} ({escape(url)})"
+
+
+def _markdown(text: str) -> Html:
+    return Html(mistune.create_markdown(renderer=_Notes(escape=True), plugins=["table"])(text))

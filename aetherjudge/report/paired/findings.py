@@ -1,0 +1,176 @@
+"""The parts of a paired study's report that no notebook may leave out."""
+
+from aetherjudge.bench.plan import SIDES
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
+from aetherjudge.report.page import Findings
+from aetherjudge.report.paired.fallback import class_counts
+from aetherjudge.report.paired.published import FIGURES, Published
+from aetherjudge.report.paired.results import UNITS, Bench, Record, Results
+from aetherjudge.report.paired.wording import words
+
+_DIGEST_SHOWN = 12
+_PROVENANCES = {
+    "synthetic": "synthetic (generated, not recorded from play)",
+    "stand-in": "recorded from a stand-in, not from the game",
+}
+
+
+def findings(results: Results, judgement: Judgement | None, published: Published | None) -> Findings:
+    closing = {}
+    if published:
+        closing["Beside the published figures"] = _beside(results, judgement, published)
+    closing["Provenance"] = _provenance(results.record)
+    caveats = (_labels(results.record), _by_construction(results), _failures(results))
+    return Findings(judgement, [text for text in caveats if text], _setup(results), closing)
+
+
+def _labels(record: Record) -> str:
+    labels = []
+    for provenance, meaning in _PROVENANCES.items():
+        roles = [role for role, facts in record.corpora.items() if facts.provenance == provenance]
+        if roles:
+            labels.append(
+                f"The {' and '.join(roles)} {'corpora are' if roles[1:] else 'corpus is'} {meaning}."
+            )
+    if record.rules_assumed:
+        labels.append("The rules are partly assumed, so these are results about a simulator of the game.")
+    return " ".join(labels)
+
+
+def _by_construction(results: Results) -> str:
+    exact = [bench for bench in results.record.results if bench.world == "exact"]
+    if not (results.record.reranks_baseline and exact) or any(bench.raw.losses for bench in exact):
+        return ""
+    sampled = [bench.raw for bench in results.of_cell() if bench.world == "sampled"]
+    test = "Only the sampled world can show a loss, and it was not played here."
+    if sampled:
+        test = (
+            f"In the sampled world, where it can lose, it won {sampled[0].wins} and lost {sampled[0].losses}."
+        )
+    return (
+        "The candidate's zero losses in the exact world hold by construction, and are no evidence. There its "
+        "rollouts foresee the trial exactly, and the baseline's own plan is always among those that it tries. "
+        + test
+    )
+
+
+def _failures(results: Results) -> str:
+    notes = []
+    for side in SIDES:
+        failed = results.trials.drop_nulls(f"{side}_failure")
+        for (cause,), trials in failed.group_by(f"{side}_failure", maintain_order=True):
+            notes.append(f"The {side} failed in {count(trials.height, 'trial')} ({words(str(cause))}).")
+    return " ".join([*notes, "A failure loses its pair; trials.parquet has each error."]) if notes else ""
+
+
+def _setup(results: Results) -> Html:
+    record = results.record
+    cells = [f"{name} (reference)" if name == record.reference else name for name in record.cells]
+    worlds = dict.fromkeys(bench.world for bench in record.results)
+    meanings = {
+        "exact": "exact: no dice, and the opponent does as forecast",
+        "sampled": "sampled: real dice and the real opponent, with the same luck for both engines",
+    }
+    rows = [
+        ("Baseline", record.baseline),
+        ("Candidate", record.candidate),
+        ("Cells", ", ".join(cells)),
+        *(
+            (
+                f"{role.capitalize()} corpus",
+                f"{facts.id} ({facts.provenance}): {count(facts.snapshots, 'snapshot')} "
+                f"from {count(facts.combats, 'combat')}",
+            )
+            for role, facts in record.corpora.items()
+        ),
+        ("Rules", record.rules_label),
+        *(("World", meanings[world]) for world in worlds),
+        ("Judged by", f"the “{record.criteria.rule}” rule"),
+    ]
+    return stack(
+        prose(
+            "In a pair, both engines play the same saved position to its end. The first difference between "
+            f"the endings wins it: {', '.join(map(words, record.chain_steps))}. RAW counts every step; STRICT "
+            "counts a pair that only the last step decides as a tie. The trigger subset is the pairs whose "
+            "first decisions differ."
+        ),
+        table((), rows, labels=2),
+    )
+
+
+def _beside(results: Results, judgement: Judgement | None, published: Published) -> Html:
+    parts = []
+    if judgement and published.verdict:
+        ours, theirs = (" + ".join((each.verdict or "", *each.tags)) for each in (judgement, published))
+        if judgement.verdict != published.verdict:
+            parts.append(f"Our verdict, {ours}, differs from the published {theirs}.")
+        elif set(judgement.tags) != set(published.tags):
+            parts.append(f"Our verdict, {ours}, is the published one but for its tags: {theirs}.")
+        else:
+            parts.append(f"Our verdict, {ours}, is the same as the published one.")
+    tables = []
+    for entry in published.benches:
+        for bench in (each for each in results.of_cell(entry.cell or "") if each.role == entry.role):
+            measured = _measured(results, bench)
+            rows = [_compared(name, measured[name], figure, bench) for name, figure in entry.figures.items()]
+            header = (f"{bench.role.capitalize()} corpus, {bench.cell}", "Ours", "Published", "Ours is")
+            tables.append(table(header, rows))
+    origin = "The published figures come from other corpora and another simulator, and no gate reads them."
+    return stack(prose(*parts, f"{origin} {published.note}".strip()), *tables)
+
+
+def _compared(name: str, ours: float | None, theirs: float, bench: Bench) -> tuple[str, ...]:
+    label, form = FIGURES[name]
+    if name == "cost_ratio" and bench.cost.unit:
+        label += f" (ours in {UNITS[bench.cost.unit]})"
+    if ours is None:
+        return label, NOT_APPLICABLE, form.format(theirs), ""
+    shown = [form.format(figure).replace("-", "−") for figure in (ours, theirs)]
+    return label, *shown, "the same" if shown[0] == shown[1] else "higher" if ours > theirs else "lower"
+
+
+def _measured(results: Results, bench: Bench) -> dict[str, float | None]:
+    """Our side of each of `FIGURES`."""
+    raw, strict, trigger, defeats, rates = bench.raw, bench.strict, bench.trigger, bench.defeats, bench.rates
+    fallback, classes = raw.wins - strict.wins, class_counts(results.pairs(bench))
+    return {
+        "snapshots": results.record.corpora[bench.role].snapshots,
+        "combats": bench.clusters.count,
+        "raw_wins": raw.wins,
+        "raw_losses": raw.losses,
+        "raw_ties": raw.ties,
+        "raw_rate": rates.raw.value if rates.raw else None,
+        "strict_wins": strict.wins,
+        "strict_losses": strict.losses,
+        "strict_rate": rates.strict.value if rates.strict else None,
+        "strict_share": strict.wins / raw.wins if raw.wins else None,
+        "fallback_wins": fallback,
+        "legitimate_tie_share": classes["legitimate_tie"] / fallback if classes and fallback else None,
+        "comparator_gaps": classes["comparator_gap"] if classes else None,
+        "p_value": bench.p_value,
+        "trigger_wins": trigger.wins if trigger else None,
+        "trigger_losses": trigger.losses if trigger else None,
+        "trigger_rate": rates.triggered.value if rates.triggered else None,
+        "baseline_defeats": defeats.baseline if defeats else None,
+        "candidate_defeats": defeats.candidate if defeats else None,
+        "defeats_delta": bench.defeats_delta,
+        "cost_ratio": bench.cost.ratio,
+    }
+
+
+def _provenance(record: Record) -> Html:
+    reference = next(bench for bench in record.results if bench.cell == record.reference)
+    digests = {
+        "Trials: every move and outcome": record.trials_digest,
+        **{f"{role.capitalize()} corpus": facts.content_hash for role, facts in record.corpora.items()},
+        **{name.capitalize(): each for name, each in reference.fingerprints.items() if name != "corpus"},
+    }
+    rows = [(name, Html("<code>{}</code>").format(each[:_DIGEST_SHOWN])) for name, each in digests.items()]
+    return stack(
+        prose(
+            "Two runs that play alike have the same digest of trials. CPU times belong to the machine that "
+            "played the pairs. The digests are given in full in verdict.json."
+        ),
+        table(("Digest of", "Begins"), rows, labels=2),
+    )

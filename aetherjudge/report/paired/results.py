@@ -1,0 +1,134 @@
+"""A paired study's results, as its report folder holds them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Self
+
+import polars as pl
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from aetherjudge.bench.results import Summary
+from aetherjudge.corpus.model import Manifest, Provenance
+from aetherjudge.errors import InputError, unknown
+from aetherjudge.files import read_text
+from aetherjudge.games.protocol import WorldName
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.report.folder import VERDICT_FILE
+from aetherjudge.report.markup import count
+
+Role = Literal["design", "independent", "sampled"]
+"""`sampled` is the paper rule's second replay of the independent corpus."""
+
+TRIALS_FILE = "trials.parquet"
+STORY_FILE = "story.json"
+UNITS = {"steps": "simulator steps", "cpu": "CPU time"}
+BASES = {"per_decision": "per decision", "total": "in total"}
+
+
+class Bench(Summary):
+    """The summary of one cell on one corpus."""
+
+    cell: str
+    role: Role
+    corpus: str
+    world: WorldName
+
+    @property
+    def place(self) -> str:
+        return "independent, sampled world" if self.role == "sampled" else self.role
+
+
+class CorpusFacts(BaseModel, frozen=True):
+    id: str
+    provenance: Provenance
+    snapshots: int
+    combats: int
+    content_hash: str
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Self:
+        return cls.model_validate(dict(manifest) | dict(manifest.counts))
+
+
+class Record(BaseModel, frozen=True):
+    """A paired study's part of verdict.json."""
+
+    trials_digest: str
+    baseline: str
+    candidate: str
+    reranks_baseline: bool
+    """Whether the candidate chooses among the baseline's own plans by playing them out."""
+    reference: str
+    cells: dict[str, dict[str, JsonValue]]
+    game: str
+    rules: str | None
+    chain_steps: tuple[str, ...]
+    criteria: Criteria
+    corpora: dict[str, CorpusFacts]
+    """By role."""
+    results: list[Bench]
+
+    @property
+    def rules_assumed(self) -> bool:
+        return self.game == "aethermancer"
+
+    @property
+    def rules_label(self) -> str:
+        if self.rules_assumed:
+            return f"Aethermancer's “{self.rules or 'game'}” rules, partly assumed"
+        return f"{self.game}, “{self.rules}” rules" if self.rules else self.game
+
+
+@dataclass(frozen=True)
+class Results:
+    record: Record = field(repr=False)
+    trials: pl.DataFrame = field(repr=False)
+    """Every pair: `cell`, `role` and `corpus`, then the columns of `aetherjudge.bench.pairs.COLUMNS`."""
+
+    @classmethod
+    def read(cls, folder: Path | str) -> Self:
+        folder, remedy = Path(folder), "run the slice again, which reuses its stored trials"
+        if not (folder / TRIALS_FILE).is_file():
+            raise InputError(f"{folder}: holds no {TRIALS_FILE}; {remedy}")
+        try:
+            record = Record.model_validate_json(read_text(folder / VERDICT_FILE))
+            return cls(record, pl.read_parquet((folder / TRIALS_FILE).read_bytes()))
+        except (ValidationError, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                f"{folder}: is not the report of a paired study, or is damaged; {remedy}"
+            ) from error
+
+    def write_trials(self, folder: Path) -> None:
+        with (folder / TRIALS_FILE).open("wb") as file:
+            self.trials.write_parquet(file, metadata={"format": "1"})
+
+    def of_cell(self, cell: str = "") -> list[Bench]:
+        """The benches of one cell: by default, the reference cell."""
+        if (cell := cell or self.record.reference) not in self.record.cells:
+            raise InputError(unknown("cell", cell, self.record.cells))
+        return [bench for bench in self.record.results if bench.cell == cell]
+
+    def sweep(self) -> list[Bench]:
+        """Every cell on every corpus, in the judged world."""
+        return [bench for bench in self.record.results if bench.role != "sampled"]
+
+    def deciding(self, cell: str = "") -> Bench:
+        """The cell on the independent corpus if that was run, and else on the design corpus."""
+        return [bench for bench in self.of_cell(cell) if bench.role != "sampled"][-1]
+
+    def pairs(self, bench: Bench) -> pl.DataFrame:
+        return self.trials.filter(cell=bench.cell, role=bench.role)
+
+    def provenance(self, benches: Iterable[Bench]) -> str:
+        """Who played, on what and how much of it: enough for a figure to stand alone."""
+        record, shown = self.record, list(benches)
+        cells = {bench.cell for bench in shown}
+        provenances = {facts.id: facts.provenance for facts in record.corpora.values()}
+        samples = dict.fromkeys(
+            f"{each.corpus} ({provenances[each.corpus]}), {each.world} world, "
+            f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, 'combat')}"
+            for each in shown
+        )
+        candidate = f"{record.candidate} ({shown[0].cell})" if len(cells) == 1 else record.candidate
+        return f"{candidate} against {record.baseline}. Data: {'; '.join(samples)}. {record.rules_label}."

@@ -1,0 +1,101 @@
+"""One style for every figure: colour-blind safe, and complete enough to be shared alone."""
+
+import base64
+import io
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure, SubFigure
+from PIL import Image
+
+from aetherjudge.files import write_atomically
+
+# Okabe and Ito's palette. Where two colours meet, position or marker tells them apart too.
+BLUE, SKY, VERMILION, ORANGE, GREEN, PURPLE = "#0072B2", "#56B4E9", "#D55E00", "#E69F00", "#009E73", "#CC79A7"
+INK, MUTED, PALE = "#1F2933", "#5F6B76", "#DDE2E6"
+SERIES = ((GREEN, "o"), (PURPLE, "s"), (ORANGE, "^"), (SKY, "D"))
+
+_WIDTH_INCHES = 8.4
+_DOTS_PER_INCH = 150
+_CAPTION_COLUMNS = 140
+_CAPTION_LINE_INCHES = 0.145
+_TITLE_INCHES = 0.36
+_STYLE: dict[str, Any] = {
+    "font.size": 9.5,
+    "text.color": INK,
+    # A name with two dollar signs is still a name.
+    "text.parse_math": False,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 9.5,
+    "grid.color": "#EBEEF0",
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "svg.hashsalt": "aetherjudge",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Chart:
+    """A finished figure. A notebook shows it, and `save` files it."""
+
+    name: str
+    title: str
+    figure: Figure
+    panel: SubFigure
+    """The part between the title and the caption, to draw in."""
+
+    def save(self, folder: Path | str) -> "Chart":
+        for kind in ("png", "svg"):
+            write_atomically(Path(folder) / f"{self.name}.{kind}", self._drawn(kind))
+        return self
+
+    def _drawn(self, kind: str) -> bytes:
+        drawing = io.BytesIO()
+        undated = {"Date": None} if kind == "svg" else None
+        with _styled():
+            self.figure.savefig(drawing, format=kind, dpi=_DOTS_PER_INCH, metadata=undated)
+        # Laying it out once is enough, and a second pass would shift it a little.
+        self.figure.set_layout_engine("none")
+        return drawing.getvalue()
+
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
+        # A palette makes the copy that reports embed a third of the size.
+        small = io.BytesIO()
+        image = Image.open(io.BytesIO(self._drawn("png"))).convert("RGB")
+        image.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(small, "png")
+        data = {"image/png": base64.b64encode(small.getvalue()).decode(), "text/plain": self.title}
+        return data, {"image/png": {"width": round(_WIDTH_INCHES * 100)}}
+
+
+@contextmanager
+def chart(name: str, title: str, caption: str, height: float) -> Iterator[Chart]:
+    """An empty figure to draw in, `height` inches tall between its title and its caption."""
+    lines = textwrap.wrap(caption, _CAPTION_COLUMNS)
+    foot = _CAPTION_LINE_INCHES * len(lines) + 0.12
+    whole = height + foot + _TITLE_INCHES
+    with _styled():
+        figure = Figure(figsize=(_WIDTH_INCHES, whole), layout="constrained")
+        bands = figure.add_gridspec(3, 1, height_ratios=(_TITLE_INCHES, height, foot), hspace=0)
+        panel = figure.add_subfigure(bands[1], facecolor="none")
+        figure.text(0.01, 1 - 0.08 / whole, title, size=12, weight="bold", va="top")
+        figure.text(0.01, 0.06 / whole, "\n".join(lines), size=7.5, color=MUTED, va="bottom")
+        yield Chart(name, title, figure, panel)
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]):
+        yield

@@ -1,0 +1,103 @@
+"""Running a notebook through papermill, so that only a whole run counts and equal runs give equal bytes."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+
+from aetherjudge.errors import InputError, unknown
+from aetherjudge.files import read_text
+
+CELL_SECONDS = 600
+_KERNEL = "python3"
+
+
+def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
+    """A notebook that declares each of these parameters. Of a misspelt one, papermill only warns."""
+    text = read_text(path)
+    try:
+        notebook: NotebookNode = nbformat.reads(text, as_version=4)
+        nbformat.validate(notebook)
+    except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
+        raise InputError(f"{path}: is not a valid notebook; open it in JupyterLab and save it") from error
+    notebook.metadata.kernelspec = {"name": _KERNEL, "display_name": "Python 3", "language": "python"}
+    declared = papermill.inspect_notebook(notebook)
+    for name in parameters:
+        if name not in declared:
+            raise InputError(f"{path}: {unknown('parameter', name, declared)}; see its `parameters` cell")
+    return notebook
+
+
+def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> NotebookNode:
+    """Execute a notebook with `folder` as its working folder, and save it there under its own name."""
+    notebook = read_notebook(path, parameters)
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            executed: NotebookNode = papermill.execute_notebook(
+                notebook,
+                None,
+                parameters=dict(parameters),
+                kernel_name=_KERNEL,
+                kernel_manager_class=_private_kernel(Path(scratch)),
+                resources={"metadata": {"path": str(folder)}},
+                execution_timeout=CELL_SECONDS,
+                progress_bar=False,
+            )
+        except papermill.PapermillExecutionError as error:
+            raise _failed(
+                path, f"code cell {error.exec_count} raised {error.ename}: {error.evalue}"
+            ) from error
+        except DeadKernelError as error:
+            raise _failed(path, "its kernel died") from error
+        except CellTimeoutError as error:
+            raise _failed(path, f"a cell ran for over {CELL_SECONDS} seconds") from error
+    # papermill takes sys.exit(0) for success.
+    for cell in executed.cells:
+        errors = [output for output in cell.get("outputs", ()) if output.output_type == "error"]
+        if errors or cell.metadata.papermill.status != "completed":
+            raise _failed(path, "it stopped before its end")
+    _drop_what_varies(executed)
+    (folder / path.name).write_text(nbformat.writes(executed) + "\n", encoding="utf-8", newline="\n")
+    return executed
+
+
+def _failed(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: {cause}. Mend it and run again: the trials and the last report are kept")
+
+
+def _private_kernel(scratch: Path) -> type[AsyncKernelManager]:
+    """A kernel of this very interpreter, off the network and blind to the user's IPython settings."""
+
+    class PrivateKernel(AsyncKernelManager):
+        def __init__(self, **settings: Any) -> None:
+            if sys.platform != "win32":
+                settings |= {"transport": "ipc", "ip": str(scratch / "kernel")}
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **settings)
+
+        async def start_kernel(self, **settings: Any) -> None:
+            environment = {**os.environ, "IPYTHONDIR": str(scratch), "TQDM_DISABLE": "1"}
+            await super().start_kernel(env=environment, **settings)
+
+    return PrivateKernel
+
+
+def _drop_what_varies(notebook: NotebookNode) -> None:
+    """Remove clocks, random ids, versions, and warnings, which name this machine's paths."""
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
+    notebook.nbformat_minor = max(notebook.nbformat_minor, 5)
+    for number, cell in enumerate(notebook.cells, 1):
+        cell.id = f"cell-{number}"
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            warnings = [output for output in cell.outputs if output.get("name") == "stderr"]
+            sys.stderr.writelines(output.text for output in warnings)
+            cell.outputs = [output for output in cell.outputs if output not in warnings]

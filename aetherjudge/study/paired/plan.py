@@ -1,0 +1,94 @@
+"""The slice file of a paired study."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, JsonValue, StrictInt, model_validator
+
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import unknown
+from aetherjudge.games.protocol import WorldName
+from aetherjudge.games.registry import GameSpec
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.report.paired.published import Published
+from aetherjudge.study.slices import Options, Plan, Settings, Study
+
+
+class Corpora(Settings):
+    design: str
+    independent: str | None = None
+
+
+class CellPlan(Settings):
+    """One configuration of the candidate."""
+
+    name: str = Field(min_length=1)
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class PairedPlan(Plan):
+    baseline: str
+    baseline_parameters: dict[str, JsonValue] = Field(default_factory=dict)
+    candidate: str
+    cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name="default"),), min_length=1)
+    reference: str | None = None
+    """The cell whose verdict is the slice's. A lone cell needs no naming."""
+    corpora: Corpora
+    game: str = "aethermancer"
+    rules: str | None = None
+    world: WorldName | None = None
+    """Left out, it is the rule's own: see `judged_world`."""
+    seeds: StrictInt | None = Field(default=None, ge=1)
+    """Pairs for each snapshot, wherever the sampled world is played."""
+    criteria: Criteria = Criteria()
+    published: Published | None = None
+
+    @model_validator(mode="after")
+    def _cells_are_named(self) -> Self:
+        names = [cell.name for cell in self.cells]
+        if len(set(names)) < len(names):
+            raise ValueError("cells: two have the same name; rename one")
+        if self.reference is None and len(names) > 1:
+            raise ValueError(f"reference: name the cell that the verdict rests on: {', '.join(names)}")
+        if self.reference_cell not in names:
+            raise ValueError(f"reference: {unknown('cell', self.reference_cell, names)}")
+        for bench in self.published.benches if self.published else ():
+            if bench.cell not in (None, *names):
+                raise ValueError(f"published.benches: {unknown('cell', str(bench.cell), names)}")
+            if bench.role == "independent" and not self.corpora.independent:
+                raise ValueError("published.benches: no independent corpus is run; name one, or remove this")
+        return self
+
+    @model_validator(mode="after")
+    def _world_suits_the_rule(self) -> Self:
+        if self.criteria.rule == "paper" and self.world == "sampled":
+            raise ValueError("world: the paper rule judges the exact world; remove world, or change the rule")
+        if self.seeds and self.judged_world == "exact" and not self.replays_sampled:
+            raise ValueError("seeds: this slice never plays the sampled world; remove seeds")
+        return self
+
+    @property
+    def reference_cell(self) -> str:
+        return self.cells[0].name if self.reference is None else self.reference
+
+    @property
+    def judged_world(self) -> WorldName:
+        return self.world or ("exact" if self.criteria.rule == "paper" else "sampled")
+
+    @property
+    def replays_sampled(self) -> bool:
+        return self.criteria.rule == "paper" and self.corpora.independent is not None
+
+    @property
+    def game_spec(self) -> GameSpec:
+        return GameSpec(self.game, {} if self.rules is None else {"rules": self.rules})
+
+    @property
+    def baseline_spec(self) -> EngineSpec:
+        return EngineSpec(self.baseline, self.baseline_parameters)
+
+    def prepare(self, workspace: Path, options: Options) -> Study:
+        # Imported here, so that listing slices loads no bench.
+        from aetherjudge.study.paired.study import PairedStudy
+
+        return PairedStudy(self, workspace, options)

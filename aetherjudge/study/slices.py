@@ -1,0 +1,115 @@
+"""Slice files, and what every kind of study has to provide.
+
+A new kind is a subclass of `Plan`, with the settings of its own, and a line in `KINDS`.
+"""
+
+import pkgutil
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+
+from aetherjudge.errors import InputError, invalid, unknown
+from aetherjudge.files import read_text, read_toml
+
+if TYPE_CHECKING:
+    from aetherjudge.report.page import Findings
+
+KINDS = {"paired": "aetherjudge.study.paired.plan:PairedPlan"}
+
+
+class Settings(BaseModel):
+    """A table of a slice file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to run a slice. Only `draft` changes what is found."""
+
+    fresh: bool = False
+    draft: bool = False
+    workers: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: "Findings"
+    record: dict[str, Any]
+    """Plain data for verdict.json, beside the verdict."""
+    work: dict[str, int]
+    """The pairs `played` and `reused` in this run."""
+
+
+class Study(Protocol):
+    """A plan whose inputs have all been found and checked."""
+
+    def run(self, folder: Path) -> Outcome:
+        """Gather the evidence, and write to `folder` what the notebooks read."""
+
+
+class Plan(Settings, ABC):
+    format: Literal[1] = 1
+    kind: str = "paired"
+    title: str = Field(min_length=1)
+    question: str = Field(min_length=1)
+    notebooks: tuple[str, ...] = ()
+    parameters: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    """Parameters of the notebooks, by notebook."""
+
+    @model_validator(mode="after")
+    def _notebooks_are_listed_once(self) -> Self:
+        if len(set(self.notebooks)) < len(self.notebooks):
+            raise ValueError("notebooks: one is listed twice; remove the repeat")
+        for name in self.parameters:
+            if name not in self.notebooks:
+                raise ValueError(f"parameters: {unknown('notebook', name, self.notebooks)}")
+        return self
+
+    @abstractmethod
+    def prepare(self, workspace: Path, options: Options) -> Study:
+        """Check all that can be checked without running a trial."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    id: str
+    """The name of its file, and so always text: 4.10 is not 4.1."""
+    path: Path
+    plan: Plan
+    notes: str
+    """The author's hypothesis and postmortem, which are no part of the plan."""
+
+
+def slice_ids(workspace: Path) -> list[str]:
+    """In the order that they build on each other: 4, 4.1, 4.2, 4.2ter, 4.10, then those without a number."""
+    folder = workspace / "slices"
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; run this in a workspace, such as the checkout")
+    names = (path.stem for path in folder.glob("*.toml") if not path.name.startswith("."))
+
+    def order(name: str) -> list[tuple[bool, int, str]]:
+        parts = re.findall(r"[0-9]+|[^0-9.]+", name)
+        return [(False, int(part), "") if part.isdecimal() else (True, 0, part) for part in parts]
+
+    return sorted(sorted(names), key=order)
+
+
+def read_slice(workspace: Path, slice_id: str) -> Slice:
+    folder = workspace / "slices"
+    if slice_id not in (ids := slice_ids(workspace)):
+        raise InputError(f"{folder}: {unknown('slice', slice_id, ids)}")
+    path = folder / f"{slice_id}.toml"
+    data = read_toml(path)
+    if (kind := str(data.get("kind", "paired"))) not in KINDS:
+        raise InputError(f"{path}: kind: {unknown('kind', kind, KINDS)}")
+    try:
+        plan: Plan = pkgutil.resolve_name(KINDS[kind]).model_validate(data)
+    except ValidationError as error:
+        raise invalid(path, error) from error
+    notes = folder / f"{slice_id}.md"
+    return Slice(slice_id, path, plan, read_text(notes) if notes.exists() else "")
