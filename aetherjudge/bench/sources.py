@@ -28,7 +28,7 @@ def source_digests(factories: Iterable[str]) -> dict[str, str]:
 
 
 def _with_imports(name: str) -> set[Path]:
-    """The files of a package or module, and of all the user's own code that it imports, however indirectly."""
+    """The files of a package or module, and of the user's own code that it imports, however indirectly."""
     files: set[Path] = set()
     seen, waiting = {name, _PACKAGE.name}, _files(name)
     while waiting:

@@ -4,14 +4,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, with_config
+from pydantic import AfterValidator, BaseModel, ConfigDict, with_config
 
 from aetherjudge.files import digest
 
 FORMAT_VERSION = 1
 
 Provenance = Literal["synthetic", "live", "stand-in", "imported"]
-Name = Annotated[str, StringConstraints(pattern=r"\S")]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is blank")
+    return text
+
+
+Name = Annotated[str, AfterValidator(_not_blank)]
 
 
 @with_config(ConfigDict(extra="forbid"))

@@ -31,12 +31,6 @@ class Estimate:
     """With `at_least`, the two one-sided 95% bounds."""
 
 
-def cluster_totals(values: ArrayLike, clusters: ArrayLike) -> NDArray[np.float64]:
-    """Add up rows by cluster, in the order of the clusters' sorted labels."""
-    index = np.unique(np.asarray(clusters), return_inverse=True)[1]
-    return np.bincount(index, np.asarray(values, dtype=np.float64)).astype(np.float64)
-
-
 def mean(totals: ArrayLike, sizes: ArrayLike, limits: tuple[float, float] | None = None) -> Estimate | None:
     """The mean per row, such as a paired difference. `limits` are the least and most that a row can be."""
     sums, rows = _used(totals, sizes)

@@ -1,0 +1,127 @@
+"""`aetherjudge corpus`."""
+
+import pkgutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.errors import InputError
+
+if TYPE_CHECKING:
+    from aetherjudge.corpus.model import Corpus
+    from aetherjudge.games.registry import GameSpec
+
+app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
+
+GameOption = Annotated[str | None, typer.Option(help="An outside game, as module:factory.")]
+
+_MOST_LISTED = 10
+
+
+def import_from_workspace(*factories: str) -> None:
+    """Let a `module:factory` name find a module in the current folder."""
+    if any(":" in factory for factory in factories) and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
+def game_of(corpus: "Corpus", rules: str | None, named: str | None) -> "GameSpec":
+    """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that."""
+    from aetherjudge.games.registry import GAMES, GameSpec
+
+    name = named or corpus.manifest.game
+    if named is None and name not in GAMES:
+        raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game")
+    if ":" in name:
+        import_from_workspace(name)
+        try:
+            pkgutil.resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"game {name}: cannot be imported ({error}); give module:factory") from error
+    rules = rules or corpus.manifest.rules
+    return GameSpec(name, {"rules": rules} if rules else {})
+
+
+@app.command("list")
+def list_corpora(as_json: JsonOption = False) -> None:
+    """List the workspace's corpora, checking each against its manifest. Exits 2 if one is damaged."""
+    from aetherjudge.corpus.storage import corpus_ids, find_corpus
+
+    manifests, faults = [], {}
+    for name in corpus_ids():
+        try:
+            manifests.append(find_corpus(name).manifest)
+        except InputError as error:
+            faults[name] = str(error)
+    rows: list[tuple[object, ...]] = [
+        (m.id, m.provenance, m.counts.combats, m.counts.snapshots, "yes" if m.held_out else "no")
+        for m in manifests
+    ]
+    rows += [(name, "DAMAGED", "", "", "") for name in faults]
+    text = table(("corpus", "provenance", "combats", "snapshots", "held out"), rows)
+    listing = {"corpora": [manifest.model_dump(mode="json") for manifest in manifests], "damaged": faults}
+    show(listing, text if rows else "There is no corpus in corpora/.", as_json=as_json)
+    if faults:
+        raise InputError("\n".join(faults.values()))
+
+
+@app.command()
+def distinct(
+    first: Annotated[str, typer.Argument(metavar="A", help="A corpus's id, or its folder.")],
+    second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    game: GameOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check by content that two corpora share no combat. Exits 1 if they do."""
+    from aetherjudge.corpus.distinct import overlap
+    from aetherjudge.corpus.storage import find_corpus
+
+    a, b = find_corpus(first), find_corpus(second)
+    shared = overlap(a, b, game_of(a, None, game).load())
+    text = f"{a.id} and {b.id} are distinct: they share no combat."
+    if not shared.distinct:
+        text = (
+            f"{a.id} and {b.id} are NOT distinct. Shared combats: {len(shared.combats)}. "
+            f"Identical snapshots: {len(shared.snapshots)}.\n"
+        ) + table((a.id, b.id), shared.combats[:_MOST_LISTED])
+        if len(shared.combats) > _MOST_LISTED:
+            text += "\n(--json lists them all)"
+    show({"corpora": [a.id, b.id], "distinct": shared.distinct, **vars(shared)}, text, as_json=as_json)
+    raise typer.Exit(0 if shared.distinct else 1)
+
+
+@app.command("import")
+def import_states(
+    corpus_id: Annotated[str, typer.Argument(metavar="ID", help="The new corpus's id.")],
+    states: Annotated[
+        list[Path], typer.Argument(metavar="STATE...", help="Saved states, or folders of them.")
+    ],
+    rules: Annotated[str, typer.Option(help="A preset, or a rules file.")] = "game",
+    held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a corpus from saved game states. The rounds of one combat become one cluster."""
+    from aetherjudge.corpus.storage import corpus_folder, write_corpus
+
+    folder = corpus_folder(corpus_id)
+
+    from aetherjudge.corpus.saved import read_saved_states
+    from aetherjudge.games.aethermancer.game import Aethermancer
+
+    game = Aethermancer(rules=rules)
+    saved = read_saved_states(states, game)
+    about: dict[str, Any] = {"rules": rules, "fingerprints": game.fingerprints(), "held_out": held_out}
+    manifest = write_corpus(folder, saved.snapshots, provenance="imported", **about).manifest
+    for repeat, original in saved.repeats:
+        note(f"{repeat}: left out, as it holds the same state as {original}")
+    caveats = {"unmodelled": sorted(saved.unmodelled), "assumed": sorted(saved.assumed)}
+    counts = manifest.counts
+    lines = [f"Wrote {folder} (imported). Snapshots: {counts.snapshots}. Combats: {counts.combats}."]
+    for title, entries in caveats.items():
+        lines += [f"{title.capitalize()}:", *(f"  {entry}" for entry in entries)] if entries else []
+    repeats = [str(repeat) for repeat, _ in saved.repeats]
+    show(
+        {**manifest.model_dump(mode="json"), **caveats, "repeats": repeats}, "\n".join(lines), as_json=as_json
+    )
