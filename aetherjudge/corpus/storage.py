@@ -97,11 +97,11 @@ def write_corpus(
 
 def _read_manifest(path: Path) -> Manifest:
     data = _parse(str(path), read_text(path))
-    if (version := data.get("format_version")) != FORMAT_VERSION:
-        raise InputError(
-            f"{path}: format_version is {json.dumps(version)}, and this release reads {FORMAT_VERSION}; "
-            f"upgrade AetherJudge, or {_RESTORE}"
-        )
+    version = data.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{path}: is in format {version}, which a later release wrote; upgrade AetherJudge")
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path}: format_version must be the number {FORMAT_VERSION}; {_RESTORE}")
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:
