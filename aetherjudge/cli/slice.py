@@ -35,7 +35,8 @@ def run(
 
     runs = [run_slice(_WORKSPACE, each, Options(fresh, draft, workers), note) for each in ids]
     records = [each.record | {"report": each.report.as_posix()} for each in runs]
-    show({"slices": records} if every else records[0], "\n\n".join(map(_told, records)), as_json=as_json)
+    text = "\n\n".join(_told(record, each.headlines) for record, each in zip(records, runs, strict=True))
+    show({"slices": records} if every else records[0], text, as_json=as_json)
 
 
 @app.command("list")
@@ -57,9 +58,10 @@ def _verdict(record: dict[str, Any]) -> str:
     return " + ".join([record["verdict"], *record["tags"]]) if record["verdict"] else ""
 
 
-def _told(record: dict[str, Any]) -> str:
+def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
     return "\n".join(
         [
+            *headlines,
             f"Slice {record['slice']}: {_verdict(record) or 'a draft, with no verdict'}",
             *(f"  {reason}" for reason in record["reasons"]),
             f"Pairs: {record['work']['played']} played, {record['work']['reused']} reused",

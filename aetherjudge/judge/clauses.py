@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
+from aetherjudge.bench.plan import Measure
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Cost, Evidence, Run
 from aetherjudge.judge.verdict import Clause, Status
-from aetherjudge.stats.exact import holm
+from aetherjudge.stats.exact import P_FLOOR, format_p, holm
 from aetherjudge.stats.power import clusters_needed
 
 LEAST_CLUSTERS = 5
 FALSIFYING_P = 0.005
-MEASURES = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
+_MEASURES = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
 
 
 def _clause(name: str, requirement: str, holds: bool | None, finding: str) -> Clause:
@@ -34,8 +35,9 @@ def admissible(evidence: Evidence, criteria: Criteria) -> Iterator[Clause]:
         if not counts:
             return _clause(name, requirement, None, "The data record none.")
         listed = " and ".join(f"{found} on the {role} corpus" for role, found in counts.items())
-        finding = f"{name}: {listed}, where each needs at least {least}."
-        return _clause(name, requirement, min(counts.values()) >= least, finding)
+        enough = min(counts.values()) >= least
+        finding = f"{name}: {listed}." + ("" if enough else f" A corpus needs at least {least}.")
+        return _clause(name, requirement, enough, finding)
 
     yield counted("Combats", f"At least {LEAST_CLUSTERS} a corpus", lambda run: run.clusters, LEAST_CLUSTERS)
 
@@ -65,7 +67,7 @@ def admissible(evidence: Evidence, criteria: Criteria) -> Iterator[Clause]:
         yield _clause(*distinct, None, "Only one corpus was run.")
     else:
         shared = evidence.shared_snapshots
-        finding = f"The design corpus holds the combats of {shared or 'none'} of the independent snapshots."
+        finding = f"Independent snapshots from a combat of the design corpus: {shared or 'none'}."
         yield _clause(*distinct, not shared, finding)
 
     unchanged = ("Registration", "Plan and corpora are as registered")
@@ -84,21 +86,21 @@ def not_falsified(cell: Cell, criteria: Criteria) -> Iterator[Clause]:
                 f"Not worse ({role})",
                 f"Reversed cluster p > {FALSIFYING_P}",
                 signal.reversed_p_value > FALSIFYING_P,
-                f"{where}, {MEASURES[criteria.gating_measure]} are {signal.total:+g}; the test that the "
-                f"baseline is the better gives p = {signal.reversed_p_value:.2g}.",
+                f"{where}, {_lead(signal.total, criteria.gating_measure)}. The test that the baseline is the "
+                f"better gives p {_p(signal.reversed_p_value)}.",
             )
             continue
         yield _clause(
             f"Direction ({role})",
             "No more STRICT losses than wins",
             signal.total >= 0,
-            f"{where}, STRICT wins less losses are {signal.total:+g}.",
+            f"{where}, {_lead(signal.total, 'strict_wins')}.",
         )
         trigger = (f"Trigger subset ({role})", "The same, where the first decisions differ")
         if run.trigger_net is None:
             yield _clause(*trigger, None, "The data record no first decisions.")
         else:
-            finding = f"{where}, STRICT wins less losses in the trigger subset are {run.trigger_net:+d}."
+            finding = f"In the {role} corpus's trigger subset, {_lead(run.trigger_net, 'strict_wins')}."
             yield _clause(*trigger, run.trigger_net >= 0, finding)
         # Identical play saves no defeat, and has to pass when the goal is a cheaper engine.
         most, requirement = (0, "No more defeats") if criteria.goal == "cheaper" else (-1, "Fewer defeats")
@@ -106,9 +108,7 @@ def not_falsified(cell: Cell, criteria: Criteria) -> Iterator[Clause]:
         if (delta := run.defeats_delta) is None:
             yield _clause(*defeats, None, "The data record no defeats.")
         else:
-            change = f"{abs(delta)} {'more' if delta > 0 else 'fewer'}" if delta else "no fewer"
-            noun = "defeat" if abs(delta) == 1 else "defeats"
-            finding = f"{where}, the candidate has {change} {noun} than the baseline."
+            finding = f"{where}, {_lead(-delta, 'defeats_saved')}."
             yield _clause(*defeats, delta <= most, finding)
 
 
@@ -135,14 +135,32 @@ def _passes(name: str, where: str, run: Run, criteria: Criteria, alpha: float | 
     if criteria.goal == "cheaper":
         return _cheaper(name, where, run, criteria)
     signal = run.signal
-    finding = f"{where}, {MEASURES[criteria.gating_measure]} are {signal.total:+g} in {run.clusters} combats"
+    finding = f"{where}, {_lead(signal.total, criteria.gating_measure)}, in {run.clusters} combats."
     if alpha is None:
         requirement, holds = "A positive total", signal.total > 0
     else:
         requirement, holds = f"Cluster p ≤ {alpha:.3g}", signal.p_value <= alpha
-        finding += f" (cluster p = {signal.p_value:.2g}, {'within' if holds else 'over'} {alpha:.3g})"
+        luck = "Luck is an unlikely cause" if holds else "That could be luck"
+        finding += f" {luck} (cluster p {_p(signal.p_value)})."
     remedy = "" if holds else f" {_to_settle(run, alpha or criteria.alpha)}"
-    return _clause(name, requirement, holds, f"{finding}.{remedy}")
+    return _clause(name, requirement, holds, finding + remedy)
+
+
+def _lead(total: float, measure: Measure) -> str:
+    """The candidate's total in words."""
+    size, plural = f"{abs(total):g}", "" if abs(total) == 1 else "s"
+    if measure == "defeats_saved":
+        if not total:
+            return "the candidate had as many defeats as the baseline"
+        return f"the candidate had {size} {'fewer' if total > 0 else 'more'} defeat{plural} than the baseline"
+    if not total:
+        return "the candidate won as many pairs as it lost (STRICT)"
+    most, least = ("won", "lost") if total > 0 else ("lost", "won")
+    return f"the candidate {most} {size} more pair{plural} than it {least} (STRICT)"
+
+
+def _p(p_value: float) -> str:
+    return format_p(p_value) if p_value <= P_FLOOR else f"= {format_p(p_value)}"
 
 
 def _to_settle(run: Run, alpha: float) -> str:
@@ -160,10 +178,11 @@ def _cheaper(name: str, where: str, run: Run, criteria: Criteria) -> Clause:
     if cost is None or bound is None:
         return _clause(name, requirement, False, f"{where}, the cost or the loss could not be bounded.")
     loss = (
-        f"{MEASURES[criteria.gating_measure]} are at least {bound:+.3g} a pair (one-sided 95% bound), "
+        f"{_MEASURES[criteria.gating_measure]} are at least {bound:+.3g} a pair (one-sided 95% bound), "
         f"against a margin of {criteria.margin:g}"
     )
-    finding = f"{where}, the candidate costs {_cost_in_words(cost)}, and {loss if run.decided else 'ties every pair'}."
+    play = loss if run.decided else "ties every pair"
+    finding = f"{where}, the candidate costs {_cost_in_words(cost)}, and {play}."
     return _clause(name, requirement, cost.high < 1 and bound >= -criteria.margin, finding)
 
 
@@ -191,7 +210,7 @@ def replayed(evidence: Evidence) -> Clause:
 
 
 def affordable(cell: Cell, criteria: Criteria) -> Clause:
-    gate, basis = criteria.cost_gate, "for each decision" if criteria.rule == "paper" else "in total"
+    gate, basis = criteria.cost_gate, "per decision" if criteria.rule == "paper" else "in total"
     name, requirement = "Cost", f"At most {gate:g}× {basis}, on the independent corpus"
     if cell.independent is None:
         return _clause(name, requirement, None, "Only the cost on an independent corpus gates.")

@@ -1,6 +1,7 @@
 """Prose and tables that draw themselves in a notebook. Whatever is not `Markup` is escaped."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from markupsafe import Markup
 
@@ -10,8 +11,12 @@ NOT_APPLICABLE = "n/a"
 class Html(Markup):
     """Markup that a notebook shows as HTML."""
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        return {"text/html": str(self), "text/plain": "(shown as HTML)"}
+    def _repr_html_(self) -> str:
+        return str(self)
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        # Otherwise a notebook stores all the markup a second time.
+        printer.text("(shown as HTML)")
 
 
 def stack(*parts: Markup) -> Html:

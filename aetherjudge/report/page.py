@@ -78,7 +78,7 @@ def _tagged(cell: NotebookNode, tag: str) -> bool:
 def _cells(cells: Sequence[NotebookNode]) -> Html:
     if not cells:
         return Html()
-    exporter = HTMLExporter(
+    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
         raw_template=(_TEMPLATES / "cells.html.j2").read_text(encoding="utf-8"),
         exclude_input=True,
@@ -86,8 +86,9 @@ def _cells(cells: Sequence[NotebookNode]) -> Html:
         exclude_anchor_links=True,
     )
     # Cell ids are unique only within one notebook.
-    renumbered = [nbformat.from_dict({**cell, "id": f"cell-{at}"}) for at, cell in enumerate(cells)]
-    body, _ = exporter.from_notebook_node(nbformat.v4.new_notebook(cells=renumbered))
+    renumbered = [{**cell, "id": f"cell-{at}"} for at, cell in enumerate(cells)]
+    notebook = {"cells": renumbered, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+    body, _ = exporter.from_notebook_node(nbformat.from_dict(notebook))  # type: ignore[no-untyped-call]
     return Html(body.strip())
 
 

@@ -5,7 +5,7 @@ import io
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ from PIL import Image
 from aetherjudge.files import write_atomically
 
 # Okabe and Ito's palette. Where two colours meet, position or marker tells them apart too.
-BLUE, SKY, VERMILION, ORANGE, GREEN, PURPLE = "#0072B2", "#56B4E9", "#D55E00", "#E69F00", "#009E73", "#CC79A7"
+BLUE, SKY, VERMILION, ORANGE = "#0072B2", "#56B4E9", "#D55E00", "#E69F00"
 INK, MUTED, PALE = "#1F2933", "#5F6B76", "#DDE2E6"
-SERIES = ((GREEN, "o"), (PURPLE, "s"), (ORANGE, "^"), (SKY, "D"))
+SERIES = ((MUTED, "o"), (BLUE, "s"), (ORANGE, "^"))
 
 _WIDTH_INCHES = 8.4
 _DOTS_PER_INCH = 150
@@ -49,13 +49,14 @@ _STYLE: dict[str, Any] = {
 
 @dataclass(frozen=True, repr=False)
 class Chart:
-    """A finished figure. A notebook shows it, and `save` files it."""
+    """A figure, fixed once it is first drawn. A notebook shows it, and `save` files it."""
 
     name: str
     title: str
     figure: Figure
     panel: SubFigure
     """The part between the title and the caption, to draw in."""
+    _drawings: dict[str, bytes] = field(default_factory=dict, init=False)
 
     def save(self, folder: Path | str) -> "Chart":
         for kind in ("png", "svg"):
@@ -63,13 +64,15 @@ class Chart:
         return self
 
     def _drawn(self, kind: str) -> bytes:
+        if kind in self._drawings:
+            return self._drawings[kind]
         drawing = io.BytesIO()
         undated = {"Date": None} if kind == "svg" else None
         with _styled():
             self.figure.savefig(drawing, format=kind, dpi=_DOTS_PER_INCH, metadata=undated)
         # Laying it out once is enough, and a second pass would shift it a little.
         self.figure.set_layout_engine("none")
-        return drawing.getvalue()
+        return self._drawings.setdefault(kind, drawing.getvalue())
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
         # A palette makes the copy that reports embed a third of the size.

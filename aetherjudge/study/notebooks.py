@@ -15,7 +15,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import read_text
+from aetherjudge.files import read_text, write_atomically
 
 CELL_SECONDS = 600
 _KERNEL = "python3"
@@ -25,7 +25,7 @@ def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     """A notebook that declares each of these parameters. Of a misspelt one, papermill only warns."""
     text = read_text(path)
     try:
-        notebook: NotebookNode = nbformat.reads(text, as_version=4)
+        notebook: NotebookNode = nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]
         nbformat.validate(notebook)
     except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
         raise InputError(f"{path}: is not a valid notebook; open it in JupyterLab and save it") from error
@@ -66,7 +66,7 @@ def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> Not
         if errors or cell.metadata.papermill.status != "completed":
             raise _failed(path, "it stopped before its end")
     _drop_what_varies(executed)
-    (folder / path.name).write_text(nbformat.writes(executed) + "\n", encoding="utf-8", newline="\n")
+    write_atomically(folder / path.name, nbformat.writes(executed) + "\n")  # type: ignore[no-untyped-call]
     return executed
 
 
@@ -83,7 +83,7 @@ def _private_kernel(scratch: Path) -> type[AsyncKernelManager]:
                 settings |= {"transport": "ipc", "ip": str(scratch / "kernel")}
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **settings)
 
-        async def start_kernel(self, **settings: Any) -> None:
+        async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
             environment = {**os.environ, "IPYTHONDIR": str(scratch), "TQDM_DISABLE": "1"}
             await super().start_kernel(env=environment, **settings)
 

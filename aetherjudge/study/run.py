@@ -26,6 +26,7 @@ class SliceRun:
     record: dict[str, Any]
     """What verdict.json holds, with the `work` of this very run."""
     report: Path
+    headlines: tuple[str, ...]
 
 
 def run_slice(
@@ -57,7 +58,7 @@ def run_slice(
             f"Slice {slice_id}", plan.title, plan.question, slice_.notes, outcome.findings, executed, footer
         )
         write_atomically(folder / REPORT_FILE, render(page))
-    return SliceRun(record, target / REPORT_FILE)
+    return SliceRun(record, target / REPORT_FILE, outcome.headlines)
 
 
 def _notebooks(workspace: Path, slice_: Slice) -> dict[Path, dict[str, Any]]:

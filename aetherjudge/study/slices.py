@@ -43,6 +43,8 @@ class Outcome:
     """Plain data for verdict.json, beside the verdict."""
     work: dict[str, int]
     """The pairs `played` and `reused` in this run."""
+    headlines: tuple[str, ...] = ()
+    """The main figures, as lines for a terminal."""
 
 
 class Study(Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
 from aetherjudge.bench.plan import SIDES
 from aetherjudge.report import style
@@ -44,9 +44,10 @@ def _outcomes(results: Results, benches: Sequence[Bench], labels: Sequence[str],
         "Loss on final score": (style.ORANGE, [each.raw.losses - each.strict.losses for each in benches]),
         "STRICT loss": (style.VERMILION, [each.strict.losses for each in benches]),
     }
+    warning = " Zero losses in the exact world hold by construction." if results.cannot_lose() else ""
     caption = (
         f"Numbers in bars are pairs. Right: STRICT wins–losses–ties and the win rate of decided pairs, with "
-        f"{_INTERVALS} {results.provenance(benches)}"
+        f"{_INTERVALS}{warning} {results.provenance(benches)}"
     )
     with chart(name, f"The candidate's wins, losses and ties {by}", caption, _height(labels)) as made:
         axes = made.panel.subplots()
@@ -143,8 +144,9 @@ def latency(results: Results, cell: str = "") -> Chart:
             seconds = np.concatenate(results.pairs(bench)[f"{side}_latencies"].to_list())
             shares = np.linspace(0, 1, _LATENCY_POINTS)
             label = (
-                f"{getattr(results.record, side)}: mean {summary.mean_ms:.3g} ms, p95 {summary.p95_ms:.3g} ms, "
-                f"maximum {summary.max_ms:.4g} ms, in {summary.decisions:,} decisions"
+                f"{getattr(results.record, side)}: mean {summary.mean_ms:.3g} ms, "
+                f"p95 {summary.p95_ms:.3g} ms, maximum {summary.max_ms:.4g} ms, "
+                f"in {summary.decisions:,} decisions"
             )
             # A coarse clock reads zero, which a logarithmic axis cannot show.
             milliseconds = np.maximum(np.quantile(seconds, shares) * 1000, 1e-3)
@@ -152,6 +154,7 @@ def latency(results: Results, cell: str = "") -> Chart:
         axes.set(
             xscale="log", xlabel="Milliseconds (logarithmic)", ylabel="Decisions made within", ylim=(0, 1.02)
         )
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -39,19 +39,16 @@ def _labels(record: Record) -> str:
 
 
 def _by_construction(results: Results) -> str:
-    exact = [bench for bench in results.record.results if bench.world == "exact"]
-    if not (results.record.reranks_baseline and exact) or any(bench.raw.losses for bench in exact):
+    if not results.cannot_lose():
         return ""
-    sampled = [bench.raw for bench in results.of_cell() if bench.world == "sampled"]
+    sampled = [bench.strict for bench in results.of_cell() if bench.world == "sampled"]
     test = "Only the sampled world can show a loss, and it was not played here."
     if sampled:
-        test = (
-            f"In the sampled world, where it can lose, it won {sampled[0].wins} and lost {sampled[0].losses}."
-        )
+        won, lost = count(sampled[0].wins, "pair"), sampled[0].losses
+        test = f"In the sampled world, where it can lose, it won {won} and lost {lost} (STRICT)."
     return (
         "The candidate's zero losses in the exact world hold by construction, and are no evidence. There its "
-        "rollouts foresee the trial exactly, and the baseline's own plan is always among those that it tries. "
-        + test
+        f"rollouts foresee the trial exactly, and it always tries the baseline's own plan. {test}"
     )
 
 
@@ -69,8 +66,8 @@ def _setup(results: Results) -> Html:
     cells = [f"{name} (reference)" if name == record.reference else name for name in record.cells]
     worlds = dict.fromkeys(bench.world for bench in record.results)
     meanings = {
-        "exact": "exact: no dice, and the opponent does as forecast",
-        "sampled": "sampled: real dice and the real opponent, with the same luck for both engines",
+        "exact": "No dice, and the opponent does as forecast",
+        "sampled": "Dice, and the opponent's own choices, with the same luck for both engines",
     }
     rows = [
         ("Baseline", record.baseline),
@@ -85,15 +82,15 @@ def _setup(results: Results) -> Html:
             for role, facts in record.corpora.items()
         ),
         ("Rules", record.rules_label),
-        *(("World", meanings[world]) for world in worlds),
+        *((f"{world.capitalize()} world", meanings[world]) for world in worlds),
         ("Judged by", f"the “{record.criteria.rule}” rule"),
     ]
     return stack(
         prose(
             "In a pair, both engines play the same saved position to its end. The first difference between "
-            f"the endings wins it: {', '.join(map(words, record.chain_steps))}. RAW counts every step; STRICT "
-            "counts a pair that only the last step decides as a tie. The trigger subset is the pairs whose "
-            "first decisions differ."
+            f"the endings wins it: {', '.join(map(words, record.chain_steps))}. RAW counts every step; "
+            "STRICT counts a pair that only the last step decides as a tie. The trigger subset is the pairs "
+            "whose first decisions differ."
         ),
         table((), rows, labels=2),
     )

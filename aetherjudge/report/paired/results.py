@@ -120,6 +120,11 @@ class Results:
     def pairs(self, bench: Bench) -> pl.DataFrame:
         return self.trials.filter(cell=bench.cell, role=bench.role)
 
+    def cannot_lose(self) -> bool:
+        """Whether the exact world was played without a loss, as it must be by a reranker of the baseline."""
+        losses = [bench.raw.losses for bench in self.record.results if bench.world == "exact"]
+        return self.record.reranks_baseline and bool(losses) and not any(losses)
+
     def provenance(self, benches: Iterable[Bench]) -> str:
         """Who played, on what and how much of it: enough for a figure to stand alone."""
         record, shown = self.record, list(benches)

@@ -1,7 +1,9 @@
 """A bench's figures as they are written."""
 
 from aetherjudge.bench.results import Tally
-from aetherjudge.report.markup import NOT_APPLICABLE
+from aetherjudge.report.markup import NOT_APPLICABLE, signed
+from aetherjudge.report.paired.results import Bench
+from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
 
 
@@ -23,6 +25,13 @@ def ratio(figure: Estimate | None) -> str:
 
 def rate(figure: Estimate | None) -> str:
     return estimate(figure, ".0%")
+
+
+def headline(bench: Bench) -> str:
+    return (
+        f"{bench.cell}, {bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}, "
+        f"cluster p {format_p(bench.clusters.p_value)}, cost {ratio(bench.cost.interval)}"
+    )
 
 
 def words(name: str) -> str:

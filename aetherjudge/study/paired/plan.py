@@ -52,6 +52,9 @@ class PairedPlan(Plan):
             raise ValueError(f"reference: name the cell that the verdict rests on: {', '.join(names)}")
         if self.reference_cell not in names:
             raise ValueError(f"reference: {unknown('cell', self.reference_cell, names)}")
+        for notebook, parameters in self.parameters.items():
+            if (cell := parameters.get("cell")) and cell not in names:
+                raise ValueError(f"parameters.{notebook}.cell: {unknown('cell', str(cell), names)}")
         for bench in self.published.benches if self.published else ():
             if bench.cell not in (None, *names):
                 raise ValueError(f"published.benches: {unknown('cell', str(bench.cell), names)}")

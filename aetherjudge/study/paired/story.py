@@ -1,6 +1,6 @@
 """Choosing one decided pair, and replaying it into words while the game is at hand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -38,7 +38,7 @@ def tell(game: AnyGame, corpus: Corpus, pairs: pl.DataFrame, chain_steps: Sequen
 def _fight(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -> Fight:
     played = replay(game, corpus, pair, side)
     describe = getattr(game, "describe", lambda state: "")
-    narrate = getattr(game, "narrate", lambda world, state, move: [])
+    narrate: Callable[..., list[str]] = getattr(game, "narrate", lambda world, state, move: [])
     turns = []
     for _, group in groupby(played.steps, key=lambda step: step.decision):
         steps = list(group)

@@ -19,6 +19,7 @@ from aetherjudge.games.protocol import AnyGame, WorldName
 from aetherjudge.judge.ladder import judge
 from aetherjudge.report.paired.findings import findings
 from aetherjudge.report.paired.results import STORY_FILE, Bench, CorpusFacts, Record, Results, Role
+from aetherjudge.report.paired.wording import headline
 from aetherjudge.study.paired.evidence import evidence
 from aetherjudge.study.paired.plan import CellPlan, PairedPlan
 from aetherjudge.study.paired.story import tell
@@ -67,7 +68,8 @@ class PairedStudy:
         reused = int(results.trials["reused"].sum())
         work = {"played": results.trials.height - reused, "reused": reused}
         record = results.record.model_dump(mode="json")
-        return Outcome(findings(results, judgement, plan.published), record, work)
+        headlines = tuple(map(headline, results.record.results))
+        return Outcome(findings(results, judgement, plan.published), record, work, headlines)
 
     def _play(self) -> Results:
         benches, frames = [], []

@@ -1,0 +1,149 @@
+import re
+import sys
+from html.parser import HTMLParser
+
+import nbformat
+import pytest
+from toy_slices import CHECKOUT, workspace, write_slice
+
+from aetherjudge.report.paired import findings
+from aetherjudge.report.paired.published import FIGURES
+from aetherjudge.report.paired.results import Results
+from aetherjudge.report.style import Chart
+from aetherjudge.study.run import run_slice
+from aetherjudge.study.slices import Options
+
+NOTEBOOKS = ("bench", "sweep", "forensic", "replay")
+ODD_NAME = "<script>$x^$ & é</script>"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = workspace(tmp_path_factory.mktemp("workspace"))
+    edits = (
+        ("notebooks = []", f"notebooks = {list(NOTEBOOKS)}"),
+        ('"two"', f'"{ODD_NAME}"'),
+        ("greed", ODD_NAME),
+    )
+    write_slice(folder, "1", *edits)
+    (folder / "slices/1.md").write_text(f"# Hypothesis\n\n{ODD_NAME} ![plot](plot.png)", encoding="utf-8")
+    return run_slice(folder, "1").report
+
+
+@pytest.fixture(scope="module")
+def html(report):
+    return report.read_text(encoding="utf-8")
+
+
+def test_verdict_diagnostics_gates_and_published_figures_come_in_that_order(html):
+    landmarks = [
+        "costs too much to promote",
+        "HYPOTHESIS-GENERATING METRICS",
+        "(NOT a promotion gate)",
+        "One pair, move by move",
+        "Cost and the length of a combat",
+        "PROMOTION-GATE",
+        'id="gate-table"',
+        "Wins, losses and ties",
+        "differs from the published REJECT",
+    ]
+    places = [html.index(each) for each in landmarks]
+    assert places == sorted(places)
+    assert html.count("PROMOTION-GATE") == html.count("HYPOTHESIS-GENERATING") == 1
+
+
+def test_its_limits_stand_beside_the_verdict(html):
+    opening = html[: html.index("<nav>")]
+    assert "corpora are synthetic" in opening
+    assert "hold by construction" in opening
+
+
+def test_it_runs_nothing_and_fetches_nothing_whatever_the_names(html):
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(html)
+    assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
+    images = [attributes for tag, attributes in tags if tag == "img"]
+    assert len(images) == 8
+    assert all(each["src"].startswith("data:image/png") and each["alt"] for each in images)
+    assert all(attributes["href"].startswith("#") for tag, attributes in tags if tag == "a")
+    assert "&lt;script&gt;$x^$ &amp; é" in html
+
+
+def test_committed_files_are_small_and_name_no_path_of_this_machine(report):
+    committed = [path for path in report.parent.iterdir() if path.suffix in (".html", ".json", ".ipynb")]
+    assert len(committed) == len(NOTEBOOKS) + 3
+    for path in committed:
+        text = path.read_text(encoding="utf-8")
+        assert len(text) < 500_000
+        assert not any(str(place) in text for place in (report.parents[2], CHECKOUT, sys.prefix))
+        assert "<script>" not in text or path.suffix == ".json"
+
+
+def test_every_figure_is_filed_as_png_and_svg_with_its_provenance(report):
+    drawings = sorted((report.parent / "figures").glob("*.svg"))
+    assert len(drawings) == 8
+    for path in drawings:
+        assert path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+        assert "(synthetic)" in path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_notebook_read_alone_has_its_banners(report, name):
+    banners = re.findall(
+        "HYPOTHESIS-GENERATING [A-Z]+|PROMOTION-GATE", (report.parent / f"{name}.ipynb").read_text()
+    )
+    gated = ["HYPOTHESIS-GENERATING METRICS", "PROMOTION-GATE"]
+    assert banners == (["HYPOTHESIS-GENERATING ONLY"] if name == "forensic" else gated)
+
+
+def test_every_figure_that_can_be_published_is_measured(report):
+    results = Results.read(report.parent)
+    assert findings._measured(results, results.deciding()).keys() == FIGURES.keys()
+
+
+def test_the_real_game_is_labelled_partly_assumed(report):
+    results = Results.read(report.parent)
+    results = Results(results.record.model_copy(update={"game": "aethermancer"}), results.trials)
+    assert "partly assumed" in findings.findings(results, None, None).caveats[0]
+    assert "partly assumed" in results.provenance(results.sweep())
+
+
+def shown_without_a_kernel(folder):
+    """What the last line of each shipped notebook cell gives."""
+    for name in NOTEBOOKS:
+        cells = nbformat.read(CHECKOUT / "notebooks" / f"{name}.ipynb", 4).cells
+        parameters, setup, *calls = (cell.source for cell in cells if cell.cell_type == "code")
+        names = {}
+        exec(f"{parameters}\nfolder = {str(folder)!r}\n{setup}", names)
+        yield from (eval(call, names) for call in calls)
+
+
+def other_candidate(key, parameters):
+    cells = [(f'{{ top_k = {k}, base = "toy_game:Greedy" }}', parameters) for k in (2, 3)]
+    return ("beam-rerank-v1", f"toy_game:{key}"), *cells
+
+
+@pytest.mark.parametrize(
+    ("edits", "draft", "verdict", "said"),
+    [
+        (other_candidate("Greedy", "{}"), False, "INCONCLUSIVE", "every pair is a tie"),
+        (
+            other_candidate("Faulty", '{ fault = "start" }'),
+            False,
+            "REJECT",
+            "failed in 432 trials (never started)",
+        ),
+        (other_candidate("Dice", "{}"), True, None, "No independent corpus was run"),
+    ],
+    ids=["identical play", "a candidate that never starts", "a draft of an engine without steps"],
+)
+def test_thin_results_still_make_a_whole_report(tmp_path, monkeypatch, edits, draft, verdict, said):
+    monkeypatch.setattr(Chart, "save", lambda chart, folder: chart._repr_mimebundle_()[0]["text/plain"])
+    write_slice(workspace(tmp_path), "1", *edits)
+    run = run_slice(tmp_path, "1", Options(draft=draft))
+    text = " ".join([run.report.read_text(encoding="utf-8"), *shown_without_a_kernel(run.report.parent)])
+    assert run.record["verdict"] == verdict
+    assert said in text
+    assert "by construction" not in text

@@ -1,0 +1,113 @@
+import json
+import shutil
+
+import nbformat
+import pytest
+import toy_game
+from filelock import FileLock
+from toy_slices import workspace, write_slice
+
+from aetherjudge.corpus.storage import write_corpus
+from aetherjudge.errors import InputError
+from aetherjudge.report.paired.results import Results
+from aetherjudge.study.run import run_slice
+from aetherjudge.study.slices import Options
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_slice(workspace(tmp_path))
+    return tmp_path
+
+
+def files(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".parquet")
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+
+def test_the_command_benches_every_cell_and_corpus_and_files_what_it_prints(folder, cli, monkeypatch):
+    monkeypatch.chdir(folder)
+    record = cli("slice", "run", "1", "--json").json
+    assert record.pop("report") == "reports/slice-1/report.html"
+    assert record == json.loads((folder / "reports/slice-1/verdict.json").read_text())
+    assert [
+        (each["cell"], each["corpus"], each["world"], each["pairs"]["played"]) for each in record["results"]
+    ] == [
+        ("two", "design", "exact", 72),
+        ("three", "design", "exact", 72),
+        ("two", "independent", "exact", 72),
+        ("three", "independent", "exact", 72),
+        ("two", "independent", "sampled", 144),
+    ]
+    assert Results.read(folder / "reports/slice-1").trials.height == record["work"]["played"] == 432
+    assert record["results"][2]["cost"]["per_decision"]["steps"]["low"] > 4
+    assert record["tags"] == ["SERIOUS_SIGNAL_CONFIRMED", "NON_PROMOTABLE_COST"]
+    assert "SERIOUS_SIGNAL + SERIOUS_SIGNAL_CONFIRMED" in cli("slice", "list").out
+
+
+def test_a_second_run_reuses_every_pair_and_rewrites_nothing(folder):
+    write_slice(folder, "1", ("notebooks = []", 'notebooks = ["sweep"]'))
+    first = run_slice(folder, "1")
+    before = files(folder / "reports")
+    assert run_slice(folder, "1").record["work"] == {"played": 0, "reused": 432}
+    assert files(folder / "reports") == before
+
+    write_slice(folder)
+    fresh = run_slice(folder, "1", Options(fresh=True, workers=1)).record
+    assert fresh["work"] == {"played": 432, "reused": 0}
+    assert fresh["trials_digest"] == first.record["trials_digest"]
+
+
+def test_a_failing_notebook_leaves_the_last_good_report(folder):
+    run_slice(folder, "1")
+    before = files(folder / "reports")
+    notebook = nbformat.read(folder / "notebooks/bench.ipynb", 4)
+    notebook.cells[2:] = [nbformat.v4.new_code_cell("1 / 0")]
+    nbformat.write(notebook, folder / "notebooks/bench.ipynb")
+    write_slice(folder, "1", ("notebooks = []", 'notebooks = ["bench"]'), ("Rerank against", "Changed"))
+    with pytest.raises(InputError, match=r"bench\.ipynb.*ZeroDivisionError"):
+        run_slice(folder, "1")
+    assert files(folder / "reports") == before
+
+
+def test_a_draft_never_opens_the_independent_corpus_and_gives_no_verdict(folder):
+    shutil.rmtree(folder / "corpora/independent")
+    run = run_slice(folder, "1", Options(draft=True))
+    assert (run.record["verdict"], run.record["gates"]) == (None, [])
+    assert {each["corpus"] for each in run.record["results"]} == {"design"}
+    assert "PROMOTION-GATE" not in run.report.read_text(encoding="utf-8")
+    assert not (folder / "reports").exists()
+
+
+def test_a_combat_in_both_corpora_makes_it_inconclusive(folder):
+    shared = toy_game.snapshots(24, 3, first_arena=23)
+    write_corpus(folder / "corpora/independent", shared, provenance="synthetic", replace=True)
+    record = run_slice(folder, "1").record
+    assert record["verdict"] == "INCONCLUSIVE"
+    assert "from a combat of the design corpus: 3." in record["reasons"][1]
+
+
+def test_the_standard_rule_judges_defeats_and_total_cost_in_the_sampled_world(folder):
+    write_slice(folder, "1", ('rule = "paper"', "cost_gate = 20"))
+    record = run_slice(folder, "1").record
+    assert {
+        (each["world"], each["clusters"]["measure"], each["cost"]["basis"]) for each in record["results"]
+    } == {("sampled", "defeats_saved", "total")}
+    assert record["verdict"] == "OK"
+
+
+def test_all_runs_each_slice_in_order_and_they_share_their_trials(folder, cli, monkeypatch):
+    write_slice(folder, "1.10")
+    write_slice(folder, "1.9")
+    monkeypatch.chdir(folder)
+    records = cli("slice", "run", "--all", "--json").json["slices"]
+    assert [(each["slice"], each["work"]["played"]) for each in records] == [
+        ("1", 432),
+        ("1.9", 0),
+        ("1.10", 0),
+    ]
+
+
+def test_a_slice_does_not_run_twice_at_once(folder):
+    with FileLock(folder / ".cache/locks/slice-1.lock"), pytest.raises(InputError, match="already running"):
+        run_slice(folder, "1")
