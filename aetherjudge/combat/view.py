@@ -140,7 +140,8 @@ class Combat(View):
     initiative: tuple[Name, ...] = ()
     """Under initiative by Speed: who has had a turn this round, ending with the one whose turn it is."""
     enemy_hp_percent: Annotated[int, Field(ge=10, le=1000)] = 100
-    """The rule of that name under which the enemies' HP is stated here."""
+    enemy_poise_percent: Annotated[int, Field(ge=10, le=1000)] = 100
+    """The two rules of those names under which the enemies' figures are stated here."""
     timed_out: bool = False
 
     @model_validator(mode="after")
@@ -148,6 +149,8 @@ class Combat(View):
         names = [AETHERMANCER, *(monster.name for monster in self.allies + self.enemies)]
         if len({name.casefold() for name in names}) < len(names):
             raise ValueError("two monsters share a name; number them, as in 'Ooze 1' and 'Ooze 2'")
+        if strangers := set(self.initiative) - set(names):
+            raise ValueError(f"initiative lists {min(strangers)!r}; name a monster of this combat")
         for enemy in self.enemies:
             for intent in enemy.intents:
                 if intent.target is not None and intent.target not in names:

@@ -1,0 +1,10 @@
+"""The bits of `it`, which describes the hit, tick, action or Aether behind an event."""
+
+from aetherjudge.combat.codes import named
+
+FIRE, EARTH, WATER, WIND, WILD = (1 << bit for bit in range(5))
+CRIT, FORCED, TERROR, SIDEKICK, AREA, FINAL, WILD_PAID, DIRECT = (1 << bit for bit in range(5, 13))
+CODES = named(globals())
+
+# The hit's number on its target lies above the flags.
+HIT_SHIFT = 16

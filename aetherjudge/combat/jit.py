@@ -1,0 +1,138 @@
+"""Compiling kernels: one signature each, read from the annotations, and a cache that cannot go stale."""
+
+import functools
+import hashlib
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast, get_args, get_origin
+
+import numba
+import platformdirs
+from filelock import FileLock
+from numba.core import codegen, compiler, types, typing
+from numba.core.registry import cpu_target
+from numba.extending import lower_builtin, type_callable
+
+from aetherjudge.combat.records import dtype_of
+from aetherjudge.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_SCALARS: dict[object, Any] = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
+
+
+def kernel(function: Function) -> Function:
+    """Let other kernels call this function. From Python, go through an `entry`."""
+    declared = functools.cache(lambda: _signature(function))
+    compiled = functools.cache(lambda: _compile_for_linking(function, declared()))
+
+    def infer(_: Any) -> Any:
+        def typer(*_arguments: Any, **_named: Any) -> Any:
+            return declared()
+
+        typer.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+        return typer
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        context.add_linking_libs([compiled().library])
+        return context.call_internal(builder, compiled().fndesc, signature, arguments)
+
+    type_callable(function)(infer)
+    lower_builtin(function, types.VarArg(types.Any))(lower)
+    return function
+
+
+def entry(function: Function) -> Function:
+    """A kernel that Python calls. Its first call loads it from the cache, or compiles it and says so."""
+
+    @functools.cache
+    def load() -> Any:
+        if numba.config.DISABLE_JIT:
+            raise InputError("NUMBA_DISABLE_JIT is set, and uncompiled kernels give wrong results; unset it")
+        folder = cache_folder()
+        done = folder / f"{function.__module__}.{function.__name__}.done"
+        signature = _signature(function)
+        with FileLock(done.with_suffix(".lock")):
+            if not done.exists():
+                print(f"Compiling {function.__name__}, once for this version...", file=sys.stderr)
+            users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                dispatcher = numba.njit(signature, cache=True, _nrt=False, no_cfunc_wrapper=True)(function)
+            finally:
+                numba.config.CACHE_DIR = users_folder
+            done.touch()
+        return dispatcher
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        return load()(*arguments)
+
+    call.load = load  # type: ignore[attr-defined]
+    return cast(Function, call)
+
+
+def prepare(*entries: Callable[..., Any]) -> None:
+    """Compile or load now, so that no worker does it twice and no timed decision pays for it."""
+    for each in entries:
+        each.load()  # type: ignore[attr-defined]
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """Named after every source that kernels are built from, as Numba misses edits in other files."""
+    sources = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {_PACKAGE}".encode())
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        text = path.read_bytes()
+        if path.parent.name == "codes" or b"combat.jit import" in text or b"(Record)" in text:
+            sources.update(text)
+    root = Path(os.environ.get("AETHERJUDGE_CACHE") or platformdirs.user_cache_path("aetherjudge"))
+    folder = root / f"kernels-{sources.hexdigest()[:16]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{root}: cannot hold the compiled kernels ({error.strerror}); "
+            "set AETHERJUDGE_CACHE to a writable folder"
+        ) from error
+    return folder
+
+
+def _signature(function: Callable[..., Any]) -> Any:
+    *arguments, result = (_numba_type(each) for each in function.__annotations__.values())
+    return typing.signature(result, *arguments)
+
+
+def _numba_type(annotation: Any) -> Any:
+    if annotation in _SCALARS:
+        return _SCALARS[annotation]
+    if get_origin(annotation) is list:
+        return numba.from_dtype(dtype_of(get_args(annotation)[0]))[::1]
+    return numba.from_dtype(dtype_of(annotation))
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):
+    """Leaves optimising and machine code to the entry that links it.
+
+    Numba would do both for every function together with all that it calls, which takes minutes here.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _compile_for_linking(function: Callable[..., Any], signature: Any) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.error_model = "numpy"
+    target = cpu_target.target_context
+    library = _LinkOnlyLibrary(target.codegen(), function.__name__)
+    return compiler.compile_extra(
+        cpu_target.typing_context, target, function, signature.args, signature.return_type, flags, {}, library
+    )

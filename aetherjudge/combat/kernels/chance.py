@@ -1,0 +1,54 @@
+"""All chance goes through `roll`."""
+
+from aetherjudge.combat.codes import draw
+from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.kernels.memory import first, nth, size
+from aetherjudge.combat.scratch import MAX_TAPE, Sim
+from aetherjudge.combat.state import State
+
+UNIFORM = -1
+
+
+@kernel
+def _scramble(bits: int) -> int:
+    """SplitMix64's finaliser, on signed integers."""
+    bits = (bits ^ (bits >> 30 & (1 << 34) - 1)) * -4658895280553007687
+    bits = (bits ^ (bits >> 27 & (1 << 37) - 1)) * -7723592293110705685
+    return bits ^ (bits >> 31 & (1 << 33) - 1)
+
+
+@kernel
+def roll(s: State, sim: Sim, unit: int, purpose: int, faces: int, odds: int) -> int:
+    """One of `faces` if `odds` is UNIFORM; otherwise 1 with those odds, else 0."""
+    draws = s.units[unit].draws
+    count = draws[purpose]
+    if sim.mode == draw.SAMPLED:
+        key = ((s.round * 8 + unit) * 8 + purpose) * 128 + count
+        luck = _scramble(_scramble(sim.seed) + key * -7046029254386353131) >> 1 & (1 << 62) - 1
+        result = luck % faces if odds == UNIFORM else int(luck % draw.CERTAIN < odds)
+    else:
+        result = (s.round + unit + count) % faces if odds == UNIFORM else int(2 * odds > draw.CERTAIN)
+    if odds == UNIFORM or sim.mode == draw.SAMPLED:
+        draws[purpose] = (count + 1) % 128
+    if sim.taping and sim.tape_length < MAX_TAPE:
+        mark = sim.tape[sim.tape_length]
+        if sim.tape_length < sim.tape_given:
+            result = mark.result % faces
+        mark.faces, mark.result, mark.unit, mark.purpose = faces, result, unit, purpose
+        sim.tape_length += 1
+    return result
+
+
+@kernel
+def succeeds(s: State, sim: Sim, unit: int, purpose: int, odds: int) -> bool:
+    if odds <= 0 or odds >= draw.CERTAIN:
+        return odds > 0
+    return roll(s, sim, unit, purpose, 2, odds) == 1
+
+
+@kernel
+def pick(s: State, sim: Sim, unit: int, purpose: int, options: int) -> int:
+    """One member of a set, uniformly; -1 if it is empty."""
+    if options & options - 1 == 0:
+        return first(options)
+    return nth(options, roll(s, sim, unit, purpose, size(options), UNIFORM))

@@ -1,0 +1,110 @@
+"""The layout of a simulator's working memory: the queue, the running frames, chance and the log."""
+
+from typing import Annotated
+
+from aetherjudge.combat.codes import aether, status
+from aetherjudge.combat.records import I8, I16, I32, I64, Record
+from aetherjudge.combat.setup import Setup
+from aetherjudge.combat.state import UNITS
+
+MAX_QUEUE = 8192
+MAX_LOG = 4096
+MAX_TAPE = 1024
+MAX_MOVES = 128
+MAX_DEPTH = 32
+
+CHOSEN, FOLLOW_UP, TRIGGERED, BY_MINION, BY_ARTIFACT = range(5)
+"""What a frame is running."""
+PREDICTED, SCRIPTED = range(2)
+"""How enemies choose."""
+
+
+class Event(Record):
+    ancestry: I64
+    """The triggers that led to it, none of which may answer it."""
+    amount: I32
+    it: I32
+    kind: I16
+    subject: I16
+    """The unit struck, the minion's tag, or in the log the HP left."""
+    program: I16
+    actor: I8
+    source: I8
+    target: I8
+    same: I8
+    holder: I8
+    calm: I8
+    """It comes from a retaliation, and so causes none."""
+
+
+class Tally(Record):
+    """What one attack has done to one target."""
+
+    base: I32
+    hits: I32
+    crits: I32
+    hp_lost: I32
+    absorbed: I32
+    dodging: I32
+
+
+class Frame(Record):
+    """One program being run, and the event that it answers."""
+
+    event: Event
+    taken: I32
+    it: I32
+    crit_odds: I32
+    crit_damage: I32
+    poise_bonus: I32
+    crit_chance: I32
+    user: I8
+    each: I8
+    role: I8
+    skill: I8
+    elements: I8
+    aim: I16
+    aimed: I8
+    already_hit: I8
+    failed: I8
+    first_use: I8
+    crit_first: I8
+    first_hit_crit: I8
+    interrupted: I8
+    killed: I8
+    rounds_of_hits: I16
+    tallies: Annotated[list[Tally], UNITS]
+
+
+class Roll(Record):
+    faces: I16
+    result: I16
+    unit: I8
+    purpose: I8
+
+
+class Sim(Record):
+    seed: I64
+    mode: I8
+    policy: I8
+    logging: I8
+    taping: I8
+    next_tag: I8
+    tail: I32
+    log_length: I32
+    tape_length: I32
+    tape_given: I32
+    """Rolls follow the tape this far."""
+    acting: Frame
+    waiting: Frame
+    answering: Frame
+    probing: Frame
+    budget: Annotated[list[I32], aether.COUNT]
+    drawn: Annotated[list[I32], status.COUNT]
+    promised: Annotated[list[I32], UNITS]
+    stack: Annotated[list[I64], MAX_DEPTH]
+    moves: Annotated[list[I16], MAX_MOVES]
+    setup: Setup
+    queue: Annotated[list[Event], MAX_QUEUE]
+    log: Annotated[list[Event], MAX_LOG]
+    tape: Annotated[list[Roll], MAX_TAPE]

@@ -1,0 +1,1 @@
+"""The contextual score of an Aethermancer position."""

@@ -1,0 +1,162 @@
+"""Aethermancer as a Game."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from aetherjudge.combat import state as layout
+from aetherjudge.combat.content import load_content
+from aetherjudge.combat.narration import describe, narrate
+from aetherjudge.combat.position import Move, Position
+from aetherjudge.combat.rules import Ruleset, load_rules
+from aetherjudge.combat.simulator import Simulator
+from aetherjudge.combat.view import CAPTURE, Combat
+from aetherjudge.errors import InputError, invalid, unknown
+from aetherjudge.files import digest
+from aetherjudge.games.aethermancer.move_text import move_text, parse_move
+from aetherjudge.games.protocol import Outcome, WorldName
+
+_OUTCOMES: tuple[Outcome | None, ...] = (None, "victory", "timeout", "defeat")
+_OUTCOME_RANK = {"victory": 2, "timeout": 1, None: 1, "defeat": 0}
+_CHARGE_WORTH, _CAPTURE_WORTH = 5, 10
+
+
+class Aethermancer:
+    """`rules` is a preset's name, a rules file, or switches; `content` is a folder of tables to lay over ours."""
+
+    chain_steps: tuple[str, ...] = (
+        "outcome", "allies_alive", "enemies_alive", "enemy_hp", "rounds", "final_score",
+    )  # fmt: skip
+
+    def __init__(
+        self, rules: str | Path | Ruleset | dict[str, object] = "game", content: str | Path | None = None
+    ) -> None:
+        self.rules = load_rules(rules)
+        self.content = load_content(content)
+        self.steps = 0
+        self._forecast = Simulator()
+
+    def position(self, combat: Combat) -> Position:
+        return self._forecast.resume(combat, self.rules, self.content)
+
+    def legal_moves(self, state: Position) -> list[Move]:
+        return self._forecast.legal_moves(state)
+
+    def apply(self, state: Position, move: Move) -> Position:
+        self.steps += 1
+        return self._forecast.apply(state, move)
+
+    def decision_ended(self, before: Position, after: Position) -> bool:
+        was, now = before.header, after.header
+        return bool(now.outcome or was.round != now.round or (was.opened ^ now.opened) & layout.ENEMY_SIDE)
+
+    def outcome(self, state: Position) -> Outcome | None:
+        return _OUTCOMES[state.header.outcome]
+
+    def key(self, state: Position) -> Position:
+        return state
+
+    def evaluate(self, state: Position) -> int:
+        """Our HP less theirs, less Corruption, with a little for each charge kept and enemy captured."""
+        facts = self.facts(state)
+        kept = _CHARGE_WORTH * facts["artifact_charges"] + _CAPTURE_WORTH * facts["captures"]
+        return facts["ally_hp"] - facts["enemy_hp"] - facts["ally_corruption"] + kept
+
+    def chain(self, state: Position) -> tuple[int, ...]:
+        header, outcome = state.header, self.outcome(state)
+        return (
+            _OUTCOME_RANK[outcome],
+            (header.alive & layout.PARTY).bit_count(),
+            -(header.alive & layout.ENEMY_SIDE).bit_count(),
+            -self.facts(state)["enemy_hp"],
+            -header.round if outcome == "victory" else header.round,
+            self.evaluate(state),
+        )
+
+    def facts(self, state: Position) -> dict[str, int]:
+        """What a player would see of an ending, whether or not the chain reads it."""
+        record, header = state.record, state.header
+        units = record["units"]
+
+        def total(field: str, side: int) -> int:
+            living = header.alive & side
+            return sum(value for slot, value in enumerate(units[field].tolist()) if living >> slot & 1)
+
+        return {
+            "round": header.round,
+            "ally_hp": total("hp", layout.PLAYER_SIDE),
+            "ally_shield": total("shield", layout.PLAYER_SIDE),
+            "ally_corruption": total("corruption", layout.PLAYER_SIDE),
+            "enemy_hp": total("hp", layout.ENEMY_SIDE),
+            "artifact_charges": sum(record["charges"].tolist()),
+            "captures": sum(units["captured"].tolist()),
+        }
+
+    def encode(self, state: Position) -> dict[str, Any]:
+        return state.view().model_dump(mode="json", exclude_defaults=True)
+
+    def decode(self, data: Mapping[str, Any]) -> Position:
+        try:
+            return self.position(Combat.model_validate(data))
+        except ValidationError as error:
+            raise invalid("state", error) from error
+
+    def encode_move(self, state: Position, move: Move) -> str:
+        return move_text(state, move)
+
+    def decode_move(self, state: Position, text: str) -> Move:
+        return parse_move(state, text, self.legal_moves(state))
+
+    def world(self, name: WorldName, seed: int) -> Simulator:
+        """In `exact`, enemies follow the forecast. In `sampled`, they follow their scripts, and luck is drawn."""
+        if name not in ("exact", "sampled"):
+            raise InputError(unknown("world", name, ("exact", "sampled")))
+        return Simulator("sampled", "scripted", seed) if name == "sampled" else self._forecast
+
+    def fingerprints(self) -> dict[str, str]:
+        return {"rules": self.rules.fingerprint, "content": self.content.fingerprint}
+
+    def combat_identity(self, state: Position) -> str:
+        """The same in every round of one combat, whatever its monsters are called and however they are ordered."""
+        combat = state.view()
+        return digest(
+            [
+                sorted((each.form, each.level, sorted(each.traits)) for each in combat.enemies),
+                sorted(
+                    (each.form, each.level, sorted(each.traits), sorted(skill.name for skill in each.skills))
+                    for each in combat.allies
+                ),
+            ]
+        )
+
+    def narrate(self, world: object, state: Position, move: Move) -> list[str]:
+        """What a move sets off in one of this game's worlds, in words."""
+        simulator = world if isinstance(world, Simulator) else self._forecast
+        return narrate(simulator.trace(state, move)[1], state.linked)
+
+    def describe(self, state: Position) -> str:
+        return describe(state.view())
+
+    def unmodelled(self, state: Position) -> list[str]:
+        """Each action, trait and artifact here that the simulator plays only in part, or not at all."""
+        gaps = []
+        combat = state.view()
+        for monster in combat.allies + combat.enemies:
+            gap = functools.partial(_gap, monster.name)
+            gaps += [gap("action", s.name, self.content.actions, s.effects) for s in monster.skills]
+            gaps += [gap("trait", name, self.content.traits, None) for name in monster.traits]
+        for item in combat.artifacts:
+            if item.name != CAPTURE:
+                gaps.append(_gap("Aethermancer", "artifact", item.name, self.content.artifacts, item.effects))
+        return [gap for gap in gaps if gap]
+
+
+def _gap(owner: str, kind: str, name: str, table: Mapping[str, Any], effects: str | None) -> str:
+    if name not in table:
+        extent = "not in the tables; played from its stated effects alone" if effects else "not in the tables"
+    else:
+        extent = {"full": "", "partial": "modelled in part", "none": "not modelled"}[table[name].captured]
+    return f"{owner}: {kind} {name} ({extent})" if extent else ""
