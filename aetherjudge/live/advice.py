@@ -1,8 +1,9 @@
 """The best plans for a saved state."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
+from aetherjudge.combat.position import Move, Position
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import SavedState
@@ -39,7 +40,7 @@ def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int
     position = start_of(game, saved)
     player = engine.build(game)
     if hasattr(player, "top_k"):
-        ranking = cast(RankingEngine[Any, Any], player).top_k(position, count)
+        ranking = cast(RankingEngine[Position, Move], player).top_k(position, count)
         plans = [_told(game, position, scored.plan, scored.score) for scored in ranking.plans]
     else:
         plans = [_told(game, position, player.decide(position).plan, None)]
@@ -47,7 +48,7 @@ def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int
     return Advice(engine.key, game.describe(position), tuple(plans), unmodelled, saved.assumed)
 
 
-def _told(game: Aethermancer, position: Any, plan: tuple[Any, ...], score: float | None) -> Plan:
+def _told(game: Aethermancer, position: Position, plan: tuple[Move, ...], score: float | None) -> Plan:
     world = game.world("exact", 0)
     moves: list[str] = []
     events: list[str] = []

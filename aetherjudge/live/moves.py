@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from aetherjudge.combat.position import Move, Position
 from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import SavedState, write_state
@@ -37,7 +38,7 @@ def play(game: Aethermancer, saved: SavedState, moves: Sequence[str]) -> Played:
     return Played(state, tuple(events), unmodelled)
 
 
-def start_of(game: Aethermancer, saved: SavedState) -> Any:
+def start_of(game: Aethermancer, saved: SavedState) -> Position:
     """The position of a saved state in which there is a move to make."""
     try:
         position = game.position(saved.combat)
@@ -50,11 +51,18 @@ def start_of(game: Aethermancer, saved: SavedState) -> Any:
     return position
 
 
-def unmodelled_in(game: Aethermancer, saved: SavedState, position: Any) -> tuple[str, ...]:
-    return (*saved.unmodelled, *game.unmodelled(position))
+def unmodelled_in(game: Aethermancer, saved: SavedState, position: Position) -> tuple[str, ...]:
+    """The reader's list, and what the simulator adds to it: known rows that it plays only in part."""
+    monsters = saved.combat.allies + saved.combat.enemies
+    names = [skill.name for monster in monsters for skill in monster.skills]
+    names += [trait for monster in monsters for trait in monster.traits]
+    names += [artifact.name for artifact in saved.combat.artifacts]
+    told = [name for name in names if any(repr(name) in line for line in saved.unmodelled)]
+    more = [line for line in game.unmodelled(position) if not any(f" {name} (" in line for name in told)]
+    return (*saved.unmodelled, *more)
 
 
-def _decoded(game: Aethermancer, position: Any, text: str, place: str) -> Any:
+def _decoded(game: Aethermancer, position: Position, text: str, place: str) -> Move:
     refusals = []
     for reading in readings(text, position.view()):
         try:

@@ -125,6 +125,11 @@ def test_names_survive_odd_spaces_and_letters(read):
     assert (foe.name, foe.form, foe.poise[0].element) == ("Star Spawn", "Star Spawn", "water")
 
 
+def test_an_intent_that_cannot_be_paid_is_pointed_out(read):
+    assert said(read(state(EnemyAether=aether())).assumed, "Serket cannot pay for Stone Punch")
+    assert not said(read(state()).assumed, "cannot pay")
+
+
 def test_statuses_match_loosely(read):
     buffs = [stacks("Temporary Power", 2), stacks("Temp Power", 1), stacks("DODGE", 4)]
     jotunn = read(state(Allies=[ally("Jotunn", Buffs=buffs, Debuffs=[stacks("Burn", 5)])])).combat.allies[0]
@@ -283,6 +288,7 @@ def test_a_capture_that_the_game_refuses_is_not_offered(read, usable, kept):
 def test_a_champion_is_told_by_species_and_hp(read):
     warden = enemy("Warden", MaxHp=340, Poise=[{"Element": "Wild", "Current": 9, "Max": 17}])
     big, small = read(state(Enemies=[warden, enemy("Ravager")])).combat.enemies
+    assert (big.turns_left, small.turns_left) == (2, 1)
     assert (big.champion, big.poise[0].element, small.champion) == (True, "any", False)
 
 

@@ -138,7 +138,7 @@ class SideReader:
         known = look_up(action, self._content.actions)
         if known is None:
             self._notes.unmodelled.append(
-                f"{name}: unknown action {action!r}, which it intends; not foreseen"
+                f"{name}: unknown action {action!r}, which it intends; forecast as its basic action"
             )
         return Skill(name=known or action)
 
@@ -151,11 +151,14 @@ class SideReader:
         ]
         champion = bool(row and row.champion_tier) and shown.max_hp >= CHAMPION_HP
         if champion and shown.alive:
-            self._notes.assumed.append(f"{name} is a champion; only the first of its intents is shown.")
+            self._notes.assumed.append(
+                f"{name} is a champion; its second turn is unseen, and forecast as basic."
+            )
         staggered = bool(shown.staggered) and shown.alive
         return {
             "poise": bars,
             "champion": champion,
+            "turns_left": 1 + champion if shown.alive else 0,
             "stagger": "loses_turn" if staggered else "none",
             "was_staggered": staggered,
         }

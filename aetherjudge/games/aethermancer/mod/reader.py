@@ -53,7 +53,7 @@ def parse_state(
     else:
         combat = _with_hints(combat, shown, known, content, notes)
     combat = _with_known(combat, shown, known, content, notes, place)
-    _note_enemy_turns(combat, shown, notes)
+    _note_enemy_turns(combat, shown, content, notes)
     return SavedState(
         combat, tuple(dict.fromkeys(notes.unmodelled)), tuple(dict.fromkeys(notes.assumed)), place, shown
     )
@@ -190,7 +190,7 @@ def _with_known(
     )
 
 
-def _note_enemy_turns(combat: Combat, shown: wire.State, notes: Notes) -> None:
+def _note_enemy_turns(combat: Combat, shown: wire.State, content: Content, notes: Notes) -> None:
     if shown.carried:
         return
     for enemy in combat.enemies:
@@ -199,4 +199,11 @@ def _note_enemy_turns(combat: Combat, shown: wire.State, notes: Notes) -> None:
                 f"{enemy.name} was staggered in this round: it loses its turn, and its intent is stale."
             )
         elif enemy.hp and not enemy.intents:
-            notes.assumed.append(f"{enemy.name} shows no intent, so it does nothing this round.")
+            notes.assumed.append(f"{enemy.name} shows no intent, so it is forecast to take its basic action.")
+        for intent in enemy.intents:
+            row = content.actions.get(intent.action)
+            if row and not turns.affordable(row.cost, combat.enemy_aether):
+                notes.assumed.append(
+                    f"{enemy.name} cannot pay for {intent.action} now; unless its side gains the Aether, "
+                    "it takes its basic action."
+                )

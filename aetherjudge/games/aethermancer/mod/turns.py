@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from aetherjudge.combat.content import Content
-from aetherjudge.combat.view import CAPTURE, Combat, Monster, Skill
+from aetherjudge.combat.view import CAPTURE, Combat, Monster
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.games.aethermancer.mod import wire
 from aetherjudge.games.aethermancer.mod.abilities import Notes
@@ -63,7 +63,8 @@ def with_skill_hints(
         for skill in ally.skills:
             row = content.actions.get(skill.name)
             refused = look_up(skill.name, [each.name for each in listed]) and not look_up(skill.name, usable)
-            if row and usable and ally.turns_left and refused and _affordable(skill, row.cost, combat):
+            cost = row.cost if row and skill.cost is None else skill.cost or {}
+            if row and usable and ally.turns_left and refused and affordable(cost, combat.ally_aether):
                 if row.free:
                     notes.assumed.append(
                         f"{ally.name} has used {skill.name} this round, since it is unusable."
@@ -102,8 +103,7 @@ def without_refused_capture(combat: Combat, items: Sequence[wire.Consumable], no
     )
 
 
-def _affordable(skill: Skill, table_cost: Mapping[Any, int], combat: Combat) -> bool:
-    cost, pool = table_cost if skill.cost is None else skill.cost, combat.ally_aether
+def affordable(cost: Mapping[Any, int], pool: Mapping[Any, int]) -> bool:
     short = sum(max(amount - pool.get(kind, 0), 0) for kind, amount in cost.items() if kind != "wild")
     return short + cost.get("wild", 0) <= pool.get("wild", 0)
 
