@@ -49,6 +49,8 @@ def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> Not
                 kernel_name=_KERNEL,
                 kernel_manager_class=_private_kernel(Path(scratch)),
                 resources={"metadata": {"path": str(folder)}},
+                # Shutting a kernel down interrupts it, which it sometimes logs as an error.
+                extra_arguments=["--log-level=CRITICAL"],
                 execution_timeout=CELL_SECONDS,
                 progress_bar=False,
             )

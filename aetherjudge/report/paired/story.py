@@ -13,8 +13,6 @@ from aetherjudge.report.markup import Html, count, prose, stack
 from aetherjudge.report.paired.results import STORY_FILE, Results
 from aetherjudge.report.paired.wording import words
 
-_OPEN_DECISIONS = 2
-
 
 class Move(BaseModel, frozen=True):
     text: str
@@ -43,7 +41,7 @@ class Story(BaseModel, frozen=True):
 
 
 def one_pair(results: Results, folder: Path | str) -> Html:
-    """Both engines' fights side by side. All but the first decisions that differ are folded away."""
+    """Both engines' fights side by side. Every decision is folded away but the one where they part."""
     path = Path(folder) / STORY_FILE
     if not path.exists():
         return prose("No pair was decided by play, so there is none to tell.")
@@ -64,13 +62,19 @@ def one_pair(results: Results, folder: Path | str) -> Html:
     decision = Html('<details{}><summary>Decision {}</summary><div class="sides">\n{}\n</div></details>')
     decisions = (
         decision.format(
-            " open" if parting <= at < parting + _OPEN_DECISIONS else "",
+            " open" if at == parting else "",
             at + 1,
             stack(*map(_side, names.values(), fights, both)),
         )
         for at, both in enumerate(turns)
     )
-    return stack(introduction, _board(fights[0].board), *decisions)
+    last = Html("<div><h4>{}: {}</h4>{}</div>")
+    lasts = (
+        last.format(name, fight.outcome, _board(fight.turns[-1].board))
+        for name, fight in zip(names.values(), fights, strict=True)
+    )
+    closing = Html('<div class="sides">{}</div>').format(stack(*lasts))
+    return stack(introduction, _board(fights[0].board), *decisions, closing)
 
 
 def _side(name: str, fight: Fight, turn: Turn | None) -> Html:
@@ -78,7 +82,7 @@ def _side(name: str, fight: Fight, turn: Turn | None) -> Html:
         told = Html("<p><small>Already over: {}.</small></p>").format(fight.outcome)
     else:
         item = Html("<li><code>{}</code><small>{}</small></li>")
-        moves = stack(*(item.format(move.text, Html("<br>").join(move.events)) for move in turn.moves))
+        moves = stack(*(item.format(move.text, " ".join(move.events)) for move in turn.moves))
         told = Html("<ol>{}</ol>{}").format(moves, _board(turn.board))
     return Html("<div><h4>{}</h4>{}</div>").format(name, told)
 
