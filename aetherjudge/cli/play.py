@@ -35,10 +35,7 @@ def play(
     show(played.state, "", as_json=True)
     blocks = states.bullets("Not modelled:", played.unmodelled)
     if not as_json:
-        blocks = [
-            *states.bullets("Played:", played.events),
-            *blocks,
-            *states.bullets("Assumed:", saved.assumed),
-        ]
+        story = ["\n".join(played.events)] if played.events else []
+        blocks = [*story, *blocks, *states.bullets("Assumed:", saved.assumed)]
     if blocks:
         note("\n\n".join(blocks))

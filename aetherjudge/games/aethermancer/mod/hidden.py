@@ -15,7 +15,11 @@ _ABSENT = object()
 
 
 def differences(shown: Combat, actual: Combat) -> list[Difference]:
-    return list(_compare((), shown.model_dump(mode="json"), actual.model_dump(mode="json")))
+    data = actual.model_dump(mode="json")
+    if actual.aethermancer:
+        # The mod never shows the Aethermancer, who is carried whole; defaults would only pad the file.
+        data["aethermancer"] = actual.aethermancer.model_dump(mode="json", exclude_defaults=True)
+    return list(_compare((), shown.model_dump(mode="json"), data))
 
 
 def restore(shown: Combat, hidden: Sequence[Difference]) -> Combat:
