@@ -14,33 +14,33 @@ _LARGEST = 100_000 * POINT
 
 class Weights(Record):
     # How it ended, and how soon.
-    victory: I64 = 6000
+    victory: I64 = 8000
     timeout: I64 = -50000
     defeat: I64 = -100000
     round: I64 = -300
     round_survived: I64 = 100
 
     # The party.
-    ally_alive: I64 = 9000
-    ally_hp: I64 = 60
-    ally_hp_in_danger: I64 = -70
+    ally_alive: I64 = 12000
+    ally_hp: I64 = 140
+    ally_hp_in_danger: I64 = -100
     danger_share: I64 = 40
     ally_shield: I64 = 10
     ally_corruption: I64 = -20
-    aethermancer_hp: I64 = 80
-    turn_left: I64 = 800
+    aethermancer_hp: I64 = 180
+    turn_left: I64 = 1400
 
     # What the enemies have announced. At the horizon there is still a round in which to answer it.
-    threat: I64 = -60
-    threat_lethal: I64 = -6000
-    threat_at_horizon_share: I64 = 35
+    threat: I64 = -140
+    threat_lethal: I64 = -8500
+    threat_at_horizon_share: I64 = 50
 
     # contextual_damage
-    enemy_alive: I64 = -1500
+    enemy_alive: I64 = -3000
     enemy_level: I64 = -200
     enemy_hp: I64 = -100
     enemy_shield: I64 = -25
-    focus: I64 = 800
+    focus: I64 = 1800
     doomed_hp_share: I64 = 20
     doomed_alive_share: I64 = 40
 
@@ -54,14 +54,14 @@ class Weights(Record):
     enemy_weakness: I64 = 110
 
     # poise_progress
-    poise_progress: I64 = 500
-    staggered: I64 = 700
-    stagger_lingering: I64 = 400
+    poise_progress: I64 = 1300
+    staggered: I64 = 2000
+    stagger_lingering: I64 = 1100
     champion_poise_share: I64 = 300
 
     # aether_stock: worth something up to what the party can soon spend.
-    aether: I64 = 170
-    wild_aether: I64 = 230
+    aether: I64 = 450
+    wild_aether: I64 = 550
     aether_hoarded: I64 = -5
     aether_cap_share: I64 = 130
     enemy_aether: I64 = -50
@@ -71,7 +71,7 @@ class Weights(Record):
     long_fight_hp: I64 = 12000
     stack_cap: I64 = 800
     asset_cap_share: I64 = 70
-    ally_power: I64 = 900
+    ally_power: I64 = 1300
     ally_temp_power: I64 = 230
     ally_force: I64 = 200
     ally_glory: I64 = 300
@@ -87,7 +87,7 @@ class Weights(Record):
     ally_terror: I64 = -80
     ally_weakness: I64 = -170
     ally_retaliate: I64 = 250
-    ally_essence: I64 = 450
+    ally_essence: I64 = 600
 
     # The enemies' statuses, per stack.
     enemy_power: I64 = -450
@@ -102,8 +102,8 @@ class Weights(Record):
     enemy_essence: I64 = -250
 
     # Artifacts, and capture, which pays more when the party has HP to spare.
-    artifact_charge: I64 = 700
-    capture: I64 = 1500
+    artifact_charge: I64 = 1900
+    capture: I64 = 3000
     least_slack_share: I64 = 30
     most_slack_share: I64 = 120
 

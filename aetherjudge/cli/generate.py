@@ -1,0 +1,64 @@
+"""`aetherjudge corpus generate` and `corpus regenerate`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, show
+from aetherjudge.errors import InputError, invalid
+
+if TYPE_CHECKING:
+    from aetherjudge.corpus.model import Corpus
+
+
+def generate(
+    corpus_id: Annotated[str, typer.Argument(metavar="ID", help="The new corpus's id.")],
+    combats: Annotated[int, typer.Option(help="How many combats to play.")] = 50,
+    seed: Annotated[str | None, typer.Option(help="Any text; by default the id.")] = None,
+    stages: Annotated[str, typer.Option(help="`runs` (all tiers, with champions) or `early`.")] = "runs",
+    without: Annotated[list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")] = None,
+    rules: Annotated[str, typer.Option(help="A preset, or a rules file.")] = "game",
+    held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Generate a synthetic corpus: the beam plays drawn combats, and each round is kept."""
+    from pydantic import ValidationError
+
+    from aetherjudge.corpus.generator import Recipe, write_generated
+    from aetherjudge.corpus.storage import corpus_folder
+
+    folder = corpus_folder(corpus_id)
+    if folder.exists():
+        raise InputError(f"{folder}: already exists; choose another id")
+    fields = {"seed": seed or corpus_id, "combats": combats, "stages": stages, "without_species": without or ()}
+    try:
+        recipe = Recipe.model_validate(fields)
+    except ValidationError as error:
+        raise invalid("corpus generate", error) from error
+    _report(write_generated(folder, recipe, rules, progress=True, held_out=held_out), as_json)
+
+
+def regenerate(
+    corpus_id: Annotated[str, typer.Argument(metavar="ID", help="A synthetic corpus.")], as_json: JsonOption = False
+) -> None:
+    """Generate a corpus again from its recipe, under today's rules, content and beam, in place of the old one."""
+    from pydantic import ValidationError
+
+    from aetherjudge.corpus.generator import Recipe, write_generated
+    from aetherjudge.corpus.storage import corpus_folder, find_corpus
+
+    manifest = find_corpus(corpus_id).manifest
+    if manifest.recipe is None:
+        raise InputError(f"corpus {corpus_id}: was not generated, so it has no recipe; use `corpus generate`")
+    try:
+        recipe = Recipe.model_validate(manifest.recipe)
+    except ValidationError as error:
+        raise invalid(f"corpus {corpus_id}: recipe", error) from error
+    about = manifest.model_dump(include={"description", "slice", "held_out", "excludes_corpus_ids"})
+    _report(write_generated(corpus_folder(corpus_id), recipe, manifest.rules or "game", True, True, **about), as_json)
+
+
+def _report(corpus: "Corpus", as_json: bool) -> None:
+    counts = corpus.manifest.counts
+    text = f"Wrote corpora/{corpus.id} (synthetic). Snapshots: {counts.snapshots}. Combats: {counts.combats}."
+    show(corpus.manifest.model_dump(mode="json"), text, as_json=as_json)
