@@ -25,7 +25,9 @@ def read_rows(path: Path, key: str) -> Iterator[tuple[int, dict[str, str]]]:
         else:
             raise InputError(f"{path}: has no header row with a column `{key}`; add one")
         if repeated := {name for name in header if name and header.count(name) > 1}:
-            raise InputError(f"{path}: line {reader.line_num}: column `{min(repeated)}` stands twice; remove one")
+            raise InputError(
+                f"{path}: line {reader.line_num}: column `{min(repeated)}` stands twice; remove one"
+            )
         for row in reader:
             cells = [cell.strip() for cell in row]
             if any(cell and (place >= len(header) or not header[place]) for place, cell in enumerate(cells)):

@@ -16,7 +16,9 @@ def generate(
     combats: Annotated[int, typer.Option(help="How many combats to play.")] = 50,
     seed: Annotated[str | None, typer.Option(help="Any text; by default the id.")] = None,
     stages: Annotated[str, typer.Option(help="`runs` (all tiers, with champions) or `early`.")] = "runs",
-    without: Annotated[list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
+    ] = None,
     rules: Annotated[str, typer.Option(help="A preset, or a rules file.")] = "game",
     held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
     as_json: JsonOption = False,
@@ -30,7 +32,12 @@ def generate(
     folder = corpus_folder(corpus_id)
     if folder.exists():
         raise InputError(f"{folder}: already exists; choose another id")
-    fields = {"seed": seed or corpus_id, "combats": combats, "stages": stages, "without_species": without or ()}
+    fields = {
+        "seed": seed or corpus_id,
+        "combats": combats,
+        "stages": stages,
+        "without_species": without or (),
+    }
     try:
         recipe = Recipe.model_validate(fields)
     except ValidationError as error:
@@ -39,9 +46,10 @@ def generate(
 
 
 def regenerate(
-    corpus_id: Annotated[str, typer.Argument(metavar="ID", help="A synthetic corpus.")], as_json: JsonOption = False
+    corpus_id: Annotated[str, typer.Argument(metavar="ID", help="A synthetic corpus.")],
+    as_json: JsonOption = False,
 ) -> None:
-    """Generate a corpus again from its recipe, under today's rules, content and beam, in place of the old one."""
+    """Replace a corpus with what its recipe gives under today's rules, content and beam."""
     from pydantic import ValidationError
 
     from aetherjudge.corpus.generator import Recipe, write_generated
@@ -55,7 +63,10 @@ def regenerate(
     except ValidationError as error:
         raise invalid(f"corpus {corpus_id}: recipe", error) from error
     about = manifest.model_dump(include={"description", "slice", "held_out", "excludes_corpus_ids"})
-    _report(write_generated(corpus_folder(corpus_id), recipe, manifest.rules or "game", True, True, **about), as_json)
+    _report(
+        write_generated(corpus_folder(corpus_id), recipe, manifest.rules or "game", True, True, **about),
+        as_json,
+    )
 
 
 def _report(corpus: "Corpus", as_json: bool) -> None:

@@ -86,7 +86,10 @@ class Assembler:
                 health = self._expression(modifier.value)[2]
             elif modifier is not None:
                 self._modifiers += [(modifier, host, kind) for host in range(UNITS)]
-            self.setup["minion_kinds"][kind] = (self.program(name, effects, element_bits(row.elements)), health)
+            self.setup["minion_kinds"][kind] = (
+                self.program(name, effects, element_bits(row.elements)),
+                health,
+            )
         return self.minion_names.index(name)
 
     def modifier(self, modifier: syntax.Modifier, holder: int) -> None:
@@ -179,7 +182,14 @@ class Assembler:
                 item.code, subject, item.elements, is_required(step, item), self._selector(item.who),
                 self._expression(item.times), self._expression(item.amount),
             )  # fmt: skip
-        return (step.guard, self._selector(step.who), grants, start, start + len(ops), self._expression(step.value))
+        return (
+            step.guard,
+            self._selector(step.who),
+            grants,
+            start,
+            start + len(ops),
+            self._expression(step.value),
+        )
 
     def _selector(self, selector: syntax.Selector | None) -> int:
         if selector is None:
@@ -197,7 +207,11 @@ class Assembler:
         for place, item in enumerate(terms, start):
             if isinstance(item.argument, syntax.Tally):
                 self._tally_terms.setdefault(item.argument, []).append(place)
-            self.setup["terms"][place] = (item.code, item.group, item.argument if isinstance(item.argument, int) else 0)
+            self.setup["terms"][place] = (
+                item.code,
+                item.group,
+                item.argument if isinstance(item.argument, int) else 0,
+            )
             self.setup["reads_crit_chance"] |= item.code == term.CRIT_CHANCE
             self.setup["reads_tide"] |= item.code == term.TIDE
         return (start, start + len(terms), 0)

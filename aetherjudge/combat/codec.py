@@ -13,14 +13,27 @@ from aetherjudge.combat.state import AETHERMANCER_SLOT, CEILING, FIRST_ENEMY, NO
 from aetherjudge.combat.view import AETHERMANCER, Combat, Element, Monster, Skill
 
 _STAGGERS = {"none": layout.STEADY, "recovering": layout.RECOVERING, "loses_turn": layout.LOSES_TURN}
-_PLAIN = ("hp", "max_hp", "shield", "corruption", "turns_left", "reactivated", "has_attacked", "was_staggered", "captured")
+_PLAIN = (
+    "hp",
+    "max_hp",
+    "shield",
+    "corruption",
+    "turns_left",
+    "reactivated",
+    "has_attacked",
+    "was_staggered",
+    "captured",
+)
 _DRAWS = [f"{purpose} draws" for purpose in draw.CODES]
 _MOST_DRAWS = 128
 
 
 def fit_to_rules(combat: Combat, rules: Ruleset) -> Combat:
     """Restate a combat that was recorded under other rules: enemy strength, and the Aethermancer's HP."""
-    old, new = (combat.enemy_hp_percent, combat.enemy_poise_percent), (rules.enemy_hp_percent, rules.enemy_poise_percent)
+    old, new = (
+        (combat.enemy_hp_percent, combat.enemy_poise_percent),
+        (rules.enemy_hp_percent, rules.enemy_poise_percent),
+    )
     changes: dict[str, Any] = {}
     if old != new:
         enemies = tuple(_rescaled(enemy, old, new) for enemy in combat.enemies)
@@ -34,15 +47,22 @@ def fit_to_rules(combat: Combat, rules: Ruleset) -> Combat:
 def _aethermancer(rules: Ruleset) -> Monster:
     hp = rules.aethermancer_hp
     skills = (Skill(name="Artifacts"),)
-    return Monster(name=AETHERMANCER, form=AETHERMANCER, skills=skills, hp=hp, max_hp=max(1, hp), turns_left=0)
+    return Monster(
+        name=AETHERMANCER, form=AETHERMANCER, skills=skills, hp=hp, max_hp=max(1, hp), turns_left=0
+    )
 
 
 def _rescaled(enemy: Monster, old: tuple[int, int], new: tuple[int, int]) -> Monster:
     def scale(value: int, which: int) -> int:
         return min(CEILING, -(-value * new[which] // old[which]))
 
-    bars = [bar.model_copy(update={"current": scale(bar.current, 1), "max": scale(bar.max, 1)}) for bar in enemy.poise]
-    return enemy.model_copy(update={"hp": scale(enemy.hp, 0), "max_hp": scale(enemy.max_hp, 0), "poise": tuple(bars)})
+    bars = [
+        bar.model_copy(update={"current": scale(bar.current, 1), "max": scale(bar.max, 1)})
+        for bar in enemy.poise
+    ]
+    return enemy.model_copy(
+        update={"hp": scale(enemy.hp, 0), "max_hp": scale(enemy.max_hp, 0), "poise": tuple(bars)}
+    )
 
 
 def to_record(combat: Combat, linked: Linked) -> Any:
@@ -88,14 +108,18 @@ def _write_unit(unit: Any, monster: Monster, slot: int, present: bool, linked: L
     for name, stacks in monster.statuses.items():
         unit["stacks"][status.CODES[name]] = min(stacks, 1) if name == "glory" else stacks
         if linked.rules.status_rounds and name not in ("age", "cooking"):
-            unit["rounds_left"][status.CODES[name]] = monster.status_rounds.get(name, linked.rules.status_rounds)
+            unit["rounds_left"][status.CODES[name]] = monster.status_rounds.get(
+                name, linked.rules.status_rounds
+            )
     for index, skill in enumerate(monster.skills):
         unit["used"] |= skill.used << index
         unit["used_this_round"] |= skill.used_this_round << index
         unit["growth"][index] = skill.growth
     for place, minion in enumerate(monster.minions):
         unit["minions"][place] = (linked.minion_names.index(minion.name), place, minion.essence)
-    unit["retaliations"][: len(monster.retaliations)] = [linked.granted[name] for name in monster.retaliations]
+    unit["retaliations"][: len(monster.retaliations)] = [
+        linked.granted[name] for name in monster.retaliations
+    ]
     unit["minion_count"], unit["retaliation_count"] = len(monster.minions), len(monster.retaliations)
     if slot >= FIRST_ENEMY:
         unit["stagger"] = _STAGGERS[monster.stagger]
@@ -109,7 +133,9 @@ def _write_unit(unit: Any, monster: Monster, slot: int, present: bool, linked: L
 
 def to_view(record: Any, linked: Linked) -> Combat:
     rules = linked.rules
-    counters: list[dict[str, int]] = [dict(zip(_DRAWS, draws, strict=True)) for draws in record["units"]["draws"].tolist()]
+    counters: list[dict[str, int]] = [
+        dict(zip(_DRAWS, draws, strict=True)) for draws in record["units"]["draws"].tolist()
+    ]
     for (slot, name), value in zip(linked.counter_names, record["counters"].tolist(), strict=False):
         counters[slot][name] = value
     at_rest = list(linked.roster.monsters)
@@ -129,10 +155,14 @@ def to_view(record: Any, linked: Linked) -> Combat:
             "aethermancer": monsters[AETHERMANCER_SLOT],
             "ally_aether": dict(zip(aether.CODES, pools[layout.PLAYER], strict=True)),
             "enemy_aether": dict(zip(aether.CODES, pools[layout.ENEMY], strict=True)),
-            "artifacts": [dict(each) | {"charges": charges[index]} for index, each in enumerate(linked.roster.artifacts)],
+            "artifacts": [
+                dict(each) | {"charges": charges[index]} for index, each in enumerate(linked.roster.artifacts)
+            ],
             "artifact_used": bool(record["artifact_used"]),
             "tide": list(aether.CODES)[record["tide"]],
-            "initiative": [linked.names[slot] for slot in order] if rules.initiative and turn != layout.PLAYER_SIDE else [],
+            "initiative": [linked.names[slot] for slot in order]
+            if rules.initiative and turn != layout.PLAYER_SIDE
+            else [],
             "enemy_hp_percent": rules.enemy_hp_percent,
             "enemy_poise_percent": rules.enemy_poise_percent,
             "timed_out": bool(record["outcome"] == layout.TIMEOUT),
@@ -147,8 +177,15 @@ def _read_unit(unit: Any, at_rest: Monster, counters: dict[str, int], linked: Li
         | {field: int(unit[field]) for field in _PLAIN}
         | {
             "skills": [
-                dict(skill) | {"used": used >> index & 1, "used_this_round": used_this_round >> index & 1, "growth": growth}
-                for index, (skill, growth) in enumerate(zip(at_rest.skills, unit["growth"].tolist(), strict=False))
+                dict(skill)
+                | {
+                    "used": used >> index & 1,
+                    "used_this_round": used_this_round >> index & 1,
+                    "growth": growth,
+                }
+                for index, (skill, growth) in enumerate(
+                    zip(at_rest.skills, unit["growth"].tolist(), strict=False)
+                )
             ],
             "statuses": dict(zip(status.CODES, unit["stacks"].tolist(), strict=True)),
             "status_rounds": dict(zip(status.CODES, unit["rounds_left"].tolist(), strict=True)),
@@ -156,11 +193,20 @@ def _read_unit(unit: Any, at_rest: Monster, counters: dict[str, int], linked: Li
                 {"name": linked.minion_names[kind], "essence": essence}
                 for kind, _, essence in unit["minions"][: unit["minion_count"]].tolist()
             ],
-            "retaliations": [linked.program_names[index] for index in unit["retaliations"][: unit["retaliation_count"]]],
-            "poise": [dict(bar) | {"current": left} for bar, left in zip(at_rest.poise, unit["poise"].tolist(), strict=False)],
+            "retaliations": [
+                linked.program_names[index] for index in unit["retaliations"][: unit["retaliation_count"]]
+            ],
+            "poise": [
+                dict(bar) | {"current": left}
+                for bar, left in zip(at_rest.poise, unit["poise"].tolist(), strict=False)
+            ],
             "stagger": list(_STAGGERS)[unit["stagger"]],
             "intents": [
-                {"action": at_rest.skills[skill].name, "target": linked.names[target] if target != NOBODY else None, "purged": purged}
+                {
+                    "action": at_rest.skills[skill].name,
+                    "target": linked.names[target] if target != NOBODY else None,
+                    "purged": purged,
+                }
                 for skill, target, purged in unit["intents"][: unit["intent_count"]].tolist()
             ],
             "counters": counters,

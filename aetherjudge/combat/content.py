@@ -40,7 +40,9 @@ class Content:
         """Depends on what the rows say, not on their order or on how a file was saved."""
         return digest(
             {
-                table: {name: row.model_dump(mode="json", exclude_defaults=True) for name, row in rows.items()}
+                table: {
+                    name: row.model_dump(mode="json", exclude_defaults=True) for name, row in rows.items()
+                }
                 for table in _TABLES
                 for rows in [getattr(self, table)]
             }
@@ -56,7 +58,9 @@ def load_content(folder: Path | str | None = None) -> Content:
         return _shipped()
     files = {path.stem.lower(): path for path in sorted(Path(folder).glob("*.[cC][sS][vV]"))}
     if not files:
-        raise InputError(f"{folder}: holds no table; add one of {', '.join(f'{name}.csv' for name in _TABLES)}")
+        raise InputError(
+            f"{folder}: holds no table; add one of {', '.join(f'{name}.csv' for name in _TABLES)}"
+        )
     for name, path in files.items():
         if name not in _TABLES:
             raise InputError(f"{path}: {unknown('table', name, _TABLES)}")
@@ -81,7 +85,9 @@ def _read(files: Mapping[str, Path], tables: dict[str, dict[str, Any]]) -> Conte
             lines[name] = line
             earlier = known[name].model_dump(by_alias=True) if name in known else {}
             try:
-                row = _TABLES[table].model_validate(earlier | cells | ({key: earlier[key]} if earlier else {}))
+                row = _TABLES[table].model_validate(
+                    earlier | cells | ({key: earlier[key]} if earlier else {})
+                )
             except ValidationError as error:
                 raise invalid(place, error) from error
             rows[row.name] = row
@@ -106,4 +112,6 @@ def _references(row: Row) -> Iterator[tuple[str, str]]:
         case ActionRow() | ArtifactRow() | ResetRow():
             programs = [parse_effects(row.effects)]
     for effects in programs:
-        yield from (("minions", item.minion) for step in effects for item in step.ops if item.minion is not None)
+        yield from (
+            ("minions", item.minion) for step in effects for item in step.ops if item.minion is not None
+        )

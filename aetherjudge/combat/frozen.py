@@ -35,5 +35,7 @@ class FrozenMap(Mapping[K, V]):
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
         plain = core_schema.dict_schema(*map(handler.generate_schema, get_args(source)))
         return core_schema.no_info_after_validator_function(
-            cls, plain, serialization=core_schema.plain_serializer_function_ser_schema(lambda self: dict(self))
+            cls,
+            plain,
+            serialization=core_schema.plain_serializer_function_ser_schema(lambda self: dict(self)),
         )

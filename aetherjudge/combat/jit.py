@@ -114,7 +114,7 @@ def _numba_type(annotation: Any) -> Any:
     return numba.from_dtype(dtype_of(annotation))
 
 
-class _LinkOnlyLibrary(codegen.JITCodeLibrary):
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Leaves optimising and machine code to the entry that links it.
 
     Numba would do both for every function together with all that it calls, which takes minutes here.

@@ -81,10 +81,14 @@ def _link(
 ) -> Linked:
     assembler = Assembler(content)
     setup = assembler.setup
-    switches = rules.model_dump() | {"affliction_pool": sum(1 << status.CODES[d] for d in rules.affliction_pool)}
+    switches = rules.model_dump() | {
+        "affliction_pool": sum(1 << status.CODES[d] for d in rules.affliction_pool)
+    }
     for switch, value in switches.items():
         setup["rules"][switch] = value
-    setup["sidekick"] = assembler.program("Sidekick", parse_effects(f"dmg:1:{rules.sidekick_damage}:target"), 0)
+    setup["sidekick"] = assembler.program(
+        "Sidekick", parse_effects(f"dmg:1:{rules.sidekick_damage}:target"), 0
+    )
 
     skills: list[tuple[ResolvedSkill, ...]] = []
     for slot, monster in enumerate(roster.monsters):
@@ -132,11 +136,15 @@ def _link_monster(assembler: Assembler, slot: int, monster: Monster, content: Co
     kit["speed"] = (form and form.speed) or standins.speed(monster.types)
     for place, bar in enumerate(monster.poise if is_enemy else ()):
         kit["poise_count"], kit["poise_max"][place] = place + 1, bar.max
-        kit["poise_elements"][place] = aether.EVERY_ELEMENT if bar.element == "any" else element_bits([bar.element])
+        kit["poise_elements"][place] = (
+            aether.EVERY_ELEMENT if bar.element == "any" else element_bits([bar.element])
+        )
 
     themes = [_CHAMPION_RESETS.get(monster.form, "") if monster.champion else "", *monster.types]
     reset = next((content.reset_actions[theme] for theme in themes if theme in content.reset_actions), None)
-    kit["reset"] = assembler.program("Reset", parse_effects(reset.effects), 0) if reset and is_enemy else NOBODY
+    kit["reset"] = (
+        assembler.program("Reset", parse_effects(reset.effects), 0) if reset and is_enemy else NOBODY
+    )
 
     for perk, values in monster.perks:
         for value in values if isinstance(values, tuple) else (values,):
@@ -151,7 +159,9 @@ def _link_monster(assembler: Assembler, slot: int, monster: Monster, content: Co
 def _link_skills(assembler: Assembler, slot: int, skills: tuple[ResolvedSkill, ...]) -> None:
     kit = assembler.setup["kits"][slot]
     kit["skill_count"] = len(skills)
-    kit["dearest_first"][1 : len(skills) or 1] = sorted(range(1, len(skills)), key=lambda index: -skills[index].price)
+    kit["dearest_first"][1 : len(skills) or 1] = sorted(
+        range(1, len(skills)), key=lambda index: -skills[index].price
+    )
     is_enemy = slot >= FIRST_ENEMY
     for skill, placed in zip(skills, kit["skills"], strict=False):
         for kind, units in skill.cost:
@@ -162,7 +172,9 @@ def _link_skills(assembler: Assembler, slot: int, skills: tuple[ResolvedSkill, .
         placed["elements"] = element_bits(skill.elements)
         placed["program"] = assembler.program(skill.name, skill.effects, element_bits(skill.elements))
         placed["playable"] = bool(skill.effects)
-        placed["has_requirements"] = any(is_required(step, item) for step in skill.effects for item in step.ops)
+        placed["has_requirements"] = any(
+            is_required(step, item) for step in skill.effects for item in step.ops
+        )
         once = is_enemy and skill.price > 0 and (op.INTERRUPT in guards or skill.script_below_percent > 0)
         placed["remembers_use"] = op.FIRST in guards or once
         placed["hits"], placed["damage"], placed["area"] = skill.forecast()

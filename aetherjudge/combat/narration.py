@@ -1,5 +1,7 @@
 """A combat in words: the board, and the event log."""
 
+import itertools
+from collections import Counter
 from typing import Any
 
 from aetherjudge.combat.codes import aether, event, flag, status
@@ -27,7 +29,7 @@ _SENTENCES = {
     event.LOSES_TURN: "{actor} is staggered, and loses its turn.",
     event.RESETS: "{actor} resets its Poise.",
 }
-_AETHER_VERBS = {event.AETHER_MADE: "makes", event.AETHER_SPENT: "spends", event.AETHER_DENIED: "takes away"}
+_AETHER_VERBS = {event.AETHER_MADE: "make", event.AETHER_SPENT: "spend", event.AETHER_DENIED: "take away"}
 _MINION_SENTENCES = {
     event.SUMMON: "  {actor} hosts a {minion} with {amount} Essence.",
     event.MINION_ACTS: "{actor}'s {minion} acts.",
@@ -37,11 +39,23 @@ _MINION_SENTENCES = {
 
 def narrate(log: Any, linked: Linked) -> list[str]:
     """One sentence for each event worth telling. Those that follow from an action are indented."""
-    sentences = (_sentence(dict(zip(log.dtype.names, item, strict=True)), linked) for item in log.tolist())
-    return [sentence for sentence in sentences if sentence]
+    items = (dict(zip(log.dtype.names, item, strict=True)) for item in log.tolist())
+    told = [(item, text) for item in items if (text := _sentence(item, linked))]
+    sentences = []
+    for (kind, side), run in itertools.groupby(told, lambda pair: (pair[0]["kind"], pair[0]["actor"] >> 2)):
+        if kind not in _AETHER_VERBS:
+            sentences += [text for _, text in run]
+            continue
+        units: Counter[str] = Counter()
+        for item, text in run:
+            units[text] += item["amount"]
+        listed = ", ".join(f"{count} {name}" for name, count in units.items())
+        sentences.append(f"  The {'enemies' if side else 'allies'} {_AETHER_VERBS[kind]} {listed} Aether.")
+    return sentences
 
 
 def _sentence(item: dict[str, int], linked: Linked) -> str:
+    """For Aether, only its kind: `narrate` tells a run of those in one sentence."""
     kind, amount, same = item["kind"], item["amount"], item["same"]
     actor = linked.names[item["actor"]]
     target = linked.names[item["target"]] if item["target"] != NOBODY else ""
@@ -51,7 +65,7 @@ def _sentence(item: dict[str, int], linked: Linked) -> str:
         minion = linked.minion_names[same].replace("_", " ").title()
         return _MINION_SENTENCES[kind].format(actor=actor, minion=minion, amount=amount)
     if kind in _AETHER_VERBS:
-        return f"  {actor} {_AETHER_VERBS[kind]} {amount} {_KINDS[same]}."
+        return _KINDS[same]
     if kind == event.USES:
         return f"{actor} uses {linked.skills[item['actor']][same].name}{f' on {target}' if target else ''}."
     if kind == event.TRIGGERS:

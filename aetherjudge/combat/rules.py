@@ -48,7 +48,12 @@ class Ruleset(BaseModel):
     """If not, a monster's income is drawn from its own elements."""
     terror_before_crit: bool = True
     stagger_rounds_up: bool = True
-    affliction_pool: Annotated[tuple[Debuff, ...], Field(min_length=1)] = ("burn", "poison", "terror", "weakness")
+    affliction_pool: Annotated[tuple[Debuff, ...], Field(min_length=1)] = (
+        "burn",
+        "poison",
+        "terror",
+        "weakness",
+    )
     aging_rate: Few = 1
     shield_absorbs_burn: bool = True
 
@@ -99,7 +104,9 @@ def load_rules(source: str | Path | Ruleset | dict[str, object] = "game") -> Rul
     elif Path(source).is_file():
         place, switches = str(source), read_toml(Path(source))
     else:
-        raise InputError(f"rules {str(source)!r}: no such preset or file; use {', '.join(PRESETS)} or a TOML file")
+        raise InputError(
+            f"rules {str(source)!r}: no such preset or file; use {', '.join(PRESETS)} or a TOML file"
+        )
     preset = switches.pop("preset", "game")
     if not isinstance(preset, str) or preset not in PRESETS:
         raise InputError(f"{place}: preset {preset!r} does not exist; use {' or '.join(PRESETS)}")

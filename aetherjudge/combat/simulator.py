@@ -56,14 +56,14 @@ class Simulator:
         prepare(simulator)
         self.sims: Any = np.zeros(1, dtype_of(Sim))
         self.states: Any = np.zeros(1, dtype_of(State))
-        self._state_bytes = memoryview(self.states.view(np.uint8))
+        self._state_bytes = self.states.view(np.uint8).data
         self._sim = self.sims[0]
         self._moves = self._sim["moves"]
         self._sim["mode"] = draw.MODES[mode]
         self._sim["policy"] = SCRIPTED if policy == "scripted" else PREDICTED
         self._sim["seed"] = (seed + 2**63) % 2**64 - 2**63
         offset, size = dtype_of(Sim).fields["setup"][1], self._sim["setup"].nbytes  # type: ignore[index]
-        self._setup_bytes = memoryview(self.sims.view(np.uint8))[offset : offset + size]
+        self._setup_bytes = self.sims.view(np.uint8).data[offset : offset + size]
         self._loaded: Linked | None = None
 
     def load(self, position: Position) -> None:
@@ -123,5 +123,7 @@ def position_of(combat: Combat, rules: Ruleset, content: Content) -> Position:
     return Position(linked, to_record(combat, linked).tobytes())
 
 
-_MOVES = {move.pack(): move for a in range(4) for k in range(8) for t in range(-1, 7) for move in [Move(a, k, t)]}
+_MOVES = {
+    move.pack(): move for a in range(4) for k in range(8) for t in range(-1, 7) for move in [Move(a, k, t)]
+}
 _CODES = {move: code for code, move in _MOVES.items()}

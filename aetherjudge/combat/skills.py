@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from aetherjudge.combat import setup
-from aetherjudge.combat.codes import op, term, who
+from aetherjudge.combat.codes import op, status, term, who
 from aetherjudge.combat.content import Content
 from aetherjudge.combat.notation.effects import parse_effects
-from aetherjudge.combat.notation.syntax import Effects, Expression, NotationError, first_attack
+from aetherjudge.combat.notation.syntax import Effects, Expression, NotationError, Op, first_attack
 from aetherjudge.combat.view import CAPTURE, Artifact, Skill
 from aetherjudge.errors import InputError
 
@@ -68,7 +68,9 @@ def resolve_skill(skill: Skill, content: Content) -> ResolvedSkill:
     row = content.actions.get(skill.name)
     cost = tuple(sorted((skill.cost if skill.cost is not None else row.cost if row else {}).items()))
     if row is None:
-        return replace(_unlisted(skill.name, skill.effects), cost=cost, elements=tuple(kind for kind, _ in cost))
+        return replace(
+            _unlisted(skill.name, skill.effects), cost=cost, elements=tuple(kind for kind, _ in cost)
+        )
     effects = _parsed(skill.name, skill.effects or row.effects)
     aims_at = _TARGETS.get(row.target, setup.NO_TARGET)
     return ResolvedSkill(skill.name, effects, cost, row.elements, _KINDS[row.kind], row.free, aims_at)
@@ -89,11 +91,19 @@ def _unlisted(name: str, text: str | None) -> ResolvedSkill:
     if text is None:
         return ResolvedSkill(name)
     effects = _parsed(name, text)
-    on_target = {item.code for step in effects for item in step.ops if item.who and item.who.group == who.TARGET}
+    on_target = [item for step in effects for item in step.ops if item.who and item.who.group == who.TARGET]
     attacks = first_attack(effects) is not None
-    hostile = attacks or on_target & {op.HIT, op.BREAK}
+    hostile = attacks or any(map(_harms, on_target))
     aims_at = setup.NO_TARGET if not on_target else setup.ONE_ENEMY if hostile else setup.ONE_ALLY
-    return ResolvedSkill(name, effects, kind=setup.ATTACK if attacks else setup.DEDICATED_SUPPORT, aims_at=aims_at)
+    return ResolvedSkill(
+        name, effects, kind=setup.ATTACK if attacks else setup.DEDICATED_SUPPORT, aims_at=aims_at
+    )
+
+
+def _harms(item: Op) -> bool:
+    if item.code in (op.APPLY, op.TRIGGER):
+        return status.FIRST_DEBUFF <= item.subject <= status.AFFLICTION
+    return item.code in (op.HIT, op.SPLASH, op.BREAK, op.DEEPEN, op.CAPTURE)
 
 
 def _parsed(name: str, text: str) -> Effects:

@@ -1,4 +1,4 @@
-"""Generating a synthetic corpus: the beam plays drawn combats in the sampled world, and each round is kept."""
+"""Synthetic corpora: the beam plays drawn combats in the sampled world, and each round is kept."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -20,7 +20,9 @@ PLAYER = EngineSpec("beam")
 # The (tier, champion) of each combat in turn. A run's biomes have 4, 3 and 3 zones, and a champion ends each.
 _STAGES = {
     "early": ((1, False), (1, False), (2, False)),
-    "runs": tuple((tier, zone == zones) for tier, zones in ((1, 4), (2, 3), (3, 3)) for zone in range(1, zones + 1)),
+    "runs": tuple(
+        (tier, zone == zones) for tier, zones in ((1, 4), (2, 3), (3, 3)) for zone in range(1, zones + 1)
+    ),
 }
 _FEWEST_SPECIES = 3
 
@@ -42,13 +44,17 @@ def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list
         if name not in species:
             raise InputError(unknown("species", name, species))
     species = [name for name in species if name not in recipe.without_species]
-    ordinary = [form for form in game.content.monsters.values() if form.species in species and not form.champion_tier]
+    ordinary = [
+        form for form in game.content.monsters.values() if form.species in species and not form.champion_tier
+    ]
     if len(species) < _FEWEST_SPECIES or not ordinary:
         raise InputError("too few species are left for a party and a pack; leave out fewer")
 
     snapshots = []
     stages, beam = _STAGES[recipe.stages], PLAYER.build(game)
-    for number in tqdm(range(1, recipe.combats + 1), "Generating", unit="combat", disable=None if progress else True):
+    for number in tqdm(
+        range(1, recipe.combats + 1), "Generating", unit="combat", disable=None if progress else True
+    ):
         name = f"{recipe.seed}-{number:03}"
         tier, champion = stages[(number - 1) % len(stages)]
         world = game.world("sampled", int(digest(name)[:15], 16))
@@ -56,14 +62,26 @@ def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list
         fight = play_out(game, world, beam, world.begin(rested, game.rules, game.content))
         # Read backwards, so that a round's first decision is the one kept.
         openings = {turn.state.header.round: turn.state for turn in reversed(fight.turns)}
-        tags = {"tier": tier, "champion": champion, "rounds": fight.final.header.round, "outcome": fight.outcome}
+        tags = {
+            "tier": tier,
+            "champion": champion,
+            "rounds": fight.final.header.round,
+            "outcome": fight.outcome,
+        }
         for round_number, state in sorted(openings.items()):
-            snapshots.append(Snapshot(f"{name}/{round_number}", name, game.encode(state), {"round": round_number} | tags))
+            snapshots.append(
+                Snapshot(f"{name}/{round_number}", name, game.encode(state), {"round": round_number} | tags)
+            )
     return snapshots
 
 
 def write_generated(
-    folder: Path, recipe: Recipe, rules: str = "game", replace: bool = False, progress: bool = False, **about: object
+    folder: Path,
+    recipe: Recipe,
+    rules: str = "game",
+    replace: bool = False,
+    progress: bool = False,
+    **about: object,
 ) -> Corpus:
     """Generate a corpus into a folder. `about` gives further fields of its manifest."""
     game = Aethermancer(rules)

@@ -24,13 +24,13 @@ _CHAMPION_TRAITS = {"Warden": ("Hexing Strikes",), "Star Spawn": ("Momentum", "A
 
 @dataclass(frozen=True)
 class Strength:
-    """How the enemies stand against the stand-in formulas, by tier. All of it is assumed."""
+    """Assumed, by tier: the enemies' HP against the stand-in formulas, and two of their perks."""
 
-    hp_percent: tuple[int, int, int] = (200, 200, 200)
-    damage: tuple[int, int, int] = (2, 3, 4)
-    aether: tuple[int, int, int] = (0, 1, 1)
-    champion_hp_percent: tuple[int, int, int] = (100, 100, 100)
-    champion_damage: tuple[int, int, int] = (2, 3, 4)
+    hp_percent: tuple[int, int, int] = (300, 280, 320)
+    damage: tuple[int, int, int] = (7, 10, 14)
+    aether: tuple[int, int, int] = (1, 1, 1)
+    champion_hp_percent: tuple[int, int, int] = (220, 220, 230)
+    champion_damage: tuple[int, int, int] = (3, 2, 3)
     champion_aether: int = 2
 
 
@@ -49,7 +49,9 @@ class Dealer:
         level = high if champion else self._pick(range(low, high + 1))
         allies = self._party(level)
         enemies = [self._champion(tier, level)] if champion else self._pack(tier, level)
-        return Combat(allies=tuple(allies), enemies=_named_apart(enemies, allies), artifacts=self._artifacts(tier))
+        return Combat(
+            allies=tuple(allies), enemies=_named_apart(enemies, allies), artifacts=self._artifacts(tier)
+        )
 
     def _pick(self, options: Sequence[T]) -> T:
         return options[int(self._random() * len(options))]
@@ -58,7 +60,9 @@ class Dealer:
         forms = [self._pick([form for form in self._forms if form.starter] or self._forms)]
         while len(forms) < (2 if level == 1 else 3):
             taken = {form.species or form.name for form in forms}
-            forms.append(self._pick([form for form in self._forms if (form.species or form.name) not in taken]))
+            forms.append(
+                self._pick([form for form in self._forms if (form.species or form.name) not in taken])
+            )
         party_types = {name for form in forms for name in form.types}
         auras: set[str] = set()
         party = []
@@ -88,13 +92,17 @@ class Dealer:
             known = [*known, self._pick(options)][-_MOST_ACTIONS:] if options else known
         return tuple(Skill(name=name) for name in (form.basic_action, *known))
 
-    def _learn_traits(self, form: MonsterRow, count: int, party_types: set[str], auras: set[str]) -> tuple[str, ...]:
+    def _learn_traits(
+        self, form: MonsterRow, count: int, party_types: set[str], auras: set[str]
+    ) -> tuple[str, ...]:
         known = [form.signature_trait] if form.signature_trait else []
         for _ in range(count):
             options = [
                 row
                 for row in self._content.traits.values()
-                if row.name not in (*known, *auras) and row.captured != "none" and _fits_types(form, row, party_types)
+                if row.name not in (*known, *auras)
+                and row.captured != "none"
+                and _fits_types(form, row, party_types)
             ]
             if options:
                 trait = self._pick(options)
@@ -109,7 +117,11 @@ class Dealer:
         for _ in range(2 if level == 1 else self._pick((2, 3, 3))):
             form = self._pick(ordinary)
             hp = standins.enemy_hp(form, level) * strength.hp_percent[tier - 1] // 100
-            pack.append(_monster(form, level, hp, perks).model_copy(update={"poise": (standins.enemy_poise(form, level),)}))
+            pack.append(
+                _monster(form, level, hp, perks).model_copy(
+                    update={"poise": (standins.enemy_poise(form, level),)}
+                )
+            )
         return pack
 
     def _champion(self, tier: int, level: int) -> Monster:
@@ -118,7 +130,9 @@ class Dealer:
         hp = standins.champion_hp(tier) * strength.champion_hp_percent[tier - 1] // 100
         perks = Perks(damage=strength.champion_damage[tier - 1], aether=strength.champion_aether)
         known = _CHAMPION_TRAITS.get(form.species)
-        traits = (form.signature_trait, *known) if known else self._learn_traits(form, 1, set(form.types), set())
+        traits = (
+            (form.signature_trait, *known) if known else self._learn_traits(form, 1, set(form.types), set())
+        )
         return _monster(form, level, hp, perks).model_copy(
             update={"champion": True, "traits": traits, "poise": (standins.champion_poise(tier),)}
         )
@@ -128,7 +142,10 @@ class Dealer:
         names = [_FLASK]
         for _ in range(tier - 1):
             names.append(self._pick([name for name in self._content.artifacts if name not in names]))
-        held = [Artifact(name=name, charges=self._pick(range(self._content.artifacts[name].charges + 1))) for name in names]
+        held = [
+            Artifact(name=name, charges=self._pick(range(self._content.artifacts[name].charges + 1)))
+            for name in names
+        ]
         return (Artifact(name=CAPTURE, charges=self._pick((0, 0, 1))), *held)
 
 
@@ -142,7 +159,9 @@ def can_learn_action(form: MonsterRow, action: ActionRow, party_types: set[str])
 
 def _fits_types(form: MonsterRow, skill: ActionRow | TraitRow, party_types: set[str]) -> bool:
     shared = bool(set(skill.types) & set(form.types))
-    return shared and (skill.pool == "regular" or (skill.pool == "maverick" and set(skill.types) <= party_types))
+    return shared and (
+        skill.pool == "regular" or (skill.pool == "maverick" and set(skill.types) <= party_types)
+    )
 
 
 def _monster(form: MonsterRow, level: int, hp: int, perks: Perks) -> Monster:

@@ -61,7 +61,7 @@ class EngineSpec:
         return _factory(self.entry.factory)(game, np.random.default_rng(seed), **dict(self._checked()))
 
     def configuration(self, game: AnyGame) -> dict[str, Any]:
-        """All that decides its play: version, every parameter, and the engine's `details`, such as weights."""
+        """All that decides its play: version, parameters, and the engine's `details`, such as weights."""
         return {
             "factory": self.entry.factory,
             "version": self.entry.version,

@@ -125,7 +125,11 @@ def _follow_intent(s: State, sim: Sim, slot: int) -> None:
             copy(unit.intents[place], unit.intents[place + 1])
         clear(unit.intents[unit.intent_count])
     open_budget(s, sim, ENEMY)
-    if not (skills[index].playable and budget_covers(sim, skills[index]) and legal_targets(s, sim, slot, skills[index])):
+    if not (
+        skills[index].playable
+        and budget_covers(sim, skills[index])
+        and legal_targets(s, sim, slot, skills[index])
+    ):
         index = 0
     if skills[index].aims_at == NO_TARGET or not has(legal_targets(s, sim, slot, skills[index]), target):
         forget_promises(sim)

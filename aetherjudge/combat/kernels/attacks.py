@@ -35,7 +35,11 @@ def take_aim(s: State, sim: Sim, f: Frame, aim: int) -> None:
         f.it |= flag.AREA
     elif has(enemies_of(s, f.user), target):
         for guard in range(UNITS):
-            if guard != target and has(allies_of(s, target), guard) and s.units[guard].stacks[status.REDIRECT]:
+            if (
+                guard != target
+                and has(allies_of(s, target), guard)
+                and s.units[guard].stacks[status.REDIRECT]
+            ):
                 emit(sim, f, event.REDIRECTS, guard, 1)
                 spend(s, sim, f, guard, status.REDIRECT, 1)
                 target, f.aimed = guard, 1 << guard
@@ -78,7 +82,9 @@ def _strike(s: State, sim: Sim, f: Frame, slot: int, it: int, change: int, force
         emit_fully(sim, f, event.EVADE, slot, f.user, 1, it, 0, NOBODY)
         return
 
-    damage = tally.base + change + hit_bonus(s, sim, stat.DAMAGE if by_monster else stat.MINION_DAMAGE, f.user)
+    damage = (
+        tally.base + change + hit_bonus(s, sim, stat.DAMAGE if by_monster else stat.MINION_DAMAGE, f.user)
+    )
     damage += hit_bonus(s, sim, stat.DAMAGE_TAKEN, slot) - hit_bonus(s, sim, stat.DEFENSE, slot)
     damage = max(0, min(CEILING, damage))
     odds = crit_odds(s, sim, f.user, f.crit_odds) if by_monster else f.crit_odds
@@ -150,7 +156,9 @@ def deal_hits(s: State, sim: Sim, f: Frame, item: Op, elements: int) -> None:
             if in_force_for_hit(s, sim, f.user, status.FORCE):
                 forced = spend(s, sim, f, f.user, status.FORCE, 1) > 0
             if in_force_for_hit(s, sim, f.user, status.WEAKNESS):
-                change -= max(0, rules.weakness_reduction + hit_bonus(s, sim, stat.EFFECT + status.WEAKNESS, f.user))
+                change -= max(
+                    0, rules.weakness_reduction + hit_bonus(s, sim, stat.EFFECT + status.WEAKNESS, f.user)
+                )
                 spend(s, sim, f, f.user, status.WEAKNESS, 1)
         for slot in range(UNITS):
             if has(targets, slot) and not s.outcome:

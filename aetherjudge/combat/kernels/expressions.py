@@ -162,7 +162,9 @@ def _run_terms(s: State, sim: Sim, f: Frame, start: int, end: int) -> int:
             stack[depth - 1] = max(-_BOUND, min(_BOUND, _operate(item.code, stack[depth - 1], stack[depth])))
         else:
             constant = item.code == term.CONSTANT
-            stack[depth] = item.argument if constant else _variable(s, sim, f, item.code, item.group, item.argument)
+            stack[depth] = (
+                item.argument if constant else _variable(s, sim, f, item.code, item.group, item.argument)
+            )
             depth += 1
     return max(-CEILING, min(CEILING, stack[0]))
 

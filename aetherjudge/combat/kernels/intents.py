@@ -44,7 +44,8 @@ def _most_hurt(s: State, targets: int) -> int:
     best = NOBODY
     for slot in range(UNITS):
         if has(targets, slot) and (
-            best == NOBODY or s.units[slot].hp * s.units[best].max_hp < s.units[best].hp * s.units[slot].max_hp
+            best == NOBODY
+            or s.units[slot].hp * s.units[best].max_hp < s.units[best].hp * s.units[slot].max_hp
         ):
             best = slot
     return best
@@ -77,7 +78,8 @@ def _scripted(s: State, sim: Sim, slot: int, chosen: int, free_allowed: bool) ->
         if skill.free and (not free_allowed or has(chosen, index)):
             continue
         if skill.script_below_percent and (
-            has(s.units[slot].used | chosen, index) or 100 * hurt.hp > skill.script_below_percent * hurt.max_hp
+            has(s.units[slot].used | chosen, index)
+            or 100 * hurt.hp > skill.script_below_percent * hurt.max_hp
         ):
             continue
         if _can_choose(s, sim, slot, skill):
@@ -123,7 +125,11 @@ def choose_intents(s: State, sim: Sim) -> None:
         drop_intents(unit)
         turns, chosen, free_allowed = 0 + unit.turns_left, 0, True
         while turns:
-            index = _scripted(s, sim, slot, chosen, free_allowed) if sim.policy == SCRIPTED else _predicted(s, sim, slot)
+            index = (
+                _scripted(s, sim, slot, chosen, free_allowed)
+                if sim.policy == SCRIPTED
+                else _predicted(s, sim, slot)
+            )
             skill = sim.setup.kits[slot].skills[index]
             intent = unit.intents[unit.intent_count]
             intent.skill, intent.target = index, choose_target(s, sim, slot, skill)

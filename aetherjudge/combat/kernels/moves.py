@@ -123,7 +123,9 @@ def list_moves(s: State, sim: Sim) -> int:
             skill = kit.skills[index]
             targets = legal_targets(s, sim, actor, skill) if _is_available(s, sim, actor, index) else 0
             while targets:
-                sim.moves[count] = pack(actor, index, NOBODY if skill.aims_at == NO_TARGET else first(targets))
+                sim.moves[count] = pack(
+                    actor, index, NOBODY if skill.aims_at == NO_TARGET else first(targets)
+                )
                 targets &= targets - 1
                 count += 1
     return count

@@ -46,7 +46,15 @@ def _respond(s: State, sim: Sim, cause: Event, holder: int, index: int, ancestry
     _open_answer(f, cause, holder, ancestry)
     if program.aim != NOBODY:
         emit_fully(
-            sim, f, event.JOB_ATTACK, cause.actor, cause.source, cause.amount, cause.it, cause.same, cause.subject
+            sim,
+            f,
+            event.JOB_ATTACK,
+            cause.actor,
+            cause.source,
+            cause.amount,
+            cause.it,
+            cause.same,
+            cause.subject,
         )
         sim.queue[sim.tail - 1].holder, sim.queue[sim.tail - 1].program = holder, index
         return

@@ -63,7 +63,13 @@ def _phase_step(s: State, sim: Sim, units: int, step: int) -> None:
         slot = first(units)
         units &= units - 1
         stacks = s.units[slot].stacks
-        ticking = status.REGENERATION if step == _REGENERATION else status.POISON if step == _POISON else status.BLEED
+        ticking = (
+            status.REGENERATION
+            if step == _REGENERATION
+            else status.POISON
+            if step == _POISON
+            else status.BLEED
+        )
         if not has(s.alive, slot) or (_REGENERATION <= step <= _BLEED and not stacks[ticking]):
             continue
         reset_frame(f, slot, TRIGGERED)

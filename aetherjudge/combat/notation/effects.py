@@ -133,7 +133,9 @@ def _argument(name: str, role: str, value: str, context: Context) -> dict[str, A
         same = value == "same" and context.place == "trigger"
         return {"elements": aether.EVENT_ELEMENTS if same else element_bits(value.split("|"))}
     if role == "minion":
-        return {"subject": op.SAME_MINION} if value == "same" and context.same == "minion" else {"minion": value}
+        return (
+            {"subject": op.SAME_MINION} if value == "same" and context.same == "minion" else {"minion": value}
+        )
     if role == "kind":
         kinds = aether.CODES | _OTHER_KINDS.get(name, {})
         if context.same == "aether":

@@ -91,7 +91,9 @@ def _checked(terms: Expression) -> Expression:
 
 
 def _group(name: str, context: Context) -> int:
-    group = who.MINION if name == "self" and context.place == "minion" else look_up("recipient", name, _GROUPS)
+    group = (
+        who.MINION if name == "self" and context.place == "minion" else look_up("recipient", name, _GROUPS)
+    )
     if group == who.STRUCK and not context.struck:
         raise NotationError("`struck` has a meaning only after a crit; name another recipient")
     if group == who.MINION and not context.minion:
@@ -132,7 +134,11 @@ def _terms(node: ast.expr, context: Context) -> Expression:
                 raise NotationError(f"{ast.unparse(node)!r} divides by zero; correct the divisor")
             return (*_terms(left, context), *second, Term(code))
         case ast.Call(ast.Name("min" | "max" as name), [left, right], []):
-            return (*_terms(left, context), *_terms(right, context), Term(term.MIN if name == "min" else term.MAX))
+            return (
+                *_terms(left, context),
+                *_terms(right, context),
+                Term(term.MIN if name == "min" else term.MAX),
+            )
         case ast.Name("taken"):
             return (Term(term.TAKEN),)
         case ast.Name("amount"):
@@ -144,16 +150,22 @@ def _terms(node: ast.expr, context: Context) -> Expression:
             return (_field(owner, field, context),)
         case ast.Attribute(ast.Attribute(ast.Name(owner), name), period):
             group, period = _group(owner, context), parse_period(period, "last_round")
-            head, *rest = (Term(term.TALLY, group, Tally(code, period)) for code in look_up("event", name, EVENTS))
+            head, *rest = (
+                Term(term.TALLY, group, Tally(code, period)) for code in look_up("event", name, EVENTS)
+            )
             return (head, *(item for tally in rest for item in (tally, Term(term.ADD))))
-    raise NotationError(f"{ast.unparse(node)!r} is not allowed; use whole numbers, + - * // %, comparisons, min")
+    raise NotationError(
+        f"{ast.unparse(node)!r} is not allowed; use whole numbers, + - * // %, comparisons, min"
+    )
 
 
 def _field(owner: str, field: str, context: Context) -> Term:
     if owner == "it":
         return look_up("flag", field, _IT)
     if owner == "pool":
-        kinds = aether.CODES | {"total": aether.ANY} | ({"same": aether.SAME} if context.same == "aether" else {})
+        kinds = (
+            aether.CODES | {"total": aether.ANY} | ({"same": aether.SAME} if context.same == "aether" else {})
+        )
         return Term(term.POOL, argument=look_up("kind of Aether", field, kinds))
     group = _group(owner, context)
     if group == who.MINION:
@@ -162,6 +174,8 @@ def _field(owner: str, field: str, context: Context) -> Term:
         return Term(term.TALLY, group, Tally(event.USED + status.REGENERATION, "combat"))
     if field == "crit_chance":
         if not context.crit_chance or group != who.EACH:
-            raise NotationError("`crit_chance` can be read only as `each.crit_chance`, in an evasion modifier")
+            raise NotationError(
+                "`crit_chance` can be read only as `each.crit_chance`, in an evasion modifier"
+            )
         return Term(term.CRIT_CHANCE)
     return Term(term.FIELD, group, look_up("field", field, term.FIELDS))

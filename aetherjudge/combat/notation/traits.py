@@ -7,7 +7,15 @@ from typing import Literal
 from aetherjudge.combat.codes import event, stat
 from aetherjudge.combat.notation.effects import parse_effects
 from aetherjudge.combat.notation.expressions import EVENTS, look_up, parse_expression, parse_period
-from aetherjudge.combat.notation.syntax import ONE, Context, Modifier, NotationError, Same, TraitRules, Trigger
+from aetherjudge.combat.notation.syntax import (
+    ONE,
+    Context,
+    Modifier,
+    NotationError,
+    Same,
+    TraitRules,
+    Trigger,
+)
 from aetherjudge.combat.state import CEILING
 
 _SCOPES: dict[str, Literal["mod", "team_mod", "enemy_mod"]] = {
@@ -22,7 +30,9 @@ _WATCHABLE = {
 } | {name: (("team" if code == event.POOL_RISE else "own", code),) for name, code in event.UNPREFIXED.items()}
 
 # A minion's modifier, in the traits' notation. Any other name is a stat of its host.
-_MINION_MODIFIERS = {f"{kind}_damage": f"mod:damage:{{}}:it.{kind}" for kind in ("fire", "earth", "water", "wind")} | {
+_MINION_MODIFIERS = {
+    f"{kind}_damage": f"mod:damage:{{}}:it.{kind}" for kind in ("fire", "earth", "water", "wind")
+} | {
     "sidekick_damage": "mod:damage:{}:it.sidekick",
     "burn_damage": "enemy_mod:burn_effect:{}",
 }
@@ -45,14 +55,18 @@ def parse_modifier(text: str) -> Modifier:
         raise NotationError(f"{text!r} is no rule; write scope:stat:value[:times], or event=>effects")
     which = look_up("stat", parts[1], stat.CODES)
     context = Context("modifier", crit_chance=which == stat.EVASION)
-    return Modifier(look_up("scope", parts[0], _SCOPES), which, *(parse_expression(p, context) for p in parts[2:]))
+    return Modifier(
+        look_up("scope", parts[0], _SCOPES), which, *(parse_expression(p, context) for p in parts[2:])
+    )
 
 
 def parse_minion_modifier(text: str) -> Modifier:
     name, _, value = text.partition(":")
     if not value.isdecimal():
         raise NotationError(f"{text!r} is no modifier; write a name and a whole number, as in evasion:15")
-    return parse_modifier(_MINION_MODIFIERS[name].format(value) if name in _MINION_MODIFIERS else f"mod:{text}")
+    return parse_modifier(
+        _MINION_MODIFIERS[name].format(value) if name in _MINION_MODIFIERS else f"mod:{text}"
+    )
 
 
 def _count(text: str) -> int:
@@ -76,7 +90,9 @@ def _trigger(text: str) -> Trigger:
     parts = re.fullmatch(r"([\w|\s]+)(?:\[(.*)\])?\s*", every[2] if every else watch)
     if parts is None:
         raise NotationError(f"{watch!r} watches no event; write one such as own_attack[filter]")
-    watches = tuple(pair for name in parts[1].split("|") for pair in look_up("event", name.strip(), _WATCHABLE))
+    watches = tuple(
+        pair for name in parts[1].split("|") for pair in look_up("event", name.strip(), _WATCHABLE)
+    )
     codes = {code for _, code in watches}
     sames = {_same(code) for code in codes}
     same = sames.pop() if len(sames) == 1 else None

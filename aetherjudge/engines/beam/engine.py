@@ -18,7 +18,9 @@ from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.protocol import Decision, Ranking, ScoredPlan
 
-Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=MAX_WIDTH)], ...], Field(min_length=1, max_length=MAX_TAPER)]
+Widths = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=MAX_WIDTH)], ...], Field(min_length=1, max_length=MAX_TAPER)
+]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

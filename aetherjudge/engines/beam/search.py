@@ -81,7 +81,9 @@ def _search_round(
             done = select_survivors(search, finished, done, keys, beam, width)
             for index in range(done):
                 copy(finished[index], beam[index])
-        count = select_survivors(search, children, born, keys, beam, search.inner_widths[min(level, MAX_TAPER - 1)])
+        count = select_survivors(
+            search, children, born, keys, beam, search.inner_widths[min(level, MAX_TAPER - 1)]
+        )
         level += 1
     return select_survivors(search, finished, done, keys, beam, width)
 

@@ -40,7 +40,7 @@ def sort_descending(keys: list[I64], count: int) -> None:
 @kernel
 def _is_duplicate(node: Node, survivors: list[Node], count: int) -> bool:
     # Equal states have equal scores, so few are compared in full, and no hash is needed.
-    for index in range(count):  # noqa: SIM110
+    for index in range(count):
         if survivors[index].score == node.score and equal(survivors[index].state, node.state):
             return True
     return False

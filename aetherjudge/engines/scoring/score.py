@@ -72,7 +72,9 @@ def _score_enemy(s: State, sim: Sim, w: Weights, t: Terms, slot: int) -> None:
     t.contextual_damage += w.focus * (100 * missing // unit.max_hp) ** 2 // 10_000
 
     ticks = min(poison, _DOT_ROUNDS)
-    dot = w.poison_damage * (poison * ticks - ticks * (ticks - 1) // 2) + w.bleed_damage * (bleed + bleed // 2)
+    dot = w.poison_damage * (poison * ticks - ticks * (ticks - 1) // 2) + w.bleed_damage * (
+        bleed + bleed // 2
+    )
     dot += w.burn_damage * stacks[status.BURN] * _DOT_ROUNDS * (1 + kit.champion)
     if unit.shield:
         dot = _share(dot, w.shielded_dot_share)
@@ -202,7 +204,9 @@ def score(s: State, sim: Sim, w: Weights, t: Terms, at_horizon: bool) -> int:
     if s.outcome == DEFEAT:
         t.outcome = w.defeat + w.round_survived * s.round
     else:
-        t.outcome = w.round * s.round + (w.victory if s.outcome == VICTORY else w.timeout if s.outcome == TIMEOUT else 0)
+        t.outcome = w.round * s.round + (
+            w.victory if s.outcome == VICTORY else w.timeout if s.outcome == TIMEOUT else 0
+        )
         for index in range(sim.setup.kits[AETHERMANCER_SLOT].skill_count):
             t.artifacts += w.artifact_charge * s.charges[index]
         if captures:

@@ -25,7 +25,7 @@ _CHARGE_WORTH, _CAPTURE_WORTH = 5, 10
 
 
 class Aethermancer:
-    """`rules` is a preset's name, a rules file, or switches; `content` is a folder of tables to lay over ours."""
+    """`rules` is a preset, a rules file or switches; `content` is a folder of tables to lay over ours."""
 
     chain_steps: tuple[str, ...] = (
         "outcome", "allies_alive", "enemies_alive", "enemy_hp", "rounds", "final_score",
@@ -111,7 +111,7 @@ class Aethermancer:
         return parse_move(state, text, self.legal_moves(state))
 
     def world(self, name: WorldName, seed: int) -> Simulator:
-        """In `exact`, enemies follow the forecast. In `sampled`, they follow their scripts, and luck is drawn."""
+        """Enemies follow the forecast in `exact`; in `sampled`, their scripts, and luck is drawn."""
         if name not in ("exact", "sampled"):
             raise InputError(unknown("world", name, ("exact", "sampled")))
         return Simulator("sampled", "scripted", seed) if name == "sampled" else self._forecast
@@ -120,7 +120,7 @@ class Aethermancer:
         return {"rules": self.rules.fingerprint, "content": self.content.fingerprint}
 
     def combat_identity(self, state: Position) -> str:
-        """The same in every round of one combat, whatever its monsters are called and however they are ordered."""
+        """The same in every round of one combat, whatever its monsters' names and order."""
         combat = state.view()
         return digest(
             [
@@ -151,6 +151,8 @@ class Aethermancer:
         for item in combat.artifacts:
             if item.name != CAPTURE:
                 gaps.append(_gap("Aethermancer", "artifact", item.name, self.content.artifacts, item.effects))
+        if combat.round > self.rules.round_cap:
+            gaps.append(f"round {combat.round} is past the simulator's cap, so the forecast ends with it")
         return [gap for gap in gaps if gap]
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from aetherjudge.combat.codes import aether
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.setup import NO_TARGET
-from aetherjudge.combat.state import AETHERMANCER_SLOT, NOBODY
+from aetherjudge.combat.state import AETHERMANCER_SLOT, NOBODY, PLAYER
 from aetherjudge.errors import InputError, unknown
 
 
@@ -66,9 +67,9 @@ def _obstacle(position: Position, actor: int, index: int, legal: Sequence[Move])
         return f"{name} has no turn now"
     elif skill.free and record["units"][actor]["used_this_round"] >> index & 1:
         return f"{skill.name} was already used this round"
-    pool = position.view().ally_aether
-    shortfall = sum(units if kind == "wild" else max(0, units - pool.get(kind, 0)) for kind, units in skill.cost)  # type: ignore[call-overload]
-    if shortfall > pool.get("wild", 0):
+    pool = dict(zip(aether.CODES, record["pools"][PLAYER].tolist(), strict=True))
+    shortfall = sum(units if kind == "wild" else max(0, units - pool[kind]) for kind, units in skill.cost)
+    if shortfall > pool["wild"]:
         cost = " and ".join(f"{units} {kind.title()}" for kind, units in skill.cost)
         return f"{skill.name} costs {cost} Aether, which the pool cannot pay"
     return f"{skill.name} has no target that meets its requirement"
