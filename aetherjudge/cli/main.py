@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from aetherjudge.cli import advise, bench, corpus, engines, generate, play
+from aetherjudge.cli import advise, bench, corpus, crosscheck, engines, generate, play
 from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
 from aetherjudge.errors import InputError
@@ -31,6 +31,7 @@ app.command()(advise.advise)
 app.command()(play.play)
 app.command()(engines.engines)
 app.command()(bench.bench)
+app.command()(crosscheck.crosscheck)
 corpus.app.command()(generate.generate)
 corpus.app.command()(generate.regenerate)
 app.add_typer(corpus.app, name="corpus")

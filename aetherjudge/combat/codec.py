@@ -25,7 +25,6 @@ _PLAIN = (
     "captured",
 )
 _DRAWS = [f"{purpose} draws" for purpose in draw.CODES]
-_MOST_DRAWS = 128
 
 
 def fit_to_rules(combat: Combat, rules: Ruleset) -> Combat:
@@ -104,7 +103,7 @@ def _write_unit(unit: Any, monster: Monster, slot: int, present: bool, linked: L
         unit[field] = getattr(monster, field)
     if not present or slot == AETHERMANCER_SLOT:
         unit["turns_left"] = 0
-    unit["draws"] = [monster.counters.get(name, 0) % _MOST_DRAWS for name in _DRAWS]
+    unit["draws"] = [monster.counters.get(name, 0) % layout.MAX_DRAWS for name in _DRAWS]
     for name, stacks in monster.statuses.items():
         unit["stacks"][status.CODES[name]] = min(stacks, 1) if name == "glory" else stacks
         if linked.rules.status_rounds and name not in ("age", "cooking"):

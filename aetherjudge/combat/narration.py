@@ -105,6 +105,6 @@ def _monster_line(monster: Monster) -> str:
     facts += [f"{stacks} {_STATUSES[status.CODES[name]]}" for name, stacks in monster.statuses.items()]
     facts += [f"{minion.name.replace('_', ' ').title()} ({minion.essence})" for minion in monster.minions]
     for intent in monster.intents if monster.stagger != "loses_turn" else ():
-        action = monster.skills[0].name if intent.purged else intent.action
+        action = f"{intent.action} (purged)" if intent.purged else intent.action
         facts.append(f"intends {action}{f' on {intent.target}' if intent.target else ''}")
     return f"  {monster.name}: {', '.join(facts)}"

@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from aetherjudge.combat.codes import aether, status
+from aetherjudge.combat.codes import aether, draw, status
 from aetherjudge.combat.records import I8, I16, I32, I64, Record
 from aetherjudge.combat.setup import Setup
-from aetherjudge.combat.state import UNITS
+from aetherjudge.combat.state import MAX_DRAWS, UNITS
 
 MAX_QUEUE = 8192
 MAX_LOG = 4096
-MAX_TAPE = 1024
+MAX_ROLLS = 1024
 MAX_MOVES = 128
 MAX_DEPTH = 32
 
@@ -28,6 +28,7 @@ class Event(Record):
     subject: I16
     """The unit struck, the minion's tag, or in the log the HP left."""
     program: I16
+    """What a job runs, or in the log the Shield that damage met."""
     actor: I8
     source: I8
     target: I8
@@ -77,10 +78,17 @@ class Frame(Record):
 
 
 class Roll(Record):
-    faces: I16
-    result: I16
+    """The first four fields name the roll: the unit's nth draw for that purpose in that round."""
+
+    round: I16
     unit: I8
     purpose: I8
+    number: I8
+    faces: I8
+    result: I8
+
+
+Draws = Annotated[list[Annotated[list[I8], MAX_DRAWS]], draw.COUNT]
 
 
 class Sim(Record):
@@ -92,9 +100,7 @@ class Sim(Record):
     next_tag: I8
     tail: I32
     log_length: I32
-    tape_length: I32
-    tape_given: I32
-    """Rolls follow the tape this far."""
+    roll_count: I32
     acting: Frame
     waiting: Frame
     answering: Frame
@@ -107,4 +113,6 @@ class Sim(Record):
     setup: Setup
     queue: Annotated[list[Event], MAX_QUEUE]
     log: Annotated[list[Event], MAX_LOG]
-    tape: Annotated[list[Roll], MAX_TAPE]
+    rolls: Annotated[list[Roll], MAX_ROLLS]
+    tape: Annotated[list[Annotated[list[Draws], UNITS]], 2]
+    """For even and odd rounds, one more than the result that each roll must have; 0 leaves it to the mode."""

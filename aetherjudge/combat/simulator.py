@@ -1,6 +1,6 @@
 """The simulator as Python calls it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -15,12 +15,15 @@ from aetherjudge.combat.linker import Linked, link
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.combat.rules import Ruleset
-from aetherjudge.combat.scratch import MAX_TAPE, PREDICTED, SCRIPTED, Sim
+from aetherjudge.combat.scratch import PREDICTED, SCRIPTED, Sim
 from aetherjudge.combat.state import State
 from aetherjudge.combat.view import Combat
 
 Mode = Literal["exact", "expected", "sampled"]
 Policy = Literal["predicted", "scripted"]
+RollKey = tuple[int, int, int, int]
+"""Round, unit, purpose, and the number of that unit's draw for that purpose in that round."""
+Tape = Mapping[RollKey, int]
 
 _LIST_MOVES = -3
 _ILLEGAL = -1
@@ -30,7 +33,7 @@ _ILLEGAL = -1
 def simulator(states: list[State], sims: list[Sim], move: int) -> int:
     """Play a move, or list the legal ones and return their number."""
     s, sim = states[0], sims[0]
-    sim.log_length = sim.tape_length = 0
+    sim.log_length = sim.roll_count = 0
     if move >= 0 or move == _LIST_MOVES:
         count = list_moves(s, sim)
         if move == _LIST_MOVES:
@@ -58,7 +61,7 @@ class Simulator:
         self.states: Any = np.zeros(1, dtype_of(State))
         self._state_bytes = self.states.view(np.uint8).data
         self._sim = self.sims[0]
-        self._moves = self._sim["moves"]
+        self._moves, self._tape, self._rolls = self._sim["moves"], self._sim["tape"], self._sim["rolls"]
         self._sim["mode"] = draw.MODES[mode]
         self._sim["policy"] = SCRIPTED if policy == "scripted" else PREDICTED
         self._sim["seed"] = (seed + 2**63) % 2**64 - 2**63
@@ -99,16 +102,20 @@ class Simulator:
         finally:
             self._sim["logging"] = 0
 
-    def follow(self, tape: Sequence[int] | None) -> None:
-        """Make the next moves' first rolls come out as given, and keep their `rolls`. None ends that."""
-        given = list(tape or ())[:MAX_TAPE]
-        self._sim["taping"], self._sim["tape_given"] = tape is not None, len(given)
-        self._sim["tape"]["result"][: len(given)] = given
+    def follow(self, tape: Tape | None) -> None:
+        """Make the rolls on a tape come out as given, and keep each move's `rolls`. None ends that.
+
+        A tape spans at most two consecutive rounds. A result past the last face wraps round.
+        """
+        self._sim["taping"] = tape is not None
+        self._tape[:] = 0
+        for (round_number, unit, purpose, number), result in dict(tape or {}).items():
+            self._tape[round_number & 1, unit, purpose, number] = result + 1
 
     @property
     def rolls(self) -> Any:
         """The Roll records of the last move made while following a tape."""
-        return self._sim["tape"][: self._sim["tape_length"]].copy()
+        return self._rolls[: self._sim["roll_count"]].copy()
 
     def _run(self, position: Position, code: int) -> Position:
         self.load(position)

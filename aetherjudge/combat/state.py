@@ -19,6 +19,7 @@ MAX_MINIONS = 4
 MAX_RETALIATIONS = 6
 MAX_POISE_BARS = 3
 MAX_COUNTERS = 160
+MAX_DRAWS = 128
 CEILING = 30_000
 """Every count saturates here."""
 

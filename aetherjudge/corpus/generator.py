@@ -1,11 +1,14 @@
 """Synthetic corpora: the beam plays drawn combats in the sampled world, and each round is kept."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
+from aetherjudge.combat.position import Move, Position
+from aetherjudge.combat.simulator import Simulator
 from aetherjudge.corpus.model import Corpus, Snapshot
 from aetherjudge.corpus.parties import Dealer, Strength
 from aetherjudge.corpus.storage import write_corpus
@@ -13,7 +16,7 @@ from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import digest
 from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import play_out
+from aetherjudge.games.playout import Playout, play_out
 
 PLAYER = EngineSpec("beam")
 
@@ -38,7 +41,15 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     strength: Strength = Strength()
 
 
-def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list[Snapshot]:
+class Fight(NamedTuple):
+    name: str
+    tier: int
+    champion: bool
+    world: Simulator
+    playout: Playout[Position, Move]
+
+
+def fights(recipe: Recipe, game: Aethermancer) -> Iterator[Fight]:
     species = sorted({form.species or form.name for form in game.content.monsters.values()})
     for name in recipe.without_species:
         if name not in species:
@@ -50,27 +61,28 @@ def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list
     if len(species) < _FEWEST_SPECIES or not ordinary:
         raise InputError("too few species are left for a party and a pack; leave out fewer")
 
-    snapshots = []
     stages, beam = _STAGES[recipe.stages], PLAYER.build(game)
-    for number in tqdm(
-        range(1, recipe.combats + 1), "Generating", unit="combat", disable=None if progress else True
-    ):
+    for number in range(1, recipe.combats + 1):
         name = f"{recipe.seed}-{number:03}"
         tier, champion = stages[(number - 1) % len(stages)]
         world = game.world("sampled", int(digest(name)[:15], 16))
         rested = Dealer(game.content, name, species, recipe.strength).combat(tier, champion)
-        fight = play_out(game, world, beam, world.begin(rested, game.rules, game.content))
+        opening = world.begin(rested, game.rules, game.content)
+        yield Fight(name, tier, champion, world, play_out(game, world, beam, opening))
+
+
+def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list[Snapshot]:
+    snapshots = []
+    hidden = None if progress else True
+    for fight in tqdm(fights(recipe, game), "Generating", recipe.combats, unit="combat", disable=hidden):
+        played = fight.playout
         # Read backwards, so that a round's first decision is the one kept.
-        openings = {turn.state.header.round: turn.state for turn in reversed(fight.turns)}
-        tags = {
-            "tier": tier,
-            "champion": champion,
-            "rounds": fight.final.header.round,
-            "outcome": fight.outcome,
-        }
-        for round_number, state in sorted(openings.items()):
+        openings = {turn.state.header.round: turn.state for turn in reversed(played.turns)}
+        for number, state in sorted(openings.items()):
+            tags = {"round": number, "tier": fight.tier, "champion": fight.champion}
+            ending = {"rounds": played.final.header.round, "outcome": played.outcome}
             snapshots.append(
-                Snapshot(f"{name}/{round_number}", name, game.encode(state), {"round": round_number} | tags)
+                Snapshot(f"{fight.name}/{number}", fight.name, game.encode(state), tags | ending)
             )
     return snapshots
 

@@ -1,6 +1,7 @@
 import pytest
 from arena import Fight, enemy, monster
 
+from aetherjudge.combat.codes import draw
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.combat.view import Perks
 
@@ -75,7 +76,7 @@ def test_one_units_luck_does_not_depend_on_anothers_draws():
 def test_a_tape_decides_the_rolls():
     fight = Fight(monster("Ann", "Explosion", perks=Perks(crit_chance=(1,))))
     simulator = Simulator()
-    simulator.follow([1, 0, 1])
+    simulator.follow({(1, 0, draw.CRIT, 0): 1, (1, 0, draw.CRIT, 2): 1})
     after = simulator.apply(fight.position, fight.game.decode_move(fight.position, "Ann:Explosion:Foe"))
     assert after.view().enemies[0].hp == 100 - 13
     assert simulator.rolls["result"].tolist() == [1, 0, 1]

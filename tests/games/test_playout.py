@@ -1,6 +1,7 @@
 import pytest
 from arena import Fight, enemy, monster
 
+from aetherjudge.combat.codes import draw
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.combat.view import Perks
 from aetherjudge.engines.registry import EngineSpec
@@ -17,7 +18,7 @@ def forced(fight, world, *texts):
 def test_the_engine_is_asked_again_when_chance_spoils_its_plan():
     fight = Fight(monster("Ann", perks=Perks(crit_chance=(10,))), enemy(hp=5), others=[enemy("Other", hp=9)])
     lucky = Simulator()
-    lucky.follow([1])
+    lucky.follow({(1, 0, draw.CRIT, 0): 1})
     turns = forced(fight, lucky, "Ann:Basic Attack:Foe", "Bob:Basic Attack:Foe").turns
     assert (len(turns[0].played), turns[1].state.header.round) == (1, 1)
 

@@ -115,21 +115,22 @@ def _reset_poise(s: State, sim: Sim, slot: int) -> None:
 
 @kernel
 def _follow_intent(s: State, sim: Sim, slot: int) -> None:
-    """Take the first intent. If it was purged or can no longer be played, the basic action stands in."""
+    """Take the first intent. If it cannot be played, the basic action stands in, unless it was free."""
     unit, skills = s.units[slot], sim.setup.kits[slot].skills
-    index, target = 0, NOBODY
+    index, target, purged = 0, NOBODY, 0
     if unit.intent_count:
-        index, target = 0 if unit.intents[0].purged else unit.intents[0].skill, unit.intents[0].target
+        index, target, purged = unit.intents[0].skill, unit.intents[0].target, unit.intents[0].purged
         unit.intent_count -= 1
         for place in range(unit.intent_count):
             copy(unit.intents[place], unit.intents[place + 1])
         clear(unit.intents[unit.intent_count])
     open_budget(s, sim, ENEMY)
-    if not (
-        skills[index].playable
-        and budget_covers(sim, skills[index])
-        and legal_targets(s, sim, slot, skills[index])
+    planned = skills[index]
+    if purged or not (
+        planned.playable and budget_covers(sim, planned) and legal_targets(s, sim, slot, planned)
     ):
+        if planned.free:
+            return
         index = 0
     if skills[index].aims_at == NO_TARGET or not has(legal_targets(s, sim, slot, skills[index]), target):
         forget_promises(sim)

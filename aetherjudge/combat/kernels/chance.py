@@ -3,8 +3,8 @@
 from aetherjudge.combat.codes import draw
 from aetherjudge.combat.jit import kernel
 from aetherjudge.combat.kernels.memory import first, nth, size
-from aetherjudge.combat.scratch import MAX_TAPE, Sim
-from aetherjudge.combat.state import State
+from aetherjudge.combat.scratch import MAX_ROLLS, Sim
+from aetherjudge.combat.state import MAX_DRAWS, State
 
 UNIFORM = -1
 
@@ -23,19 +23,21 @@ def roll(s: State, sim: Sim, unit: int, purpose: int, faces: int, odds: int) -> 
     draws = s.units[unit].draws
     count = draws[purpose]
     if sim.mode == draw.SAMPLED:
-        key = ((s.round * 8 + unit) * 8 + purpose) * 128 + count
+        key = ((s.round * 8 + unit) * 8 + purpose) * MAX_DRAWS + count
         luck = _scramble(_scramble(sim.seed) + key * -7046029254386353131) >> 1 & (1 << 62) - 1
         result = luck % faces if odds == UNIFORM else int(luck % draw.CERTAIN < odds)
     else:
         result = (s.round + unit + count) % faces if odds == UNIFORM else int(2 * odds > draw.CERTAIN)
-    if odds == UNIFORM or sim.mode == draw.SAMPLED:
-        draws[purpose] = (count + 1) % 128
-    if sim.taping and sim.tape_length < MAX_TAPE:
-        mark = sim.tape[sim.tape_length]
-        if sim.tape_length < sim.tape_given:
-            result = mark.result % faces
-        mark.faces, mark.result, mark.unit, mark.purpose = faces, result, unit, purpose
-        sim.tape_length += 1
+    if odds == UNIFORM or sim.mode == draw.SAMPLED or sim.taping:
+        draws[purpose] = (count + 1) % MAX_DRAWS
+    if sim.taping:
+        given = sim.tape[s.round & 1][unit][purpose][count]
+        result = (given - 1) % faces if given else result
+        if sim.roll_count < MAX_ROLLS:
+            mark = sim.rolls[sim.roll_count]
+            mark.round, mark.unit, mark.purpose, mark.number = s.round, unit, purpose, count
+            mark.faces, mark.result = faces, result
+            sim.roll_count += 1
     return result
 
 

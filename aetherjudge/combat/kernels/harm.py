@@ -108,12 +108,14 @@ def with_stagger(s: State, sim: Sim, slot: int, damage: int) -> int:
 def land(s: State, sim: Sim, f: Frame, source: int, slot: int, damage: int, it: int, shielded: bool) -> int:
     """Take damage off Shield, then HP. Returns what Shield absorbed."""
     unit = s.units[slot]
-    absorbed = min(unit.shield, damage) if shielded else 0
+    met = unit.shield
+    absorbed = min(met, damage) if shielded else 0
     unit.shield -= absorbed
     unit.hp = max(0, unit.hp - damage + absorbed)
     emit_fully(sim, f, event.DAMAGED, slot, source, damage, it, 0, NOBODY)
     if sim.logging and sim.log[sim.log_length - 1].kind == event.DAMAGED:
-        sim.log[sim.log_length - 1].subject = unit.hp
+        line = sim.log[sim.log_length - 1]
+        line.subject, line.program = unit.hp, met
     if unit.hp == 0:
         _die(s, sim, f, source, slot)
     return absorbed

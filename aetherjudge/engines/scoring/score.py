@@ -142,7 +142,9 @@ def _threat(s: State, sim: Sim, w: Weights) -> int:
         for place in range(unit.intent_count if unit.stagger != LOSES_TURN else 0):
             intent = unit.intents[place]
             skill = sim.setup.kits[slot].skills[0 if intent.purged else intent.skill]
-            if skill.kind == ATTACK:
+            if skill.kind == ATTACK and not (
+                intent.purged and sim.setup.kits[slot].skills[intent.skill].free
+            ):
                 damage = min(1 << 20, expected_damage(s, sim, slot, skill))
                 for victim in range(FIRST_ENEMY):
                     incoming[victim] += damage if skill.area or victim == intent.target else 0

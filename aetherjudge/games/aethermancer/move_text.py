@@ -19,26 +19,33 @@ def parse_move(position: Position, text: str, legal: Sequence[Move]) -> Move:
     for move in legal:
         if _folded(move_text(position, move)) == _folded(text):
             return move
-    parts = text.split(":")
-    if len(parts) not in (2, 3):
-        raise InputError(f"move {text!r}: write it as ACTOR:ACTION or ACTOR:ACTION:TARGET")
     if not legal:
         raise InputError(f"move {text!r}: the combat is over; leave this move out")
-    names = position.linked.names
+    named = name_move(position, text)
+    options = [move for move in legal if move[:2] == named[:2]]
+    if not options:
+        raise InputError(f"move {text!r}: {_obstacle(position, *named[:2], legal)}; choose another move")
+    if named in options:
+        return named
+    if len(options) == 1 and named.target == NOBODY:
+        return options[0]
+    names, skill = position.linked.names, position.linked.skills[named.actor][named.skill]
+    targets = ", ".join(names[move.target] for move in options)
+    raise InputError(f"move {text!r}: {skill.name} needs one of these targets: {targets}")
+
+
+def name_move(position: Position, text: str) -> Move:
+    """The move that a text names, whether or not it is legal here."""
+    parts, names = text.split(":"), position.linked.names
+    if len(parts) not in (2, 3):
+        raise InputError(f"move {text!r}: write it as ACTOR:ACTION or ACTOR:ACTION:TARGET")
     actor = _find(text, "actor", parts[0], names[: AETHERMANCER_SLOT + 1])
     skills = position.linked.skills[actor]
     skill = _find(text, f"action of {names[actor]}", parts[1], [each.name for each in skills])
-    if len(parts) == 3 and _folded(parts[2]) != "self":
-        _find(text, "target", parts[2], names)
-    options = [move for move in legal if move[:2] == (actor, skill)]
-    if not options:
-        raise InputError(f"move {text!r}: {_obstacle(position, actor, skill, legal)}; choose another move")
-    if skills[skill].aims_at == NO_TARGET or (len(options) == 1 and len(parts) == 2):
-        return options[0]
-    if len(parts) == 3 and _folded(parts[2]) == "self" and Move(actor, skill, actor) in options:
-        return Move(actor, skill, actor)
-    targets = ", ".join(names[move.target] for move in options)
-    raise InputError(f"move {text!r}: {skills[skill].name} needs one of these targets: {targets}")
+    target = NOBODY
+    if len(parts) == 3:
+        target = actor if _folded(parts[2]) == "self" else _find(text, "target", parts[2], names)
+    return Move(actor, skill, NOBODY if skills[skill].aims_at == NO_TARGET else target)
 
 
 def _folded(text: str) -> str:

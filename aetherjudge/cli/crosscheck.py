@@ -1,0 +1,84 @@
+"""`aetherjudge crosscheck`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, show, table
+from aetherjudge.errors import InputError
+
+if TYPE_CHECKING:
+    from aetherjudge.fidelity.crosscheck import Crosscheck
+
+_MOST_DIFFERENCES = 6
+
+
+def crosscheck(
+    capture: Annotated[Path, typer.Argument(help="A JSONL file: one (state, moves, next state) to a line.")],
+    rules: Annotated[str, typer.Option(help="A preset, or a rules file.")] = "game",
+    content: Annotated[Path | None, typer.Option(help="A folder of tables to lay over ours.")] = None,
+    tolerance: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MECHANIC=N", help="Let a mechanic be off by N; repeat for more."),
+    ] = None,
+    budget: Annotated[int, typer.Option(min=1, help="Combinations of rolls to try for a frame.")] = 2000,
+    record: Annotated[
+        bool, typer.Option("--record", help="Open this capture's P0 and P1 drifts, and close those now gone.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Replay a recorded game in the simulator, and report where they differ. Any verdict exits 0."""
+    from aetherjudge.fidelity import crosscheck as checking
+    from aetherjudge.fidelity.capture import read_capture
+    from aetherjudge.fidelity.open_drifts import record_drifts
+    from aetherjudge.games.aethermancer.game import Aethermancer
+
+    tolerances = dict(map(_tolerance, tolerance or ()))
+    frames = read_capture(capture)
+    result = checking.crosscheck(frames, Aethermancer(rules, content), tolerances, budget, progress=True)
+    if record:
+        record_drifts(Path.cwd(), result)
+    show(result.model_dump(mode="json"), _text(result, record), as_json=as_json)
+
+
+def _tolerance(text: str) -> tuple[str, int]:
+    mechanic, _, units = text.rpartition("=")
+    if not units.strip().isdecimal():
+        raise InputError(f"--tolerance {text!r}: write a mechanic and a whole number, as in burn=1")
+    return mechanic.strip(), int(units)
+
+
+def _text(result: "Crosscheck", recorded: bool) -> str:
+    lines = [f"{result.capture} ({result.provenance}): {result.verdict} {result.severity or ''}".strip()]
+    if result.provenance != "live":
+        lines.append("This capture is a stand-in, so it says nothing about the real game.")
+    lines.append(f"Frames: {result.judged} judged, {result.frames - result.judged} not judged.")
+    lines += [f"  {count}: {reason}" for reason, count in result.unjudged.items()]
+    if result.within_tolerance:
+        lines.append(f"Frames that differ within tolerance: {result.within_tolerance}.")
+    if result.tier_1_accuracy is not None:
+        lines.append(
+            f"Tier 1 accuracy (HP, Shield, existence, death): {result.tier_1_accuracy:.2%}, "
+            f"{'at or over' if result.tier_1_met else 'under'} the target of 95%."
+        )
+    if not result.traces_judged:
+        lines.append("P2 cannot be observed: no judged frame has an event trace.")
+    drifting = [each for each in result.mechanics if each.example]
+    if drifting:
+        rows = [(each.mechanic, each.severity, each.drifts, each.frames) for each in drifting]
+        lines += [
+            "",
+            table(("most likely at fault", "severity", "drifting frames", "frames that used it"), rows),
+        ]
+    for example in (each.example for each in drifting if each.example):
+        lines += ["", f"Smallest example for {example.mechanic}: line {example.line}, round {example.round}"]
+        lines += [f"  moves: {', '.join(example.moves)}"]
+        lines += [f"  {difference}" for difference in example.differences[:_MOST_DIFFERENCES]]
+    exonerated = sum(each.status == "EXONERATE" for each in result.mechanics)
+    untested = [each.mechanic for each in result.mechanics if each.status == "untested"]
+    lines += ["", f"EXONERATE: {exonerated} mechanics, actions and traits (--json lists them)."]
+    lines += [f"untested: {', '.join(untested)}"] if untested else []
+    if not recorded and result.severity in ("P0", "P1"):
+        lines.append("Add --record to make slices treat the snapshots that use these mechanics as suspect.")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The cross-check: does the simulator give what a recorded game gave?"""

@@ -1,0 +1,45 @@
+"""Stand-in captures: the beam plays generated combats in the sampled world, in place of a player."""
+
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from aetherjudge.combat.position import Position
+from aetherjudge.combat.view import Combat, Monster
+from aetherjudge.corpus.generator import Recipe, fights
+from aetherjudge.fidelity.capture import Capture, Frame
+from aetherjudge.fidelity.trace import visible_trace
+from aetherjudge.games.aethermancer.game import Aethermancer
+
+
+def standin_capture(game: Aethermancer, seed: str, rounds: int, traces: bool = False) -> Capture:
+    """One frame a round. It keeps nothing of the seed or of the rolls."""
+    return Capture.of(seed, islice(_frames(game, Recipe(seed=seed, combats=rounds), traces), rounds))
+
+
+def _frames(game: Aethermancer, recipe: Recipe, traces: bool) -> Iterator[Frame]:
+    for fight in fights(recipe, game):
+        played = (each for turn in fight.playout.turns for each in turn.played)
+        for _, group in groupby(played, key=lambda each: each[0].header.round):
+            steps = list(group)
+            results = [fight.world.trace(state, move) for state, move in steps]
+            trace = tuple(each for after, log in results for each in visible_trace(log, after.linked))
+            yield Frame(
+                provenance="stand-in",
+                combat=fight.name,
+                state=_without_draws(steps[0][0]),
+                moves=tuple(game.encode_move(state, move) for state, move in steps),
+                next=_without_draws(results[-1][0]),
+                trace=trace if traces else None,
+            )
+
+
+def _without_draws(position: Position) -> Combat:
+    def hidden(monster: Monster) -> dict[str, object]:
+        counters = {name: value for name, value in monster.counters.items() if not name.endswith(" draws")}
+        return dict(monster) | {"counters": counters}
+
+    combat = position.view()
+    sides = {"allies": map(hidden, combat.allies), "enemies": map(hidden, combat.enemies)}
+    return Combat.model_validate(
+        dict(combat) | sides | {"aethermancer": combat.aethermancer and hidden(combat.aethermancer)}
+    )
