@@ -32,5 +32,9 @@ def invalid(place: object, error: "ValidationError") -> InputError:
         cause = fault["msg"].removeprefix("Value error, ")
         if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             cause = "no such setting; check its spelling or remove it"
+        elif fault["type"] == "too_long":
+            cause = f"has more than the {fault.get('ctx', {})['max_length']} entries allowed; remove some"
+        elif fault["type"] in ("tuple_type", "list_type"):
+            cause = "should be a list; write it in square brackets"
         faults.append(f"{field}: {cause}" if field else cause)
     return InputError(f"{place}: {'; '.join(faults)}")

@@ -17,7 +17,7 @@ _SENTENCES = {
     event.REDIRECTS: "  {actor} draws the attack.",
     event.EVADE: "  {actor} evades a hit.",
     event.SHIELD: "  {actor} gains {amount} Shield.",
-    event.HEALING: "  {actor} is healed for {amount}.",
+    event.HEALING: "  {actor} is healed for {amount} (now {subject} HP).",
     event.CLEANSED: "  {actor} is cleansed of {amount}.",
     event.POISE_LOST: "  {actor} loses {amount} Poise ({subject} left).",
     event.STAGGERED: "  {actor} is staggered.",

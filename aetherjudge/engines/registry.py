@@ -85,6 +85,8 @@ def _factory(name: str) -> Callable[..., AnyEngine]:
         factory: Callable[..., AnyEngine] = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"engine {name}: cannot be imported ({error}); name it as module:factory") from error
+    if not callable(factory):
+        raise InputError(f"engine {name}: cannot be called; name a class or a function")
     return factory
 
 
@@ -99,4 +101,4 @@ def _parameter_model(name: str) -> type[BaseModel]:
         for each in parameters
         if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
     }
-    return create_model("Parameters", __config__=ConfigDict(extra="forbid"), **fields)
+    return create_model("Parameters", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)

@@ -2,6 +2,7 @@ import pytest
 from arena import dealt
 
 from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import play_out
 
@@ -44,3 +45,11 @@ def test_the_early_exit_fires_only_over_its_margin(game):
 
     assert (decide(lead / 2).counts, decide(lead / 2).steps) == ({"early_exits": 1}, ranking.steps)
     assert decide(lead + 1).counts["reranks"] == 1
+
+
+@pytest.mark.parametrize(
+    "spec", [EngineSpec("beam-rerank-v1", {"margin": float("inf")}), EngineSpec("os:sep")]
+)
+def test_what_cannot_be_an_engine_is_refused(game, spec):
+    with pytest.raises(InputError, match=spec.key):
+        spec.fingerprint(game)

@@ -1,9 +1,11 @@
 import pytest
 from mod_states import aether, ally, dialect_a, dialect_b, enemy, item, skill, stacks, state, trait
 
+from aetherjudge.combat.content import load_content
 from aetherjudge.combat.view import Intent
 from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.mod import read_state
+from aetherjudge.games.aethermancer.mod import read_state, wire
+from aetherjudge.games.aethermancer.mod.abilities import Bonuses, Notes, read_skill
 
 
 def said(lines, *words):
@@ -307,3 +309,13 @@ def test_the_state_captured_from_the_game(shared, content):
         (2, None),
         (3, "heal:1:20:target"),
     ]
+
+
+def test_a_tooltips_stacks_outrank_the_table():
+    tooltip = "3 x 3 Fire damage against target enemy. Applies 5 {Burn} to target enemy."
+    notes = Notes()
+    shown = wire.Skill(name="Ignite", description=tooltip)
+    assert read_skill(shown, "Cherufe", Bonuses(), load_content(), notes).effects == (
+        "dmg:3:3:target;apply:burn:5:target"
+    )
+    assert "replaces our apply:burn:2:target" in notes.assumed[0]

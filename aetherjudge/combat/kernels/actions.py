@@ -141,6 +141,7 @@ def _follow_intent(s: State, sim: Sim, slot: int) -> None:
 @kernel
 def take_enemy_turn(s: State, sim: Sim, slot: int) -> None:
     unit = s.units[slot]
+    has_had_a_turn = unit.reactivated
     if unit.stagger == LOSES_TURN:
         unit.stagger = RECOVERING
         reset_frame(sim.acting, slot, TRIGGERED)
@@ -148,7 +149,7 @@ def take_enemy_turn(s: State, sim: Sim, slot: int) -> None:
     else:
         while unit.turns_left and unit.stagger != LOSES_TURN and not s.outcome:
             _follow_intent(s, sim, slot)
-        due = s.round == sim.setup.rules.reset_round and not unit.was_staggered and not unit.reactivated
+        due = s.round == sim.setup.rules.reset_round and not unit.was_staggered and not has_had_a_turn
         if (unit.stagger == RECOVERING or due) and has(s.alive, slot) and not s.outcome:
             unit.turns_left = 0
             _reset_poise(s, sim, slot)

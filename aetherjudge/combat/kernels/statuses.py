@@ -16,6 +16,8 @@ def heal(s: State, sim: Sim, f: Frame, source: int, slot: int, amount: int) -> N
         unit = s.units[slot]
         unit.hp = min(unit.max_hp, unit.hp + amount)
         emit_fully(sim, f, event.HEALING, slot, source, min(CEILING, amount), f.it, 0, NOBODY)
+        if sim.logging and sim.log[sim.log_length - 1].kind == event.HEALING:
+            sim.log[sim.log_length - 1].subject = unit.hp
 
 
 @kernel

@@ -95,7 +95,7 @@ def _from_tooltip(tooltip: str, unknown: str, bonus: Bonuses, notes: Notes) -> s
 
 
 def _corrected(table: str, tooltip: str, label: str, bonus: Bonuses, notes: Notes) -> str | None:
-    """The table's effects with the tooltip's damage and heal; None where the two agree."""
+    """The table's effects with the tooltip's plain figures; None where the two agree."""
     effects = table
     for op, stat in _STATS.items():
         first = re.search(rf"(?:^|;){op}:([^:]*):([^:]*):", effects)
@@ -114,4 +114,12 @@ def _corrected(table: str, tooltip: str, label: str, bonus: Bonuses, notes: Note
         else:
             notes.assumed.append(f"{said} includes Power or a trait's bonus; the base is {amount}.")
         effects = f"{effects[: first.start(1)]}{shown.hits}:{amount}{effects[first.end(2) :]}"
+    steps = effects.split(";")
+    for stated in tooltips.counted_steps(tooltip):
+        shape = re.sub(r"\d+", r"\\d+", stated)
+        alike = [place for place, step in enumerate(steps) if re.fullmatch(shape, step)]
+        if len(alike) == 1 and steps[alike[0]] != stated:
+            notes.assumed.append(f"{label}: its tooltip's {stated} replaces our {steps[alike[0]]}.")
+            steps[alike[0]] = stated
+    effects = ";".join(steps)
     return None if effects == table else effects

@@ -59,6 +59,12 @@ def figure(op: str, tooltip: str) -> Figure | None:
     return None
 
 
+def counted_steps(tooltip: str) -> list[str]:
+    """Its plain sentences that apply stacks, purge or steal, in the tables' notation."""
+    steps = (_step(sentence.casefold(), 0) for sentence in _sentences(tooltip))
+    return [step for step in steps if step and step.startswith(("apply:", "purge:", "steal:"))]
+
+
 def generated_elements(tooltip: str) -> set[str]:
     matches = (_GENERATES.fullmatch(sentence.casefold()) for sentence in _sentences(tooltip))
     return {element for match in matches if match for element in match["elements"].split("/")}
