@@ -151,3 +151,5 @@ class Summary(_Part):
     """Some planned pairs are missing. The quick ones finish first, so no verdict may rest on the others."""
     fingerprints: dict[str, str]
     """Of `baseline`, `candidate` and `corpus`, and the game's own, such as `rules` and `content`."""
+    differs_from_corpus: tuple[str, ...] = ()
+    """Those of the game's fingerprints that were others when the corpus was made."""

@@ -92,7 +92,9 @@ def run_bench(
     fingerprints = {**job.game_fingerprints, "corpus": corpus.manifest.content_hash}
     fingerprints.update({side: digest(engines[side]) for side in SIDES})
     summary = summarize(frame, plan.measure, plan.cost_basis, planned=len(slots), fingerprints=fingerprints)
-    return BenchResult(plan, frame, summary)
+    made_with = corpus.manifest.fingerprints
+    differing = tuple(name for name, now in job.game_fingerprints.items() if made_with.get(name, now) != now)
+    return BenchResult(plan, frame, summary.model_copy(update={"differs_from_corpus": differing}))
 
 
 def _configuration(spec: EngineSpec, game: AnyGame) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aetherjudge.cli import states
-from aetherjudge.cli.output import JsonOption, show
+from aetherjudge.cli.options import ContentOption, RulesOption
+from aetherjudge.cli.output import JsonOption, bullets, show
 
 if TYPE_CHECKING:
     from aetherjudge.live.advice import Advice, Plan
@@ -19,6 +20,8 @@ def advise(
     acted: states.ActedOption = None,
     artifact_used: states.ArtifactUsedOption = None,
     recovering: states.RecoveringOption = None,
+    rules: RulesOption = "game",
+    content: ContentOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give the best plans for a saved state of the game."""
@@ -27,12 +30,12 @@ def advise(
     # Bad input is refused before the kernels load.
     spec = EngineSpec(engine)
     summary = spec.entry.summary
-    saved = states.load(state, acted, artifact_used, recovering)
+    saved = states.load(state, content, acted, artifact_used, recovering)
 
     from aetherjudge.games.aethermancer.game import Aethermancer
     from aetherjudge.live import advice
 
-    answer = advice.advise(Aethermancer(), saved, spec, plans)
+    answer = advice.advise(Aethermancer(rules, content), saved, spec, plans)
     show(asdict(answer), _as_text(answer, summary), as_json=as_json)
 
 
@@ -41,8 +44,8 @@ def _as_text(advice: "Advice", summary: str) -> str:
         advice.board,
         f"Plans of {advice.engine} ({summary}), best first:",
         *(_plan_as_text(number, plan) for number, plan in enumerate(advice.plans, 1)),
-        *states.bullets("Not modelled:", advice.unmodelled),
-        *states.bullets("Assumed:", advice.assumed),
+        *bullets("Not modelled:", advice.unmodelled),
+        *bullets("Assumed:", advice.assumed),
     ]
     return "\n\n".join(blocks)
 

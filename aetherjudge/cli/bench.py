@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from aetherjudge.cli.corpus import GameOption, game_of, import_from_workspace
+from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.errors import InputError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from aetherjudge.stats.intervals import Estimate
 
 _Settings = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter; repeatable.")]
+_DIGEST_SHOWN = 8
 _MEASURES = {"strict_wins": "Net STRICT wins", "defeats_saved": "Net defeats saved"}
 
 
@@ -33,6 +35,7 @@ def bench(
         Literal["strict_wins", "defeats_saved"], typer.Option(help="What the test by combat adds up.")
     ] = "strict_wins",
     rules: Annotated[str | None, typer.Option(help="A preset or a rules file; the corpus's own.")] = None,
+    content: ContentOption = None,
     game: GameOption = None,
     workers: Annotated[int | None, typer.Option(help="Processes; by default, one a core.")] = None,
     limit: Annotated[int | None, typer.Option(help="Play only the first so many snapshots.")] = None,
@@ -52,7 +55,7 @@ def bench(
     plan = BenchPlan(
         EngineSpec(baseline, _parameters("--baseline-set", baseline_set)),
         EngineSpec(candidate, _parameters("--candidate-set", candidate_set)),
-        game_of(found, rules, game),
+        game_of(found, rules, game, content),
         world=world,
         seeds=seeds,
         seed=seed,
@@ -97,6 +100,9 @@ def _told(summary: "Summary") -> list[str]:
 
     pairs, clusters, cost, rates = summary.pairs, summary.clusters, summary.cost, summary.rates
     lines = [f"Pairs: {pairs.played} played, {pairs.reused} reused. Combats: {clusters.count}."]
+    if summary.differs_from_corpus:
+        differing = " and ".join(summary.differs_from_corpus)
+        lines.append(f"Played under other {differing} than the corpus was made with.")
     if summary.timed_out:
         lines.append(
             f"TIME RAN OUT after {pairs.finished} of {pairs.planned} pairs. Those that finished are not "
@@ -127,7 +133,8 @@ def _told(summary: "Summary") -> list[str]:
     ]
     lines += ["", table(("Cost ratio", "in total", "per decision"), ratios)]
     lines += ["", table(("CPU ms a decision", "mean", "p95", "max"), latencies)]
-    return [*lines, "", f"Trials digest: {summary.trials_digest}"]
+    stamps = ", ".join(f"{name} {digest[:_DIGEST_SHOWN]}" for name, digest in summary.fingerprints.items())
+    return [*lines, "", f"Fingerprints: {stamps}", f"Trials digest: {summary.trials_digest}"]
 
 
 def _span(estimate: "Estimate | None", style: str) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.errors import InputError
 
@@ -27,7 +28,9 @@ def import_from_workspace(*factories: str) -> None:
         sys.path.append(str(Path.cwd()))
 
 
-def game_of(corpus: "Corpus", rules: str | None, named: str | None) -> "GameSpec":
+def game_of(
+    corpus: "Corpus", rules: str | None, named: str | None, content: Path | None = None
+) -> "GameSpec":
     """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that."""
     from aetherjudge.games.registry import GAMES, GameSpec
 
@@ -40,8 +43,10 @@ def game_of(corpus: "Corpus", rules: str | None, named: str | None) -> "GameSpec
             pkgutil.resolve_name(name)
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(f"game {name}: cannot be imported ({error}); give module:factory") from error
-    rules = rules or corpus.manifest.rules
-    return GameSpec(name, {"rules": rules} if rules else {})
+    if content and name not in GAMES:
+        raise InputError(f"--content: the outside game {name} has no content tables; leave it out")
+    options = {"rules": rules or corpus.manifest.rules, "content": content and str(content)}
+    return GameSpec(name, {option: value for option, value in options.items() if value})
 
 
 @app.command("list")
@@ -72,6 +77,7 @@ def distinct(
     first: Annotated[str, typer.Argument(metavar="A", help="A corpus's id, or its folder.")],
     second: Annotated[str, typer.Argument(metavar="B", help="Another.")],
     game: GameOption = None,
+    content: ContentOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check by content that two corpora share no combat. Exits 1 if they do."""
@@ -79,7 +85,7 @@ def distinct(
     from aetherjudge.corpus.storage import find_corpus
 
     a, b = find_corpus(first), find_corpus(second)
-    shared = overlap(a, b, game_of(a, None, game).load())
+    shared = overlap(a, b, game_of(a, None, game, content).load())
     text = f"{a.id} and {b.id} are distinct: they share no combat."
     if not shared.distinct:
         text = (
@@ -98,7 +104,8 @@ def import_states(
     states: Annotated[
         list[Path], typer.Argument(metavar="STATE...", help="Saved states, or folders of them.")
     ],
-    rules: Annotated[str, typer.Option(help="A preset, or a rules file.")] = "game",
+    rules: RulesOption = "game",
+    content: ContentOption = None,
     held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -110,7 +117,7 @@ def import_states(
     from aetherjudge.corpus.saved import read_saved_states
     from aetherjudge.games.aethermancer.game import Aethermancer
 
-    game = Aethermancer(rules=rules)
+    game = Aethermancer(rules, content)
     saved = read_saved_states(states, game)
     about: dict[str, Any] = {"rules": rules, "fingerprints": game.fingerprints(), "held_out": held_out}
     manifest = write_corpus(folder, saved.snapshots, provenance="imported", **about).manifest

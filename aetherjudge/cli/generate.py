@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aetherjudge.cli.output import JsonOption, show
+from aetherjudge.cli.options import ContentOption, RulesOption
+from aetherjudge.cli.output import JsonOption, note, show
 from aetherjudge.errors import InputError, invalid
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ def generate(
     without: Annotated[
         list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
     ] = None,
-    rules: Annotated[str, typer.Option(help="A preset, or a rules file.")] = "game",
+    rules: RulesOption = "game",
+    content: ContentOption = None,
     held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,11 +44,14 @@ def generate(
         recipe = Recipe.model_validate(fields)
     except ValidationError as error:
         raise invalid("corpus generate", error) from error
-    _report(write_generated(folder, recipe, rules, progress=True, held_out=held_out), as_json)
+    _report(
+        write_generated(folder, recipe, rules, progress=True, content=content, held_out=held_out), as_json
+    )
 
 
 def regenerate(
     corpus_id: Annotated[str, typer.Argument(metavar="ID", help="A synthetic corpus.")],
+    content: ContentOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Replace a corpus with what its recipe gives under today's rules, content and beam."""
@@ -63,10 +68,11 @@ def regenerate(
     except ValidationError as error:
         raise invalid(f"corpus {corpus_id}: recipe", error) from error
     about = manifest.model_dump(include={"description", "slice", "held_out", "excludes_corpus_ids"})
-    _report(
-        write_generated(corpus_folder(corpus_id), recipe, manifest.rules or "game", True, True, **about),
-        as_json,
-    )
+    folder, rules = corpus_folder(corpus_id), manifest.rules or "game"
+    corpus = write_generated(folder, recipe, rules, replace=True, progress=True, content=content, **about)
+    if corpus.manifest.fingerprints["content"] != manifest.fingerprints.get("content"):
+        note("The content has changed since it was last made. If it needs your own tables, give --content.")
+    _report(corpus, as_json)
 
 
 def _report(corpus: "Corpus", as_json: bool) -> None:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from aetherjudge.cli import advise, bench, corpus, crosscheck, engines, generate, play
+from aetherjudge.cli import advise, bench, content, corpus, crosscheck, engines, generate, play
 from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
 from aetherjudge.errors import InputError
@@ -30,6 +30,7 @@ def _group() -> None:
 app.command()(advise.advise)
 app.command()(play.play)
 app.command()(engines.engines)
+app.command()(content.content)
 app.command()(bench.bench)
 app.command()(crosscheck.crosscheck)
 corpus.app.command()(generate.generate)

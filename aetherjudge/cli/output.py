@@ -1,6 +1,7 @@
 """What every command shares: the `--json` option, and printing."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -17,6 +18,12 @@ def show(data: object, text: str, *, as_json: bool) -> None:
 def note(text: str) -> None:
     """Say something that is no part of the result. It goes to standard error."""
     typer.echo(text, err=True)
+
+
+def bullets(title: str, lines: Sequence[str]) -> list[str]:
+    """A titled list as one block of text, or no block."""
+    items = [textwrap.fill(line, 100, initial_indent="  - ", subsequent_indent="    ") for line in lines]
+    return ["\n".join([title, *items])] if items else []
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

@@ -59,12 +59,13 @@ def _verdict(record: dict[str, Any]) -> str:
 
 
 def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
+    work = record["work"]
     return "\n".join(
         [
             *headlines,
             f"Slice {record['slice']}: {_verdict(record) or 'a draft, with no verdict'}",
             *(f"  {reason}" for reason in record["reasons"]),
-            f"Pairs: {record['work']['played']} played, {record['work']['reused']} reused",
+            *([f"Pairs: {work['played']} played, {work['reused']} reused"] if any(work.values()) else []),
             f"Report: {record['report']}",
         ]
     )

@@ -1,7 +1,5 @@
 """What `advise` and `play` share: the saved state, and what the player knows besides."""
 
-import textwrap
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,16 +28,14 @@ RecoveringOption = Annotated[
 
 
 def load(
-    path: Path, acted: list[str] | None, artifact_used: bool | None, recovering: list[str] | None
+    path: Path,
+    content: Path | None,
+    acted: list[str] | None,
+    artifact_used: bool | None,
+    recovering: list[str] | None,
 ) -> "SavedState":
     from aetherjudge.combat.content import load_content
     from aetherjudge.games.aethermancer.mod import Known, read_state
 
     allies = [name for name in acted if name.casefold() != NOBODY] if acted else None
-    return read_state(path, load_content(), Known(allies, artifact_used, recovering or ()))
-
-
-def bullets(title: str, lines: Sequence[str]) -> list[str]:
-    """A titled list as one block of text, or no block."""
-    items = [textwrap.fill(line, 100, initial_indent="  - ", subsequent_indent="    ") for line in lines]
-    return ["\n".join([title, *items])] if items else []
+    return read_state(path, load_content(content), Known(allies, artifact_used, recovering or ()))

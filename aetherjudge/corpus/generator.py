@@ -93,10 +93,11 @@ def write_generated(
     rules: str = "game",
     replace: bool = False,
     progress: bool = False,
+    content: Path | None = None,
     **about: object,
 ) -> Corpus:
     """Generate a corpus into a folder. `about` gives further fields of its manifest."""
-    game = Aethermancer(rules)
+    game = Aethermancer(rules, content)
     return write_corpus(
         folder,
         generate(recipe, game, progress),

@@ -33,6 +33,8 @@ class Advice:
     """Best first."""
     unmodelled: tuple[str, ...]
     assumed: tuple[str, ...]
+    fingerprints: dict[str, str]
+    """Of the rules and the content."""
 
 
 def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int = 3) -> Advice:
@@ -45,7 +47,9 @@ def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int
     else:
         plans = [_told(game, position, player.decide(position).plan, None)]
     unmodelled = unmodelled_in(game, saved, position)
-    return Advice(engine.key, game.describe(position), tuple(plans), unmodelled, saved.assumed)
+    return Advice(
+        engine.key, game.describe(position), tuple(plans), unmodelled, saved.assumed, game.fingerprints()
+    )
 
 
 def _told(game: Aethermancer, position: Position, plan: tuple[Move, ...], score: float | None) -> Plan:

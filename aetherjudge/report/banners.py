@@ -10,4 +10,5 @@ DIAGNOSTICS = _BANNER.format(
     "(NOT a promotion gate). These figures say where to look. No verdict is drawn from them.",
 )
 AUDIT = _BANNER.format("diagnostics", "HYPOTHESIS-GENERATING ONLY", "An audit says where to look.")
+FIDELITY = _BANNER.format("gate", "FIDELITY CHECK", "The verdict rests on the cross-check alone.")
 GATE = _BANNER.format("gate", "PROMOTION-GATE", "The verdict rests on these paired results alone.")

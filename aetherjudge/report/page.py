@@ -35,6 +35,9 @@ class Findings:
     setup: Html = field(default_factory=Html)
     closing: Mapping[str, Html] = field(default_factory=dict)
     """Sections by title, shown after the gates."""
+    summary: Html = field(default_factory=Html)
+    """Shown with the verdict."""
+    gate_banner: Html = banners.GATE
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,9 @@ def render(page: Page) -> str:
         "Diagnostics": stack(banners.DIAGNOSTICS, diagnostics) if diagnostics else Html(),
     }
     if judgement:
-        sections["Gates"] = stack(banners.GATE, _gate_table(judgement.gates), results)
+        sections["Gates"] = stack(page.findings.gate_banner, _gate_table(judgement.gates), results)
     else:
-        sections["Paired results"] = results
+        sections["Results"] = results
     sections |= page.findings.closing
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True

@@ -118,6 +118,8 @@ def _is_news(record: dict[str, Any], last: dict[str, Any]) -> bool:
 
 
 def _footer(slice_id: str, work: dict[str, int], options: Options) -> str:
+    if not any(work.values()):
+        return f"To run it again: aetherjudge slice run {slice_id}{' --draft' if options.draft else ''}"
     return (
         f"The run that produced these results played {count(work['played'], 'pair')} and reused "
         f"{work['reused']:,} from the trial store. To play them all again: "

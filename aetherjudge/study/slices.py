@@ -18,7 +18,10 @@ from aetherjudge.files import read_text, read_toml
 if TYPE_CHECKING:
     from aetherjudge.report.page import Findings
 
-KINDS = {"paired": "aetherjudge.study.paired.plan:PairedPlan"}
+KINDS = {
+    "paired": "aetherjudge.study.paired.plan:PairedPlan",
+    "fidelity": "aetherjudge.study.fidelity.plan:FidelityPlan",
+}
 
 
 class Settings(BaseModel):

@@ -4,6 +4,7 @@ from aetherjudge.bench.plan import SIDES
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
 from aetherjudge.report.page import Findings
+from aetherjudge.report.paired import sensitivity
 from aetherjudge.report.paired.fallback import class_counts
 from aetherjudge.report.paired.published import FIGURES, Published
 from aetherjudge.report.paired.results import UNITS, Bench, Record, Results
@@ -21,8 +22,39 @@ def findings(results: Results, judgement: Judgement | None, published: Published
     if published:
         closing["Beside the published figures"] = _beside(results, judgement, published)
     closing["Provenance"] = _provenance(results.record)
-    caveats = (_labels(results.record), _by_construction(results), _failures(results))
-    return Findings(judgement, [text for text in caveats if text], _setup(results), closing)
+    record = results.record
+    caveats = (
+        _labels(record),
+        _by_construction(results),
+        _unlike_the_corpora(results),
+        _open_drifts(record),
+        _failures(results),
+    )
+    summary = prose(sensitivity.survival(results)) if record.cell_verdicts else Html()
+    return Findings(judgement, [text for text in caveats if text], _setup(results), closing, summary)
+
+
+def _unlike_the_corpora(results: Results) -> str:
+    """Of the reference cell: another that has rules of its own is meant to differ."""
+    differing = {bench.corpus: bench.differs_from_corpus for bench in results.of_cell()}
+    return " ".join(
+        f"The corpus {corpus} was made with other {' and '.join(names)} than it is played under here."
+        for corpus, names in differing.items()
+        if names
+    )
+
+
+def _open_drifts(record: Record) -> str:
+    if not record.open_mechanics:
+        return ""
+    shares = " and ".join(
+        f"{len(record.suspects[facts.id])} of {count(facts.snapshots, 'snapshot')} in {facts.id}"
+        for facts in record.corpora.values()
+    )
+    return (
+        f"The simulator has open drifts ({', '.join(record.open_mechanics)}), which make {shares} suspect. "
+        "The figures include them; the gate “Open drift” judges the reference cell again without them."
+    )
 
 
 def _labels(record: Record) -> str:
@@ -64,6 +96,9 @@ def _failures(results: Results) -> str:
 def _setup(results: Results) -> Html:
     record = results.record
     cells = [f"{name} (reference)" if name == record.reference else name for name in record.cells]
+    settings = record.cells[record.reference]
+    alike = record.cell_rules and all(each == settings for each in record.cells.values())
+    shared = ", ".join(f"{name}={value}" for name, value in settings.items()) if alike else ""
     worlds = dict.fromkeys(bench.world for bench in record.results)
     meanings = {
         "exact": "No dice, and the opponent does as forecast",
@@ -71,8 +106,8 @@ def _setup(results: Results) -> Html:
     }
     rows = [
         ("Baseline", record.baseline),
-        ("Candidate", record.candidate),
-        ("Cells", ", ".join(cells)),
+        ("Candidate", record.candidate + (f" ({shared})" if shared else "")),
+        ("Cells", "; ".join(cells)),
         *(
             (
                 f"{role.capitalize()} corpus",

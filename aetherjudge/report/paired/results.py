@@ -14,6 +14,7 @@ from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import read_text
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.verdict import Verdict
 from aetherjudge.report.folder import VERDICT_FILE
 from aetherjudge.report.markup import count
 
@@ -51,6 +52,12 @@ class CorpusFacts(BaseModel, frozen=True):
         return cls.model_validate(dict(manifest) | dict(manifest.counts))
 
 
+class CellVerdict(BaseModel, frozen=True):
+    verdict: Verdict
+    tags: tuple[str, ...]
+    reasons: tuple[str, ...]
+
+
 class Record(BaseModel, frozen=True):
     """A paired study's part of verdict.json."""
 
@@ -61,12 +68,21 @@ class Record(BaseModel, frozen=True):
     """Whether the candidate chooses among the baseline's own plans by playing them out."""
     reference: str
     cells: dict[str, dict[str, JsonValue]]
+    cell_rules: dict[str, JsonValue] = {}
+    """Of the cells that have rules of their own."""
+    cell_verdicts: dict[str, CellVerdict] = {}
+    """Where the cells' rules differ, what the ladder says of each alone."""
     game: str
     rules: str | None
+    content: str | None = None
     chain_steps: tuple[str, ...]
     criteria: Criteria
     corpora: dict[str, CorpusFacts]
     """By role."""
+    open_mechanics: tuple[str, ...] = ()
+    """Those with an open P0 or P1 drift when the slice ran."""
+    suspects: dict[str, list[str]] = {}
+    """By corpus, the snapshots that can involve one of them."""
     results: list[Bench]
 
     @property
@@ -76,7 +92,9 @@ class Record(BaseModel, frozen=True):
     @property
     def rules_label(self) -> str:
         if self.rules_assumed:
-            return f"Aethermancer's “{self.rules or 'game'}” rules, partly assumed"
+            varied = ", and varied by cell" if self.cell_rules else ""
+            tables = f", with the tables in {self.content}" if self.content else ""
+            return f"Aethermancer's “{self.rules or 'game'}” rules, partly assumed{varied}{tables}"
         return f"{self.game}, “{self.rules}” rules" if self.rules else self.game
 
 

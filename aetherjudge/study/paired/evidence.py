@@ -1,19 +1,46 @@
 """From bench summaries to the plain evidence that the ladder takes."""
 
 import math
+from dataclasses import replace
+
+import polars as pl
 
 from aetherjudge.bench.results import Summary
-from aetherjudge.judge.evidence import Cell, Cost, Evidence, Run, Signal
-from aetherjudge.report.paired.results import UNITS, Record
+from aetherjudge.bench.summary import summarize
+from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal
+from aetherjudge.judge.ladder import judge
+from aetherjudge.report.paired.results import UNITS, CellVerdict, Results
 
 
-def evidence(record: Record, shared_snapshots: int) -> Evidence:
-    cells = {
-        name: Cell(**{each.role: run_of(each, each.corpus) for each in record.results if each.cell == name})
-        for name in record.cells
-    }
+def evidence(results: Results, shared_snapshots: int) -> Evidence:
+    record = results.record
+    cells = {name: _cell(results, name) for name in record.cells}
     reference = cells.pop(record.reference)
-    return Evidence(reference, cells, shared_snapshots)
+    return Evidence(reference, cells, shared_snapshots, open_drift=_open_drift(results))
+
+
+def with_cell_verdicts(results: Results, shared_snapshots: int) -> Results:
+    """Add what the ladder says of each cell's benches, taken alone."""
+    verdicts = {}
+    for name in results.record.cells:
+        alone = judge(Evidence(_cell(results, name), None, shared_snapshots), results.record.criteria)
+        verdicts[name] = CellVerdict(verdict=alone.verdict, tags=alone.tags, reasons=alone.reasons)
+    return replace(results, record=results.record.model_copy(update={"cell_verdicts": verdicts}))
+
+
+def _cell(results: Results, name: str) -> Cell:
+    return Cell(**{each.role: run_of(each, each.corpus) for each in results.of_cell(name)})
+
+
+def _open_drift(results: Results) -> OpenDrift | None:
+    record, runs = results.record, {}
+    if not record.open_mechanics:
+        return None
+    for bench in results.of_cell():
+        sound = results.pairs(bench).filter(~pl.col("snapshot").is_in(record.suspects[bench.corpus]))
+        summary = summarize(sound, record.criteria.gating_measure, record.criteria.cost_basis)
+        runs[bench.role] = run_of(summary, bench.corpus)
+    return OpenDrift(record.open_mechanics, Cell(**runs))
 
 
 def run_of(summary: Summary, corpus: str) -> Run:

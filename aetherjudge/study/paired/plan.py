@@ -8,9 +8,9 @@ from pydantic import Field, JsonValue, StrictInt, model_validator
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import unknown
 from aetherjudge.games.protocol import WorldName
-from aetherjudge.games.registry import GameSpec
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.report.paired.published import Published
+from aetherjudge.study.game import AETHERMANCER, Rules
 from aetherjudge.study.slices import Options, Plan, Settings, Study
 
 
@@ -20,22 +20,27 @@ class Corpora(Settings):
 
 
 class CellPlan(Settings):
-    """One configuration of the candidate."""
+    """One configuration of the candidate, perhaps under rules of its own."""
 
     name: str = Field(min_length=1)
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
+    rules: Rules | None = None
+    """Switches are laid over the slice's rules; a preset or a file replaces them."""
 
 
 class PairedPlan(Plan):
     baseline: str
     baseline_parameters: dict[str, JsonValue] = Field(default_factory=dict)
     candidate: str
+    candidate_parameters: dict[str, JsonValue] = Field(default_factory=dict)
+    """What all cells share."""
     cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name="default"),), min_length=1)
     reference: str | None = None
     """The cell whose verdict is the slice's. A lone cell needs no naming."""
     corpora: Corpora
-    game: str = "aethermancer"
+    game: str = AETHERMANCER
     rules: str | None = None
+    content: str | None = None
     world: WorldName | None = None
     """Left out, it is the rule's own: see `judged_world`."""
     seeds: StrictInt | None = Field(default=None, ge=1)
@@ -82,9 +87,8 @@ class PairedPlan(Plan):
     def replays_sampled(self) -> bool:
         return self.criteria.rule == "paper" and self.corpora.independent is not None
 
-    @property
-    def game_spec(self) -> GameSpec:
-        return GameSpec(self.game, {} if self.rules is None else {"rules": self.rules})
+    def candidate_spec(self, cell: CellPlan) -> EngineSpec:
+        return EngineSpec(self.candidate, self.candidate_parameters | cell.parameters)
 
     @property
     def baseline_spec(self) -> EngineSpec:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,15 +12,20 @@ from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.distinct import decode, overlap
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
+from aetherjudge.fidelity.mechanics import can_involve
+from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.files import digest, write_atomically
-from aetherjudge.games.protocol import AnyGame, WorldName
+from aetherjudge.games.protocol import WorldName
+from aetherjudge.games.registry import GameSpec
 from aetherjudge.judge.ladder import judge
 from aetherjudge.report.paired.findings import findings
 from aetherjudge.report.paired.results import STORY_FILE, Bench, CorpusFacts, Record, Results, Role
+from aetherjudge.report.paired.sensitivity import survival
 from aetherjudge.report.paired.wording import headline
-from aetherjudge.study.paired.evidence import evidence
+from aetherjudge.study.engines import configuration, reranks
+from aetherjudge.study.game import AETHERMANCER, game_spec, load_game
+from aetherjudge.study.paired.evidence import evidence, with_cell_verdicts
 from aetherjudge.study.paired.plan import CellPlan, PairedPlan
 from aetherjudge.study.paired.story import tell
 from aetherjudge.study.slices import Options, Outcome
@@ -41,16 +46,15 @@ class PairedStudy:
             raise InputError(f"corpora.design: {self._design.id} is held out; use it only as independent")
         independent = None if options.draft else plan.corpora.independent
         self._independent = find_corpus(independent, workspace) if independent else None
-        self._game = _load_game(plan)
-        baseline = _configuration(plan.baseline_spec, self._game, "baseline")
+        self._games = {cell.name: self._game_of(cell) for cell in plan.cells}
+        self._game = load_game(self._games[plan.reference_cell])
+        baseline = configuration(plan.baseline_spec, self._game, "baseline")
         candidates = [
-            _configuration(self._candidate(cell), self._game, f"candidate in cell {cell.name}")
+            configuration(plan.candidate_spec(cell), self._game, f"candidate in cell {cell.name}")
             for cell in plan.cells
         ]
-        self._reranks_baseline = baseline is not None and all(
-            each and isinstance(each["details"], dict) and each["details"].get("base") == baseline
-            for each in candidates
-        )
+        self._reranks_baseline = all(reranks(each, baseline) for each in candidates)
+        self._open_mechanics = open_mechanics(workspace) if plan.game == AETHERMANCER else ()
         for snapshot in self._design.snapshots:
             decode(self._game, self._design, snapshot)
         self._shared_snapshots = self._count_shared()
@@ -58,17 +62,22 @@ class PairedStudy:
     def run(self, folder: Path) -> Outcome:
         plan = self._plan
         results = self._play()
+        if not self._options.draft and results.record.cell_rules:
+            results = with_cell_verdicts(results, self._shared_snapshots)
         results.write_trials(folder)
         deciding = self._independent or self._design
         if story := tell(self._game, deciding, results.pairs(results.deciding()), results.record.chain_steps):
             write_atomically(folder / STORY_FILE, story.model_dump_json(indent=1) + "\n")
         judgement = None
         if not self._options.draft:
-            judgement = judge(evidence(results.record, self._shared_snapshots), plan.criteria)
+            judgement = judge(evidence(results, self._shared_snapshots), plan.criteria)
         reused = int(results.trials["reused"].sum())
         work = {"played": results.trials.height - reused, "reused": reused}
         record = results.record.model_dump(mode="json")
         headlines = tuple(map(headline, results.record.results))
+        if results.record.cell_verdicts:
+            record["survival"] = survival(results)
+            headlines += (record["survival"],)
         return Outcome(findings(results, judgement, plan.published), record, work, headlines)
 
     def _play(self) -> Results:
@@ -95,8 +104,8 @@ class PairedStudy:
         def planned(cell: CellPlan, role: Role, corpus: Corpus, world: WorldName) -> _Planned:
             bench = BenchPlan(
                 plan.baseline_spec,
-                self._candidate(cell),
-                plan.game_spec,
+                plan.candidate_spec(cell),
+                self._games[cell.name],
                 world,
                 seeds=plan.seeds if world == "sampled" else None,
                 measure=plan.criteria.gating_measure,
@@ -113,8 +122,21 @@ class PairedStudy:
                 if plan.replays_sampled and cell.name == plan.reference_cell:
                     yield planned(cell, "sampled", self._independent, "sampled")
 
-    def _candidate(self, cell: CellPlan) -> EngineSpec:
-        return EngineSpec(self._plan.candidate, cell.parameters)
+    def _game_of(self, cell: CellPlan) -> GameSpec:
+        plan = self._plan
+        # The slice's own settings go first, so that no cell is blamed for a mistake in them.
+        spec = game_spec(self._workspace, plan.game, plan.rules, plan.content)
+        if cell.rules is None:
+            return spec
+        try:
+            return game_spec(self._workspace, plan.game, plan.rules, plan.content, cell.rules)
+        except InputError as error:
+            raise InputError(f"cell {cell.name}: {error}") from error
+
+    def _suspects(self, corpus: Corpus) -> list[str]:
+        """The snapshots in which a mechanic with an open drift can come into play."""
+        states = ((each.id, decode(self._game, corpus, each)) for each in corpus.snapshots)
+        return [name for name, state in states if any(can_involve(state, m) for m in self._open_mechanics)]
 
     def _count_shared(self) -> int:
         if self._independent is None:
@@ -131,28 +153,19 @@ class PairedStudy:
             candidate=plan.candidate,
             reranks_baseline=self._reranks_baseline,
             reference=plan.reference_cell,
-            cells={cell.name: cell.parameters for cell in plan.cells},
+            cells={cell.name: dict(plan.candidate_spec(cell).parameters) for cell in plan.cells},
+            cell_rules={cell.name: cell.rules for cell in plan.cells if cell.rules is not None},
             game=plan.game,
             rules=plan.rules,
+            content=plan.content,
             chain_steps=self._game.chain_steps,
             criteria=plan.criteria,
             corpora={role: CorpusFacts.of(corpus.manifest) for role, corpus in corpora.items() if corpus},
+            open_mechanics=self._open_mechanics,
+            suspects={
+                corpus.id: self._suspects(corpus)
+                for corpus in corpora.values()
+                if corpus and self._open_mechanics
+            },
             results=benches,
         )
-
-
-def _load_game(plan: PairedPlan) -> AnyGame:
-    try:
-        return plan.game_spec.load()
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"game: {plan.game} cannot be imported ({error}); name a module:factory") from error
-
-
-def _configuration(spec: EngineSpec, game: AnyGame, place: str) -> dict[str, Any] | None:
-    """None for an engine that cannot start: that is a result, which its trials will report."""
-    try:
-        return spec.configuration(game)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
-    except (Exception, SystemExit):
-        return None

@@ -1,0 +1,76 @@
+"""One bench under the rules before a fix and after it."""
+
+from pathlib import Path
+
+import polars as pl
+
+from aetherjudge.bench.plan import SIDES, BenchPlan
+from aetherjudge.bench.pool import Pool
+from aetherjudge.bench.run import run_bench
+from aetherjudge.corpus.distinct import decode
+from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
+from aetherjudge.games.registry import GameSpec
+from aetherjudge.report.fidelity.results import FixEffect
+from aetherjudge.report.paired.results import TRIALS_FILE, CorpusFacts
+from aetherjudge.study.engines import configuration, reranks
+from aetherjudge.study.fidelity.plan import FixBench
+from aetherjudge.study.slices import Options
+
+
+class BeforeAndAfter:
+    def __init__(
+        self, bench: FixBench, before: GameSpec, after: GameSpec, workspace: Path, options: Options
+    ) -> None:
+        self._bench, self._workspace, self._options = bench, workspace, options
+        self._corpus = find_corpus(bench.corpus, workspace)
+        if self._corpus.manifest.held_out:
+            raise InputError(f"bench.corpus: {bench.corpus} is held out for replays; name another")
+        baseline = EngineSpec(bench.baseline, bench.baseline_parameters)
+        candidate = EngineSpec(bench.candidate, bench.candidate_parameters)
+        game = after.load()
+        self._reranks_baseline = reranks(
+            configuration(candidate, game, "bench.candidate"), configuration(baseline, game, "bench.baseline")
+        )
+        for snapshot in self._corpus.snapshots:
+            decode(game, self._corpus, snapshot)
+        self._plans = {
+            stage: BenchPlan(baseline, candidate, spec, bench.world, bench.seeds, cost_basis="per_decision")
+            for stage, spec in (("before", before), ("after", after))
+        }
+
+    def run(self, folder: Path) -> FixEffect:
+        with Pool(self._options.workers) as pool:
+            results = {
+                stage: run_bench(
+                    plan,
+                    self._corpus,
+                    workspace=self._workspace,
+                    executor=pool,
+                    fresh=self._options.fresh,
+                    progress=stage,
+                )
+                for stage, plan in self._plans.items()
+            }
+        frames = [
+            each.pairs.select(pl.lit(stage).alias("stage"), pl.all()) for stage, each in results.items()
+        ]
+        with (folder / TRIALS_FILE).open("wb") as file:
+            pl.concat(frames, how="diagonal_relaxed").write_parquet(file, metadata={"format": "1"})
+
+        def changed(column: str) -> int:
+            was, now = (each.select(f"{side}_{column}" for side in SIDES).rows() for each in frames)
+            return sum(one != other for one, other in zip(was, now, strict=True))
+
+        settings = ", ".join(f"{name}={value}" for name, value in self._bench.candidate_parameters.items())
+        return FixEffect(
+            baseline=self._bench.baseline,
+            candidate=self._bench.candidate + (f" ({settings})" if settings else ""),
+            reranks_baseline=self._reranks_baseline,
+            corpus=CorpusFacts.of(self._corpus.manifest),
+            world=self._bench.world,
+            pairs_with_other_moves=changed("moves"),
+            pairs_with_other_outcome=changed("outcome"),
+            results={stage: each.summary for stage, each in results.items()},
+        )

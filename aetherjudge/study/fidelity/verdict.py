@@ -1,0 +1,76 @@
+"""The verdict of a fidelity study, from its cross-checks alone."""
+
+from aetherjudge.fidelity.crosscheck import TIER_1_TARGET, Crosscheck
+from aetherjudge.judge.verdict import Clause, Judgement, Status
+from aetherjudge.report.fidelity.results import Check, Record, Stage
+from aetherjudge.report.markup import count
+
+
+def is_closed(first: Crosscheck, last: Crosscheck, cleared: int | None) -> bool | None:
+    """None if nothing drifted. A second check that can judge none of the drifting frames closes nothing."""
+    return last.verdict == "EXONERATE" and bool(cleared) if first.drifts or last.drifts else None
+
+
+def judge_fidelity(record: Record) -> Judgement:
+    gates = tuple(clause for stage, check in record.checks.items() for clause in _clauses(stage, check))
+    grounds = [_drifts(stage, check).finding for stage, check in record.checks.items()]
+    if record.cleared is not None and record.first.drifts:
+        drifted = count(len(record.first.drifts), "frame")
+        grounds.append(f"Of {drifted} that drifted, the fixed simulator explains {record.cleared}.")
+        closing = Clause(
+            "Closed",
+            "No drift is left, and drifting frames are explained",
+            _status(record.closed),
+            grounds[-1],
+        )
+        gates += (closing,)
+    if record.closed is not None:
+        worst = min(check.severity for check in record.checks.values() if check.severity)
+        named = (
+            (record.first if record.closed or not record.last.drifts else record.last).drifting[0].mechanic
+        )
+        fate = "The fix closes it." if record.closed else "It is still open."
+        conclusion = (
+            f"The simulator drifts from the {record.first.provenance} capture, "
+            f"most likely in “{named}”. {fate}"
+        )
+        return Judgement(
+            "DRIFT", (worst, "CLOSED" if record.closed else "OPEN"), (conclusion, *grounds), gates
+        )
+    if not record.last.judged:
+        conclusion = "No frame of the capture could be judged."
+    elif record.fix:
+        conclusion = "No judged frame tells the two sets of rules apart; a longer capture might."
+    elif record.last.provenance != "live":
+        conclusion = "No drift was found, but a stand-in capture is no evidence about the game."
+    else:
+        conclusion = "The simulator agrees with every judged frame of the live capture."
+        return Judgement("OK", ("EXONERATE",), (conclusion, *grounds), gates)
+    return Judgement("INCONCLUSIVE", (), (conclusion, *grounds), gates)
+
+
+def _status(holds: bool | None) -> Status:
+    return "not applicable" if holds is None else "passed" if holds else "failed"
+
+
+def _drifts(stage: Stage, check: Check) -> Clause:
+    when = "The simulator" if stage == "as it stands" else f"{stage.capitalize()} the fix, the simulator"
+    worst = f", at worst {check.severity}" if check.severity else ""
+    finding = (
+        f"{when} drifts in {len(check.drifts) or 'none'} of {count(check.judged, 'judged frame')}{worst}. "
+        f"Frames not judged: {check.frames - check.judged or 'none'}."
+    )
+    holds = not check.drifts if check.judged else None
+    return Clause(
+        f"No drift ({stage})", "Some legal roll explains every judged frame", _status(holds), finding
+    )
+
+
+def _clauses(stage: Stage, check: Check) -> tuple[Clause, Clause]:
+    accuracy = (
+        "No figure was compared." if check.tier_1_accuracy is None else f"{check.tier_1_accuracy:.2%} agree."
+    )
+    requirement = f"{TIER_1_TARGET:.0%} of HP, Shield, existence and death figures agree"
+    return _drifts(stage, check), Clause(
+        f"Tier 1 ({stage})", requirement, _status(check.tier_1_met), accuracy
+    )

@@ -1,0 +1,55 @@
+"""The game that a slice file names, with its rules and content found in the workspace."""
+
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from aetherjudge.combat.rules import PRESETS, load_rules
+from aetherjudge.errors import InputError
+from aetherjudge.games.protocol import AnyGame
+from aetherjudge.games.registry import GameSpec
+
+AETHERMANCER = GameSpec().name
+
+Rules = str | dict[str, JsonValue]
+"""A preset, a rules file, or switches."""
+
+
+def game_spec(
+    workspace: Path,
+    name: str = AETHERMANCER,
+    rules: Rules | None = None,
+    content: str | None = None,
+    variant: Rules | None = None,
+) -> GameSpec:
+    """A `variant` replaces `rules`, unless it is switches with no `preset`: those are laid over them."""
+    options: dict[str, object] = {}
+    if name != AETHERMANCER:
+        if content is not None:
+            raise InputError(f"content: only {AETHERMANCER} has content tables; remove it")
+        chosen = rules if variant is None else variant
+        return GameSpec(name, {} if chosen is None else {"rules": chosen})
+    if rules is not None or variant is not None:
+        switches = _switches(workspace, "game" if rules is None else rules)
+        if isinstance(variant, dict) and "preset" not in variant:
+            switches |= variant
+        elif variant is not None:
+            switches = _switches(workspace, variant)
+        options["rules"] = switches
+    if content is not None:
+        if not (folder := workspace / content).is_dir():
+            raise InputError(f"content: {folder} is no folder; give its path from the workspace")
+        options["content"] = str(folder.resolve())
+    return GameSpec(name, options)
+
+
+def _switches(workspace: Path, rules: Rules) -> dict[str, object]:
+    source = dict(rules) if isinstance(rules, dict) else rules if rules in PRESETS else workspace / rules
+    return load_rules(source).model_dump(mode="json", exclude_defaults=True)  # type: ignore[arg-type]
+
+
+def load_game(spec: GameSpec) -> AnyGame:
+    try:
+        return spec.load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"game: {spec.name} cannot be imported ({error}); name a module:factory") from error
