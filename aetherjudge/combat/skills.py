@@ -57,7 +57,7 @@ class ResolvedSkill:
         if attack is None or attack.who is None:
             return (0, 0, False)
         area = attack.who.group >= who.ALLIES and attack.who.pick == who.EVERY
-        return (_constant_part(attack.times), _constant_part(attack.amount), area)
+        return (constant_part(attack.times), constant_part(attack.amount), area)
 
     def _by_first_op(self, table: dict[int, int], otherwise: int) -> int:
         codes = (item.code for step in self.effects if step.guard != op.RETALIATE for item in step.ops)
@@ -113,7 +113,7 @@ def _parsed(name: str, text: str) -> Effects:
         raise InputError(f"the effects of {name}: {error}") from error
 
 
-def _constant_part(expression: Expression) -> int:
+def constant_part(expression: Expression) -> int:
     """The number that a sum begins with, as in `9+4*taken`; otherwise 1."""
     head = expression[0]
     leads = head.code == term.CONSTANT and (len(expression) == 1 or expression[-1].code == term.ADD)

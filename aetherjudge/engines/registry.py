@@ -6,16 +6,17 @@ A factory is called as `factory(game, rng, **parameters)`. Its annotations type 
 import functools
 import inspect
 import pkgutil
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from aetherjudge.errors import InputError, invalid, unknown
 from aetherjudge.files import digest
-from aetherjudge.games.protocol import AnyEngine, AnyGame
+from aetherjudge.games.protocol import AnyEngine, AnyGame, RankingEngine
 
 Kind = Literal["production", "baseline", "candidate", "archive", "rejected"]
 
@@ -27,6 +28,8 @@ class EngineEntry:
     summary: str
     version: str = "1"
     """Raised whenever the engine's play changes."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """What sets this key apart from its factory's defaults."""
 
 
 ENGINES = {
@@ -37,6 +40,19 @@ ENGINES = {
     "beam-rerank-v1": EngineEntry(
         "aetherjudge.engines.rerank:Rerank", "candidate", "The beam's best plans, each played to the end"
     ),
+    "beam-rerank-skip-v1": EngineEntry(
+        "aetherjudge.engines.rerank:Rerank",
+        "candidate",
+        "The reranker, skipped whenever the beam is sure",
+        parameters={"top_k": 2, "early_exit": "dominance", "margin": 6},
+    ),
+    "beam-antiwaste-v1": EngineEntry(
+        "aetherjudge.engines.antiwaste:AntiWaste", "candidate", "The beam, less wasteful Flasks and Whips"
+    ),
+    "beam-dither": EngineEntry(
+        "aetherjudge.engines.chance:Dither", "baseline", "One of the beam's best plans, at random"
+    ),
+    "random": EngineEntry("aetherjudge.engines.chance:RandomPlayer", "baseline", "Any legal move, at random"),
 }
 
 
@@ -60,21 +76,34 @@ class EngineSpec:
         """A new engine. `seed` starts its own random stream, and must not be the world's seed."""
         return _factory(self.entry.factory)(game, np.random.default_rng(seed), **dict(self._checked()))
 
+    def build_ranking(self, game: AnyGame, seed: int = 0) -> RankingEngine[Any, Any]:
+        """As `build`, for a wrapper that chooses among the engine's plans."""
+        engine = self.build(game, seed)
+        if not hasattr(engine, "top_k"):
+            raise InputError(f"engine {self.key} has no top_k, so it cannot be wrapped; use base = 'beam'")
+        return cast(RankingEngine[Any, Any], engine)
+
     def configuration(self, game: AnyGame) -> dict[str, Any]:
         """All that decides its play: version, parameters, and the engine's `details`, such as weights."""
         return {
-            "factory": self.entry.factory,
+            "factory": _home(self.entry.factory),
             "version": self.entry.version,
-            "parameters": self._checked().model_dump(mode="json"),
+            "parameters": self.settings(),
             "details": getattr(self.build(game), "details", None),
         }
+
+    def settings(self) -> dict[str, Any]:
+        """Every parameter, defaults included, as plain data. It builds no engine."""
+        return self._checked().model_dump(mode="json")
 
     def fingerprint(self, game: AnyGame) -> str:
         return digest(self.configuration(game))
 
     def _checked(self) -> BaseModel:
         try:
-            return _parameter_model(self.entry.factory).model_validate(dict(self.parameters))
+            return _parameter_model(self.entry.factory).model_validate(
+                {**self.entry.parameters, **self.parameters}
+            )
         except ValidationError as error:
             raise invalid(f"engine {self.key}", error) from error
 
@@ -88,6 +117,17 @@ def _factory(name: str) -> Callable[..., AnyEngine]:
     if not callable(factory):
         raise InputError(f"engine {name}: cannot be called; name a class or a function")
     return factory
+
+
+def _home(name: str) -> str:
+    """Where a factory is defined, so that importing it under another name makes no new engine."""
+    factory = _factory(name)
+    home = f"{factory.__module__}:{getattr(factory, '__qualname__', '')}"
+    return (
+        home
+        if getattr(sys.modules.get(factory.__module__), home.partition(":")[2], None) is factory
+        else name
+    )
 
 
 @functools.cache

@@ -1,36 +1,35 @@
 """The reranker: play each of a base engine's best plans to the end, and keep the best ending."""
 
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
 from aetherjudge.games.playout import play_out
-from aetherjudge.games.protocol import AnyGame, Decision, Ranking, RankingEngine, ScoredPlan
+from aetherjudge.games.protocol import AnyGame, Decision, Ranking, ScoredPlan
 
 
 class Rerank:
-    """With `early_exit="leaf-margin"`, a first plan that leads by over `margin` points is played untried."""
+    """An early exit plays the first plan untried if it leads by over `margin` points.
+
+    `leaf-margin` reads the lead at the search's horizon, and `dominance` in the base engine's final scores.
+    """
 
     def __init__(
         self,
         game: AnyGame,
         rng: np.random.Generator,
         top_k: Annotated[int, Field(ge=1, le=32)] = 3,
-        early_exit: Literal["none", "leaf-margin"] = "none",
+        early_exit: Literal["none", "leaf-margin", "dominance"] = "none",
         margin: Annotated[float, Field(ge=0)] = 30,
         base: str = "beam",
     ) -> None:
-        engine = EngineSpec(base).build(game, int(rng.integers(2**63)))
-        if not hasattr(engine, "top_k"):
-            raise InputError(f"engine {base} has no top_k, so it cannot be reranked; use base = 'beam'")
         self._game = game
-        self._base = cast(RankingEngine[Any, Any], engine)
+        self._base = EngineSpec(base).build_ranking(game, int(rng.integers(2**63)))
         self._base_key = base
         self._top_k = top_k
-        self._margin = margin if early_exit == "leaf-margin" else None
+        self._early_exit, self._margin = early_exit, margin
 
     @property
     def details(self) -> dict[str, Any]:
@@ -41,7 +40,9 @@ class Rerank:
         first = ranking.plans[0]
         if len(ranking.plans) == 1:
             return Decision(first.plan, ranking.steps)
-        if self._margin is not None and first.leaf_score - ranking.plans[1].leaf_score > self._margin:
+        second = ranking.plans[1]
+        leads = {"leaf-margin": first.leaf_score - second.leaf_score, "dominance": first.score - second.score}
+        if leads.get(self._early_exit, 0) > self._margin:
             return Decision(first.plan, ranking.steps, {"early_exits": 1})
         reranked = self._rerank(state, ranking)
         best = reranked.plans[0]

@@ -121,12 +121,10 @@ def test_each_mechanism_changes_the_search_and_the_fingerprint(game, change):
 
 @pytest.mark.parametrize("key", ENGINES)
 def test_a_decision_depends_only_on_the_visible_state(game, key):
-    """Not on the trial's seed, the engine's own seed, or what the process searched before."""
+    """Not on the trial's seed, or on what the process searched before."""
     state = dealt(game, 3)
     first = [
-        play_out(game, game.world("sampled", seed), EngineSpec(key).build(game, seed), state)
-        .turns[0]
-        .decision
+        play_out(game, game.world("sampled", seed), EngineSpec(key).build(game), state).turns[0].decision
         for seed in range(3)
     ]
     assert first[0] == first[1] == first[2]

@@ -53,3 +53,14 @@ def test_the_early_exit_fires_only_over_its_margin(game):
 def test_what_cannot_be_an_engine_is_refused(game, spec):
     with pytest.raises(InputError, match=spec.key):
         spec.fingerprint(game)
+
+
+def test_the_skip_key_is_the_reranker_with_settings_of_its_own(game):
+    settings = {"top_k": 2, "early_exit": "dominance", "margin": 6}
+    skip = EngineSpec("beam-rerank-skip-v1")
+    assert skip.fingerprint(game) == EngineSpec("beam-rerank-v1", settings).fingerprint(game)
+    states = [dealt(game, seed) for seed in range(6)]
+    rankings = [EngineSpec("beam").build(game).top_k(state, 2).plans for state in states]
+    skipped = ["early_exits" in skip.build(game).decide(state).counts for state in states]
+    assert skipped == [first.score - second.score > 6 for first, second in rankings]
+    assert len(set(skipped)) == 2

@@ -135,7 +135,9 @@ def choose_intents(s: State, sim: Sim) -> None:
             intent.skill, intent.target = index, choose_target(s, sim, slot, skill)
             unit.intent_count += 1
             chosen |= 1 << index
-            free_allowed = not skill.free
+            free_allowed = not skill.free and (
+                free_allowed or not sim.setup.rules.one_free_action_per_monster
+            )
             turns -= not skill.free
             if unit.stagger == LOSES_TURN:
                 continue

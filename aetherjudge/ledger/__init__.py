@@ -1,0 +1,1 @@
+"""The append-only record of slices, and the standing of engines that is read from it."""

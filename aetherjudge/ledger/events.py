@@ -1,0 +1,141 @@
+"""What the ledger records."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from aetherjudge.engines.registry import EngineSpec, Kind
+
+Surface = Literal["bench", "advisor"]
+SURFACES: tuple[Surface, ...] = ("bench", "advisor")
+
+
+class Plain(BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
+class Subject(Plain, frozen=True):
+    """One configuration of an engine."""
+
+    key: str
+    """The name that it is judged under. For a variant it differs from `engine`, which builds it."""
+    engine: str
+    parameters: dict[str, JsonValue] = {}
+    factory: str
+    fingerprint: str
+
+    @property
+    def spec(self) -> EngineSpec:
+        return EngineSpec(self.engine, self.parameters)
+
+
+class CorpusMark(Plain, frozen=True):
+    id: str
+    content_hash: str
+    held_out: bool
+    combats: tuple[str, ...] = ()
+    """In a look, each combat's identity, so that a renamed copy or a part of the corpus is recognised."""
+
+    def overlaps(self, other: "CorpusMark") -> bool:
+        return self.content_hash == other.content_hash or not set(self.combats).isdisjoint(other.combats)
+
+
+class Registered(Plain, frozen=True):
+    type: Literal["registered"] = "registered"
+    slice: str
+    plan_hash: str
+    plan: dict[str, JsonValue]
+    """The plan's meaning: what `plan_hash` is the digest of."""
+    corpora: dict[str, CorpusMark] = {}
+    """By role."""
+    subjects: tuple[Subject, ...] = ()
+    fingerprints: dict[str, str] = {}
+
+
+class Look(Plain, frozen=True):
+    """Engines are about to play on a held-out corpus."""
+
+    type: Literal["look"] = "look"
+    by: str
+    """`slice ID`, or a command."""
+    corpus: CorpusMark
+    subjects: tuple[Subject, ...]
+
+
+class Abandoned(Plain, frozen=True):
+    type: Literal["abandoned"] = "abandoned"
+    slice: str
+    cause: str
+
+
+class Resumed(Plain, frozen=True):
+    type: Literal["resumed"] = "resumed"
+    slice: str
+
+
+class Closed(Plain, frozen=True):
+    """A slice's verdict."""
+
+    type: Literal["verdict"] = "verdict"
+    slice: str
+    verdict: str
+    tags: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+    """Its main figures, in words."""
+    trials_digest: str
+    fingerprints: dict[str, str] = {}
+    game: str | None = None
+    surface: Surface | None = None
+    """Where it can change a kind. None for a slice that changes none."""
+    candidate: Subject | None = None
+    baseline: Subject | None = None
+    benched: dict[str, str] = {}
+    """By role, the fingerprint of the candidate that really played."""
+    disposes_of: str | None = None
+    """The slice whose evidence it rests on, if it played nothing itself."""
+    figures: dict[str, float] = {}
+    pairs: dict[str, str] = {}
+    """For each bench, a letter a pair: W or L for a STRICT win or loss, w or l on the final score, or =."""
+
+
+class KindChanged(Plain, frozen=True):
+    type: Literal["kind"] = "kind"
+    slice: str
+    game: str
+    subject: Subject
+    surface: Surface
+    kind: Kind
+
+
+class Flag(Plain, frozen=True):
+    """A parameter that an engine's key may no longer vary."""
+
+    key: str
+    flag: str
+    value: JsonValue
+    surface: Surface | Literal["both"] = "both"
+    reason: Annotated[str, Field(min_length=1)]
+
+
+class Frozen(Flag, frozen=True):
+    type: Literal["frozen"] = "frozen"
+    slice: str
+
+
+class Superseded(Plain, frozen=True):
+    type: Literal["superseded"] = "superseded"
+    slice: str
+    by: str
+    reason: str
+
+
+Event = Registered | Look | Abandoned | Resumed | Closed | KindChanged | Frozen | Superseded
+
+
+class Entry(Plain, frozen=True):
+    format: Literal[1] = 1
+    number: int
+    previous: str
+    time: str
+    event: Annotated[Event, Field(discriminator="type")]
+    hash: str

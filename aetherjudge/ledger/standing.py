@@ -1,0 +1,167 @@
+"""What the ledger implies: kinds, burned keys, spent corpora, open signals and frozen flags."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from aetherjudge.engines.registry import ENGINES, EngineSpec, Kind
+from aetherjudge.games.registry import GameSpec
+from aetherjudge.ledger.chain import read_entries
+from aetherjudge.ledger.events import (
+    Closed,
+    CorpusMark,
+    Entry,
+    Frozen,
+    KindChanged,
+    Look,
+    Registered,
+    Subject,
+    Superseded,
+    Surface,
+)
+
+EventT = TypeVar("EventT")
+
+_DEFAULT_GAME = GameSpec().name
+
+
+@dataclass(frozen=True)
+class Standing:
+    entries: tuple[Entry, ...] = ()
+
+    def before(self, number: int) -> "Standing":
+        """As things stood when that entry was about to be written."""
+        return Standing(self.entries[: number - 1])
+
+    def numbered(self, kind: type[EventT]) -> Iterator[tuple[int, EventT]]:
+        return ((entry.number, entry.event) for entry in self.entries if isinstance(entry.event, kind))
+
+    def events(self, kind: type[EventT]) -> list[EventT]:
+        return [event for _, event in self.numbered(kind)]
+
+    def registration(self, slice_id: str) -> Registered | None:
+        return next((each for each in self.events(Registered) if each.slice == slice_id), None)
+
+    def closing(self, slice_id: str) -> Entry | None:
+        """The entry that holds a slice's verdict."""
+        return next(
+            (self.entries[n - 1] for n, each in self.numbered(Closed) if each.slice == slice_id), None
+        )
+
+    def verdict(self, slice_id: str) -> Closed | None:
+        return next((each for each in self.events(Closed) if each.slice == slice_id), None)
+
+    def superseded(self, slice_id: str) -> Superseded | None:
+        return next((each for each in self.events(Superseded) if each.slice == slice_id), None)
+
+    def kind(self, key: str, surface: Surface, game: str = _DEFAULT_GAME) -> Kind:
+        """The first is declared; every later one comes from a verdict."""
+        changes = [each.kind for each in self._changes(surface, game) if each.subject.key == key]
+        return changes[-1] if changes else first_kind(key)
+
+    def production(self, surface: Surface) -> str:
+        """The key of Aethermancer's champion on a surface."""
+        champion = self.champion(surface, _DEFAULT_GAME)
+        return champion.key if champion else next(key for key in ENGINES if first_kind(key) == "production")
+
+    def champion(self, surface: Surface, game: str) -> Subject | None:
+        """The engine last promoted that is still in production; None while the declared one stands."""
+        promoted = [each.subject for each in self._changes(surface, game) if each.kind == "production"]
+        return next(
+            (each for each in promoted[::-1] if self.kind(each.key, surface, game) == "production"), None
+        )
+
+    def engines(self) -> dict[str, EngineSpec]:
+        """Aethermancer's: the registry's, and the variants that slices judged. A promoted key keeps its settings."""
+        judged = [
+            each.candidate for each in self.events(Closed) if each.candidate and each.game == _DEFAULT_GAME
+        ]
+        variants = {each.key: each.spec for each in judged if each.key not in ENGINES}
+        promoted = [
+            each
+            for each in self.events(KindChanged)
+            if each.kind == "production" and each.game == _DEFAULT_GAME
+        ]
+        return (
+            {key: EngineSpec(key) for key in ENGINES}
+            | variants
+            | {each.subject.key: each.subject.spec for each in promoted}
+        )
+
+    def burned(self, subject: Subject, game: str) -> KindChanged | None:
+        """The rejection of this key, or of this very configuration under any name."""
+        rejections = (
+            each for each in self.events(KindChanged) if each.kind == "rejected" and each.game == game
+        )
+        same = (
+            each
+            for each in rejections
+            if subject.key == each.subject.key or subject.fingerprint == each.subject.fingerprint
+        )
+        return next(same, None)
+
+    def why_spent(self, subject: Subject, corpus: CorpusMark) -> str | None:
+        """Why a corpus can reject this configuration but not promote it, if that is so."""
+        if not corpus.held_out:
+            return f"{corpus.id} is not held out, so looks at it go unrecorded"
+        fixed = (
+            n for n, each in self.numbered(Registered) if subject.fingerprint in _fingerprints(each.subjects)
+        )
+        earlier = self.before(next(fixed, len(self.entries) + 1))
+        for look in earlier.events(Look):
+            if look.corpus.overlaps(corpus) and subject.factory in _factories(look.subjects):
+                return f"{look.by} showed {look.corpus.id} to this engine's factory before this configuration was fixed"
+        for each in earlier.events(Registered):
+            design = each.corpora.get("design")
+            if design and design.overlaps(corpus) and subject.factory in _factories(each.subjects):
+                return f"it was the design corpus of slice {each.slice}"
+        return None
+
+    def earlier_replays(self, subject: Subject, slice_id: str) -> int:
+        """Looks at any held-out corpus that this configuration has had, but for this slice's own."""
+        others = (look for look in self.events(Look) if look.by != f"slice {slice_id}")
+        return sum(subject.fingerprint in _fingerprints(look.subjects) for look in others)
+
+    def open_signals(self) -> list[Closed]:
+        """Each SERIOUS_SIGNAL that no later verdict on its engine has resolved."""
+        verdicts = self.events(Closed)
+        return [
+            each
+            for place, each in enumerate(verdicts)
+            if each.verdict == "SERIOUS_SIGNAL"
+            and not self.superseded(each.slice)
+            and not (each.candidate and self.burned(each.candidate, each.game or ""))
+            and not any(_resolves(later, each) for later in verdicts[place + 1 :])
+        ]
+
+    def frozen(self) -> list[Frozen]:
+        return self.events(Frozen)
+
+    def _changes(self, surface: Surface, game: str) -> list[KindChanged]:
+        return [each for each in self.events(KindChanged) if (each.surface, each.game) == (surface, game)]
+
+
+def read_standing(workspace: Path = Path()) -> Standing:
+    """With no ledger there, every engine has its first kind."""
+    return Standing(read_entries(workspace))
+
+
+def first_kind(key: str) -> Kind:
+    return ENGINES[key].kind if key in ENGINES else "candidate"
+
+
+def _fingerprints(subjects: tuple[Subject, ...]) -> set[str]:
+    return {each.fingerprint for each in subjects}
+
+
+def _factories(subjects: tuple[Subject, ...]) -> set[str]:
+    return {each.factory for each in subjects}
+
+
+def _resolves(later: Closed, signal: Closed) -> bool:
+    if not (later.candidate and signal.candidate and later.game == signal.game):
+        return False
+    replayed = later.verdict == "INCONCLUSIVE" and "independent" in later.benched
+    settled = later.verdict in ("OK", "ARCHIVE", "REJECT") or replayed
+    return settled and later.candidate.key == signal.candidate.key

@@ -1,0 +1,37 @@
+"""Playing on a held-out corpus outside a slice."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from aetherjudge.corpus.model import Corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
+from aetherjudge.games.protocol import AnyGame
+from aetherjudge.ledger.chain import writing
+from aetherjudge.ledger.events import Look
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.study.engines import configuration
+from aetherjudge.study.subjects import is_reference, mark_of, subject_of
+
+
+def admit(
+    workspace: Path, corpus: Corpus, game: AnyGame, engines: Mapping[str, EngineSpec], spend: bool, by: str
+) -> None:
+    """Call before `engines` play on a corpus. A look at a held-out one needs `spend`, and is recorded."""
+    subjects = [subject_of(key, spec, configuration(spec, game, key)) for key, spec in engines.items()]
+    candidates = tuple(each for each in subjects if not is_reference(each))
+    if not candidates:
+        return
+    mark = mark_of(corpus, game)
+    # The ledger remembers a corpus as held out, whatever a copy's manifest says.
+    if not (
+        mark.held_out or any(look.corpus.overlaps(mark) for look in read_standing(workspace).events(Look))
+    ):
+        return
+    if not spend:
+        raise InputError(
+            f"corpus {corpus.id} is held out for independent replays. Once {candidates[0].key} has played on it, no "
+            "configuration fixed later can be promoted on it. Use the design corpus, or add --spend to record the look"
+        )
+    with writing(workspace) as append:
+        append([Look(by=by, corpus=mark, subjects=candidates)])
