@@ -1,21 +1,31 @@
 """Which moves are legal, and what using an action, an artifact or a capture does."""
 
-from . import aether, attacks, effects, events, harm, minions, statuses, terms
-from .model import ALLIES, NO_TARGET, It, Scene
+from . import aether, effects, events, harm, minions, statuses, terms
+from .model import ALLIES, NO_TARGET, Cause, It, Scene
 
 CAPTURE = "capture"
+SUPPORT_EVENTS = {"support": ("support",), "dedicated_support": ("support", "dedicated_support")}
 
 
 def legal_moves(fight):
     """As (actor's slot, skill's place, target's slot)."""
-    moves = []
-    for unit in fight.units.values():
-        if unit.turns_left if fight.rules.initiative or unit.is_monster else not fight.artifact_used:
-            if unit.side == ALLIES and (not fight.rules.initiative or unit is fight.initiative[-1]):
-                for place, skill in enumerate(unit.skills):
-                    targets = legal_targets(fight, unit, skill) if is_ready(fight, unit, skill) else []
-                    moves += [(unit.slot, place, target.slot if target else NO_TARGET) for target in targets]
-    return moves
+    return [
+        (unit.slot, place, target.slot if target else NO_TARGET)
+        for unit in movers(fight)
+        for place, skill in enumerate(unit.skills)
+        if is_ready(fight, unit, skill)
+        for target in legal_targets(fight, unit, skill)
+    ]
+
+
+def movers(fight):
+    if fight.outcome:
+        return []
+    waiting = [ally for ally in fight.monsters(ALLIES) if ally.turns_left]
+    if fight.rules.initiative:
+        # One whose turn has passed can only have been reactivated, and moves within the present turn.
+        waiting = [ally for ally in waiting if ally in fight.initiative]
+    return waiting if fight.artifact_used or not waiting else [*waiting, fight.aethermancer]
 
 
 def is_ready(fight, unit, skill):
@@ -49,7 +59,7 @@ def suits(fight, unit, action, target):
             return False
     if action.ops("sacrifice") and not target.minions:
         return False
-    return not (action.ops("reactivate") and (target is unit or target.turns_left or target.reactivated))
+    return not (action.ops("reactivate") and (target is unit or not target.can_be_reactivated))
 
 
 def can_capture(fight, enemy):
@@ -61,52 +71,50 @@ def can_capture(fight, enemy):
 
 
 def use_artifact(fight, skill, target):
+    events.close_period(fight, "action")
     skill.charges -= 1
     fight.artifact_used = True
-    fight.action_target = target
     fight.fired["artifact", skill.action.name] += 1
+    scene = Scene(fight.aethermancer, "artifact", target)
     if skill.action.kind == CAPTURE:
         target.captured = True
         if fight.rules.capture_removes_enemy:
-            harm.remove(fight, target, None)
+            harm.remove(fight, target)
     else:
-        effects.run(fight, Scene(fight.aethermancer, "artifact", target), skill.action.steps)
-    close_action(fight)
+        effects.run(fight, scene, skill.action.steps)
+    events.drain(fight)
+    if fight.rules.minions_act_after_host:
+        minions.all_act(fight, list(fight.aethermancer.minions), scene.target)
 
 
 def use_action(fight, unit, skill, target):
+    events.close_period(fight, "action")
     action = skill.action
     fight.fired["action", action.name] += 1
     elements = action.elements
-    if action.name == "Basic Attack" and fight.rules.basic_attack_has_elements:
+    if skill is unit.skills[0] and fight.rules.basic_attack_has_elements:
         elements = unit.elements
-    if action.kind == "attack" and action.target == "enemy":
-        target = attacks.redirected(fight, target)
-    fight.action_target = fight.first_foe(unit) if action.target == "all_enemies" else target
+    if action.target == "all_enemies":
+        target = fight.first_foe(unit)
     paid = aether.payment(fight.pools[unit.side], action.cost)
-    it = It(elements, area=action.target == "all_enemies", final=not action.free, wild_paid=paid["wild"] > 0)
-    scene = Scene(unit, "action", fight.action_target, elements, it=it, skill=skill, first_use=not skill.used)
+    it = It(elements, final=not action.free and unit.turns_left == 1, wild_paid=paid["wild"] > 0)
+    scene = Scene(unit, "action", target, elements, it=it, skill=skill, first_use=not skill.used)
     skill.used = True
     if action.free:
         skill.used_this_round = True
     else:
         unit.turns_left -= 1
-    aether.spend(fight, unit, paid)
-    if action.price and statuses.is_active(fight, unit, "burn"):
-        statuses.tick(fight, unit, "burn")
-    events.drain(fight)
-    acting_minions = list(unit.minions) if fight.rules.minions_act_after_host else []
-    effects.run(fight, scene, action.steps)
-    names = {"attack": [], "support": ["support"], "dedicated_support": ["support", "dedicated_support"]}
-    for name in [*names[action.kind], "action"]:
-        events.announce(fight, name, unit, source=unit, it=it)
-    events.drain(fight)
-    for minion in acting_minions:
-        minions.act(fight, minion, target)
-    close_action(fight)
-
-
-def close_action(fight):
-    events.drain(fight)
-    fight.action_target = None
-    events.close_period(fight, "action")
+    hosted = list(unit.minions)
+    with fight.caused_by(Cause(target)):
+        aether.spend(fight, unit, paid)
+        if action.price:
+            statuses.tick_if_active(fight, unit, "burn")
+        events.drain(fight)
+        if unit.alive:
+            effects.run(fight, scene, action.steps)
+        if unit.alive and not scene.attack:
+            for name in (*SUPPORT_EVENTS.get(action.kind, ()), "action"):
+                events.announce(fight, name, unit, source=unit, it=it)
+        events.drain(fight)
+    if fight.rules.minions_act_after_host:
+        minions.all_act(fight, hosted, scene.target)

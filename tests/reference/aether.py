@@ -1,9 +1,10 @@
 """The two pools: income, paying, draining, purging and stealing."""
 
 from collections import Counter
+from math import inf
 
 from . import events, modifiers, poise
-from .model import ALLIES, ENEMIES, It
+from .model import ENEMIES, It
 from .tables import KINDS, ORDINARY
 
 
@@ -14,36 +15,31 @@ def payment(pool, cost):
     return paid if paid["wild"] <= pool["wild"] else None
 
 
-def about(kind, amount):
-    return {"amount": amount, "same": kind, "it": It(elements=(kind,))}
+def about(unit, kind, amount):
+    return {"source": unit, "amount": amount, "same": kind, "it": It(elements=(kind,))}
 
 
 def add(fight, unit, kind, amount):
     fight.pools[unit.side][kind] += amount
-    events.announce(fight, "pool_rise", unit, **about(kind, amount))
+    events.announce(fight, "pool_rise", unit, **about(unit, kind, amount))
 
 
 def make(fight, unit, kind, amount):
     if amount > 0:
+        events.announce(fight, "aether_made", unit, **about(unit, kind, amount))
         add(fight, unit, kind, amount)
-        events.announce(fight, "aether_made", unit, **about(kind, amount))
 
 
 def spend(fight, unit, units):
     for kind in KINDS:
         if units[kind]:
             fight.pools[unit.side][kind] -= units[kind]
-            events.announce(fight, "aether_spent", unit, **about(kind, units[kind]))
+            events.announce(fight, "aether_spent", unit, **about(unit, kind, units[kind]))
 
 
 def income(fight, unit):
-    """Draws the unit's income into the pool. Returns its kinds, which are announced as its turn opens."""
-    drawn = []
     for _ in range(1 + modifiers.total(fight, unit, "aether")):
-        kind = fight.dice.pick(income_choices(fight, unit), unit, "income")
-        fight.pools[unit.side][kind] += 1
-        drawn.append(kind)
-    return drawn
+        make(fight, unit, fight.dice.pick(income_choices(fight, unit), unit, "income"), 1)
 
 
 def income_choices(fight, unit):
@@ -87,33 +83,33 @@ def paid_intents(fight):
         (enemy, intent)
         for enemy in fight.living(ENEMIES)
         for intent in enemy.intents
-        if intent.skill.action.price and not intent.purged
+        if intent.skill.action.price and not intent.purged and enemy.stagger != "loses_turn"
     ]
 
 
-def unpayable(fight, pool):
-    """The places, among the paid intents, of those that the pool no longer covers."""
-    pool, places = pool.copy(), []
+def walk_intents(fight, pool):
+    """What the paid intents would spend of the pool, and the places of those that it does not cover."""
+    spent, unpaid = Counter(), []
     for place, (_, intent) in enumerate(paid_intents(fight)):
-        paid = payment(pool, intent.skill.action.cost)
+        paid = payment(pool - spent, intent.skill.action.cost)
         if paid is None:
-            places.append(place)
+            unpaid.append(place)
         else:
-            pool.subtract(paid)
-    return places
+            spent += paid
+    return spent, unpaid
 
 
 def kind_to_deny(fight, side):
     pool = fight.pools[side]
-    if side == ALLIES:
+    needed = walk_intents(fight, pool)[0] if side == ENEMIES else None
+    if not needed:
         return largest_stock(pool)
-    needed = {kind for _, intent in paid_intents(fight) for kind in intent.skill.action.cost}
 
     def rank(kind):
-        cancelled = unpayable(fight, pool - Counter([kind]))
-        return (kind == "wild", kind not in needed, min(cancelled, default=99), -pool[kind])
+        cancelled = walk_intents(fight, pool - Counter([kind]))[1]
+        return (min(cancelled, default=inf), kind == "wild", -pool[kind])
 
-    return min((kind for kind in KINDS if pool[kind]), key=rank, default=None)
+    return min((kind for kind in KINDS if needed[kind]), key=rank)
 
 
 def deny(fight, scene, amount, *, steal=False, only=None):
@@ -129,14 +125,14 @@ def deny(fight, scene, amount, *, steal=False, only=None):
             interrupt_unpayable(fight, scene)
     for kind in KINDS:
         if denied[kind]:
-            events.announce(fight, "aether_denied", user, **about(kind, denied[kind]))
+            events.announce(fight, "aether_denied", user, **about(user, kind, denied[kind]))
             if steal:
                 add(fight, user, kind, denied[kind])
 
 
 def interrupt_unpayable(fight, scene):
     intents = paid_intents(fight)
-    for place in unpayable(fight, fight.pools[ENEMIES]):
+    for place in walk_intents(fight, fight.pools[ENEMIES])[1]:
         enemy, intent = intents[place]
         intent.purged = True
         poise.interrupt(fight, scene, enemy)

@@ -1,70 +1,84 @@
 """An attack, hit by hit, and what follows it."""
 
 from dataclasses import replace
+from functools import partial
 
-from . import effects, events, harm, modifiers, statuses
-from .model import ALLIES, Attack, Event, Scene
+from . import effects, events, harm, modifiers, statuses, terms
+from .model import ALLIES, Attack, Event, It, Scene
 from .notation import parse_effects
+from .tables import listed
 
 
 def percent_up(amount, percent):
     return (amount * percent + 99) // 100
 
 
+def nearest(amount):
+    return (2 * amount + 1) // 2
+
+
 def redirected(fight, target):
     """Who takes a single-target attack aimed at the target."""
     for guard in fight.friends(target):
-        if guard is not target and statuses.is_active(fight, guard, "redirect"):
-            statuses.use(fight, guard, "redirect", 1)
+        if guard is not target and statuses.spend_one(fight, guard, "redirect"):
             return guard
     return target
 
 
-def begin(fight, scene, victims):
-    scene.attack = Attack()
-    for victim in victims:
-        events.announce(fight, "attacked", victim, source=scene.user, it=scene.it)
-    events.drain(fight)
-    for victim in victims:
-        scene.attack.dodging[victim] = statuses.is_active(fight, victim, "dodge")
-        if scene.attack.dodging[victim]:
-            statuses.use(fight, victim, "dodge", 1)
+def take_aim(fight, scene, op):
+    """Opens the attack whose first `dmg` op this is."""
+    who, *elements = op.args[2:]
+    victims = terms.recipients(fight, scene, who)
+    if not victims:
+        return
+    area = who == "enemies"
+    if not area:
+        victims = [redirected(fight, victims[0])]
+    scene.attack, scene.target = Attack(victims), victims[0]
+    if who == "attacker":
+        scene.event = replace(scene.event, source=scene.target)
+    scene.it = replace(scene.it, area=area, elements=scene.elements or listed("".join(elements)))
+    fight.cause = replace(fight.cause, target=scene.target)
+    warnings = [Event("attacked", victim, scene.user, scene.target, it=scene.it) for victim in victims]
+    for warning in warnings:
+        events.tally(fight, warning)
+    for warning in warnings:
+        events.answer(fight, warning)
 
 
-def strike(fight, scene, victims, hits, base, elements):
-    user = scene.user
-    if scene.attack is None:
-        begin(fight, scene, victims)
-        if scene.origin != "minion":
-            hits += modifiers.total(fight, user, "hits", Event("", source=user, it=scene.it))
+def strike(fight, scene, hits, base, elements):
+    user, attack = scene.user, scene.attack
+    if scene.origin != "minion" and not attack.hits:
+        hits += modifiers.total(fight, user, "hits", Event("", source=user, it=scene.it))
     for _ in range(hits):
-        victims = [victim for victim in victims if victim.alive]
-        if not victims or not user.alive:
+        victims = [victim for victim in attack.victims if victim.alive]
+        if not victims or fight.outcome:
             return
-        it = replace(scene.it, elements=elements, hit=scene.attack.hits[victims[0]] + 1)
-        forced = weakened = False
-        if scene.origin != "minion":
-            about = Event("", source=user, it=it)
-            forced = statuses.is_active(fight, user, "force", about) and statuses.use(fight, user, "force", 1)
-            weakened = statuses.is_active(fight, user, "weakness") and statuses.use(
-                fight, user, "weakness", 1
-            )
+        attack.hits += 1
+        it = replace(scene.it, elements=elements, hit=attack.hits)
+        forced, weakened = (spends(fight, scene, status, it) for status in ("force", "weakness"))
         for victim in victims:
-            scene.attack.hits[victim] += 1
-            land(fight, scene, victim, base, replace(it, forced=bool(forced)), weakened)
+            if not fight.outcome:
+                land(fight, scene, victim, base, replace(it, forced=forced), weakened)
+
+
+def spends(fight, scene, status, it):
+    about = Event("", source=scene.user, it=it)
+    return scene.origin != "minion" and statuses.spend_one(fight, scene.user, status, about)
 
 
 def land(fight, scene, victim, base, it, weakened):
     user, rules = scene.user, fight.rules
     about = Event("", source=user, target=victim, it=it)
-    dodged = scene.attack.dodging.get(victim) and it.hit % rules.dodge_every == 0
-    if dodged or fight.dice.succeeds(modifiers.chances(fight, victim, "evasion", about), victim, "evasion"):
+    evaded = evasion(fight, scene, about)
+    if evaded == 1:
         events.announce(fight, "evade", victim, source=user, it=it)
         return
-    damage = base + attacker_bonus(fight, scene, about)
+    damage = (
+        base + attacker_bonus(fight, scene, about) + modifiers.total(fight, victim, "damage_taken", about)
+    )
     if weakened:
         damage -= rules.weakness_reduction + modifiers.total(fight, user, "weakness_effect")
-    damage += modifiers.total(fight, victim, "damage_taken", about)
     damage = max(0, damage - modifiers.total(fight, victim, "defense", about))
     terror = 0
     if it.hit == 1 and statuses.is_active(fight, victim, "terror"):
@@ -76,14 +90,24 @@ def land(fight, scene, victim, base, it, weakened):
         it = replace(it, elements=("wild",))
     if rules.terror_before_crit:
         damage, terror = damage + terror, 0
-    if is_critical(fight, scene, about):
+    if critical := criticality(fight, scene, about):
+        damage += critical * crit_bonus(fight, scene, damage, about)
+    if 2 * critical > 1:
         it = replace(it, crit=True)
-        damage += crit_bonus(fight, scene, damage, about)
-        scene.crits.append(victim)
+        scene.crits[victim] += 1
         scene.first_hit_crit |= it.hit == 1
+    harm.suffer(fight, scene, user, victim, nearest((damage + terror) * (1 - evaded)), it)
+    if it.crit:
         events.announce(fight, "crit", user, source=user, target=victim, it=it)
-    scene.already_hit.append(victim)
-    harm.suffer(fight, scene, user, victim, damage + terror, it)
+
+
+def evasion(fight, scene, about):
+    victim, hit, dodging = about.target, about.it.hit, scene.attack.dodging
+    if hit == 1:
+        dodging[victim] = statuses.spend_one(fight, victim, "dodge")
+    if dodging[victim] and hit % fight.rules.dodge_every == 0:
+        return 1
+    return fight.dice.extent(modifiers.chances(fight, victim, "evasion", about), victim, "evasion")
 
 
 def attacker_bonus(fight, scene, about):
@@ -96,14 +120,14 @@ def attacker_bonus(fight, scene, about):
     return power * fight.rules.power_damage + sum(modifiers.total(fight, user, stat, about) for stat in stats)
 
 
-def is_critical(fight, scene, about):
+def criticality(fight, scene, about):
     user = scene.user
     if scene.origin == "minion":
-        return False
+        return 0
     if about.it.forced or (scene.crit_first and about.it.hit == 1):
-        return True
+        return 1
     percents = scene.crit_chances + modifiers.chances(fight, user, "crit_chance", about)
-    return fight.dice.succeeds(percents + [10] * user.statuses["glory"], user, "crit")
+    return fight.dice.extent(percents + [10] * user.statuses["glory"], user, "crit")
 
 
 def crit_bonus(fight, scene, damage, about):
@@ -112,39 +136,35 @@ def crit_bonus(fight, scene, damage, about):
     return percent_up(damage, percent) + flat
 
 
-def finish(fight, scene):
-    """Corruption, On Attack traits, Sidekicks, then Retaliate."""
-    user, attack, rules = scene.user, scene.attack, fight.rules
-    victims = list(attack.dodging)
-    for victim in victims:
-        if victim.side == ALLIES or rules.capture_corruption_percent:
-            shielded = attack.absorbed[victim] if rules.shielded_damage_corrupts else 0
+def corrupt_victims(fight, attack):
+    for victim in attack.victims:
+        if victim.alive and (victim.side == ALLIES or fight.rules.capture_corruption_percent):
+            shielded = attack.absorbed[victim] if fight.rules.shielded_damage_corrupts else 0
             statuses.corrupt(fight, victim, attack.hp_lost[victim] + shielded)
+
+
+def finish(fight, scene):
+    """On Attack traits, Sidekicks, then Retaliate."""
+    user, attack = scene.user, scene.attack
+    for victim in attack.victims:
         if attack.absorbed[victim]:
             events.announce(fight, "shield_absorbed", victim, source=user, amount=attack.absorbed[victim])
-    target = fight.first_foe(user) if scene.it.area else victims[0]
-    if scene.origin == "minion":
-        events.announce(fight, "minion_attack", user, target=target, minion=scene.minion)
-    elif user.is_monster:
+    if user.alive and scene.origin not in ("minion", "artifact"):
         user.has_attacked = True
         source = scene.event.source if scene.it.sidekick else user
-        events.announce(fight, "attack", user, source=source, target=target, it=scene.it)
-        if scene.origin != "action":
-            events.announce(fight, "action", user, source=source, target=target, it=scene.it)
-        if not scene.it.sidekick:
-            for ally in fight.friends(user):
-                if ally is not user:
-                    events.later(fight, lambda ally=ally: follow_up(fight, ally, scene, target))
-    for victim in victims:
-        harm.provoke(fight, scene, victim, user)
+        for name in ("attack", "action"):
+            events.announce(fight, name, user, source=source, it=scene.it)
+        for ally in fight.friends(user):
+            if ally is not user and ally.statuses["sidekick"] and not scene.it.sidekick:
+                events.later(fight, partial(follow_up, fight, ally, scene))
+    for victim in attack.victims:
+        harm.provoke(fight, victim, user)
 
 
-def follow_up(fight, ally, leader, target):
-    if leader.it.area:
-        target = fight.first_foe(ally)
-    if ally.alive and target.alive and statuses.is_active(fight, ally, "sidekick"):
-        statuses.use(fight, ally, "sidekick", 1)
-        event = Event("", source=leader.user)
-        scene = Scene(ally, "sidekick", target, ally.elements, event, retaliatory=leader.retaliatory)
-        scene.it = replace(scene.it, sidekick=True, elements=ally.elements)
-        effects.run(fight, scene, parse_effects(f"dmg:1:{fight.rules.sidekick_damage}:target"))
+def follow_up(fight, ally, leader):
+    target = fight.first_foe(ally) if leader.it.area else leader.target
+    if ally.alive and target.alive and statuses.spend_one(fight, ally, "sidekick"):
+        scene = Scene(
+            ally, "sidekick", target, ally.elements, Event("", source=leader.user), It(sidekick=True)
+        )
+        effects.run_queued_attack(fight, scene, parse_effects(f"dmg:1:{fight.rules.sidekick_damage}:target"))

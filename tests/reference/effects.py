@@ -4,20 +4,42 @@ from dataclasses import replace
 
 from . import attacks, events, ops, terms
 from .model import ENEMIES
+from .notation import first_op
 
-QUEUED = ("trait", "retaliation", "sidekick")
-"""Scenes that run from the queue, and so leave it to drain afterwards."""
+CHOSEN = ("action", "artifact", "reset")
+"""Scenes that do not run from the queue, and so drain it after each step."""
 
 
 def run(fight, scene, steps):
-    for step in steps:
-        if not scene.user.alive and scene.user.is_monster:
-            break
-        run_step(fight, scene, step)
-        if scene.origin not in QUEUED:
-            events.drain(fight)
-    if scene.attack:
-        attacks.finish(fight, scene)
+    with fight.caused_by(replace(fight.cause, target=scene.target)):
+        if first_strike := first_op(steps, "dmg"):
+            attacks.take_aim(fight, scene, first_strike)
+        try:
+            settle(fight, scene)
+            for step in steps:
+                run_step(fight, scene, step)
+                settle(fight, scene)
+        finally:
+            # HP already lost corrupts, even if the combat has just ended.
+            if scene.attack:
+                attacks.corrupt_victims(fight, scene.attack)
+        if scene.attack:
+            attacks.finish(fight, scene)
+
+
+def run_queued_attack(fight, scene, steps):
+    if scene.user.alive:
+        events.close_period(fight, "action")
+        run(fight, scene, steps)
+
+
+def can_go_on(scene):
+    return scene.user.alive or not scene.user.is_monster
+
+
+def settle(fight, scene):
+    if scene.origin in CHOSEN:
+        events.drain(fight)
 
 
 def run_step(fight, scene, step):
@@ -25,10 +47,12 @@ def run_step(fight, scene, step):
         for holder in terms.recipients(fight, scene, step.guard_arg):
             holder.retaliations.append((scene.skill.action, replace(step, guard=None, guard_arg=None)))
     elif step.guard == "for":
-        for scene.each in terms.recipients(fight, scene, step.guard_arg):
+        for member in terms.recipients(fight, scene, step.guard_arg):
+            scene.each = member
             run_ops(fight, scene, step)
     elif step.guard == "crit":
-        for scene.struck in list(scene.crits):
+        for victim in sorted(scene.crits.elements(), key=lambda unit: unit.slot):
+            scene.struck = victim
             run_ops(fight, scene, step)
     else:
         for _ in range(runs(fight, scene, step)):
@@ -37,7 +61,9 @@ def run_step(fight, scene, step):
 
 def run_ops(fight, scene, step):
     for op in step.ops:
-        ops.OPS[op.name](fight, scene, *op.args)
+        if can_go_on(scene):
+            ops.OPS[op.name](fight, scene, *op.args)
+            fight.stop_if_decided()
 
 
 def runs(fight, scene, step):

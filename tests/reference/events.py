@@ -1,34 +1,31 @@
 """The queue of events and follow-ups, and the traits that answer them."""
 
+from dataclasses import replace
+
 from . import effects, terms
 from .model import PERIODS, Event, Scene
-from .tables import BUFFS
+from .notation import first_op
+from .tables import event_names
 
 
 def announce(fight, name, actor, **details):
-    details.setdefault("target", fight.action_target)
-    event = Event(name, actor, lineage=fight.lineage, **details)
-    for period in PERIODS:
-        fight.sums[period][actor, name] += event.amount
-    fight.queue.append((fight.lineage, lambda: answer(fight, event)))
-
-
-def announce_status(fight, status, suffix, actor, **details):
-    """Under the status's own name, and then its class's."""
-    for name in (status, "buff" if status in BUFFS else "debuff"):
-        announce(fight, name + suffix, actor, same=status, **details)
+    details.setdefault("target", fight.cause.target)
+    event = Event(name, actor, **details)
+    later(fight, lambda: answer(fight, event))
 
 
 def later(fight, job):
-    fight.queue.append((fight.lineage, job))
+    fight.queue.append((fight.cause, job))
 
 
 def drain(fight):
-    outer = fight.lineage
+    fight.stop_if_decided()
+    outer = fight.cause
     while fight.queue:
-        fight.lineage, job = fight.queue.popleft()
+        fight.cause, job = fight.queue.popleft()
         job()
-    fight.lineage = outer
+        fight.stop_if_decided()
+    fight.cause = outer
 
 
 def close_period(fight, period):
@@ -37,37 +34,51 @@ def close_period(fight, period):
     fight.sums[period].clear()
 
 
+def tally(fight, event):
+    for period in PERIODS:
+        fight.sums[period][event.actor, event.name] += event.amount
+
+
 def answer(fight, event):
-    for holder in fight.everyone(event.actor.side):
-        for trait in holder.traits:
-            for trigger in trait.triggers:
-                if holder.alive and hears(holder, trigger, event):
-                    fire(fight, holder, trigger, event)
+    if event.name != "attacked":
+        tally(fight, event)
+    for holder, trigger in fight.listeners[event.actor.side, event.name]:
+        if holder.alive and hears(holder, trigger, event):
+            fire(fight, holder, trigger, event)
 
 
 def hears(holder, trigger, event):
-    ours = event.actor.side == holder.side
-    own = event.actor is holder
-    in_scope = {"": ours if event.name == "pool_rise" else own, "own": own, "team": ours, "enemy": not ours}
-    watched = any(name == event.name and in_scope.get(prefix, True) for prefix, name in trigger.watches)
-    return watched and (holder, trigger) not in event.lineage
+    for prefix, name in trigger.watches:
+        if event.name in event_names(name):
+            ours = event.actor.side == holder.side
+            scope = "team" if name == "pool_rise" else prefix or "own"
+            if {"own": event.actor is holder, "team": ours, "enemy": not ours, "any": True}[scope]:
+                return True
+    return False
 
 
 def scene_for(holder, event):
-    return Scene(
-        holder, "trait", event.target, event=event, struck=event.target, same=event.same,
-        retaliatory=event.name == "retaliate",
-    )  # fmt: skip
+    return Scene(holder, "trait", event.target, event=event, struck=event.target, same=event.same)
 
 
 def fire(fight, holder, trigger, event):
+    if (holder, trigger) in fight.cause.firings:
+        return
     if trigger.condition and not terms.value(fight, scene_for(holder, event), trigger.condition):
         return
     for _ in range(multiples_passed(fight, holder, trigger, event)):
         if within_limit(fight, holder, trigger, event):
             fight.fired[trigger] += 1
-            fight.lineage = event.lineage | {(holder, trigger)}
-            effects.run(fight, scene_for(holder, event), trigger.steps)
+            with fight.caused_by(replace(fight.cause, firings=fight.cause.firings | {(holder, trigger)})):
+                react(fight, scene_for(holder, event), trigger.steps)
+
+
+def react(fight, scene, steps):
+    """Runs a trait's or a Retaliate's effects now, unless they attack: then they wait in the queue."""
+    if first_op(steps, "dmg"):
+        later(fight, lambda: effects.run_queued_attack(fight, scene, steps))
+    else:
+        effects.run(fight, scene, steps)
 
 
 def multiples_passed(fight, holder, trigger, event):

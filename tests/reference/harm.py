@@ -1,7 +1,9 @@
 """Damage as it lands: Stagger's bonus, Shield, HP, death, and Retaliate."""
 
-from . import effects, events, minions, modifiers, poise
-from .model import ALLIES, DEFEAT, ENEMIES, VICTORY, CombatOver, Event, It, Scene
+from dataclasses import replace
+
+from . import events, minions, modifiers, poise
+from .model import ALLIES, DEFEAT, ENEMIES, VICTORY, Event, It, Scene
 
 
 def suffer(fight, scene, source, unit, damage, it, *, pierces=False):
@@ -22,10 +24,17 @@ def suffer(fight, scene, source, unit, damage, it, *, pierces=False):
         poise.wear(fight, scene, source, unit, damage, it)
     else:
         scene.killed = True
-        if any(intent.skill.action.price and not intent.purged for intent in unit.intents):
+        if planned_to_pay(unit):
             poise.interrupt(fight, scene, unit)
-        remove(fight, unit, source)
+        events.announce(fight, "death", unit, source=source)
+        for minion in list(unit.minions):
+            minions.kill(fight, minion)
+        remove(fight, unit)
     return damage
+
+
+def planned_to_pay(unit):
+    return unit.stagger != "loses_turn" and any(i.skill.action.price and not i.purged for i in unit.intents)
 
 
 def loose_hit(fight, scene, unit, damage, elements, *, provokes):
@@ -33,33 +42,28 @@ def loose_hit(fight, scene, unit, damage, elements, *, provokes):
     damage += modifiers.total(fight, unit, "damage_taken", Event("", source=scene.user, target=unit, it=it))
     suffer(fight, scene, scene.user, unit, damage, it)
     if provokes:
-        provoke(fight, scene, unit, None)
+        provoke(fight, unit, None)
 
 
-def remove(fight, unit, source):
-    unit.hp = unit.turns_left = 0
+def remove(fight, unit):
+    unit.removed, unit.turns_left = True, 0
     unit.intents.clear()
-    events.announce(fight, "death", unit, source=source)
-    for minion in list(unit.minions):
-        minions.kill(fight, minion)
+    if fight.outcome:
+        return
     if not fight.monsters(ALLIES) or not unit.is_monster:
         fight.outcome = DEFEAT
     elif not fight.monsters(ENEMIES):
         fight.outcome = VICTORY
-    if fight.outcome:
-        raise CombatOver
 
 
-def provoke(fight, scene, unit, attacker):
-    if not (scene and scene.retaliatory):
-        events.later(fight, lambda: retaliate(fight, unit, attacker))
+def provoke(fight, unit, attacker):
+    if not fight.cause.retaliation:
+        with fight.caused_by(replace(fight.cause, retaliation=True)):
+            events.later(fight, lambda: retaliate(fight, unit, attacker))
 
 
 def retaliate(fight, unit, attacker):
-    if not unit.alive:
-        return
-    events.announce(fight, "retaliate", unit, source=attacker)
-    for action, ops in unit.retaliations:
-        event = Event("retaliate", unit, attacker)
-        scene = Scene(unit, "retaliation", attacker, action.elements, event, retaliatory=True)
-        effects.run(fight, scene, [ops])
+    event = Event("retaliate", unit, source=attacker, target=attacker)
+    for action, step in unit.retaliations:
+        events.react(fight, Scene(unit, "retaliation", attacker, action.elements, event), [step])
+    events.answer(fight, event)

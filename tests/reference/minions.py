@@ -1,7 +1,10 @@
 """Minions and their Essence."""
 
+from functools import partial
+
 from . import effects, events, modifiers
-from .model import It, Minion, Scene
+from .model import Minion, Scene
+from .notation import first_op
 
 
 def summon(fight, source, host, kind, essence):
@@ -33,16 +36,20 @@ def add_essence(fight, minion, amount):
 
 
 def act(fight, minion, aimed_at):
-    host = minion.host
+    host, kind = minion.host, minion.kind
     if minion not in host.minions:
         return
     target = aimed_at if aimed_at in fight.foes(host) else fight.first_foe(host)
-    fight.fired["minion", minion.kind.name] += 1
-    elements = minion.kind.elements
-    effects.run(
-        fight, Scene(host, "minion", target, elements, it=It(elements), minion=minion), minion.kind.steps
-    )
-    events.announce(fight, "minion_action", host, target=target, minion=minion)
-    events.drain(fight)
-    add_essence(fight, minion, -fight.rules.minion_essence_cost)
+    fight.fired["minion", kind.name] += 1
+    scene = Scene(host, "minion", target, kind.elements, minion=minion)
+    run = effects.run_queued_attack if first_op(kind.steps, "dmg") else effects.run
+    run(fight, scene, kind.steps)
+    for name in ["minion_action", "minion_attack"] if scene.attack else ["minion_action"]:
+        events.announce(fight, name, host, target=scene.target, minion=minion)
+    events.later(fight, lambda: add_essence(fight, minion, -fight.rules.minion_essence_cost))
+
+
+def all_act(fight, minions, aimed_at):
+    for minion in minions:
+        events.later(fight, partial(act, fight, minion, aimed_at))
     events.drain(fight)

@@ -1,11 +1,13 @@
 """The state of a combat, and the notes passed around while a move resolves."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from aetherjudge.combat.view import Perks
 
-from .tables import BUFFS, DEBUFFS, Action, MinionKind
+from .tables import BUFFS, DEBUFFS, Action, MinionKind, event_names
 
 ALLIES, ENEMIES = 0, 1
 AETHERMANCER_SLOT = 3
@@ -74,20 +76,27 @@ class Unit:
     poise: list = field(default_factory=list)
     stagger: str = "none"
     was_staggered: bool = False
+    reset_in: int = 0
+    """The round of its last reset."""
     captured: bool = False
+    removed: bool = False
     intents: list = field(default_factory=list)
 
-    @property
+    @cached_property
     def side(self):
         return ALLIES if self.slot <= AETHERMANCER_SLOT else ENEMIES
 
     @property
     def alive(self):
-        return self.hp > 0
+        return self.hp > 0 and not self.removed
 
     @property
     def is_monster(self):
         return self.slot != AETHERMANCER_SLOT
+
+    @property
+    def can_be_reactivated(self):
+        return self.is_monster and not self.turns_left and not self.reactivated and self.stagger == "none"
 
     @property
     def buffs(self):
@@ -124,15 +133,24 @@ class Event:
     same: str | None = None
     minion: Minion | None = None
     it: It = It()
-    lineage: frozenset = frozenset()
-    """The (holder, trigger) pairs whose resolution led to it."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What led to the thing now resolving. Whatever that queues inherits it."""
+
+    target: Unit | None = None
+    firings: frozenset = frozenset()
+    """Pairs of holder and trigger."""
+    retaliation: bool = False
 
 
 @dataclass
 class Attack:
     """What an attack has done so far, by victim."""
 
-    hits: Counter = field(default_factory=Counter)
+    victims: list
+    hits: int = 0
     dodging: dict = field(default_factory=dict)
     hp_lost: Counter = field(default_factory=Counter)
     absorbed: Counter = field(default_factory=Counter)
@@ -162,12 +180,11 @@ class Scene:
     crit_first: bool = False
     poise_bonus: int = 0
     attack: Attack | None = None
-    crits: list = field(default_factory=list)
+    crits: Counter = field(default_factory=Counter)
     first_hit_crit: bool = False
     already_hit: list = field(default_factory=list)
     interrupted: bool = False
     killed: bool = False
-    retaliatory: bool = False
 
 
 @dataclass
@@ -183,17 +200,45 @@ class Fight:
     artifact_used: bool = False
     tide: str = "fire"
     initiative: list = field(default_factory=list)
-    action_target: Unit | None = None
     queue: deque = field(default_factory=deque)
-    lineage: frozenset = frozenset()
+    cause: Cause = Cause()
     sums: dict = field(default_factory=lambda: {period: Counter() for period in (*PERIODS, "last_round")})
-    pending_income: list = field(default_factory=list)
     fired: Counter = field(default_factory=Counter)
     """How often each action, artifact, minion, reset and trait entry took effect."""
 
     @property
     def aethermancer(self):
         return self.units[AETHERMANCER_SLOT]
+
+    @cached_property
+    def listeners(self):
+        """Pairs of holder and trigger, in answering order, by the actor's side and the event's name."""
+        found = defaultdict(list)
+        for side in (ALLIES, ENEMIES):
+            for holder in sorted(self.units.values(), key=lambda unit: unit.side != side):
+                for trigger in (trigger for trait in holder.traits for trigger in trait.triggers):
+                    for name in {name for _, watched in trigger.watches for name in event_names(watched)}:
+                        found[side, name].append((holder, trigger))
+        return found
+
+    @cached_property
+    def modifiers(self):
+        """Pairs of holder and modifier, by stat."""
+        found = defaultdict(list)
+        for holder in self.units.values():
+            for modifier in (modifier for trait in holder.traits for modifier in trait.modifiers):
+                found[modifier.stat].append((holder, modifier))
+        return found
+
+    @contextmanager
+    def caused_by(self, cause):
+        outer, self.cause = self.cause, cause
+        yield
+        self.cause = outer
+
+    def stop_if_decided(self):
+        if self.outcome:
+            raise CombatOver
 
     def living(self, side):
         return [unit for unit in self.units.values() if unit.side == side and unit.alive]
@@ -210,5 +255,5 @@ class Fight:
     def first_foe(self, unit):
         return next(iter(self.foes(unit)), None)
 
-    def everyone(self, first_side):
-        return self.living(first_side) + self.living(1 - first_side)
+    def everyone(self):
+        return [unit for unit in self.units.values() if unit.alive]

@@ -3,24 +3,18 @@
 from . import terms
 from .model import Event, Scene
 
-CHANCES = ("crit_chance", "evasion")
-
 
 def bonuses(fight, unit, stat, about):
     """One number for each time that something adds to the stat. `about` describes the hit, if any."""
-    perk = getattr(unit.perks, stat, ())
+    perk = vars(unit.perks).get(stat, ())
     found = list(perk) if isinstance(perk, tuple) else [perk]
     found += [minion.kind.bonus for minion in unit.minions if minion.kind.stat == stat]
-    about = about or Event("")
-    for holder in fight.units.values():
-        for trait in holder.traits if holder.alive else ():
-            for modifier in trait.modifiers:
-                if modifier.stat == stat and reaches(modifier.scope, holder, unit):
-                    scene = Scene(holder, "trait", about.target, event=about, each=unit)
-                    amount = terms.value(fight, scene, modifier.value)
-                    times = terms.value(fight, scene, modifier.times)
-                    found += [amount] * times
-                    fight.fired[modifier] += bool(amount and times)
+    for holder, modifier in fight.modifiers[stat]:
+        if holder.alive and reaches(modifier.scope, holder, unit):
+            scene = Scene(holder, "trait", about and about.target, event=about or Event(""), each=unit)
+            amount, times = (terms.value(fight, scene, text) for text in (modifier.value, modifier.times))
+            found += [amount] * times
+            fight.fired[modifier] += bool(amount and times)
     return found
 
 

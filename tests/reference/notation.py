@@ -54,6 +54,13 @@ class Trait:
     triggers: tuple[Trigger, ...]
 
 
+def first_op(steps, name):
+    """The first op of that name, leaving out those that the steps hand to a Retaliate."""
+    return next(
+        (op for step in steps if step.guard != "retaliate" for op in step.ops if op.name == name), None
+    )
+
+
 @cache
 def parse_effects(text):
     return tuple(parse_step(step) for step in text.split(";") if step)

@@ -1,7 +1,5 @@
 """One function for each op of the notation, taking the op's arguments as written."""
 
-from dataclasses import replace
-
 from . import aether, attacks, effects, events, harm, minions, modifiers, poise, statuses, terms
 from .model import It
 from .tables import ACTIONS, DEBUFFS, KINDS, MINIONS, ORDINARY, listed
@@ -20,7 +18,7 @@ def amounts(fight, scene, who, text):
     """Each living recipient with its own amount, where that is positive."""
     for unit in terms.recipients(fight, scene, who):
         amount = EVERYTHING if text == "all" else terms.value_for(fight, scene, text, unit)
-        if amount > 0 and unit.alive:
+        if amount > 0 and unit.alive and not fight.outcome:
             yield unit, amount
 
 
@@ -36,14 +34,10 @@ def meant(scene, name):
 
 @op
 def dmg(fight, scene, hits, damage, who, elements=None):
-    victims = terms.recipients(fight, scene, who)
     hits, damage = terms.value(fight, scene, hits), terms.value(fight, scene, damage)
-    if victims and hits > 0 and damage > 0:
-        elements = elements_of(scene, elements)
-        scene.it = replace(scene.it, area=who == "enemies", elements=scene.it.elements or elements)
-        attacks.strike(
-            fight, scene, victims, hits, damage + (scene.skill.growth if scene.skill else 0), elements
-        )
+    if scene.attack and hits > 0 and damage > 0:
+        growth = scene.skill.growth if scene.skill else 0
+        attacks.strike(fight, scene, hits, damage + growth, elements_of(scene, elements))
 
 
 @op
@@ -115,9 +109,7 @@ def pay(fight, scene, status, stacks, who):
 
 @op
 def trigger(fight, scene, status, who):
-    scene.taken = sum(
-        statuses.tick(fight, unit, status, scene) for unit in terms.recipients(fight, scene, who)
-    )
+    scene.taken = sum(statuses.tick(fight, unit, status) for unit in terms.recipients(fight, scene, who))
 
 
 @op
@@ -125,8 +117,9 @@ def gen(fight, scene, kind, units, who):
     for unit in terms.members(fight, scene, who):
         amount = terms.value_for(fight, scene, units, unit)
         if kind == "random":
-            for _ in range(amount):
-                aether.make(fight, unit, fight.dice.pick(ORDINARY, scene.user, "aether"), 1)
+            drawn = [fight.dice.pick(ORDINARY, unit, "aether") for _ in range(amount)]
+            for element in ORDINARY:
+                aether.make(fight, unit, element, drawn.count(element))
         elif kind == "own":
             for element in KINDS:
                 aether.make(fight, unit, element, amount * (element in scene.user.elements))
@@ -177,7 +170,7 @@ def poise_bonus(fight, scene, extra):
 @op
 def break_(fight, scene, points, who):
     for unit, amount in amounts(fight, scene, who, points):
-        poise.lower(fight, scene, unit, unit.poise, amount)
+        poise.shatter(fight, scene, unit, amount)
 
 
 @op
@@ -190,7 +183,6 @@ def uncorrupt(fight, scene, points, who):
 def maxhp(fight, scene, points, who):
     for unit, amount in amounts(fight, scene, who, points):
         unit.max_hp += amount
-        unit.hp += amount
 
 
 @op
@@ -201,7 +193,7 @@ def grow(fight, scene, points):
 @op
 def reactivate(fight, scene, who):
     for unit in terms.recipients(fight, scene, who):
-        if not unit.reactivated and not unit.turns_left:
+        if unit.can_be_reactivated:
             unit.reactivated, unit.turns_left = True, 1
 
 

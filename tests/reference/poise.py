@@ -12,26 +12,33 @@ def is_exposed(fight, unit):
 
 
 def wear(fight, scene, source, unit, damage, it):
-    matched = [
+    bars = [
         bar
         for bar in unit.poise
-        if bar.element == "any" or bar.element in it.elements or "wild" in it.elements
+        if it.elements and (bar.element in ("any", *it.elements) or "wild" in it.elements)
     ]
-    if matched:
+    if bars:
         amount = 1 + it.crit + (scene.poise_bonus if it.hit else 0)
-        if source:
+        if it.hit and scene.origin != "minion":
             about = Event("", source=source, target=unit, amount=damage, it=it)
             amount += modifiers.total(fight, source, "poise_damage", about)
-        lower(fight, scene, unit, matched, amount, it)
+        for bar in bars:
+            bar.current = max(0, bar.current - amount)
+        stagger_if_broken(fight, scene, unit, it)
 
 
-def lower(fight, scene, unit, bars, amount, it=None):
-    for bar in bars:
-        bar.current = max(0, bar.current - amount)
-    if bars and unit.stagger == "none" and not any(bar.current for bar in unit.poise):
+def shatter(fight, scene, unit, amount):
+    for bar in unit.poise:
+        lost = min(amount, bar.current)
+        bar.current -= lost
+        amount -= lost
+    stagger_if_broken(fight, scene, unit, It())
+
+
+def stagger_if_broken(fight, scene, unit, it):
+    if unit.poise and unit.stagger == "none" and not any(bar.current for bar in unit.poise):
         unit.stagger, unit.was_staggered = "loses_turn", True
-        unit.intents.clear()
-        events.announce(fight, "staggered", unit, source=scene.user, it=it or It())
+        events.announce(fight, "staggered", unit, source=scene.user, it=it)
         interrupt(fight, scene, unit)
 
 
@@ -40,12 +47,13 @@ def interrupt(fight, scene, unit):
     if scene.user.side != unit.side:
         events.announce(fight, "interrupt", scene.user, target=unit)
     if statuses.is_active(fight, unit, "burn"):
-        statuses.tick(fight, unit, "burn", scene)
+        events.later(fight, lambda: statuses.tick(fight, unit, "burn"))
 
 
 def reset_if_due(fight, unit):
-    if unit.stagger == "recovering" or (fight.round == fight.rules.reset_round and not unit.was_staggered):
-        unit.stagger = "none"
+    scheduled = fight.round == fight.rules.reset_round != unit.reset_in and not unit.was_staggered
+    if scheduled or unit.stagger == "recovering":
+        unit.stagger, unit.reset_in = "none", fight.round
         for bar in unit.poise:
             bar.current = bar.max
         themes = [CHAMPION_RESETS.get(unit.form)] if unit.champion else []

@@ -4,7 +4,7 @@ from . import events, harm, modifiers
 from .model import It, Scene
 from .tables import DEBUFFS
 
-RANDOM_BUFFS = ("power", "force", "glory", "dodge", "sidekick", "regeneration")
+RANDOM_BUFFS = ("temp_power", "force", "glory", "dodge", "sidekick", "regeneration")
 CORRUPTION_STEPS = (3, 6, 10, 15, 20)
 
 
@@ -13,15 +13,16 @@ def apply(fight, source, unit, status, stacks, it=None):
         return
     if status in ("affliction", "buff"):
         pool = RANDOM_BUFFS if status == "buff" else [d for d in DEBUFFS if d in fight.rules.affliction_pool]
-        for _ in range(stacks):
-            apply(fight, source, unit, fight.dice.pick(pool, source, "status"), 1, it)
+        drawn = [fight.dice.pick(pool, unit, "status") for _ in range(stacks)]
+        for option in pool:
+            apply(fight, source, unit, option, drawn.count(option), it)
         return
     if status == "terror":
         stacks += modifiers.total(fight, source, "terror_application")
     unit.statuses[status] = 1 if status == "glory" else unit.statuses[status] + stacks
     if fight.rules.status_rounds and status not in ("age", "cooking"):
         unit.status_rounds[status] = fight.rules.status_rounds
-    events.announce_status(fight, status, "", unit, source=source, amount=stacks, it=it or It())
+    events.announce(fight, status, unit, same=status, source=source, amount=stacks, it=it or It())
 
 
 def use(fight, unit, status, most):
@@ -29,12 +30,17 @@ def use(fight, unit, status, most):
     stacks = min(most, unit.statuses[status])
     if stacks > 0:
         unit.statuses[status] -= stacks
-        events.announce_status(fight, status, "_used", unit, amount=stacks)
+        events.announce(fight, f"{status}_used", unit, same=status, amount=stacks)
     return stacks
 
 
 def is_active(fight, unit, status, about=None):
     return unit.statuses[status] > 0 and not modifiers.total(fight, unit, f"{status}_off", about)
+
+
+def spend_one(fight, unit, status, about=None):
+    """The automatic use of a stack. Says whether there was one to use."""
+    return is_active(fight, unit, status, about) and use(fight, unit, status, 1) > 0
 
 
 def cleanse(fight, source, unit, most):
@@ -48,10 +54,10 @@ def cleanse(fight, source, unit, most):
     return removed
 
 
-def tick(fight, unit, status, cause=None):
-    """Runs one tick and gives its size. `cause` is the scene that gets the credit for what follows."""
+def tick(fight, unit, status):
+    """Runs one tick and gives its size."""
     rules, stacks = fight.rules, unit.statuses[status]
-    if not stacks or not unit.alive:
+    if not stacks or not unit.alive or fight.outcome:
         return 0
     size, lost, element = {
         "regeneration": (rules.regeneration_heal, 1, None),
@@ -59,20 +65,25 @@ def tick(fight, unit, status, cause=None):
         "poison": (stacks, rules.poison_decay, "earth"),
         "bleed": (rules.bleed_damage * stacks, (stacks + 1) // 2, "wild"),
     }[status]
-    size = max(0, size + modifiers.total(fight, unit, f"{status}_effect"))
+    size += modifiers.total(fight, unit, f"{status}_effect")
+    size += sum(modifiers.total(fight, foe, f"{status}_damage") for foe in fight.foes(unit))
+    size = max(0, size)
     if status == "regeneration":
         heal(fight, None, unit, size)
     else:
-        if modifiers.total(fight, unit, f"{status}_wild"):
-            element = "wild"
+        it = It(("wild" if modifiers.total(fight, unit, f"{status}_wild") else element,))
         pierces = status == "burn" and not rules.shield_absorbs_burn
-        size = harm.suffer(
-            fight, cause or Scene(unit, "tick"), None, unit, size, It((element,)), pierces=pierces
-        )
-        harm.provoke(fight, cause, unit, None)
+        size = harm.suffer(fight, Scene(unit, "tick"), None, unit, size, it, pierces=pierces)
+        if size:
+            harm.provoke(fight, unit, None)
     events.announce(fight, f"{status}_tick", unit, amount=size, same=status)
     use(fight, unit, status, lost)
     return size
+
+
+def tick_if_active(fight, unit, status):
+    if is_active(fight, unit, status):
+        tick(fight, unit, status)
 
 
 def heal(fight, source, unit, amount):

@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 
 from .notation import Step, parse_effects, parse_trait
@@ -9,7 +10,8 @@ from .notation import Step, parse_effects, parse_trait
 ORDINARY = ("fire", "earth", "water", "wind")
 KINDS = (*ORDINARY, "wild")
 BUFFS = (
-    "power", "temp_power", "force", "glory", "dodge", "sidekick", "redirect", "regeneration", "age", "cooking",
+    "power", "temp_power", "force", "glory", "dodge", "sidekick", "redirect", "regeneration",
+    "age", "cooking",
 )  # fmt: skip
 DEBUFFS = ("burn", "poison", "bleed", "terror", "weakness")
 
@@ -42,6 +44,7 @@ class MinionKind:
     steps: tuple[Step, ...]
 
 
+@cache
 def rows(table):
     with (files("aetherjudge.combat") / "tables" / f"{table}.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
@@ -49,6 +52,13 @@ def rows(table):
 
 def listed(cell):
     return tuple(cell.split("|")) if cell else ()
+
+
+@cache
+def event_names(watched):
+    """The events that a name covers: `debuff_used` is `burn_used`, `poison_used` and so on."""
+    head, underscore, tail = watched.partition("_")
+    return [status + underscore + tail for status in {"buff": BUFFS, "debuff": DEBUFFS}.get(head, [head])]
 
 
 def action_of(row):

@@ -3,13 +3,12 @@
 import ast
 import operator
 import re
-from dataclasses import replace
 from functools import cache
 
 from . import modifiers
-from .dice import combined
+from .dice import odds
 from .model import Minion
-from .tables import BUFFS, DEBUFFS, KINDS
+from .tables import BUFFS, DEBUFFS, KINDS, event_names
 
 OPERATORS = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.FloorDiv: operator.floordiv,
@@ -58,7 +57,9 @@ def evaluate(fight, scene, node):
         case ast.Attribute(ast.Name(who), field):
             return sum(field_of(fight, scene, member, field) for member in members(fight, scene, who))
         case ast.Attribute(ast.Attribute(ast.Name(who), event), period):
-            return sum(fight.sums[period][member, event] for member in members(fight, scene, who))
+            return sum(
+                fight.sums[period][m, name] for m in members(fight, scene, who) for name in event_names(event)
+            )
     raise ValueError(f"unknown expression {ast.unparse(node)}")
 
 
@@ -86,7 +87,7 @@ def field_of(fight, scene, unit, field):
         case "essence" if not isinstance(unit, Minion):
             return sum(minion.essence for minion in unit.minions)
         case "crit_chance":
-            return int(100 * combined(modifiers.chances(fight, unit, field, replace(scene.event))))
+            return odds(modifiers.chances(fight, unit, field)) // 100
     return getattr(unit, field)
 
 
@@ -103,9 +104,9 @@ def named(fight, scene, name):
         case "attacker":
             return scene.event.source
         case "foe":
-            return target if target and target.side != user.side else fight.first_foe(user)
+            return target if target in fight.foes(user) else fight.first_foe(user)
         case "friend":
-            return target if target and target.side == user.side else user
+            return target if target in fight.friends(user) else user
         case "lowest_ally":
             return min(fight.friends(user), key=lambda unit: unit.hp, default=None)
         case "lowest_fresh_enemy":
@@ -132,7 +133,7 @@ def members(fight, scene, who):
         case "enemies":
             return fight.foes(user)
         case "all":
-            return fight.everyone(user.side)
+            return fight.everyone()
     unit = named(fight, scene, who)
     return [unit] if unit else []
 
