@@ -1,6 +1,8 @@
 """The game that a slice file names, with its rules and content found in the workspace."""
 
 from pathlib import Path
+from typing import Any
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -8,6 +10,7 @@ from aetherjudge.combat.rules import PRESETS, load_rules
 from aetherjudge.errors import InputError
 from aetherjudge.games.protocol import AnyGame
 from aetherjudge.games.registry import GameSpec
+from aetherjudge.ledger.events import Registered
 
 AETHERMANCER = GameSpec().name
 
@@ -32,7 +35,7 @@ def game_spec(
     if rules is not None or variant is not None:
         switches = _switches(workspace, "game" if rules is None else rules)
         if isinstance(variant, dict) and "preset" not in variant:
-            switches |= variant
+            switches = _switches(workspace, switches | variant)
         elif variant is not None:
             switches = _switches(workspace, variant)
         options["rules"] = switches
@@ -43,9 +46,9 @@ def game_spec(
     return GameSpec(name, options)
 
 
-def _switches(workspace: Path, rules: Rules) -> dict[str, object]:
-    source = dict(rules) if isinstance(rules, dict) else rules if rules in PRESETS else workspace / rules
-    return load_rules(source).model_dump(mode="json", exclude_defaults=True)  # type: ignore[arg-type]
+def _switches(workspace: Path, rules: str | dict[str, Any]) -> dict[str, Any]:
+    source = rules if isinstance(rules, dict) or rules in PRESETS else workspace / rules
+    return load_rules(source).model_dump(mode="json", exclude_defaults=True)
 
 
 def load_game(spec: GameSpec) -> AnyGame:
@@ -53,3 +56,9 @@ def load_game(spec: GameSpec) -> AnyGame:
         return spec.load()
     except (ImportError, AttributeError) as error:
         raise InputError(f"game: {spec.name} cannot be imported ({error}); name a module:factory") from error
+
+
+def registered_game(workspace: Path, registered: Registered) -> AnyGame:
+    """The game that a slice was registered with, as it is today."""
+    plan: dict[str, Any] = registered.plan
+    return load_game(game_spec(workspace, plan.get("game", AETHERMANCER), plan.get("rules"), plan.get("content")))

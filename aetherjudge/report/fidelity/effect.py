@@ -29,7 +29,7 @@ _ROWS: dict[str, Callable[[Summary], str]] = {
 def change(effect: FixEffect) -> str:
     before, after = effect.results["before"], effect.results["after"]
     return (
-        f"The fix changed a move in {effect.pairs_with_other_moves or 'none'} of "
+        f"On the bench, the fix changed a move in {effect.pairs_with_other_moves or 'none'} of "
         f"{count(after.pairs.finished, 'pair')}, "
         f"and an outcome in {effect.pairs_with_other_outcome or 'none'}. "
         f"The cost per decision goes from {ratio(before.cost.interval)} to {ratio(after.cost.interval)}, "

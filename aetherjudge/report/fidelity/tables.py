@@ -20,7 +20,7 @@ def checks_table(record: Record) -> Html:
         ("Frames that drift", *(len(each.drifts) for each in checks)),
         ("Frames that differ within tolerance", *(each.within_tolerance for each in checks)),
         ("Event traces judged (P2 needs them)", *(each.traces_judged for each in checks)),
-        ("Tier 1 accuracy: HP, Shield, existence, death", *map(_accuracy, checks)),
+        ("Tier 1 accuracy of judged frames: HP, Shield, existence, death", *map(_accuracy, checks)),
     ]
     parts = [table(("", *(stage.capitalize() for stage in record.checks)), rows)]
     if any(each.drifts and each.tier_1_met for each in checks):

@@ -67,10 +67,10 @@ def variants_table(results: Results) -> Html:
         # Each interval goes under its figure, so that the table fits the page.
         stacked = [Html("<br>").join(each.replace(" [", "\n[").split("\n")) for each in figures]
         ladder = " + ".join((alone.verdict, *alone.tags)) if alone else NOT_APPLICABLE
-        rows.append((name + mark, ladder, tally(bench.strict), defeats, *stacked))
+        label = Html("{}<br><small>{}</small>").format(name + mark, ladder)
+        rows.append((label, tally(bench.strict), defeats, *stacked))
     header = (
-        "Variant",
-        "The ladder",
+        "Variant, and the ladder's verdict",
         "STRICT",
         "Defeats",
         "Net wins a pair",
@@ -87,7 +87,7 @@ def variants_table(results: Results) -> Html:
         for name, each in record.cell_verdicts.items()
         if own and each.verdict != own.verdict
     ]
-    return stack(table(header, rows, labels=2), prose(key, *grounds))
+    return stack(table(header, rows), prose(key, *grounds))
 
 
 def forest(results: Results) -> Chart:

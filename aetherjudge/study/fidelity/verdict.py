@@ -5,6 +5,8 @@ from aetherjudge.judge.verdict import Clause, Judgement, Status
 from aetherjudge.report.fidelity.results import Check, Record, Stage
 from aetherjudge.report.markup import count
 
+LEAST_JUDGED = 0.95
+
 
 def is_closed(first: Crosscheck, last: Crosscheck, cleared: int | None) -> bool | None:
     """None if nothing drifted. A second check that can judge none of the drifting frames closes nothing."""
@@ -37,8 +39,9 @@ def judge_fidelity(record: Record) -> Judgement:
         return Judgement(
             "DRIFT", (worst, "CLOSED" if record.closed else "OPEN"), (conclusion, *grounds), gates
         )
-    if not record.last.judged:
-        conclusion = "No frame of the capture could be judged."
+    # A frame that differs is the likelier to go unjudged, so many of those could hide a drift.
+    if any(check.judged < LEAST_JUDGED * check.frames for check in record.checks.values()):
+        conclusion = f"No drift was found, but under {LEAST_JUDGED:.0%} of the frames could be judged."
     elif record.fix:
         conclusion = "No judged frame tells the two sets of rules apart; a longer capture might."
     elif record.last.provenance != "live":
