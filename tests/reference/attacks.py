@@ -74,9 +74,8 @@ def land(fight, scene, victim, base, it, weakened):
     if evaded == 1:
         events.announce(fight, "evade", victim, source=user, it=it)
         return
-    damage = (
-        base + attacker_bonus(fight, scene, about) + modifiers.total(fight, victim, "damage_taken", about)
-    )
+    damage = base + attacker_bonus(fight, scene, about)
+    damage += modifiers.total(fight, victim, "damage_taken", about)
     if weakened:
         damage -= rules.weakness_reduction + modifiers.total(fight, user, "weakness_effect")
     damage = max(0, damage - modifiers.total(fight, victim, "defense", about))
@@ -97,8 +96,6 @@ def land(fight, scene, victim, base, it, weakened):
         scene.crits[victim] += 1
         scene.first_hit_crit |= it.hit == 1
     harm.suffer(fight, scene, user, victim, nearest((damage + terror) * (1 - evaded)), it)
-    if it.crit:
-        events.announce(fight, "crit", user, source=user, target=victim, it=it)
 
 
 def evasion(fight, scene, about):
@@ -164,7 +161,6 @@ def finish(fight, scene):
 def follow_up(fight, ally, leader):
     target = fight.first_foe(ally) if leader.it.area else leader.target
     if ally.alive and target.alive and statuses.spend_one(fight, ally, "sidekick"):
-        scene = Scene(
-            ally, "sidekick", target, ally.elements, Event("", source=leader.user), It(sidekick=True)
-        )
+        call = Event("", source=leader.user)
+        scene = Scene(ally, "sidekick", target, ally.elements, call, It(sidekick=True))
         effects.run_queued_attack(fight, scene, parse_effects(f"dmg:1:{fight.rules.sidekick_damage}:target"))

@@ -47,7 +47,9 @@ class ExactDice(Dice):
         return options[(self.round + unit.slot + earlier) % len(options)]
 
     def succeeds(self, percents, unit, purpose):
-        return 2 * odds(percents) > CERTAIN
+        chance = odds(percents)
+        self.picks[unit, purpose] += 0 < chance < CERTAIN
+        return 2 * chance > CERTAIN
 
 
 class ExpectedDice(ExactDice):

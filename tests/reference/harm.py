@@ -15,6 +15,8 @@ def suffer(fight, scene, source, unit, damage, it, *, pierces=False):
     unit.shield -= absorbed
     unit.hp -= lost
     events.announce(fight, "damaged", unit, source=source, amount=damage, it=it)
+    if it.crit:
+        events.announce(fight, "crit", source, source=source, target=unit, it=it)
     if it.hit:
         scene.attack.absorbed[unit] += absorbed
         scene.attack.hp_lost[unit] += lost

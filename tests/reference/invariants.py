@@ -4,8 +4,8 @@ from aetherjudge.combat.simulator import Simulator
 
 from .compare import content
 
-MOST_MOVES_A_ROUND = 31
-"""Three allies with two turns and eight skills each could not make more, with the artifact."""
+MOST_MOVES_A_ROUND = 3 * (2 + 7) + 1
+"""Three allies, each with two turns and seven free actions, and the artifact."""
 
 
 def check(pair):

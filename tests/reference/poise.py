@@ -51,8 +51,8 @@ def interrupt(fight, scene, unit):
 
 
 def reset_if_due(fight, unit):
-    scheduled = fight.round == fight.rules.reset_round != unit.reset_in and not unit.was_staggered
-    if scheduled or unit.stagger == "recovering":
+    scheduled = fight.round == fight.rules.reset_round and not unit.was_staggered
+    if (scheduled and unit.reset_in != fight.round) or unit.stagger == "recovering":
         unit.stagger, unit.reset_in = "none", fight.round
         for bar in unit.poise:
             bar.current = bar.max

@@ -89,7 +89,8 @@ def next_round(fight):
 
 
 def open_round(fight):
-    events.close_period(fight, "round")
+    for period in ("turn", "round"):
+        events.close_period(fight, period)
     fight.dice.open_round(fight.round)
     fight.artifact_used = False
     fight.initiative.clear()
@@ -116,7 +117,10 @@ def expire(fight, units):
 
 
 def open_turn(fight, units):
+    for unit in fight.units.values():
+        unit.has_attacked = False
     if fight.rules.initiative or units[0].side == ENEMIES:
+        events.close_period(fight, "turn")
         expire(fight, units)
     for unit in units:
         if any(trait.aging for trait in unit.traits):
@@ -143,8 +147,6 @@ def close_turn(fight, units):
     for unit in fight.units.values():
         if unit.has_attacked and unit in fight.living(units[0].side):
             unit.statuses["temp_power"] = 0
-        unit.has_attacked = False
-    events.close_period(fight, "turn")
 
 
 def enemy_turn(fight, enemies):
@@ -154,9 +156,9 @@ def enemy_turn(fight, enemies):
             enemy.stagger = "recovering"
         else:
             while enemy.turns_left and enemy.stagger != "loses_turn":
-                carry_out(
-                    fight, enemy, enemy.intents.pop(0) if enemy.intents else Intent(enemy.skills[0], None)
-                )
+                # A reactivated enemy has announced nothing for its extra turn.
+                intent = enemy.intents.pop(0) if enemy.intents else Intent(enemy.skills[0], None)
+                carry_out(fight, enemy, intent)
             if enemy.alive:
                 poise.reset_if_due(fight, enemy)
         enemy.turns_left = 0
@@ -166,11 +168,8 @@ def enemy_turn(fight, enemies):
 
 def carry_out(fight, enemy, intent):
     skill, target = intent.skill, intent.target
-    if (
-        intent.purged
-        or not actions.is_ready(fight, enemy, skill)
-        or not actions.legal_targets(fight, enemy, skill)
-    ):
+    playable = actions.is_ready(fight, enemy, skill) and actions.legal_targets(fight, enemy, skill)
+    if intent.purged or not playable:
         if skill.action.free:
             return
         skill = enemy.skills[0]

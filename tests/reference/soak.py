@@ -1,7 +1,6 @@
 """Compares the two simulators over many random combats: python -m tests.reference.soak --moves N"""
 
 import argparse
-import itertools
 import sys
 import time
 from collections import Counter
@@ -20,7 +19,10 @@ def play_checked(case):
 def soak(moves, first_seed):
     """Says whether the simulators agreed throughout."""
     fired, played, failures, started = Counter(), 0, 0, time.monotonic()
-    for combats, seed in enumerate(itertools.count(first_seed), 1):
+    combats = 0
+    while played < moves and failures < MOST_FAILURES:
+        seed = first_seed + combats
+        combats += 1
         try:
             pair = play_checked(deal.case(seed))
             played += len(pair.played)
@@ -28,9 +30,7 @@ def soak(moves, first_seed):
         except Exception as error:
             failures += 1
             print(f"deal.case({seed}): {type(error).__name__}: {error}\n", flush=True)
-        if played >= moves or failures >= MOST_FAILURES:
-            print(f"{played:,} moves in {combats:,} combats, {time.monotonic() - started:.0f} s")
-            break
+    print(f"{played:,} moves in {combats:,} combats, {time.monotonic() - started:.0f} s")
     print(f"combats that failed: {failures}")
     print(f"never fired, of {len(census.everything())}: {census.never_fired(fired)}")
     return not failures
