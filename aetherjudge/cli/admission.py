@@ -1,0 +1,61 @@
+"""`aetherjudge corpus check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aetherjudge.cli.league import (
+    FreshOption,
+    SeedsOption,
+    SpendOption,
+    WorkersOption,
+    WorldOption,
+    paragraph,
+    playing,
+    registered_game,
+)
+from aetherjudge.cli.options import ContentOption
+from aetherjudge.cli.output import JsonOption, bullets, show
+
+
+def check(
+    corpus: Annotated[str, typer.Argument(metavar="ID", help="A corpus's id, or its folder.")],
+    *,
+    against: Annotated[str | None, typer.Option(metavar="ID", help="Another, to compare it with.")] = None,
+    world: WorldOption = "sampled",
+    seeds: SeedsOption = None,
+    content: ContentOption = None,
+    spend: SpendOption = False,
+    fresh: FreshOption = False,
+    workers: WorkersOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether a corpus can tell engines apart, and how it differs from another."""
+    from aetherjudge.corpus.storage import find_corpus
+
+    corpora = [find_corpus(name) for name in (corpus, against) if name is not None]
+    # Both are played under the first one's rules, so that a difference is the corpora's own.
+    game, *_ = (registered_game(each, content) for each in corpora)
+    with playing(workers, fresh) as pool:
+        from aetherjudge.bench.admission import FLOOR, WEAK, check_corpus
+        from aetherjudge.bench.league import Ground
+        from aetherjudge.ledger.standing import read_standing
+        from aetherjudge.report.admission import read_admission
+        from aetherjudge.study.spending import admit
+
+        standing = read_standing(Path())
+        champion = standing.production("bench")
+        engines = {key: standing.engines()[key] for key in (champion, WEAK, FLOOR)}
+        ground = Ground(champion, engines, game, world, seeds, fresh=fresh)
+        for each in corpora:
+            admit(Path(), each, game.load(), engines, spend, "corpus check")
+        found = check_corpus(ground, corpora[0], corpora[1] if corpora[1:] else None, pool)
+    reading = read_admission(found)
+    blocks = [paragraph(reading.title)]
+    for heading, sentences in reading.findings.items():
+        blocks += bullets(f"{heading}:", sentences)
+    warnings = [f"{code}: {text}" for code, text in reading.warnings.items()]
+    blocks += bullets("Warnings:", warnings) or ["No warning."]
+    data = found.model_dump(mode="json") | {"findings": reading.findings, "warnings": reading.warnings}
+    show(data, "\n\n".join(blocks), as_json=as_json)

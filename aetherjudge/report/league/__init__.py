@@ -1,0 +1,1 @@
+"""A league as sentences, a table, a figure and a page."""

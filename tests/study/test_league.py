@@ -1,0 +1,172 @@
+import json
+import re
+from dataclasses import dataclass, field
+
+import pytest
+import toy_game
+from toy_game import engine
+
+from aetherjudge.bench.plan import BenchPlan
+from aetherjudge.bench.pool import Pool
+from aetherjudge.bench.run import run_bench
+from aetherjudge.corpus.model import Corpus
+from aetherjudge.corpus.storage import find_corpus, write_corpus
+from aetherjudge.engines.registry import ENGINES, EngineSpec
+from aetherjudge.errors import InputError
+from aetherjudge.games.registry import GameSpec
+from aetherjudge.ledger.events import Look
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.study import league as study
+
+TOYS = {"greedy": engine("Greedy"), "solver": engine("Solver"), "dice": engine("Dice")}
+
+
+@dataclass
+class Table:
+    """Stands in for the ledger, which lists only Aethermancer's engines."""
+
+    specs: dict = field(default_factory=lambda: dict(TOYS))
+    champion: str = "greedy"
+
+    def engines(self):
+        return self.specs
+
+    def production(self, surface):
+        return self.champion
+
+    def kind(self, key, surface):
+        return {self.champion: "production", "dice": "rejected"}.get(key, "candidate")
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with Pool(1) as shared:
+        yield shared
+
+
+@pytest.fixture
+def table(monkeypatch):
+    standing = Table()
+    monkeypatch.setattr(study, "read_standing", lambda _: standing)
+    return standing
+
+
+@pytest.fixture
+def league(tmp_path, pool, table):
+    def run(corpus=None, game=toy_game.GAME, **options):
+        return study.run_league(tmp_path, corpus or toy_game.corpus(), game, executor=pool, **options)
+
+    return run
+
+
+def files(workspace):
+    paths = (path for path in (workspace / "reports").rglob("*") if path.is_file())
+    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+
+def test_its_figures_are_those_of_a_bench_and_the_page_stands_alone(league, tmp_path, pool):
+    view = league(seeds=2)
+    plan = BenchPlan(TOYS["greedy"], TOYS["solver"], toy_game.GAME, "sampled", 2)
+    bench = run_bench(plan, toy_game.corpus(), workspace=tmp_path / "other", executor=pool).summary
+    solver, dice = view.league.entrants
+    assert (solver.key, dice.key) == ("solver", "dice")
+    assert solver.defeats_saved.value == -bench.defeats_delta / 32 > 0
+    assert solver.strict_wins == bench.clusters.mean_difference
+    assert solver.steps_ratio == bench.cost.total.steps
+    assert solver.record.steps / view.league.record.steps == pytest.approx(bench.cost.steps_ratio)
+    assert (view.league.record.defeats, view.league.steady) == (bench.defeats.baseline, True)
+    assert (dice.steps_ratio, dice.record.steps) == (None, None)
+    page = (tmp_path / study.REPORT).read_text()
+    assert page.index("HYPOTHESIS-GENERATING") < page.index("data:image/png")
+    assert "toy (synthetic)" in page
+    assert "<td>dice</td><td>rejected</td>" in page
+    assert not re.search(r"https?:|<script", page)
+
+
+def test_a_repeat_touches_no_file_and_only_played_pairs_reproduce(league, tmp_path):
+    assert league().comparison.status == "new"
+    before = files(tmp_path)
+    assert "came from the trial store" in league().exemplar_news()
+    assert files(tmp_path) == before
+    assert "reproduces the exemplar" in league(fresh=True).exemplar_news()
+    assert files(tmp_path)["exemplar.json"] == before["exemplar.json"]
+
+
+def test_it_says_what_moved_and_keeps_other_settings(league, table, tmp_path):
+    league(world="exact")
+    league()
+    patched = GameSpec(toy_game.GAME.name, {"rules": "patched"})
+    view = league(game=patched)
+    assert (view.comparison.status, view.comparison.moved) == ("replaced", ("rules",))
+    assert "What moved: the game's rules. The moves are the same." in view.exemplar_news()
+    table.champion = "solver"
+    assert league(game=patched).comparison.moved == ("champion", "moves", "steps")
+    kept = json.loads((tmp_path / study.EXEMPLAR).read_text())["exemplars"]
+    assert [(each["setting"]["world"], each["champion"]) for each in kept] == [
+        ("exact", "greedy"),
+        ("sampled", "solver"),
+    ]
+
+
+def test_play_that_changed_under_the_same_fingerprints_is_not_the_new_mark(league, tmp_path):
+    digest = league().league.record.digest
+    path = tmp_path / study.EXEMPLAR
+    path.write_text(text := path.read_text().replace(digest, "0" * 64))
+    assert league().comparison.status == "unexplained"
+    assert path.read_text() == text
+    assert "does NOT reproduce" in (tmp_path / study.REPORT).read_text()
+
+
+def test_a_failed_champion_or_a_damaged_exemplar_leaves_the_last_files(league, table, tmp_path):
+    league()
+    before = files(tmp_path)
+    table.specs["greedy"] = engine("Faulty", fault="raise", arena=1)
+    with pytest.raises(InputError, match=r"the champion, greedy, failed.*out of ideas"):
+        league()
+    assert files(tmp_path) == before
+    damages = {"{": "not valid JSON", "[]": "delete it", '{"format_version": 2}': "upgrade"}
+    for text, message in damages.items():
+        (tmp_path / study.EXEMPLAR).write_text(text)
+        with pytest.raises(InputError, match=message):
+            league()
+        assert (tmp_path / study.EXEMPLAR).read_text() == text
+
+
+def test_broken_and_lost_engines_are_told_and_stop_nothing(league, table):
+    table.specs |= {"broken": engine("Faulty", fault="start"), "gone": EngineSpec("nowhere:Engine")}
+    view = league(toy_game.corpus(combats=1), world="exact")
+    told = " ".join(view.caveats())
+    assert "gone was left out" in told
+    assert "broken failed in 2 trials" in told
+    assert {each.key for each in view.league.entrants} == {"solver", "dice", "broken"}
+
+
+def test_a_rerankers_zero_losses_are_flagged_in_the_exact_world_only(league, table):
+    table.specs["rerank"] = EngineSpec("beam-rerank-v1", {"base": "toy_game:Greedy"})
+    assert league(world="exact").by_construction == ["rerank"]
+    assert league().by_construction == []
+
+
+def test_a_held_out_corpus_is_spent_only_when_asked_and_playable(league, tmp_path):
+    held = Corpus.of("held", toy_game.snapshots(), provenance="synthetic", held_out=True)
+    with pytest.raises(InputError, match="--spend"):
+        league(held)
+    with pytest.raises(InputError, match="seeds is 0"):
+        league(held, spend=True, seeds=0)
+    assert not read_standing(tmp_path).events(Look)
+    assert not (tmp_path / ".cache/trials").exists()
+    league(held, spend=True)
+    assert [look.by for look in read_standing(tmp_path).events(Look)] == ["league"]
+
+
+def test_the_command_plays_every_registered_engine(cli, tmp_path, monkeypatch, request):
+    snapshots = find_corpus("design", request.config.rootpath).snapshots[:2]
+    monkeypatch.chdir(tmp_path)
+    write_corpus(tmp_path / "corpora/design", snapshots, provenance="synthetic")
+    found = cli("league", "--seeds", 1, "--workers", 1, "--json").json
+    assert {found["champion"], *(each["key"] for each in found["entrants"])} == set(ENGINES)
+    assert (found["champion"], found["exemplar"]["status"]) == ("beam", "new")
+    assert "beam matches the exemplar" in cli("league", "--seeds", 1).out
+    write_corpus(tmp_path / "corpora/toy", toy_game.snapshots(), provenance="synthetic", game="toy_game:Duel")
+    refused = cli("league", "--corpus", "toy")
+    assert (refused.code, "outside game" in refused.err) == (2, True)
