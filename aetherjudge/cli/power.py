@@ -1,0 +1,126 @@
+"""`aetherjudge power`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, bullets, note, show
+from aetherjudge.errors import InputError
+
+if TYPE_CHECKING:
+    from aetherjudge.study.calibration.sample_size import Pilot
+
+_WORKSPACE = Path()
+_SAVES, _DEFEAT_RATE, _CORRELATION = 0.1, 0.4, 0.3
+_LEAST = 1e-6
+
+
+def power(
+    slice_id: Annotated[
+        str | None, typer.Argument(metavar="[SLICE]", help="Plan from its latest draft or report.")
+    ] = None,
+    effect: Annotated[
+        float | None, typer.Option(help="The true gain in the measure, per pair. By default, the one seen.")
+    ] = None,
+    saves: Annotated[
+        float | None, typer.Option(help="Or the share of the baseline's defeats that is saved, such as 0.1.")
+    ] = None,
+    alpha: Annotated[float | None, typer.Option(help="By default the slice's, or 0.05.")] = None,
+    chance: Annotated[float, typer.Option("--power", help="The chance of passing to plan for.")] = 0.8,
+    defeat_rate: Annotated[
+        float | None, typer.Option(help=f"Without results: the baseline's. By default {_DEFEAT_RATE}.")
+    ] = None,
+    correlation: Annotated[
+        float | None, typer.Option(help=f"Without results: inside a combat. By default {_CORRELATION}.")
+    ] = None,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Without results: pairs a snapshot. By default 8.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say how many combats a corpus needs for a true gain to pass the cluster test."""
+    from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
+    from aetherjudge.study.calibration.sample_size import MEASURES, assumed
+
+    _within("--effect", effect, _LEAST, 1)
+    _within("--saves", saves, _LEAST, 1)
+    _within("--alpha", alpha, _LEAST, 0.5)
+    _within("--power", chance, 0.5, 0.999)
+    _within("--defeat-rate", defeat_rate, 0.001, 0.999)
+    _within("--correlation", correlation, 0, 0.99)
+    if effect and saves:
+        raise InputError("--effect and --saves both give the size of the gain; keep one")
+
+    pilot, own_alpha = _from_slice(slice_id)
+    alpha, as_seen = alpha or own_alpha, pilot is not None and not (effect or saves)
+    if pilot is None:
+        rate = defeat_rate or _DEFEAT_RATE
+        if effect and effect > rate:
+            raise InputError(f"--effect is {effect:g}, but the baseline loses only {rate:g} a pair; lower it")
+        share = effect / rate if effect else saves or _SAVES
+        tied = _CORRELATION if correlation is None else correlation
+        pilot = assumed(share, rate, tied, seeds or DEFAULT_SAMPLED_SEEDS)
+    elif (defeat_rate, correlation, seeds) != (None, None, None):
+        raise InputError(
+            f"--defeat-rate, --correlation and --seeds stand in for results, and {pilot.source} has some; "
+            "remove them, or name no slice"
+        )
+    effect = pilot.effect_of_saving(saves) if saves else effect or pilot.effect
+    combats = pilot.combats(effect, alpha, chance)
+
+    size = f"{effect:+.3g} {MEASURES[pilot.measure]} a pair"
+    if pilot.measure == "defeats_saved" and pilot.defeat_rate and effect > 0:
+        size += f" ({effect / pilot.defeat_rate:.1%} of the baseline's defeats)"
+    if combats is None:
+        lines = [f"The results show no gain: {size}.", "Give --effect or --saves to plan for one."]
+    else:
+        lines = [
+            f"About {combats:,} combats, for a true gain of {size}",
+            f"to pass the cluster test at alpha {alpha:g} with a chance of {chance * 100:g}%.",
+        ]
+    least = pilot.least_effect if as_seen else None
+    cautious = None if least is None else pilot.combats(least, alpha, chance)
+    if combats and least is not None:
+        needs = f"needs about {cautious:,}" if cautious else "is no gain, and no number would do"
+        lines.append(f"The gain seen may flatter: its one-sided 95% bound, {least:+.3g}, {needs}.")
+    title = "From assumptions, not results:" if pilot.source == "assumptions" else "From results:"
+    data = {
+        "combats": combats,
+        "effect": effect,
+        "measure": pilot.measure,
+        "alpha": alpha,
+        "power": chance,
+        "least_effect": least,
+        "combats_at_least_effect": cautious,
+        "source": pilot.source,
+        "basis": list(pilot.basis),
+    }
+    show(data, "\n\n".join(["\n".join(lines), *bullets(title, pilot.basis)]), as_json=as_json)
+
+
+def _within(option: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise InputError(f"{option} is {value:g}; give a fraction from {least:g} to {most:g}")
+
+
+def _from_slice(slice_id: str | None) -> tuple["Pilot | None", float]:
+    """The slice's results if it has any, and its alpha."""
+    from aetherjudge.judge.criteria import Criteria
+    from aetherjudge.study.calibration.sample_size import latest_results, observed
+    from aetherjudge.study.paired.plan import PairedPlan
+    from aetherjudge.study.slices import read_slice
+
+    if slice_id is None:
+        return None, Criteria().alpha
+    slice_ = read_slice(_WORKSPACE, slice_id)
+    plan = slice_.plan
+    if not isinstance(plan, PairedPlan):
+        raise InputError(f"{slice_.path}: is a {plan.kind} study; name a paired one, or no slice")
+    if plan.criteria.goal == "cheaper":
+        raise InputError(f"{slice_.path}: its goal is a cheaper engine, not a gain; name another slice")
+    if found := latest_results(_WORKSPACE, slice_id):
+        return observed(*found), plan.criteria.alpha
+    note(f"Slice {slice_id} has no results, so only its alpha is used. To get some:")
+    note(f"  aetherjudge slice run {slice_id} --draft")
+    return None, plan.criteria.alpha

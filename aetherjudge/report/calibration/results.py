@@ -1,0 +1,112 @@
+"""A calibration study's results, as its verdict.json holds them."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ValidationError
+from statsmodels.stats.proportion import proportion_confint
+
+from aetherjudge.bench.results import Clusters, Summary
+from aetherjudge.errors import InputError
+from aetherjudge.files import read_text
+from aetherjudge.judge.verdict import Verdict
+from aetherjudge.report.folder import VERDICT_FILE
+from aetherjudge.report.paired.results import CorpusFacts
+from aetherjudge.report.paired.wording import estimate
+from aetherjudge.stats.exact import holm
+from aetherjudge.stats.intervals import Estimate
+
+Rule = Literal["standard", "paper"]
+Family = Literal["equal", "replays", "skewed", "gain"]
+"""Only in the last is the candidate truly better."""
+
+RULES: tuple[Rule, Rule] = ("standard", "paper")
+
+
+def percent(rate: Estimate) -> str:
+    return estimate(rate, ".1%")
+
+
+class CaseResult(BaseModel, frozen=True):
+    """Numbers of simulated studies."""
+
+    name: str
+    family: Family
+    gain: float
+    halving: bool
+    studies: int
+    verdicts: dict[Rule, dict[Verdict, int]]
+    promoted_at: dict[Rule, list[int]]
+    """Those that got OK at the first replay, at the second, and so on."""
+    sign_test_on_design: int
+    """Those in which the per-snapshot sign test fired on the design corpus, in the exact world."""
+    sign_test: int
+    """The same, at some replay."""
+    cluster_test: int
+    """Those in which the cluster test fired on the very pairs of `sign_test`."""
+
+    def share(self, studies: int) -> Estimate:
+        """With Clopper and Pearson's 95% interval."""
+        low, high = proportion_confint(studies, self.studies, method="beta")
+        return Estimate(studies / self.studies, float(low), float(high))
+
+    def rate(self, rule: Rule, verdict: Verdict) -> Estimate:
+        return self.share(self.verdicts[rule].get(verdict, 0))
+
+
+class SelfResult(BaseModel, frozen=True):
+    """The A/A bench."""
+
+    engine: str
+    engine_seeds: tuple[int, int]
+    seeds: int
+    game: str
+    corpus: CorpusFacts
+    summary: Summary
+    """Its cluster test is on net STRICT wins."""
+    defeats_saved: Clusters
+
+    @property
+    def tests(self) -> dict[str, Clusters]:
+        return {"Net defeats saved": self.defeats_saved, "Net STRICT wins": self.summary.clusters}
+
+    @property
+    def p_value(self) -> float:
+        """The strongest sign of a difference, either way and in either measure, after Holm's adjustment."""
+        return min(holm([p for each in self.tests.values() for p in (each.p_value, each.reverse_p_value)]))
+
+
+class Record(BaseModel, frozen=True):
+    trials_digest: str
+    fingerprints: dict[str, str]
+    alpha: float
+    seed: int
+    assumptions: dict[str, str]
+    """The model in words, by topic."""
+    cases: list[CaseResult]
+    bench: SelfResult
+
+    @classmethod
+    def read(cls, folder: Path | str) -> Self:
+        try:
+            return cls.model_validate_json(read_text(Path(folder) / VERDICT_FILE))
+        except ValidationError as error:
+            raise InputError(
+                f"{folder}: is not the report of a calibration study, or is damaged; run the slice again"
+            ) from error
+
+    def of(self, *families: Family) -> list[CaseResult]:
+        return [case for case in self.cases if case.family in families]
+
+    @property
+    def nulls(self) -> list[CaseResult]:
+        """The cases in which the candidate is no better."""
+        return self.of("equal", "replays", "skewed")
+
+    @property
+    def provenance(self) -> str:
+        """Enough for a figure to stand alone."""
+        return (
+            f"Data: simulated from an assumed model, with no game played. Studies a case: "
+            f"{self.cases[0].studies:,}. Alpha is {self.alpha:g}; intervals are 95%."
+        )

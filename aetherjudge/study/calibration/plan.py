@@ -1,0 +1,42 @@
+"""The slice file of a calibration study."""
+
+from pathlib import Path
+
+from pydantic import Field, JsonValue, StrictInt, field_validator
+
+from aetherjudge.study.game import AETHERMANCER
+from aetherjudge.study.slices import Options, Plan, Settings, Study
+
+LEAST_STUDIES = 2000
+
+
+class SelfBench(Settings):
+    """A randomised engine against itself, in the sampled world."""
+
+    engine: str
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
+    corpus: str
+    game: str = AETHERMANCER
+    seeds: StrictInt = Field(default=2, ge=1)
+    engine_seeds: tuple[StrictInt, StrictInt] = (1, 2)
+
+    @field_validator("engine_seeds")
+    @classmethod
+    def _differ(cls, seeds: tuple[int, int]) -> tuple[int, int]:
+        if seeds[0] == seeds[1]:
+            raise ValueError("with one seed both sides would play alike; give two different seeds")
+        return seeds
+
+
+class CalibrationPlan(Plan):
+    studies: StrictInt = Field(default=LEAST_STUDIES, ge=1, le=1_000_000)
+    """For each case."""
+    seed: StrictInt = Field(default=0, ge=0)
+    alpha: float = Field(default=0.05, gt=0, le=0.5)
+    bench: SelfBench
+
+    def prepare(self, workspace: Path, options: Options) -> Study:
+        # Imported here, so that listing slices loads no bench.
+        from aetherjudge.study.calibration.study import CalibrationStudy
+
+        return CalibrationStudy(self, workspace, options)

@@ -1,0 +1,164 @@
+"""Putting simulated studies through the real ladder and the real tests."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from aetherjudge.bench.plan import Measure
+from aetherjudge.files import digest
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal
+from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.verdict import Verdict
+from aetherjudge.report.calibration.results import RULES, CaseResult, Family, Rule
+from aetherjudge.stats.exact import cluster_test, sign_test
+from aetherjudge.study.calibration.model import Combats, Model, Pairs
+
+CANDIDATES = 20
+REPLAYS = 8
+GAINS = (0.02, 0.05, 0.09, 0.15, 0.3)
+COLLAPSE = 0.05
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    family: Family
+    model: Model
+    candidates: int = 1
+    """How many are tried on the design corpus. The one with the highest total is replayed."""
+    replays: int = 1
+    """The most that are run, each on a new corpus. OK or REJECT ends them."""
+    halving: bool = True
+    """Whether the ladder is told of the earlier replays."""
+
+
+def cases(model: Model) -> list[Case]:
+    skewed = replace(model, collapse=COLLAPSE)
+    return [
+        Case("Equal engines", "equal", model),
+        Case(f"Best of {CANDIDATES} equal engines", "equal", model, CANDIDATES),
+        Case(f"Up to {REPLAYS} replays, alpha halved", "replays", model, CANDIDATES, REPLAYS),
+        Case(f"Up to {REPLAYS} replays, not halved", "replays", model, CANDIDATES, REPLAYS, halving=False),
+        Case("Skewed null", "skewed", skewed),
+        Case("Skewed null, no other difference", "skewed", replace(skewed, divergence=0.0)),
+        *(Case(f"Saves {gain:.0%} of defeats", "gain", replace(model, gain=gain)) for gain in GAINS),
+    ]
+
+
+def simulated_run(pairs: Pairs, measure: Measure) -> Run:
+    """What a bench's summary would give the ladder, less the cost and the intervals, which take long."""
+    totals = pairs.totals(measure)
+    defeats = int(pairs.baseline_defeated.sum())
+    return Run(
+        corpus="simulated",
+        clusters=totals.size,
+        decided=int(np.count_nonzero(pairs.strict)),
+        signal=Signal(
+            int(totals.sum()), cluster_test(totals), cluster_test(totals, reverse=True), totals.tolist()
+        ),
+        trigger_net=int(pairs.strict[pairs.trigger].sum()),
+        baseline_defeats=defeats,
+        defeats_delta=int(pairs.candidate_defeated.sum()) - defeats,
+    )
+
+
+class _Benches:
+    """One candidate on one corpus, in both worlds."""
+
+    def __init__(self, model: Model, combats: Combats, rng: np.random.Generator) -> None:
+        # A stream of its own, so that whether the sampled world is asked for changes no other draw.
+        self._model, self._rng = model, rng.spawn(1)[0]
+        self._matchup = model.matchup(combats, self._rng)
+        self.exact = model.play(self._matchup, 1, self._rng)
+
+    @cached_property
+    def sampled(self) -> Pairs:
+        return self._model.play(self._matchup, self._model.seeds, self._rng)
+
+    @cached_property
+    def standard(self) -> Run:
+        return simulated_run(self.sampled, "defeats_saved")
+
+    @cached_property
+    def paper(self) -> Run:
+        return simulated_run(self.exact, "strict_wins")
+
+    @cached_property
+    def sign_p(self) -> float:
+        return sign_test(int((self.exact.strict > 0).sum()), int((self.exact.strict < 0).sum()))
+
+
+class _Study:
+    """Both rules and the bare tests see the same corpora."""
+
+    def __init__(self, case: Case, alpha: float, rng: np.random.Generator) -> None:
+        self._case, self._alpha, self._rng = case, alpha, rng
+        corpus = case.model.combats(case.model.design_combats, rng)
+        tried = [_Benches(case.model, corpus, rng) for _ in range(case.candidates)]
+        self._picked = {
+            "standard": max(tried, key=lambda each: int(each.sampled.totals("defeats_saved").sum())),
+            "paper": max(tried, key=lambda each: int(each.exact.strict.sum())),
+        }
+        self._replayed: list[_Benches] = []
+
+    def verdict(self, rule: Rule) -> tuple[Verdict, int]:
+        """With the number of replays that it took."""
+        criteria, design = Criteria(rule=rule, alpha=self._alpha), self._picked[rule]
+        for number, (earlier, replay) in enumerate(self._replays(), 1):
+            if rule == "standard":
+                cell = Cell(design.standard, replay.standard)
+            else:
+                cell = Cell(design.paper, replay.paper, simulated_run(replay.sampled, "strict_wins"))
+            verdict = judge(Evidence(cell, earlier_replays=earlier), criteria).verdict
+            if verdict in ("OK", "REJECT"):
+                return verdict, number
+        return verdict, self._case.replays
+
+    def tests_fired(self) -> dict[str, bool]:
+        """In the exact world, at any replay."""
+        levels = [(self._alpha * 0.5**earlier, replay) for earlier, replay in self._replays()]
+        return {
+            "sign_design": self._picked["paper"].sign_p <= self._alpha,
+            "sign": any(replay.sign_p <= alpha for alpha, replay in levels),
+            "cluster": any(cluster_test(each.exact.totals("strict_wins")) <= alpha for alpha, each in levels),
+        }
+
+    def _replays(self) -> Iterator[tuple[int, _Benches]]:
+        """Each with the number of earlier ones that is owned up to."""
+        model = self._case.model
+        for index in range(self._case.replays):
+            if index == len(self._replayed):
+                corpus = model.combats(model.independent_combats, self._rng)
+                self._replayed.append(_Benches(model, corpus, self._rng))
+            yield index if self._case.halving else 0, self._replayed[index]
+
+
+def simulate(case: Case, studies: int, seed: int, alpha: float) -> CaseResult:
+    """Each study has a stream of its own, so more studies extend fewer, and no case bears on another."""
+    stream = int(digest(case.name)[:15], 16)
+    verdicts: dict[Rule, Counter[Verdict]] = {rule: Counter() for rule in RULES}
+    promoted_at = {rule: [0] * case.replays for rule in RULES}
+    fired: Counter[str] = Counter()
+    for number in range(studies):
+        study = _Study(case, alpha, np.random.default_rng([seed, stream, number]))
+        for rule in RULES:
+            verdict, replays = study.verdict(rule)
+            verdicts[rule][verdict] += 1
+            promoted_at[rule][replays - 1] += verdict == "OK"
+        fired.update({name: int(did) for name, did in study.tests_fired().items()})
+    return CaseResult(
+        name=case.name,
+        family=case.family,
+        gain=case.model.gain,
+        halving=case.halving,
+        studies=studies,
+        verdicts={rule: dict(sorted(each.items())) for rule, each in verdicts.items()},
+        promoted_at=promoted_at,
+        sign_test_on_design=fired["sign_design"],
+        sign_test=fired["sign"],
+        cluster_test=fired["cluster"],
+    )

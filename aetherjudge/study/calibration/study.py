@@ -1,0 +1,101 @@
+"""Running a calibration study: the A/A bench, then the simulated cases."""
+
+import inspect
+import sys
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from aetherjudge.bench.plan import BenchPlan
+from aetherjudge.bench.pool import Pool, available_cores
+from aetherjudge.bench.run import run_bench
+from aetherjudge.bench.summary import summarize
+from aetherjudge.corpus.distinct import decode
+from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
+from aetherjudge.files import digest
+from aetherjudge.judge import clauses, ladder
+from aetherjudge.report.calibration.findings import findings, headlines
+from aetherjudge.report.calibration.results import CaseResult, Record, SelfResult
+from aetherjudge.report.paired.results import TRIALS_FILE, CorpusFacts
+from aetherjudge.stats import exact
+from aetherjudge.study.calibration import model, simulate
+from aetherjudge.study.calibration.assumptions import of_cases, of_corpora, of_pairs
+from aetherjudge.study.calibration.plan import CalibrationPlan
+from aetherjudge.study.calibration.verdict import judge_calibration
+from aetherjudge.study.calibration.workers import simulate_all
+from aetherjudge.study.engines import configuration
+from aetherjudge.study.game import game_spec, load_game
+from aetherjudge.study.slices import Options, Outcome
+
+
+class CalibrationStudy:
+    def __init__(self, plan: CalibrationPlan, workspace: Path, options: Options) -> None:
+        self._plan, self._workspace, self._options = plan, workspace, options
+        bench = plan.bench
+        self._corpus = find_corpus(bench.corpus, workspace)
+        if self._corpus.manifest.held_out:
+            raise InputError(f"bench.corpus: {bench.corpus} is held out for replays; name another")
+        engine, spec = EngineSpec(bench.engine, bench.parameters), game_spec(workspace, bench.game)
+        game = load_game(spec)
+        configuration(engine, game, "bench.engine")
+        for snapshot in self._corpus.snapshots:
+            decode(game, self._corpus, snapshot)
+        self._bench = BenchPlan(engine, engine, spec, "sampled", bench.seeds, engine_seeds=bench.engine_seeds)
+
+    def run(self, folder: Path) -> Outcome:
+        plan, assumed = self._plan, model.Model()
+        bench, cases = self._play(folder), simulate.cases(assumed)
+        results = self._simulate(cases)
+        record = Record(
+            trials_digest=digest([bench.summary.trials_digest, *(each.model_dump() for each in results)]),
+            fingerprints={
+                **bench.summary.fingerprints,
+                "model": digest([asdict(case) for case in cases]),
+                # The judge is what is on trial, and it declares no version.
+                "judge": digest([inspect.getsource(each) for each in (ladder, clauses, exact)]),
+                # NumPy does not promise the same draws from one version to the next.
+                "numpy": digest(np.__version__),
+            },
+            alpha=plan.alpha,
+            seed=plan.seed,
+            assumptions=of_corpora(assumed) | of_pairs(assumed) | of_cases(),
+            cases=results,
+            bench=bench,
+        )
+        judgement = None if self._options.draft else judge_calibration(record)
+        work = {"played": bench.summary.pairs.played, "reused": bench.summary.pairs.reused}
+        return Outcome(findings(record, judgement), record.model_dump(mode="json"), work, headlines(record))
+
+    def _simulate(self, cases: list[simulate.Case]) -> list[CaseResult]:
+        plan, workers = self._plan, self._options.workers or available_cores()
+        interval = 0.1 if sys.stderr.isatty() else 10
+        with closing(simulate_all(cases, plan.studies, plan.seed, plan.alpha, workers)) as results:
+            return list(tqdm(results, "Simulating", len(cases), unit="case", mininterval=interval))
+
+    def _play(self, folder: Path) -> SelfResult:
+        with Pool(self._options.workers) as pool:
+            result = run_bench(
+                self._bench,
+                self._corpus,
+                workspace=self._workspace,
+                executor=pool,
+                fresh=self._options.fresh,
+                progress="A/A",
+            )
+        with (folder / TRIALS_FILE).open("wb") as file:
+            result.pairs.write_parquet(file, metadata={"format": "1"})
+        bench = self._plan.bench
+        return SelfResult(
+            engine=bench.engine,
+            engine_seeds=bench.engine_seeds,
+            seeds=bench.seeds,
+            game=bench.game,
+            corpus=CorpusFacts.of(self._corpus.manifest),
+            summary=result.summary,
+            defeats_saved=summarize(result.pairs, "defeats_saved").clusters,
+        )

@@ -1,0 +1,106 @@
+"""The verdict of a calibration study. A limit missed within sampling error is no REJECT, and no OK either."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aetherjudge.judge.clauses import FALSIFYING_P, LEAST_CLUSTERS
+from aetherjudge.judge.verdict import Clause, Judgement, Verdict
+from aetherjudge.report.calibration.results import RULES, Record, SelfResult, percent
+from aetherjudge.report.markup import count, signed
+from aetherjudge.report.paired.wording import tally
+from aetherjudge.stats.exact import format_p
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.calibration.plan import LEAST_STUDIES
+
+MOST_FALSE_REJECTS = 0.01
+
+
+class _Checked(NamedTuple):
+    clause: Clause
+    falsified: bool
+
+
+def judge_calibration(record: Record) -> Judgement:
+    admissible = [_enough_studies(record), _sound(record.bench)]
+    claims = [*_false_oks(record), _false_rejects(record), _no_difference(record.bench, record.alpha)]
+    gates = tuple(each.clause for each in (*admissible, *claims))
+
+    def close(verdict: Verdict, conclusion: str, grounds: list[_Checked]) -> Judgement:
+        return Judgement(verdict, (), (conclusion, *(each.clause.finding for each in grounds)), gates)
+
+    if faults := [each for each in admissible if each.clause.failed]:
+        return close("INCONCLUSIVE", "This evidence cannot support a verdict on the judge.", faults)
+    if faults := [each for each in claims if each.falsified]:
+        return close("REJECT", "The judge errs more often than it claims to.", faults)
+    if faults := [each for each in claims if each.clause.failed]:
+        return close(
+            "INCONCLUSIVE", "The judge misses a limit, but by so little that it may be luck.", faults
+        )
+    return close("OK", "The judge keeps to its limits on a false OK and a false REJECT.", claims)
+
+
+def _check(name: str, requirement: str, holds: bool, finding: str, falsified: bool = False) -> _Checked:
+    return _Checked(Clause(name, requirement, "passed" if holds else "failed", finding), falsified)
+
+
+def _at_most(name: str, requirement: str, rate: Estimate, limit: float, finding: str) -> _Checked:
+    return _check(name, requirement, rate.value <= limit, finding, (rate.low or 0) > limit)
+
+
+def _enough_studies(record: Record) -> _Checked:
+    fewest = min(case.studies for case in record.cases)
+    finding = f"Simulated studies for each case: {fewest:,}."
+    enough = fewest >= LEAST_STUDIES
+    remedy = "" if enough else f" Set studies to at least {LEAST_STUDIES}."
+    return _check("Studies", f"At least {LEAST_STUDIES:,} a case", enough, finding + remedy)
+
+
+def _sound(bench: SelfResult) -> _Checked:
+    summary = bench.summary
+    failures = sum(sum(causes.values()) for _, causes in summary.failures)
+    # An engine that ignores its seed ties every pair, and no test could then find a difference.
+    combats = summary.clusters.better + summary.clusters.worse
+    return _check(
+        "Sound A/A bench",
+        f"No failed trial, and at least {LEAST_CLUSTERS} combats that are not level",
+        not failures and combats >= LEAST_CLUSTERS,
+        f"In the A/A bench, a side leads in {count(combats, 'combat')}. Failed trials: {failures or 'none'}.",
+    )
+
+
+def _false_oks(record: Record) -> Iterator[_Checked]:
+    for case in record.of("equal"):
+        for rule in RULES:
+            rate = case.rate(rule, "OK")
+            yield _at_most(
+                f"False OK ({case.name.lower()}, {rule})",
+                f"At most alpha, {record.alpha * 100:g}%",
+                rate,
+                record.alpha,
+                f"{case.name}, {rule} rule: a false OK in {percent(rate)} of simulated studies.",
+            )
+
+
+def _false_rejects(record: Record) -> _Checked:
+    worst = max(record.of("gain"), key=lambda case: case.rate("standard", "REJECT").value)
+    rate = worst.rate("standard", "REJECT")
+    return _at_most(
+        "False REJECT (standard)",
+        f"At most {MOST_FALSE_REJECTS:.0%}, for every true gain",
+        rate,
+        MOST_FALSE_REJECTS,
+        f"True gains, standard rule: a false REJECT in {percent(rate)} of simulated studies at worst, "
+        f"for an engine that {worst.name.lower()}.",
+    )
+
+
+def _no_difference(bench: SelfResult, alpha: float) -> _Checked:
+    summary, p_value = bench.summary, bench.p_value
+    return _check(
+        "No difference (A/A)",
+        f"Cluster p > {alpha:g} both ways and in both measures, after Holm's adjustment",
+        p_value > alpha,
+        f"{bench.engine} against itself: STRICT {tally(summary.strict)}, defeats "
+        f"{signed(summary.defeats_delta)}. The smallest adjusted cluster p is {format_p(p_value)}.",
+        p_value <= FALSIFYING_P,
+    )

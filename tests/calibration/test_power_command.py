@@ -1,0 +1,129 @@
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from toy_slices import workspace, write_slice
+
+from aetherjudge.stats.exact import cluster_test
+from aetherjudge.stats.power import clusters_needed
+from aetherjudge.study.calibration.model import Model
+from aetherjudge.study.run import run_slice
+from aetherjudge.study.slices import Options
+
+DRAFT = ".cache/drafts/slice-1"
+
+
+def totals(model, combats, rng):
+    matchup = model.matchup(model.combats(combats, rng), rng)
+    return model.play(matchup, model.seeds, rng).totals("defeats_saved")
+
+
+def simulated_power(model, combats, alpha=0.05):
+    rng = np.random.default_rng(1)
+    return np.mean([cluster_test(totals(model, combats, rng)) <= alpha for _ in range(600)])
+
+
+@pytest.mark.parametrize(
+    ("saves", "alpha", "power", "correlation", "seeds"),
+    [(0.09, 0.05, 0.8, 0.3, 8), (0.15, 0.05, 0.8, 0.3, 8), (0.2, 0.01, 0.9, 0.6, 2), (0.1, 0.05, 0.6, 0, 1)],
+)
+def test_the_answer_from_assumptions_has_that_power(cli, saves, alpha, power, correlation, seeds):
+    asked = ("--saves", saves, "--alpha", alpha, "--power", power, "--correlation", correlation)
+    combats = cli("power", *asked, "--seeds", seeds, "--json").json["combats"]
+    model = Model(gain=saves, defeat_rate=(0.4, 0.4), correlation=correlation, seeds=seeds)
+    assert simulated_power(model, combats, alpha) == pytest.approx(power, abs=0.07)
+
+
+def test_a_very_large_gain_is_given_a_few_combats_to_spare(cli):
+    combats = cli("power", "--saves", 0.6, "--json").json["combats"]
+    model = Model(gain=0.6, defeat_rate=(0.4, 0.4))
+    assert simulated_power(model, combats) > 0.8 > simulated_power(model, combats - 4)
+
+
+def test_a_pilot_of_equal_engines_can_plan_for_a_gain():
+    equal = Model(defeat_rate=(0.4, 0.4))
+    pilot = totals(equal, 3000, np.random.default_rng(0))
+    combats = clusters_needed(pilot, mean=0.09 * 0.4 * equal.mean_snapshots * 8)
+    assert simulated_power(Model(defeat_rate=(0.4, 0.4), gain=0.09), combats) == pytest.approx(0.8, abs=0.07)
+
+
+def test_assumptions_are_printed(cli):
+    out = cli("power", "--defeat-rate", 0.25, "--effect", 0.05).out
+    assert all(words in out for words in ("From assumptions", "loses 25%", "20.0% of the baseline's defeats"))
+
+
+@pytest.fixture(scope="module")
+def drafted(tmp_path_factory):
+    folder = workspace(tmp_path_factory.mktemp("power"))
+    write_slice(folder, "1", ('rule = "paper"', "alpha = 0.01"))
+    write_slice(folder, "2", ('rule = "paper"', "alpha = 0.02"))
+    run_slice(folder, "1", Options(draft=True, workers=1))
+    return folder
+
+
+@pytest.fixture
+def here(drafted, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(drafted, tmp_path / "copy"))
+    return tmp_path / "copy"
+
+
+def edit_clusters(here, **figures):
+    path = here / DRAFT / "verdict.json"
+    record = json.loads(path.read_text())
+    record["results"][0]["clusters"] |= figures
+    path.write_text(json.dumps(record))
+    return record["results"][0]
+
+
+def test_a_draft_gives_the_effect_the_spread_and_alpha(cli, here):
+    bench = edit_clusters(here, histogram=[[-2, 6], [0, 8], [3, 10]], total=18, better=10, worse=6)
+    found = cli("power", 1, "--json").json
+    assert (found["source"], found["alpha"], found["effect"]) == (DRAFT, 0.01, 18 / 144)
+    assert found["combats"] == clusters_needed([-2] * 6 + [0] * 8 + [3] * 10, 0.01)
+    assert cli("power", 1, "--effect", 9 / 144, "--json").json["combats"] > 3 * found["combats"]
+    halved = cli("power", 1, "--saves", 0.5, "--json").json
+    assert halved["effect"] == pytest.approx(bench["defeats"]["baseline"] / 144 / 2)
+
+
+def test_a_loss_needs_no_number_and_level_combats_give_none(cli, here):
+    edit_clusters(here, histogram=[[-2, 12], [1, 12]], total=-12, better=12, worse=12)
+    assert cli("power", 1, "--json").json["combats"] is None
+    assert "no gain" in cli("power", 1).out
+    edit_clusters(here, histogram=[[0, 24]], total=0, better=0, worse=0)
+    assert "no spread" in cli("power", 1).err
+
+
+def test_the_later_of_draft_and_report_is_used(cli, here):
+    report = shutil.copytree(here / DRAFT, here / "reports/slice-1") / "verdict.json"
+    for written, source in ((0, DRAFT), (2**32, "reports/slice-1")):
+        os.utime(report, (written, written))
+        assert cli("power", 1, "--json").json["source"] == source
+    report.write_text("{")
+    assert "damaged" in cli("power", 1).err
+
+
+def test_a_slice_without_results_lends_only_its_alpha(cli, here):
+    finished = cli("power", 2, "--json")
+    assert (finished.json["source"], finished.json["alpha"]) == ("assumptions", 0.02)
+    assert "slice run 2 --draft" in finished.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("--saves", 9), "give a fraction"),
+        (("--alpha", "nan"), "give a fraction"),
+        (("--power", 1), "give a fraction"),
+        (("--effect", 0), "give a fraction"),
+        (("--effect", 0.5), "loses only"),
+        (("--effect", 0.1, "--saves", 0.1), "keep one"),
+        ((1, "--seeds", 2), "stand in for results"),
+        ((3,), "unknown slice"),
+    ],
+)
+def test_bad_input_is_refused(cli, here, arguments, message):
+    finished = cli("power", *arguments)
+    assert (finished.code, finished.out) == (2, "")
+    assert message in finished.err
