@@ -11,14 +11,16 @@ SLICES := $(sort $(basename $(notdir $(wildcard slices/*.toml))))
 NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 STRIP := --keep-id --extra-keys "metadata.papermill cell.metadata.papermill"
 
-.PHONY: help venv setup test lint format lab slices pins
+.PHONY: help venv setup test lint format lab slices league verify pins
 # A slice uses every core itself.
 .NOTPARALLEL:
 
 help:
 	@echo "make slice-ID   run a slice and write reports/slice-ID/; FRESH=1 ignores stored trials"
 	@echo "                IDs: $(SLICES)"
-	@echo "make slices     run every slice"
+	@echo "make slices     run every slice, in order; reports/index.html shows the ladder"
+	@echo "make league     set every engine's strength against its cost"
+	@echo "make verify     check the ledger, and the workspace against it"
 	@echo "make test       run the tests; ARGS='-k NAME' goes to pytest"
 	@echo "make lint       check style, types, layers, and that notebooks hold no output"
 	@echo "make format     format the code and strip the notebooks"
@@ -37,6 +39,12 @@ slice-%: venv
 
 slices: venv
 	$(RUN) aetherjudge slice run --all $(RUN_FLAGS)
+
+league: venv
+	$(RUN) aetherjudge league $(RUN_FLAGS)
+
+verify: venv
+	$(RUN) aetherjudge verify
 
 test: venv
 	$(RUN) pytest $(ARGS)

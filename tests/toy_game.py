@@ -143,6 +143,18 @@ class Solver:
         return Decision((self.best(state)[1],), self.steps, {"searches": 1})
 
 
+class Steady:
+    """Always strikes, which beats greed. It does no work, so that its CPU time never gates."""
+
+    def __init__(self, game, rng, steps: int = 6, pause: float = 0.0):
+        self.decision, self.pause = Decision(("strike",), steps), pause
+
+    def decide(self, state):
+        if self.pause:
+            time.sleep(self.pause)
+        return self.decision
+
+
 class Dice:
     """Moves at random, from its own stream, and reports no steps."""
 

@@ -1,6 +1,6 @@
 """`aetherjudge advise`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 def advise(
     state: states.StateArgument,
-    engine: Annotated[str, typer.Option(metavar="KEY", help="A key of `aetherjudge engines`.")] = "beam",
+    engine: Annotated[
+        str | None, typer.Option(metavar="KEY", help="By default, the advisor's production engine.")
+    ] = None,
     plans: Annotated[int, typer.Option(min=1, max=32, metavar="N", help="The most plans to show.")] = 3,
     acted: states.ActedOption = None,
     artifact_used: states.ArtifactUsedOption = None,
@@ -25,17 +27,19 @@ def advise(
     as_json: JsonOption = False,
 ) -> None:
     """Give the best plans for a saved state of the game."""
-    from aetherjudge.engines.registry import EngineSpec
+    from aetherjudge.ledger.standing import read_standing
 
     # Bad input is refused before the kernels load.
-    spec = EngineSpec(engine)
+    standing = read_standing()
+    key = engine or standing.production("advisor")
+    spec = standing.engines().get(key) or standing.spec(key, {})
     summary = spec.entry.summary
     saved = states.load(state, content, acted, artifact_used, recovering)
 
     from aetherjudge.games.aethermancer.game import Aethermancer
     from aetherjudge.live import advice
 
-    answer = advice.advise(Aethermancer(rules, content), saved, spec, plans)
+    answer = replace(advice.advise(Aethermancer(rules, content), saved, spec, plans), engine=key)
     show(asdict(answer), _as_text(answer, summary), as_json=as_json)
 
 

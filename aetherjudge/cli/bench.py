@@ -1,22 +1,25 @@
 """`aetherjudge bench`."""
 
-import json
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from aetherjudge.cli.corpus import GameOption, game_of, import_from_workspace
-from aetherjudge.cli.options import ContentOption
+from aetherjudge.cli.options import ContentOption, SettingsOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
-from aetherjudge.errors import InputError
 
 if TYPE_CHECKING:
     from aetherjudge.bench.results import Summary
     from aetherjudge.bench.run import BenchResult
     from aetherjudge.stats.intervals import Estimate
 
-_Settings = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter; repeatable.")]
 _DIGEST_SHOWN = 8
+_BY_CONSTRUCTION = (
+    "NO LOSSES BY CONSTRUCTION: the candidate tries the baseline's own plan in rollouts that foresee the "
+    "exact "
+    "world, so it cannot lose there. Use --world sampled."
+)
 _MEASURES = {"strict_wins": "Net STRICT wins", "defeats_saved": "Net defeats saved"}
 
 
@@ -25,8 +28,8 @@ def bench(
     baseline: Annotated[str, typer.Option(metavar="KEY", help="An engine's key, or module:factory.")],
     candidate: Annotated[str, typer.Option(metavar="KEY", help="The engine to set against it.")],
     corpus: Annotated[str, typer.Option(metavar="ID", help="A corpus's id, or its folder.")],
-    baseline_set: _Settings = None,
-    candidate_set: _Settings = None,
+    baseline_set: SettingsOption = None,
+    candidate_set: SettingsOption = None,
     world: Annotated[Literal["exact", "sampled"], typer.Option(help="Without luck, or with.")] = "exact",
     seeds: Annotated[int | None, typer.Option(help="Pairs a snapshot in the sampled world; 8.")] = None,
     seed: Annotated[int, typer.Option(help="Chooses the sampled world's luck.")] = 0,
@@ -41,6 +44,7 @@ def bench(
     limit: Annotated[int | None, typer.Option(help="Play only the first so many snapshots.")] = None,
     trial_seconds: Annotated[float, typer.Option(help="A trial that takes longer is lost.")] = 300,
     budget_seconds: Annotated[float | None, typer.Option(help="Stop playing after this long.")] = None,
+    spend: Annotated[bool, typer.Option("--spend", help="Play on a held-out corpus, on the record.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ignore stored trials.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -48,13 +52,15 @@ def bench(
     from aetherjudge.bench.plan import BenchPlan
     from aetherjudge.bench.pool import Pool
     from aetherjudge.corpus.storage import find_corpus
-    from aetherjudge.engines.registry import EngineSpec
+    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.engines import configuration, reranks
+    from aetherjudge.study.spending import admit
 
     import_from_workspace(baseline, candidate)
-    found = find_corpus(corpus)
+    found, standing = find_corpus(corpus), read_standing()
     plan = BenchPlan(
-        EngineSpec(baseline, _parameters("--baseline-set", baseline_set)),
-        EngineSpec(candidate, _parameters("--candidate-set", candidate_set)),
+        standing.spec(baseline, parameters_of("--baseline-set", baseline_set)),
+        standing.spec(candidate, parameters_of("--candidate-set", candidate_set)),
         game_of(found, rules, game, content),
         world=world,
         seeds=seeds,
@@ -65,6 +71,12 @@ def bench(
         trial_seconds=trial_seconds,
         budget_seconds=budget_seconds,
     )
+    loaded = plan.game.load()
+    sides = {
+        baseline if baseline != candidate else f"{baseline} (baseline)": plan.baseline,
+        candidate: plan.candidate,
+    }
+    admit(Path(), found, loaded, sides, spend, "a bench")
     with Pool(workers) as pool:
         from aetherjudge.bench.run import run_bench
 
@@ -76,23 +88,13 @@ def bench(
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     title = f"{candidate} against {baseline} on {found.id} ({provenance}), in the {world} world"
+    wraps = reranks(
+        configuration(plan.candidate, loaded, candidate), configuration(plan.baseline, loaded, baseline)
+    )
+    rigged = wraps and world == "exact" and not result.summary.raw.losses
     data = {**about, "world": world, **result.summary.model_dump(mode="json"), "errors": _errors(result)}
-    show(data, "\n".join([title, *_told(result.summary), *_errors(result)]), as_json=as_json)
-
-
-def _parameters(option: str, settings: list[str] | None) -> dict[str, Any]:
-    parameters: dict[str, Any] = {}
-    for setting in settings or ():
-        name, equals, text = (part.strip() for part in setting.partition("="))
-        if not name or not equals:
-            raise InputError(f"{option} {setting!r}: write it as NAME=VALUE, such as top_k=5")
-        if name in parameters:
-            raise InputError(f"{option}: {name} is given twice; keep one")
-        try:
-            parameters[name] = json.loads(text, parse_constant=str)
-        except (ValueError, RecursionError):
-            parameters[name] = text
-    return parameters
+    lines = [title, *_told(result.summary), *_errors(result), *([_BY_CONSTRUCTION] if rigged else [])]
+    show(data | {"no_losses_by_construction": rigged}, "\n".join(lines), as_json=as_json)
 
 
 def _told(summary: "Summary") -> list[str]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, show, table
 from aetherjudge.errors import InputError
 
@@ -16,8 +17,8 @@ _MOST_DIFFERENCES = 6
 
 def crosscheck(
     capture: Annotated[Path, typer.Argument(help="A JSONL file: one (state, moves, next state) to a line.")],
-    rules: Annotated[str, typer.Option(help="A preset, or a rules file.")] = "game",
-    content: Annotated[Path | None, typer.Option(help="A folder of tables to lay over ours.")] = None,
+    rules: RulesOption = "game",
+    content: ContentOption = None,
     tolerance: Annotated[
         list[str] | None,
         typer.Option(metavar="MECHANIC=N", help="Let a mechanic be off by N; repeat for more."),
@@ -55,6 +56,10 @@ def _text(result: "Crosscheck", recorded: bool) -> str:
         lines.append("This capture is a stand-in, so it says nothing about the real game.")
     lines.append(f"Frames: {result.judged} judged, {result.frames - result.judged} not judged.")
     lines += [f"  {count}: {reason}" for reason, count in result.unjudged.items()]
+    if result.verdict == "INCONCLUSIVE" and result.judged:
+        lines.append(
+            "Too many frames stayed unexplained to clear the simulator; raise --budget, or record more."
+        )
     if result.within_tolerance:
         lines.append(f"Frames that differ within tolerance: {result.within_tolerance}.")
     if result.tier_1_accuracy is not None:

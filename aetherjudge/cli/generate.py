@@ -59,8 +59,15 @@ def regenerate(
 
     from aetherjudge.corpus.generator import Recipe, write_generated
     from aetherjudge.corpus.storage import corpus_folder, find_corpus
+    from aetherjudge.ledger.events import Registered
+    from aetherjudge.ledger.standing import read_standing
 
     manifest = find_corpus(corpus_id).manifest
+    for registered in read_standing().events(Registered):
+        if any(mark.content_hash == manifest.content_hash for mark in registered.corpora.values()):
+            raise InputError(
+                f"corpus {corpus_id}: slice {registered.slice} rests on it; generate another under a new id"
+            )
     if manifest.recipe is None:
         raise InputError(f"corpus {corpus_id}: was not generated, so it has no recipe; use `corpus generate`")
     try:

@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from aetherjudge.cli import advise, bench, content, corpus, crosscheck, engines, generate, play
+from aetherjudge.cli import (
+    admission,
+    advise,
+    bench,
+    content,
+    corpus,
+    crosscheck,
+    engines,
+    generate,
+    league,
+    play,
+    power,
+    verify,
+)
 from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
 from aetherjudge.errors import InputError
@@ -32,9 +45,13 @@ app.command()(play.play)
 app.command()(engines.engines)
 app.command()(content.content)
 app.command()(bench.bench)
+app.command()(power.power)
+app.command()(league.league)
 app.command()(crosscheck.crosscheck)
+corpus.app.command()(admission.check)
 corpus.app.command()(generate.generate)
 corpus.app.command()(generate.regenerate)
+app.command()(verify.verify)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(slice_.app, name="slice")
 

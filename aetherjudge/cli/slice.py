@@ -1,16 +1,23 @@
 """`aetherjudge slice`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from aetherjudge.cli.corpus import import_from_workspace
+from aetherjudge.cli.options import SettingsOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.errors import InputError
 
-app = typer.Typer(help="Run and list slices: experiments that end in a verdict.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from aetherjudge.study.slices import Options
+
+app = typer.Typer(help="Write, run and list slices: experiments that end in a verdict.", no_args_is_help=True)
 
 _WORKSPACE = Path()
+_MOST_FLIPS = 10
+_Workers = Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")]
 
 
 @app.command()
@@ -19,39 +26,117 @@ def run(
     every: Annotated[bool, typer.Option("--all", help="Run every slice, in order.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ignore stored trials.")] = False,
     draft: Annotated[bool, typer.Option("--draft", help="Design corpus only, and no verdict.")] = False,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")] = None,
+    workers: _Workers = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run a slice and write its report. Any verdict exits 0."""
-    from aetherjudge.study.slices import Options, read_slice, slice_ids
+    from aetherjudge.study.slices import Options, slice_ids
 
     if every == (slice_id is not None):
         raise InputError("name one slice, or give --all; `aetherjudge slice list` shows the slices")
     ids = slice_ids(_WORKSPACE) if slice_id is None else [slice_id]
-    for each in ids:
-        read_slice(_WORKSPACE, each)
+    _run(ids, Options(fresh, draft, workers), every, as_json)
 
+
+@app.command()
+def new(
+    slice_id: Annotated[str, typer.Argument(metavar="ID", help="The new slice's id.")],
+    candidate: Annotated[str, typer.Option(metavar="KEY", help="An engine's key, or module:factory.")],
+    candidate_set: SettingsOption = None,
+    key: Annotated[str | None, typer.Option(help="A key of its own, for a variant.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a slice that sets a candidate against the champion. Nothing is run or registered."""
+    from aetherjudge.study.authoring import scaffold
+    from aetherjudge.study.slices import read_slice
+
+    import_from_workspace(candidate)
+    path = scaffold(_WORKSPACE, slice_id, candidate, parameters_of("--candidate-set", candidate_set), key)
+    corpus = read_slice(_WORKSPACE, slice_id).plan.meaning()["corpora"]["independent"]
+    steps = [f"aetherjudge slice run {slice_id} --draft", f"aetherjudge power {slice_id}"]
+    if not (_WORKSPACE / "corpora" / corpus).exists():
+        steps.append(f"aetherjudge corpus generate {corpus} --held-out --combats 50")
+    steps.append(f"aetherjudge slice run {slice_id}")
+    text = f"Wrote {path.as_posix()}. Put your hypothesis in the .md file beside it, then:"
+    show(
+        {"slice": slice_id, "path": path.as_posix(), "next": steps},
+        "\n  ".join([text, *steps]),
+        as_json=as_json,
+    )
+
+
+@app.command()
+def rerun(
+    slice_id: Annotated[str, typer.Argument(metavar="ID", help="A closed slice.")],
+    new_id: Annotated[str, typer.Option("--as", metavar="NEW", help="The id of the repeat.")],
+    workers: _Workers = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Repeat a slice under today's rules, and show both verdicts and the pairs that flipped."""
+    from aetherjudge.study.authoring import repeat
+    from aetherjudge.study.slices import Options
+
+    repeat(_WORKSPACE, slice_id, new_id)
+    _run([new_id], Options(workers=workers), False, as_json)
+
+
+@app.command()
+def supersede(
+    slice_id: Annotated[str, typer.Argument(metavar="ID", help="The slice whose verdict was wrong.")],
+    by: Annotated[str, typer.Option(metavar="NEW", help="The later slice that corrects it.")],
+    reason: Annotated[str, typer.Option(help="What was wrong.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Record a correction. The old report stays, under a banner."""
+    from aetherjudge.study import authoring
+
+    authoring.supersede(_WORKSPACE, slice_id, by, reason)
+    show(
+        {"slice": slice_id, "by": by, "reason": reason},
+        f"Slice {by} supersedes slice {slice_id}.",
+        as_json=as_json,
+    )
+
+
+@app.command("list")
+def list_slices(as_json: JsonOption = False) -> None:
+    """List the slices in order, each with the ledger's verdict."""
+    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.slices import read_slice, slice_ids
+
+    standing = read_standing(_WORKSPACE)
+    still_open = {each.slice for each in standing.open_signals()}
+    listing: list[dict[str, Any]] = []
+    for each in slice_ids(_WORKSPACE):
+        plan, closed, correction = (
+            read_slice(_WORKSPACE, each).plan,
+            standing.verdict(each),
+            standing.superseded(each),
+        )
+        verdict = {"verdict": closed and closed.verdict, "tags": list(closed.tags if closed else ())}
+        state = {"open": each in still_open, "superseded_by": correction and correction.by}
+        listing.append({"slice": each, "title": plan.title, "question": plan.question, **verdict, **state})
+    rows = [(each["slice"], each["title"], (_verdict(each) or "not run") + _state(each)) for each in listing]
+    show({"slices": listing}, table(("slice", "title", "verdict"), rows), as_json=as_json)
+
+
+def _run(ids: list[str], options: "Options", every: bool, as_json: bool) -> None:
     from aetherjudge.study.run import run_slice
+    from aetherjudge.study.slices import read_slice
 
-    runs = [run_slice(_WORKSPACE, each, Options(fresh, draft, workers), note) for each in ids]
+    for each in ids:
+        plan = read_slice(_WORKSPACE, each).plan
+        import_from_workspace(*(getattr(plan, name, "") for name in ("game", "baseline", "candidate")))
+    runs = [run_slice(_WORKSPACE, each, options, note) for each in ids]
     records = [each.record | {"report": each.report.as_posix()} for each in runs]
     text = "\n\n".join(_told(record, each.headlines) for record, each in zip(records, runs, strict=True))
     show({"slices": records} if every else records[0], text, as_json=as_json)
 
 
-@app.command("list")
-def list_slices(as_json: JsonOption = False) -> None:
-    """List the slices in order, each with the verdict of its last report."""
-    from aetherjudge.report.folder import last_verdict, report_folder
-    from aetherjudge.study.slices import read_slice, slice_ids
-
-    listing: list[dict[str, Any]] = []
-    for each in slice_ids(_WORKSPACE):
-        plan, last = read_slice(_WORKSPACE, each).plan, last_verdict(report_folder(_WORKSPACE, each))
-        verdict = {"verdict": last.get("verdict"), "tags": last.get("tags", [])}
-        listing.append({"slice": each, "title": plan.title, "question": plan.question, **verdict})
-    rows = [(each["slice"], each["title"], _verdict(each) or "not run") for each in listing]
-    show({"slices": listing}, table(("slice", "title", "verdict"), rows), as_json=as_json)
+def _state(listed: dict[str, Any]) -> str:
+    return (
+        f" (superseded by {by})" if (by := listed["superseded_by"]) else " (open)" if listed["open"] else ""
+    )
 
 
 def _verdict(record: dict[str, Any]) -> str:
@@ -59,13 +144,18 @@ def _verdict(record: dict[str, Any]) -> str:
 
 
 def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
-    work = record["work"]
+    work, again, flips = record["work"], record.get("reproduction"), record.get("flipped")
+    flipped = [] if flips is None else [f"Pairs that flipped: {len(flips)}"]
+    flipped += ["  {pair} ({bench}): {was}, now {now}".format(**flip) for flip in (flips or [])[:_MOST_FLIPS]]
     return "\n".join(
         [
             *headlines,
             f"Slice {record['slice']}: {_verdict(record) or 'a draft, with no verdict'}",
             *(f"  {reason}" for reason in record["reasons"]),
             *([f"Pairs: {work['played']} played, {work['reused']} reused"] if any(work.values()) else []),
+            *record.get("ledger", {}).get("notes", []),
+            *flipped,
+            *([again["note"]] if again else []),
             f"Report: {record['report']}",
         ]
     )

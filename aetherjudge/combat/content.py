@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,8 @@ def load_content(folder: Path | str | None = None) -> Content:
     """
     if folder is None:
         return _shipped()
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder}: is no folder; check the path of the tables")
     files = {path.stem.lower(): path for path in sorted(Path(folder).glob("*.[cC][sS][vV]"))}
     if not files:
         raise InputError(
@@ -79,7 +82,7 @@ def _read(files: Mapping[str, Path], tables: dict[str, dict[str, Any]]) -> Conte
         known = {name.casefold(): row for name, row in rows.items()}
         lines: dict[str, int] = {}
         for line, cells in read_rows(path, key):
-            place, name = f"{path}: line {line}", cells.get(key, "").casefold()
+            place, name = f"{path}: line {line}", " ".join(cells.get(key, "").casefold().split())
             if name in lines:
                 raise InputError(f"{place}: {cells.get(key)!r} is also on line {lines[name]}; remove one")
             lines[name] = line
@@ -89,7 +92,9 @@ def _read(files: Mapping[str, Path], tables: dict[str, dict[str, Any]]) -> Conte
                     earlier | cells | ({key: earlier[key]} if earlier else {})
                 )
             except ValidationError as error:
-                raise invalid(place, error) from error
+                near = get_close_matches(name, known, 1) if not earlier else []
+                hint = f". It is read as a new row; did you mean {known[near[0]].name!r}?" if near else ""
+                raise InputError(f"{invalid(place, error)}{hint}") from error
             rows[row.name] = row
             places.append((place, row))
     for place, row in places:

@@ -17,7 +17,7 @@ class RandomPlayer:
         start, plan = state, []
         while not self._game.decision_ended(start, state):
             moves = self._game.legal_moves(state)
-            plan.append(moves[self._rng.integers(len(moves))])
+            plan.append(moves[int(self._rng.integers(len(moves)))])
             state = self._game.apply(state, plan[-1])
         return Decision(tuple(plan), len(plan))
 

@@ -11,11 +11,12 @@ from tqdm import tqdm
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.fidelity.capture import Capture
-from aetherjudge.fidelity.frames import FrameResult, Severity, judge_frame
+from aetherjudge.fidelity.frames import DIFFERS_UNMODELLED, TOO_MANY_ROLLS, FrameResult, Severity, judge_frame
 from aetherjudge.fidelity.mechanics import MECHANICS, TOLERANCES
 from aetherjudge.games.aethermancer.game import Aethermancer
 
 TIER_1_TARGET = 0.95
+MOST_UNEXPLAINED = 0.05
 UNATTRIBUTED = "unattributed"
 
 
@@ -100,12 +101,15 @@ def crosscheck(
                 )
             )  # fmt: skip
     agreeing, compared = (sum(result.tier_1[part] for result in judged.values()) for part in (0, 1))
+    # A wrong rule can hide in frames that nothing explained and nothing could convict.
+    unexplained = sum(result.unjudged in (TOO_MANY_ROLLS, DIFFERS_UNMODELLED) for result in results.values())
+    doubtful = unexplained > MOST_UNEXPLAINED * (unexplained + len(judged))
     return Crosscheck(
         capture=capture.name,
         capture_digest=capture.digest,
         provenance=capture.provenance,
         fingerprints=game.fingerprints(),
-        verdict="DRIFT" if drifts else "EXONERATE" if judged else "INCONCLUSIVE",
+        verdict="DRIFT" if drifts else "EXONERATE" if judged and not doubtful else "INCONCLUSIVE",
         severity=min((drift.severity for drift in drifts), default=None),
         frames=len(results),
         judged=len(judged),

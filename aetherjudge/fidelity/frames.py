@@ -16,6 +16,9 @@ from aetherjudge.games.aethermancer.move_text import name_move
 
 Severity = Literal["P0", "P1", "P2", "P3"]
 
+TOO_MANY_ROLLS = "too many rolls to try"
+DIFFERS_UNMODELLED = "it differs, and holds something unmodelled"
+
 _TIER_1 = ("hp", "shield", "alive", "captured")
 _OUTCOMES = ("alive", "captured", "outcome")
 
@@ -49,9 +52,9 @@ def judge_frame(frame: Frame, game: Aethermancer, simulator: Simulator, budget: 
     search = RollSearch(simulator, start, moves, observation, budget)
     finding = search.run()
     if finding.status == "undecided":
-        return FrameResult("too many rolls to try")
+        return FrameResult(TOO_MANY_ROLLS)
     if finding.status == "unexplained" and frame.provenance == "live" and game.unmodelled(start):
-        return FrameResult("it differs, and holds something unmodelled")
+        return FrameResult(DIFFERS_UNMODELLED)
 
     nearest = search.replay(finding.nearest.tape, logged=True)
     touched = exercised(start, nearest.logs, game.content)

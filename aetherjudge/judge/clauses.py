@@ -209,6 +209,13 @@ def replayed(evidence: Evidence) -> Clause:
     return _clause(name, requirement, True, "The candidate was replayed on the independent corpus.")
 
 
+def not_burned(evidence: Evidence) -> Clause:
+    finding = (
+        f"Slice {evidence.burned_by} rejected it." if evidence.burned_by else "No slice has rejected it."
+    )
+    return _clause("Key", "Neither the key nor the configuration is burned", not evidence.burned_by, finding)
+
+
 def affordable(cell: Cell, criteria: Criteria) -> Clause:
     gate, basis = criteria.cost_gate, "per decision" if criteria.rule == "paper" else "in total"
     name, requirement = "Cost", f"At most {gate:g}× {basis}, on the independent corpus"

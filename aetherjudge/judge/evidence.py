@@ -80,5 +80,7 @@ class Evidence:
     open_drift: OpenDrift | None = None
     spent: bool = False
     """Whether the independent corpus had been looked at before this configuration was fixed."""
+    burned_by: str | None = None
+    """The slice that rejected this key or configuration."""
     earlier_replays: int = 0
     """Independent replays that this configuration has already had. Each halves alpha."""

@@ -18,9 +18,10 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     corpora, sampled = clauses.passes(cell, criteria, evidence.earlier_replays)
     agreement = clauses.cells_agree(evidence, criteria, falsified=bool(_failed(not_falsified)))
     drift = clauses.no_open_drift(evidence, criteria)
+    key = clauses.not_burned(evidence)
     replay = clauses.replayed(evidence)
     cost = clauses.affordable(cell, criteria)
-    gates = (*admissible, *not_falsified, *corpora, sampled, agreement, drift, replay, cost)
+    gates = (*admissible, *not_falsified, *corpora, sampled, agreement, drift, key, replay, cost)
 
     def close(verdict: Verdict, conclusion: str, grounds: Iterable[Clause], *tags: str) -> Judgement:
         reasons = [conclusion, *(each.finding for each in grounds if each.status != "not applicable")]
@@ -50,6 +51,9 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     if drift.failed:
         conclusion = "The result rests on snapshots that the simulator may get wrong."
         return close("INCONCLUSIVE", conclusion, [drift], "OPEN_DRIFT")
+    if key.failed:
+        conclusion = f"The candidate {claim} here, but a rejected engine is never promoted."
+        return close("INCONCLUSIVE", conclusion, [*support, key], "KEY_BURNED")
     if replay.failed:
         signal = f"The candidate {claim} on data that it has seen"
         if criteria.promotion:

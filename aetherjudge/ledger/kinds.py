@@ -45,7 +45,7 @@ def after_correction(standing: Standing, correction: Superseded) -> list[KindCha
 
 
 def is_champion(standing: Standing, subject: Subject, surface: Surface, game: str) -> bool:
-    """Only beating the engine in production promotes. In a game with none declared, the first baseline is it."""
+    """Only beating the champion promotes. In a game with none declared, the first baseline is it."""
     if champion := standing.champion(surface, game):
         return champion.fingerprint == subject.fingerprint
     if game == "aethermancer":

@@ -1,9 +1,9 @@
 """What the ledger implies: kinds, burned keys, spent corpora, open signals and frozen flags."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from aetherjudge.engines.registry import ENGINES, EngineSpec, Kind
 from aetherjudge.games.registry import GameSpec
@@ -73,7 +73,7 @@ class Standing:
         )
 
     def engines(self) -> dict[str, EngineSpec]:
-        """Aethermancer's: the registry's, and the variants that slices judged. A promoted key keeps its settings."""
+        """Aethermancer's: the registry's, and the variants that slices judged, each as it was promoted."""
         judged = [
             each.candidate for each in self.events(Closed) if each.candidate and each.game == _DEFAULT_GAME
         ]
@@ -87,6 +87,16 @@ class Standing:
             {key: EngineSpec(key) for key in ENGINES}
             | variants
             | {each.subject.key: each.subject.spec for each in promoted}
+        )
+
+    def spec(self, key: str, parameters: Mapping[str, Any]) -> EngineSpec:
+        """An engine by key, which may be one that a slice gave to a variant."""
+        judged = (each.candidate for each in self.events(Closed) if each.candidate)
+        variant = next((each for each in judged if each.key == key != each.engine), None)
+        return (
+            EngineSpec(variant.engine, {**variant.parameters, **parameters})
+            if variant
+            else EngineSpec(key, parameters)
         )
 
     def burned(self, subject: Subject, game: str) -> KindChanged | None:
@@ -111,7 +121,7 @@ class Standing:
         earlier = self.before(next(fixed, len(self.entries) + 1))
         for look in earlier.events(Look):
             if look.corpus.overlaps(corpus) and subject.factory in _factories(look.subjects):
-                return f"{look.by} showed {look.corpus.id} to this engine's factory before this configuration was fixed"
+                return f"{look.by} showed it to this factory before this configuration was fixed"
         for each in earlier.events(Registered):
             design = each.corpora.get("design")
             if design and design.overlaps(corpus) and subject.factory in _factories(each.subjects):

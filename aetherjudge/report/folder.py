@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+REPORT_FILE = "report.html"
 VERDICT_FILE = "verdict.json"
 VERDICT_FORMAT = 1
 

@@ -13,6 +13,7 @@ from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
 from aetherjudge.judge.verdict import Clause, Judgement
+from aetherjudge.ledger.events import Superseded
 from aetherjudge.report import banners
 from aetherjudge.report.markup import Html, stack
 
@@ -22,6 +23,7 @@ STANDALONE_TAG = "standalone"
 """A cell with this tag serves only the notebook when it is read alone."""
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_CORRECTION_ID = 'id="superseded"'
 _MARKS = {"passed": "✓", "failed": "✗", "not applicable": "–"}
 
 
@@ -67,11 +69,24 @@ def render(page: Page) -> str:
     else:
         sections["Results"] = results
     sections |= page.findings.closing
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True
-    )
     filled = {title: body for title, body in sections.items() if body.strip()}
-    return environment.get_template("report.html.j2").render(page=page, sections=filled) + "\n"
+    return template("report.html.j2").render(page=page, sections=filled) + "\n"
+
+
+def template(name: str) -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(_TEMPLATES)
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)
+
+
+def with_correction(html: str, correction: Superseded | None) -> str:
+    """A rendered report, under a banner if its verdict was superseded."""
+    if correction is None or _CORRECTION_ID in html:
+        return html
+    text = f"Slice {correction.by} replaces this verdict. The reason given: {correction.reason}"
+    banner = Html('<div {} class="banner gate"><strong>SUPERSEDED</strong> {}</div>').format(
+        Html(_CORRECTION_ID), text
+    )
+    return html.replace("<body>", f"<body>\n{banner}", 1)
 
 
 def _tagged(cell: NotebookNode, tag: str) -> bool:

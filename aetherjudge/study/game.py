@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import Any
-from typing import Any
 
 from pydantic import JsonValue
 
@@ -61,4 +60,6 @@ def load_game(spec: GameSpec) -> AnyGame:
 def registered_game(workspace: Path, registered: Registered) -> AnyGame:
     """The game that a slice was registered with, as it is today."""
     plan: dict[str, Any] = registered.plan
-    return load_game(game_spec(workspace, plan.get("game", AETHERMANCER), plan.get("rules"), plan.get("content")))
+    return load_game(
+        game_spec(workspace, plan.get("game", AETHERMANCER), plan.get("rules"), plan.get("content"))
+    )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,18 @@ from filelock import FileLock, Timeout
 
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import write_atomically
-from aetherjudge.report.folder import VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
 from aetherjudge.report.markup import count
-from aetherjudge.report.page import Page, render
+from aetherjudge.report.page import Page, render, with_correction
+from aetherjudge.report.standing import consequences
+from aetherjudge.study.docket import Accountable, Docket, History
+from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import read_notebook, run_notebook
-from aetherjudge.study.slices import Options, Outcome, Slice, read_slice
+from aetherjudge.study.registration import abandoning, check_follows, close, open_run
+from aetherjudge.study.reproduction import held_to_record, reproduction
+from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
 from aetherjudge.study.staging import staged
-
-REPORT_FILE = "report.html"
 
 
 @dataclass(frozen=True)
@@ -36,29 +40,75 @@ def run_slice(
     options, say = options or Options(), say or (lambda _: None)
     slice_ = read_slice(workspace, slice_id)
     notebooks = _notebooks(workspace, slice_)
+    standing = read_standing(workspace)
     try:
+        check_follows(standing, slice_, slice_ids(workspace))
         study = slice_.plan.prepare(workspace, options)
+        closing = standing.closing(slice_id)
+        for warning in _consult(
+            study, History(slice_id, standing.before(closing.number) if closing else standing)
+        ):
+            say(warning)
     except InputError as error:
         raise InputError(f"{slice_.path}: {error}") from error
 
     target = report_folder(workspace, slice_id, draft=options.draft)
     with _only_run(workspace, slice_id), staged(target) as folder:
         say(f"Slice {slice_id}: {slice_.plan.title}")
-        outcome = study.run(folder)
-        record = _record(slice_, outcome, options)
+        outcome, on_record = (
+            (study.run(folder), {}) if options.draft else _run_on_record(workspace, slice_, study, folder)
+        )
+        record = _record(slice_, outcome, options) | on_record
         last = last_verdict(target)
         filed = record if _is_news(record, last) else last
         write_atomically(folder / VERDICT_FILE, json.dumps(filed, indent=1, allow_nan=False) + "\n")
         executed = []
-        for path, parameters in notebooks.items():
+        for path, parameters in notebooks.items() if outcome.complete else ():
             say(f"Running {path.name}")
             executed.append(run_notebook(path, parameters, folder))
-        plan, footer = slice_.plan, _footer(slice_id, filed["work"], options)
+        plan, footer = slice_.plan, _footer(slice_id, filed, options)
         page = Page(
             f"Slice {slice_id}", plan.title, plan.question, slice_.notes, outcome.findings, executed, footer
         )
-        write_atomically(folder / REPORT_FILE, render(page))
+        correction = None if options.draft else standing.superseded(slice_id)
+        write_atomically(folder / REPORT_FILE, with_correction(render(page), correction))
+    if not options.draft:
+        write_index(workspace)
     return SliceRun(record, target / REPORT_FILE, outcome.headlines)
+
+
+def _consult(study: Study, history: History) -> list[str]:
+    return study.consult(history) if isinstance(study, Accountable) else []
+
+
+def _run_on_record(
+    workspace: Path, slice_: Slice, study: Study, folder: Path
+) -> tuple[Outcome, dict[str, Any]]:
+    """Returns the outcome as the ledger lets it stand, and what verdict.json says of the ledger.
+
+    The verdict is recorded before any notebook runs, so that no failure can make it go unrecorded.
+    """
+    docket = study.docket() if isinstance(study, Accountable) else Docket()
+    history = open_run(workspace, slice_, docket)
+    changed, standing = history.changed or (), read_standing(workspace)
+    closing, recorded = standing.closing(slice_.id), standing.verdict(slice_.id)
+    with abandoning(workspace, slice_.id):
+        warnings = _consult(study, history)
+        outcome = study.run(folder)
+        found, again = outcome.findings, reproduction(recorded, docket, outcome) if recorded else None
+        assert found.judgement is not None
+        judgement = held_to_record(
+            found.judgement, slice_.id, changed, recorded, bool(again and again["digest_matches"])
+        )
+        outcome = replace(outcome, findings=replace(found, judgement=judgement))
+        closing = closing or close(workspace, slice_, docket, outcome, bool(changed))
+    notes = [*warnings, *consequences(read_standing(workspace), slice_.id)]
+    caveats = [*([again["note"]] if again and not again["digest_matches"] else []), *notes, *found.caveats]
+    on_record = {
+        "ledger": {"entry": closing.number, "hash": closing.hash, "notes": notes},
+        "reproduction": again,
+    }
+    return replace(outcome, findings=replace(outcome.findings, caveats=caveats)), on_record
 
 
 def _notebooks(workspace: Path, slice_: Slice) -> dict[Path, dict[str, Any]]:
@@ -112,16 +162,20 @@ def _is_news(record: dict[str, Any], last: dict[str, Any]) -> bool:
     """A run that plays nothing and finds the same must not change the report merely by its counts."""
 
     def uncounted(data: dict[str, Any]) -> object:
-        return json.loads(json.dumps(data), object_hook=lambda each: each | {"played": 0, "reused": 0})
+        plain = json.dumps(data | {"reproduction": None})
+        return json.loads(plain, object_hook=lambda each: each | {"played": 0, "reused": 0})
 
     return bool(record["work"]["played"]) or uncounted(record) != uncounted(last)
 
 
-def _footer(slice_id: str, work: dict[str, int], options: Options) -> str:
-    if not any(work.values()):
-        return f"To run it again: aetherjudge slice run {slice_id}{' --draft' if options.draft else ''}"
-    return (
-        f"The run that produced these results played {count(work['played'], 'pair')} and reused "
-        f"{work['reused']:,} from the trial store. To play them all again: "
-        f"aetherjudge slice run {slice_id} --fresh{' --draft' if options.draft else ''}"
-    )
+def _footer(slice_id: str, record: dict[str, Any], options: Options) -> str:
+    work, entry, again = record["work"], record.get("ledger"), record.get("reproduction")
+    sentences = [f"The verdict is entry {entry['entry']} of the ledger."] if entry else []
+    sentences += [again["note"]] if again else []
+    if any(work.values()):
+        sentences.append(
+            f"The run that produced these results played {count(work['played'], 'pair')} and reused "
+            f"{work['reused']:,} from the trial store. To play them all again: "
+            f"aetherjudge slice run {slice_id} --fresh{' --draft' if options.draft else ''}"
+        )
+    return " ".join(sentences)

@@ -6,22 +6,26 @@ A new kind is a subclass of `Plan`, with the settings of its own, and a line in 
 import pkgutil
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from aetherjudge.errors import InputError, invalid, unknown
-from aetherjudge.files import read_text, read_toml
+from aetherjudge.files import digest, read_text, read_toml
+from aetherjudge.ledger.events import Flag
 
 if TYPE_CHECKING:
     from aetherjudge.report.page import Findings
 
 KINDS = {
     "paired": "aetherjudge.study.paired.plan:PairedPlan",
+    "disposition": "aetherjudge.study.disposition.plan:DispositionPlan",
     "fidelity": "aetherjudge.study.fidelity.plan:FidelityPlan",
+    "calibration": "aetherjudge.study.calibration.plan:CalibrationPlan",
 }
+_PRESENTATION = {"title", "notebooks", "parameters", "published"}
 
 
 class Settings(BaseModel):
@@ -48,6 +52,19 @@ class Outcome:
     """The pairs `played` and `reused` in this run."""
     headlines: tuple[str, ...] = ()
     """The main figures, as lines for a terminal."""
+    complete: bool = True
+    """If not, time ran out, and the notebooks have nothing fair to show."""
+
+    # For the ledger's entry: see `ledger.events.Closed`.
+    evidence: tuple[str, ...] = ()
+    benched: dict[str, str] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)
+    pairs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def digest(self) -> str:
+        """The record's `trials_digest`; for a kind with no timings in its record, that may be left out."""
+        return str(self.record.get("trials_digest") or digest(self.record))
 
 
 class Study(Protocol):
@@ -65,6 +82,11 @@ class Plan(Settings, ABC):
     notebooks: tuple[str, ...] = ()
     parameters: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
     """Parameters of the notebooks, by notebook."""
+    follows: tuple[str, ...] = ()
+    """Earlier slices that it builds on, whatever they found."""
+    repeats: str | None = None
+    """The slice that it repeats under today's rules."""
+    freezes: tuple[Flag, ...] = ()
 
     @model_validator(mode="after")
     def _notebooks_are_listed_once(self) -> Self:
@@ -74,6 +96,13 @@ class Plan(Settings, ABC):
             if name not in self.notebooks:
                 raise ValueError(f"parameters: {unknown('notebook', name, self.notebooks)}")
         return self
+
+    def meaning(self) -> dict[str, Any]:
+        """All that can bear on the verdict. Defaults are left out, so writing one down changes nothing."""
+        said = self.model_dump(mode="json", exclude_defaults=True, exclude=_PRESENTATION)
+        return {
+            name: " ".join(value.split()) if name == "question" else value for name, value in said.items()
+        }
 
     @abstractmethod
     def prepare(self, workspace: Path, options: Options) -> Study:

@@ -30,8 +30,9 @@ def admit(
         return
     if not spend:
         raise InputError(
-            f"corpus {corpus.id} is held out for independent replays. Once {candidates[0].key} has played on it, no "
-            "configuration fixed later can be promoted on it. Use the design corpus, or add --spend to record the look"
+            f"corpus {corpus.id} is held out for independent replays. Once {candidates[0].key} has played "
+            "on it, no variant fixed later can be promoted on it. Use the design corpus, or add --spend to "
+            "record the look"
         )
     with writing(workspace) as append:
         append([Look(by=by, corpus=mark, subjects=candidates)])

@@ -127,3 +127,8 @@ def test_a_rules_file_changes_a_preset(tmp_path):
     path.write_text("minion_limt = 2\n")
     with pytest.raises(InputError, match=r"rules\.toml: minion_limt: no such setting"):
         load_rules(path)
+
+
+def test_a_misspelt_override_is_told_the_nearest_name(tmp_path):
+    with pytest.raises(InputError, match=r"line 2: .*did you mean 'Ooze'"):
+        load_content(tables(tmp_path, monsters="name,enemy_hp\nOose,38\n"))

@@ -144,3 +144,11 @@ def test_a_bad_line_is_named(cli, tmp_path, damage):
     (tmp_path / "c.jsonl").write_text(f"{line}\n\n{damage(line)}\n")
     refused = cli("crosscheck", tmp_path / "c.jsonl")
     assert (refused.code, "c.jsonl: line 3" in refused.err) == (2, True)
+
+
+def test_frames_that_nothing_explains_forbid_an_exoneration():
+    lucky = Fight(monster("Ann", "Icy Assault", perks=Perks(crit_chance=(50,))))
+    result = check(
+        frame(skirmish(), "Ann:Explosion:Foe"), frame(lucky, "Ann:Icy Assault:Foe", {"hp": 1}), budget=8
+    )
+    assert (result.verdict, result.judged) == ("INCONCLUSIVE", 1)

@@ -13,6 +13,7 @@ from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import Capture, read_capture, write_capture
 from aetherjudge.fidelity.open_drifts import FILE, open_mechanics
 from aetherjudge.fidelity.standin import standin_capture
+from aetherjudge.files import digest
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.report.paired.results import CellVerdict, Results
 from aetherjudge.report.paired.sensitivity import survival
@@ -51,8 +52,9 @@ def run(template, tmp_path):
     shutil.copytree(template, tmp_path, dirs_exist_ok=True)
 
     def run(text, **options):
-        (tmp_path / "slices/1.toml").write_text(f'title = "T"\nquestion = "Q?"\n{text}')
-        return run_slice(tmp_path, "1", Options(workers=1, **options))
+        name = digest(text)[:8]
+        (tmp_path / f"slices/{name}.toml").write_text(f'title = "T"\nquestion = "Q?"\n{text}')
+        return run_slice(tmp_path, name, Options(workers=1, **options))
 
     return run
 

@@ -28,8 +28,7 @@ def roll(s: State, sim: Sim, unit: int, purpose: int, faces: int, odds: int) -> 
         result = luck % faces if odds == UNIFORM else int(luck % draw.CERTAIN < odds)
     else:
         result = (s.round + unit + count) % faces if odds == UNIFORM else int(2 * odds > draw.CERTAIN)
-    if odds == UNIFORM or sim.mode == draw.SAMPLED or sim.taping:
-        draws[purpose] = (count + 1) % MAX_DRAWS
+    draws[purpose] = (count + 1) % MAX_DRAWS
     if sim.taping:
         given = sim.tape[s.round & 1][unit][purpose][count]
         result = (given - 1) % faces if given else result

@@ -1,6 +1,6 @@
 """Reading a unit's stats, which traits, perks and minions modify."""
 
-from aetherjudge.combat.codes import draw, stat, status
+from aetherjudge.combat.codes import draw, flag, stat, status
 from aetherjudge.combat.jit import kernel
 from aetherjudge.combat.kernels.expressions import evaluate
 from aetherjudge.combat.kernels.memory import has
@@ -105,7 +105,7 @@ def evasion_odds(s: State, sim: Sim, unit: int) -> int:
         # Worked out first, as an expression cannot call back into the modifiers.
         hit = sim.probing.event
         source, it, amount = hit.source, hit.it, hit.amount
-        about_hit(sim, unit, NOBODY, 0, 0)
+        about_hit(sim, unit, NOBODY, 1 << flag.HIT_SHIFT, 0)
         sim.probing.crit_chance = crit_odds(s, sim, unit, 0) * 100 // draw.CERTAIN
         about_hit(sim, source, unit, it, amount)
     return _odds(s, sim, stat.EVASION, unit, 0)

@@ -8,7 +8,8 @@ from aetherjudge.report.paired import sensitivity
 from aetherjudge.report.paired.fallback import class_counts
 from aetherjudge.report.paired.published import FIGURES, Published
 from aetherjudge.report.paired.results import UNITS, Bench, Record, Results
-from aetherjudge.report.paired.wording import words
+from aetherjudge.report.paired.wording import ratio, tally, words
+from aetherjudge.stats.exact import format_p
 
 _DIGEST_SHOWN = 12
 _PROVENANCES = {
@@ -30,8 +31,24 @@ def findings(results: Results, judgement: Judgement | None, published: Published
         _open_drifts(record),
         _failures(results),
     )
-    summary = prose(sensitivity.survival(results)) if record.cell_verdicts else Html()
+    summary = prose(sensitivity.survival(results)) if record.cell_verdicts else _at_a_glance(results)
     return Findings(judgement, [text for text in caveats if text], _setup(results), closing, summary)
+
+
+def _at_a_glance(results: Results) -> Html:
+    """The reference cell's main figures: the one clause that decides a verdict is seldom the whole answer."""
+    rows = [
+        (
+            bench.place.capitalize(),
+            tally(bench.strict),
+            f"{bench.defeats.baseline} → {bench.defeats.candidate}" if bench.defeats else NOT_APPLICABLE,
+            format_p(bench.clusters.p_value),
+            ratio(bench.cost.interval),
+        )
+        for bench in results.of_cell()
+    ]
+    cost = f"Cost (gate {results.record.criteria.cost_gate:g}×)"
+    return table(("Corpus", "Wins–losses–ties", "Defeats, baseline → candidate", "p by combat", cost), rows)
 
 
 def _unlike_the_corpora(results: Results) -> str:

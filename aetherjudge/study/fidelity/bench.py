@@ -24,8 +24,8 @@ class BeforeAndAfter:
         self, bench: FixBench, before: GameSpec, after: GameSpec, workspace: Path, options: Options
     ) -> None:
         self._bench, self._workspace, self._options = bench, workspace, options
-        self._corpus = find_corpus(bench.corpus, workspace)
-        if self._corpus.manifest.held_out:
+        self.corpus = find_corpus(bench.corpus, workspace)
+        if self.corpus.manifest.held_out:
             raise InputError(f"bench.corpus: {bench.corpus} is held out for replays; name another")
         baseline = EngineSpec(bench.baseline, bench.baseline_parameters)
         candidate = EngineSpec(bench.candidate, bench.candidate_parameters)
@@ -33,8 +33,8 @@ class BeforeAndAfter:
         self._reranks_baseline = reranks(
             configuration(candidate, game, "bench.candidate"), configuration(baseline, game, "bench.baseline")
         )
-        for snapshot in self._corpus.snapshots:
-            decode(game, self._corpus, snapshot)
+        for snapshot in self.corpus.snapshots:
+            decode(game, self.corpus, snapshot)
         self._plans = {
             stage: BenchPlan(baseline, candidate, spec, bench.world, bench.seeds, cost_basis="per_decision")
             for stage, spec in (("before", before), ("after", after))
@@ -45,7 +45,7 @@ class BeforeAndAfter:
             results = {
                 stage: run_bench(
                     plan,
-                    self._corpus,
+                    self.corpus,
                     workspace=self._workspace,
                     executor=pool,
                     fresh=self._options.fresh,
@@ -68,7 +68,7 @@ class BeforeAndAfter:
             baseline=self._bench.baseline,
             candidate=self._bench.candidate + (f" ({settings})" if settings else ""),
             reranks_baseline=self._reranks_baseline,
-            corpus=CorpusFacts.of(self._corpus.manifest),
+            corpus=CorpusFacts.of(self.corpus.manifest),
             world=self._bench.world,
             pairs_with_other_moves=changed("moves"),
             pairs_with_other_outcome=changed("outcome"),

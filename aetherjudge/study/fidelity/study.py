@@ -8,14 +8,18 @@ from aetherjudge.fidelity.capture import Capture, read_capture, write_capture
 from aetherjudge.fidelity.crosscheck import Crosscheck, crosscheck
 from aetherjudge.fidelity.open_drifts import record_drifts
 from aetherjudge.fidelity.standin import standin_capture
+from aetherjudge.files import digest
 from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.fidelity.findings import findings, headlines
 from aetherjudge.report.fidelity.results import Check, Record, Stage
+from aetherjudge.study.docket import Docket, History
 from aetherjudge.study.fidelity.bench import BeforeAndAfter
 from aetherjudge.study.fidelity.plan import FidelityPlan
 from aetherjudge.study.fidelity.verdict import is_closed, judge_fidelity
 from aetherjudge.study.game import game_spec
 from aetherjudge.study.slices import Options, Outcome
+from aetherjudge.study.subjects import mark_of
 
 CAPTURES = Path(".cache/captures")
 
@@ -33,6 +37,17 @@ class FidelityStudy:
         self._recorded = None if plan.capture is None else read_capture(workspace / plan.capture)
         self._before, self._after = (cast(Aethermancer, each.load()) for each in (before, after))
         self._bench = plan.bench and BeforeAndAfter(plan.bench, before, after, workspace, options)
+        self._closed = False
+
+    def docket(self) -> Docket:
+        fingerprints = self._after.fingerprints() | {"rules before the fix": self._before.rules.fingerprint}
+        fingerprints |= {"capture": self._recorded.digest} if self._recorded else {}
+        corpora = {"design": mark_of(self._bench.corpus)} if self._bench else {}
+        return Docket(corpora=corpora, fingerprints=fingerprints)
+
+    def consult(self, history: History) -> list[str]:
+        self._closed = read_standing(self._workspace).verdict(history.slice_id) is not None
+        return []
 
     def run(self, folder: Path) -> Outcome:
         plan, draft = self._plan, self._options.draft
@@ -55,13 +70,26 @@ class FidelityStudy:
             closed=is_closed(first, last, cleared),
             bench=self._bench.run(folder) if self._bench else None,
         )
-        if self._recorded and not draft:
+        # A closed slice, run again, must not reopen a drift that a later one closed.
+        if self._recorded and not draft and not self._closed:
             record_drifts(self._workspace, last)
         counts = [each.pairs for each in record.bench.results.values()] if record.bench else []
         work = {"played": sum(each.played for each in counts), "reused": sum(each.reused for each in counts)}
         published = plan.bench.published if plan.bench else None
         found = findings(record, None if draft else judge_fidelity(record), published)
-        return Outcome(found, record.model_dump(mode="json"), work, headlines(record))
+        played = [each.trials_digest for each in record.bench.results.values()] if record.bench else []
+        drifts = [[drift.model_dump(mode="json") for drift in each.drifts] for each in checks.values()]
+        stamps = {
+            "trials_digest": digest([capture.digest, drifts, played]),
+            "fingerprints": self._after.fingerprints()
+            | {"capture": capture.digest}
+            | self._bench_stamps(record),
+        }
+        return Outcome(found, record.model_dump(mode="json") | stamps, work, headlines(record))
+
+    @staticmethod
+    def _bench_stamps(record: Record) -> dict[str, str]:
+        return dict(record.bench.results["after"].fingerprints) if record.bench else {}
 
     def _capture(self) -> tuple[Capture, str]:
         """With its path from the workspace. A stand-in is filed too, so that a line can be looked up."""

@@ -5,10 +5,10 @@ from typing import Self
 
 from pydantic import Field, JsonValue, StrictInt, model_validator
 
-from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import unknown
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.judge.criteria import Criteria
+from aetherjudge.ledger.events import Surface
 from aetherjudge.report.paired.published import Published
 from aetherjudge.study.game import AETHERMANCER, Rules
 from aetherjudge.study.slices import Options, Plan, Settings, Study
@@ -32,6 +32,11 @@ class PairedPlan(Plan):
     baseline: str
     baseline_parameters: dict[str, JsonValue] = Field(default_factory=dict)
     candidate: str
+    key: str | None = Field(default=None, min_length=1)
+    """A key of its own, for a variant of `candidate`."""
+    surface: Surface = "bench"
+    """Where an OK promotes it."""
+    budget_seconds: float | None = Field(default=None, gt=0)
     candidate_parameters: dict[str, JsonValue] = Field(default_factory=dict)
     """What all cells share."""
     cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name="default"),), min_length=1)
@@ -86,13 +91,6 @@ class PairedPlan(Plan):
     @property
     def replays_sampled(self) -> bool:
         return self.criteria.rule == "paper" and self.corpora.independent is not None
-
-    def candidate_spec(self, cell: CellPlan) -> EngineSpec:
-        return EngineSpec(self.candidate, self.candidate_parameters | cell.parameters)
-
-    @property
-    def baseline_spec(self) -> EngineSpec:
-        return EngineSpec(self.baseline, self.baseline_parameters)
 
     def prepare(self, workspace: Path, options: Options) -> Study:
         # Imported here, so that listing slices loads no bench.

@@ -1,8 +1,10 @@
 """Running a paired study's benches on one pool of workers, and handing the ladder their results."""
 
+import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -18,17 +20,27 @@ from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.files import digest, write_atomically
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.games.registry import GameSpec
+from aetherjudge.judge.evidence import Evidence
 from aetherjudge.judge.ladder import judge
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.report.markup import count
+from aetherjudge.report.page import Findings
 from aetherjudge.report.paired.findings import findings
 from aetherjudge.report.paired.results import STORY_FILE, Bench, CorpusFacts, Record, Results, Role
 from aetherjudge.report.paired.sensitivity import survival
 from aetherjudge.report.paired.wording import headline
+from aetherjudge.study.docket import Docket, History
 from aetherjudge.study.engines import configuration, reranks
 from aetherjudge.study.game import AETHERMANCER, game_spec, load_game
+from aetherjudge.study.paired.eligibility import check_eligible, thawed
 from aetherjudge.study.paired.evidence import evidence, with_cell_verdicts
+from aetherjudge.study.paired.flips import flipped, flips_section, letters
 from aetherjudge.study.paired.plan import CellPlan, PairedPlan
 from aetherjudge.study.paired.story import tell
 from aetherjudge.study.slices import Options, Outcome
+from aetherjudge.study.subjects import mark_of, subject_of
+
+_A_MOMENT = 1e-6
 
 
 class _Planned(NamedTuple):
@@ -48,45 +60,146 @@ class PairedStudy:
         self._independent = find_corpus(independent, workspace) if independent else None
         self._games = {cell.name: self._game_of(cell) for cell in plan.cells}
         self._game = load_game(self._games[plan.reference_cell])
-        baseline = configuration(plan.baseline_spec, self._game, "baseline")
-        candidates = [
-            configuration(plan.candidate_spec(cell), self._game, f"candidate in cell {cell.name}")
+        standing = read_standing(workspace)
+        self._history = History("", standing)
+        self._baseline = standing.spec(plan.baseline, plan.baseline_parameters)
+        self._candidates = {
+            cell.name: standing.spec(plan.candidate, plan.candidate_parameters | cell.parameters)
             for cell in plan.cells
-        ]
-        self._reranks_baseline = all(reranks(each, baseline) for each in candidates)
+        }
+        baseline = configuration(self._baseline, self._game, "baseline")
+        candidates = {
+            name: configuration(spec, self._game, f"candidate in cell {name}")
+            for name, spec in self._candidates.items()
+        }
+        self._reranks_baseline = all(reranks(each, baseline) for each in candidates.values())
+        self._docket = self._draw_up(baseline, candidates)
         self._open_mechanics = open_mechanics(workspace) if plan.game == AETHERMANCER else ()
         for snapshot in self._design.snapshots:
             decode(self._game, self._design, snapshot)
         self._shared_snapshots = self._count_shared()
 
+    def docket(self) -> Docket:
+        return self._docket
+
+    def consult(self, history: History) -> list[str]:
+        self._history, standing = history, history.standing
+        check_eligible(self._plan, self._docket, standing)
+        warnings = thawed(self._docket.subjects[0], standing)
+        if why := self._why_spent():
+            warnings.append(
+                f"The independent corpus can reject this candidate but not promote it: {why}. "
+                "`aetherjudge corpus generate ID --held-out` makes a fresh one."
+            )
+        if replays := self._earlier_replays():
+            warnings.append(
+                f"This configuration has had {count(replays, 'replay')} already, and each halves alpha."
+            )
+        return warnings
+
     def run(self, folder: Path) -> Outcome:
-        plan = self._plan
+        plan, draft = self._plan, self._options.draft
         results = self._play()
-        if not self._options.draft and results.record.cell_rules:
+        reused = int(results.trials["reused"].sum())
+        work = {"played": results.trials.height - reused, "reused": reused}
+        if not draft and results.record.cell_rules:
             results = with_cell_verdicts(results, self._shared_snapshots)
+        judgement = None if draft else judge(self._evidence(results), plan.criteria)
+        record = results.record.model_dump(mode="json")
+        if any(bench.timed_out for bench in results.record.results):
+            unfair = "Time ran out. The pairs that finished are not a fair sample, so no figure is shown."
+            return Outcome(Findings(judgement, [unfair]), record, work, (unfair,), complete=False)
+
         results.write_trials(folder)
         deciding = self._independent or self._design
         if story := tell(self._game, deciding, results.pairs(results.deciding()), results.record.chain_steps):
             write_atomically(folder / STORY_FILE, story.model_dump_json(indent=1) + "\n")
-        judgement = None
-        if not self._options.draft:
-            judgement = judge(evidence(results, self._shared_snapshots), plan.criteria)
-        reused = int(results.trials["reused"].sum())
-        work = {"played": results.trials.height - reused, "reused": reused}
-        record = results.record.model_dump(mode="json")
+        found = findings(results, judgement, plan.published)
         headlines = tuple(map(headline, results.record.results))
         if results.record.cell_verdicts:
             record["survival"] = survival(results)
             headlines += (record["survival"],)
-        return Outcome(findings(results, judgement, plan.published), record, work, headlines)
+        if earlier := self._history.standing.verdict(plan.repeats or ""):
+            record["flipped"] = flipped(results, earlier, self._history.standing)
+            section = {"Pairs that flipped": flips_section(record["flipped"], earlier)}
+            found = replace(found, closing=section | dict(found.closing))
+        latency = results.deciding().latency["candidate"]
+        return Outcome(
+            found,
+            record,
+            work,
+            headlines,
+            evidence=(
+                *map(headline, results.of_cell()),
+                *([record["survival"]] if "survival" in record else []),
+            ),
+            benched={bench.role: bench.fingerprints["candidate"] for bench in results.of_cell()},
+            figures={"cost_gate": plan.criteria.cost_gate}
+            | ({"p95_ms": round(latency.p95_ms, 1)} if latency else {}),
+            pairs=letters(results),
+        )
+
+    def _draw_up(
+        self, baseline: dict[str, Any] | None, candidates: dict[str, dict[str, Any] | None]
+    ) -> Docket:
+        plan = self._plan
+        subjects = {
+            name: subject_of(plan.key or plan.candidate, self._candidates[name], candidates[name])
+            for name in dict.fromkeys((plan.reference_cell, *candidates))
+        }
+        opponent = subject_of(plan.baseline, self._baseline, baseline)
+        corpora = {"design": mark_of(self._design)}
+        if self._independent:
+            corpora["independent"] = mark_of(self._independent, self._game)
+        fingerprints = load_game(
+            game_spec(self._workspace, plan.game, plan.rules, plan.content)
+        ).fingerprints()
+        fingerprints |= {f"{role} corpus": mark.content_hash for role, mark in corpora.items()}
+        fingerprints |= {
+            "baseline": opponent.fingerprint,
+            "candidate": subjects[plan.reference_cell].fingerprint,
+        }
+        for cell in plan.cells:
+            if subjects[cell.name].fingerprint != fingerprints["candidate"]:
+                fingerprints[f"candidate in cell {cell.name}"] = subjects[cell.name].fingerprint
+            if isinstance(cell.rules, str):
+                fingerprints[f"rules of cell {cell.name}"] = digest(
+                    load_game(self._games[cell.name]).fingerprints()
+                )
+        return Docket(plan.game, plan.surface, tuple(subjects.values()), opponent, corpora, fingerprints)
+
+    def _why_spent(self) -> str | None:
+        corpus = self._docket.corpora.get("independent")
+        return self._history.standing.why_spent(self._docket.subjects[0], corpus) if corpus else None
+
+    def _earlier_replays(self) -> int:
+        history = self._history
+        return (
+            history.standing.earlier_replays(self._docket.subjects[0], history.slice_id)
+            if self._independent
+            else 0
+        )
+
+    def _evidence(self, results: Results) -> Evidence:
+        burn = self._history.standing.burned(self._docket.subjects[0], self._plan.game)
+        late = any(bench.timed_out for bench in results.record.results)
+        return replace(
+            evidence(results, self._shared_snapshots),
+            changed_since_registration=self._history.changed,
+            out_of_time=late if self._plan.budget_seconds else None,
+            spent=self._why_spent() is not None,
+            burned_by=burn.slice if burn else None,
+            earlier_replays=self._earlier_replays(),
+        )
 
     def _play(self) -> Results:
         benches, frames = [], []
-        planned = list(self._benches())
+        planned, began, budget = list(self._benches()), time.monotonic(), self._plan.budget_seconds
         with Pool(self._options.workers) as pool:
             for number, (cell, role, corpus, plan) in enumerate(planned, 1):
+                left = budget and max(_A_MOMENT, began + budget - time.monotonic())
                 result = run_bench(
-                    plan,
+                    replace(plan, budget_seconds=left),
                     corpus,
                     workspace=self._workspace,
                     executor=pool,
@@ -103,8 +216,8 @@ class PairedStudy:
 
         def planned(cell: CellPlan, role: Role, corpus: Corpus, world: WorldName) -> _Planned:
             bench = BenchPlan(
-                plan.baseline_spec,
-                plan.candidate_spec(cell),
+                self._baseline,
+                self._candidates[cell.name],
                 self._games[cell.name],
                 world,
                 seeds=plan.seeds if world == "sampled" else None,
@@ -150,10 +263,10 @@ class PairedStudy:
         return Record(
             trials_digest=digest([[each.cell, each.role, each.trials_digest] for each in benches]),
             baseline=plan.baseline,
-            candidate=plan.candidate,
+            candidate=plan.key or plan.candidate,
             reranks_baseline=self._reranks_baseline,
             reference=plan.reference_cell,
-            cells={cell.name: dict(plan.candidate_spec(cell).parameters) for cell in plan.cells},
+            cells={cell.name: dict(self._candidates[cell.name].parameters) for cell in plan.cells},
             cell_rules={cell.name: cell.rules for cell in plan.cells if cell.rules is not None},
             game=plan.game,
             rules=plan.rules,

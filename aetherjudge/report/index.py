@@ -1,0 +1,27 @@
+"""The index of a workspace's reports: the ladder so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from aetherjudge.ledger.events import SURFACES
+from aetherjudge.ledger.standing import Standing
+from aetherjudge.report.page import template
+
+
+@dataclass(frozen=True)
+class Rung:
+    slice: str
+    title: str
+    question: str
+    link: str | None
+    stale: tuple[str, ...] = ()
+    """What has changed since its verdict: `rules`, `content` or both."""
+
+
+def render_index(rungs: Sequence[Rung], standing: Standing, league: str | None) -> str:
+    kinds = {key: [standing.kind(key, surface) for surface in SURFACES] for key in standing.engines()}
+    still_open = [each.slice for each in standing.open_signals()]
+    page = template("index.html.j2")
+    return (
+        page.render(rungs=rungs, standing=standing, kinds=kinds, still_open=still_open, league=league) + "\n"
+    )

@@ -1,0 +1,127 @@
+"""Writing slice files: a new one, a repeat of a closed one, and a correction."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from aetherjudge.corpus.storage import corpus_ids, find_corpus
+from aetherjudge.errors import InputError, unknown
+from aetherjudge.files import read_text, write_atomically
+from aetherjudge.ledger.chain import writing
+from aetherjudge.ledger.events import Closed, Look, Superseded
+from aetherjudge.ledger.kinds import after_correction
+from aetherjudge.ledger.standing import Standing, read_standing
+from aetherjudge.report.folder import REPORT_FILE, report_folder
+from aetherjudge.report.page import with_correction
+from aetherjudge.study.index import write_index
+from aetherjudge.study.slices import read_slice, slice_ids
+
+_NOTES = "## Hypothesis\n\n{}\n"
+
+
+def scaffold(
+    workspace: Path, slice_id: str, candidate: str, parameters: Mapping[str, Any], key: str | None = None
+) -> Path:
+    """A slice that challenges the bench's champion, on a held-out corpus that no candidate has seen."""
+    standing = read_standing(workspace)
+    path = _new_path(workspace, standing, slice_id)
+    standing.spec(candidate, parameters).settings()
+    champion, looked_at = (
+        standing.production("bench"),
+        {look.corpus.content_hash for look in standing.events(Look)},
+    )
+    manifests = [find_corpus(name, workspace).manifest for name in corpus_ids(workspace)]
+    designs = sorted((each.id for each in manifests if not each.held_out), key=lambda name: name != "design")
+    unseen = [each.id for each in manifests if each.held_out and each.content_hash not in looked_at]
+    if key is None and parameters:
+        key = f"{candidate.rpartition(':')[2]}-{slice_id}"
+    name = key or candidate
+    promoted = standing.champion("bench", "aethermancer")
+    plan: dict[str, Any] = {
+        "title": f"{name} against {champion}",
+        "question": f"Is {name} better than {champion}, and can we afford it?",
+        "notebooks": ["bench", "replay"],
+        "baseline": champion,
+        **({"baseline_parameters": promoted.parameters} if promoted and promoted.parameters else {}),
+        "candidate": candidate,
+        **({"key": key} if key else {}),
+        **({"candidate_parameters": dict(parameters)} if parameters else {}),
+        "corpora": {
+            "design": designs[0] if designs else "design",
+            "independent": unseen[0] if unseen else f"replay-{slice_id}",
+        },
+        "criteria": {"rule": "standard", "promotion": True},
+    }
+    try:
+        write_atomically(path, tomlkit.dumps(plan))
+    except tomlkit.exceptions.ConvertError as error:
+        raise InputError(
+            f"parameters {json.dumps(parameters)}: TOML has no null; leave that one out"
+        ) from error
+    write_atomically(
+        path.with_suffix(".md"), _NOTES.format("What you expect, and why. Write it before the run.")
+    )
+    return path
+
+
+def repeat(workspace: Path, slice_id: str, new_id: str) -> Path:
+    """Copy a closed slice to a new id, which will be judged under today's rules."""
+    standing, source = read_standing(workspace), read_slice(workspace, slice_id)
+    _closed(standing, slice_id)
+    if new_id in slice_ids(workspace) and read_slice(workspace, new_id).plan.repeats == slice_id:
+        return read_slice(workspace, new_id).path
+    path, plan = _new_path(workspace, standing, new_id), tomlkit.parse(read_text(source.path))
+    plan["repeats"] = slice_id
+    if source.plan.repeats:
+        plan["follows"] = [*source.plan.follows, source.plan.repeats]
+    plan.pop("freezes", None)
+    write_atomically(path, tomlkit.dumps(plan))
+    write_atomically(
+        path.with_suffix(".md"), _NOTES.format(f"That of slice {slice_id}, under today's rules.")
+    )
+    return path
+
+
+def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
+    """The old verdict and its report stay, under a banner."""
+    if not reason.strip():
+        raise InputError("a correction needs a reason; say what was wrong with the old verdict")
+    correction = Superseded(slice=slice_id, by=by, reason=reason.strip())
+    with writing(workspace) as append:
+        standing = read_standing(workspace)
+        verdicts = standing.events(Closed)
+        if verdicts.index(_closed(standing, by)) <= verdicts.index(_closed(standing, slice_id)):
+            raise InputError(
+                f"slice {by} did not close after slice {slice_id}; only a later verdict can replace one"
+            )
+        if earlier := standing.superseded(slice_id):
+            raise InputError(
+                f"slice {slice_id} is already superseded by slice {earlier.by}; supersede that one"
+            )
+        append([correction, *after_correction(standing, correction)])
+    if (report := report_folder(workspace, slice_id) / REPORT_FILE).exists():
+        write_atomically(report, with_correction(read_text(report), correction))
+    write_index(workspace)
+
+
+def _closed(standing: Standing, slice_id: str) -> Closed:
+    if (closed := standing.verdict(slice_id)) is None:
+        others = [each.slice for each in standing.events(Closed)]
+        raise InputError(
+            f"slice {slice_id} has no verdict, so run it first ({unknown('closed slice', slice_id, others)})"
+        )
+    return closed
+
+
+def _new_path(workspace: Path, standing: Standing, slice_id: str) -> Path:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,60}", slice_id):
+        raise InputError(f"slice id {slice_id!r}: use letters, digits, dots and dashes, as in 4.2ter")
+    path = workspace / "slices" / f"{slice_id}.toml"
+    taken = slice_id.casefold() in [name.casefold() for name in slice_ids(workspace)]
+    if taken or standing.registration(slice_id) or path.with_suffix(".md").exists():
+        raise InputError(f"slice {slice_id} exists, in slices/ or in the ledger; choose another id")
+    return path

@@ -1,0 +1,48 @@
+"""Keeping reports/index.html up to date."""
+
+from pathlib import Path
+
+from aetherjudge.errors import InputError
+from aetherjudge.files import write_atomically
+from aetherjudge.ledger.standing import Standing, read_standing
+from aetherjudge.report.folder import REPORT_FILE, report_folder
+from aetherjudge.report.index import Rung, render_index
+from aetherjudge.study.game import registered_game
+from aetherjudge.study.slices import read_slice, slice_ids
+
+INDEX = Path("reports/index.html")
+_LEAGUE = f"league/{REPORT_FILE}"
+
+
+def write_index(workspace: Path) -> Path:
+    standing, path = read_standing(workspace), workspace / INDEX
+    rungs = [_rung(workspace, standing, name) for name in slice_ids(workspace)]
+    html = render_index(rungs, standing, _LEAGUE if (path.parent / _LEAGUE).exists() else None).encode()
+    if not path.exists() or path.read_bytes() != html:
+        write_atomically(path, html)
+    return path
+
+
+def staleness(workspace: Path, standing: Standing, slice_id: str) -> tuple[str, ...]:
+    """The game's fingerprints that have moved since a verdict."""
+    closed, registered = standing.verdict(slice_id), standing.registration(slice_id)
+    if closed and closed.disposes_of:
+        return staleness(workspace, standing, closed.disposes_of)
+    if not (closed and registered):
+        return ()
+    try:
+        today = registered_game(workspace, registered).fingerprints()
+    except InputError:
+        return ("rules",)
+    return tuple(name for name, now in today.items() if closed.fingerprints.get(name, now) != now)
+
+
+def _rung(workspace: Path, standing: Standing, slice_id: str) -> Rung:
+    report = report_folder(workspace, slice_id) / REPORT_FILE
+    link = f"{report.parent.name}/{REPORT_FILE}" if report.exists() else None
+    try:
+        plan = read_slice(workspace, slice_id).plan
+    except InputError:
+        # Another slice, half written, must not fail the one that has just run.
+        return Rung(slice_id, "its file cannot be read", "`aetherjudge slice list` says why.", link)
+    return Rung(slice_id, plan.title, plan.question, link, staleness(workspace, standing, slice_id))

@@ -1,0 +1,152 @@
+"""One run of a slice, as the ledger sees it: registration, looks, abandonment and the verdict."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from aetherjudge.errors import InputError
+from aetherjudge.files import digest
+from aetherjudge.ledger.chain import writing
+from aetherjudge.ledger.events import Abandoned, Closed, Entry, Event, Frozen, Look, Registered, Resumed
+from aetherjudge.ledger.kinds import after_verdict
+from aetherjudge.ledger.standing import Standing, read_standing
+from aetherjudge.study.docket import Docket, History
+from aetherjudge.study.slices import Outcome, Slice
+from aetherjudge.study.subjects import is_reference
+
+
+def open_run(workspace: Path, slice_: Slice, docket: Docket) -> History:
+    """Record that the slice is about to run. For a closed slice that is unchanged, that is nothing."""
+    now = _registration(slice_, docket)
+    with writing(workspace) as append:
+        standing = read_standing(workspace)
+        then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
+        events: list[Event] = [now] if then is None else [] if closing else _resumption(standing, slice_.id)
+        added = append([*events, *_new_looks(standing, slice_.id, docket)])
+    standing = Standing(standing.entries + added)
+    return History(
+        slice_.id, standing.before(closing.number) if closing else standing, changes(then or now, now)
+    )
+
+
+@contextmanager
+def abandoning(workspace: Path, slice_id: str) -> Iterator[None]:
+    """Record a run that ends with no verdict. A kill leaves that to the next run."""
+    try:
+        yield
+    except BaseException as error:
+        cause = (
+            "interrupted" if isinstance(error, KeyboardInterrupt) else f"stopped by {type(error).__name__}"
+        )
+        with writing(workspace) as append:
+            if read_standing(workspace).closing(slice_id) is None:
+                append([Abandoned(slice=slice_id, cause=cause)])
+        raise
+
+
+def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, changed: bool) -> Entry:
+    """Record the verdict with all that follows from it, in one write."""
+    judgement = outcome.findings.judgement
+    assert judgement is not None
+    closed = Closed(
+        slice=slice_.id,
+        verdict=judgement.verdict,
+        tags=judgement.tags,
+        evidence=outcome.evidence or judgement.reasons,
+        trials_digest=outcome.digest,
+        fingerprints=fingerprints_of(docket, outcome),
+        game=docket.game,
+        surface=docket.surface,
+        candidate=docket.subjects[0] if docket.subjects else None,
+        baseline=docket.baseline,
+        benched=outcome.benched,
+        disposes_of=docket.disposes_of,
+        figures=outcome.figures,
+        pairs=outcome.pairs,
+    )
+    frozen = [] if changed else [Frozen(slice=slice_.id, **dict(flag)) for flag in slice_.plan.freezes]
+    with writing(workspace) as append:
+        return append([closed, *after_verdict(read_standing(workspace), closed), *frozen])[0]
+
+
+def fingerprints_of(docket: Docket, outcome: Outcome) -> dict[str, str]:
+    return {**outcome.record.get("fingerprints", {}), **docket.fingerprints}
+
+
+def changes(then: Registered, now: Registered) -> tuple[str, ...]:
+    plan = (
+        [f"the plan ({', '.join(plan_changes(then.plan, now.plan))})"]
+        if then.plan_hash != now.plan_hash
+        else []
+    )
+    return (*plan, *moved(then.fingerprints, now.fingerprints))
+
+
+def moved(then: dict[str, str], now: dict[str, str]) -> list[str]:
+    return [f"the {name}" for name in {**then, **now} if then.get(name) != now.get(name)]
+
+
+def plan_changes(then: object, now: object, place: str = "") -> list[str]:
+    """Each setting that differs, with both values where they are plain."""
+    if then == now:
+        return []
+    if isinstance(then or {}, dict) and isinstance(now or {}, dict) and dict in (type(then), type(now)):
+        old, new = (each if isinstance(each, dict) else {} for each in (then, now))
+        return [
+            told
+            for name in {**old, **new}
+            for told in plan_changes(old.get(name), new.get(name), f"{place}.{name}")
+        ]
+    if any(isinstance(each, list | dict) for each in (then, now)):
+        return [place[1:]]
+    was, is_now = ("unset" if each is None else repr(each) for each in (then, now))
+    return [f"{place[1:]} was {was}, and is {is_now}"]
+
+
+def check_follows(standing: Standing, slice_: Slice, known: list[str]) -> None:
+    for name in filter(None, (*slice_.plan.follows, slice_.plan.repeats)):
+        if name == slice_.id or (name not in known and not standing.registration(name)):
+            raise InputError(f"follows: {name!r} is no other slice of this workspace; correct or remove it")
+
+
+def _registration(slice_: Slice, docket: Docket) -> Registered:
+    meaning = slice_.plan.meaning()
+    return Registered(
+        slice=slice_.id,
+        plan_hash=digest(meaning),
+        plan=meaning,
+        corpora={role: mark.model_copy(update={"combats": ()}) for role, mark in docket.corpora.items()},
+        subjects=tuple({each.fingerprint: each for each in docket.subjects}.values()),
+        fingerprints=dict(docket.fingerprints),
+    )
+
+
+def _resumption(standing: Standing, slice_id: str) -> list[Event]:
+    runs = (
+        each.event
+        for each in standing.entries[::-1]
+        if isinstance(each.event, Registered | Abandoned | Resumed)
+    )
+    last = next(event for event in runs if event.slice == slice_id)
+    unrecorded = [] if isinstance(last, Abandoned) else [Abandoned(slice=slice_id, cause="killed")]
+    return [*unrecorded, Resumed(slice=slice_id)]
+
+
+def _new_looks(standing: Standing, slice_id: str, docket: Docket) -> list[Look]:
+    """A slice's look is recorded once, and again only for a configuration or a corpus that is new to it."""
+    by, looks = f"slice {slice_id}", []
+    playing = [
+        *docket.subjects,
+        *([docket.baseline] if docket.baseline and not is_reference(docket.baseline) else []),
+    ]
+    for mark in docket.corpora.values():
+        own = [
+            look
+            for look in standing.events(Look)
+            if look.by == by and look.corpus.content_hash == mark.content_hash
+        ]
+        recorded = {each.fingerprint for look in own for each in look.subjects}
+        subjects = {each.fingerprint: each for each in playing if each.fingerprint not in recorded}
+        if mark.combats and subjects:
+            looks.append(Look(by=by, corpus=mark, subjects=tuple(subjects.values())))
+    return looks

@@ -1,0 +1,149 @@
+"""Checking a workspace against its ledger, clause by clause."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.errors import InputError
+from aetherjudge.files import digest
+from aetherjudge.ledger import invariants
+from aetherjudge.ledger.chain import RESTORE, read_chain
+from aetherjudge.ledger.events import Closed, Registered
+from aetherjudge.ledger.standing import Standing
+from aetherjudge.report.folder import VERDICT_FILE, last_verdict
+from aetherjudge.study.registration import plan_changes
+from aetherjudge.study.slices import read_slice, slice_ids
+
+
+@dataclass(frozen=True)
+class Check:
+    clause: str
+    breaches: tuple[str, ...] | None
+    """None if it could not be checked."""
+
+
+@dataclass(frozen=True)
+class Verification:
+    entries: int
+    checks: tuple[Check, ...]
+    open_signals: tuple[str, ...]
+
+    @property
+    def holds(self) -> bool:
+        return not any(check.breaches for check in self.checks)
+
+
+def verify(workspace: Path) -> Verification:
+    slice_ids(workspace)
+    chain = read_chain(workspace)
+    standing = Standing(chain.entries)
+    clauses = {
+        "The ledger is as long as its head says": iter(
+            [f"{chain.head_fault}; {RESTORE}"] if chain.head_fault else []
+        ),
+        "Each report names its entry, and agrees with it": _reports(workspace, standing),
+        "Each verdict follows a registration, once": invariants.registered_first(standing),
+        "Plans are as registered": _plans(workspace, standing),
+        "Corpora are as registered": _corpora(workspace, standing),
+        "No promotion without an independent replay": invariants.replayed_before_promotion(standing),
+        "The replayed configuration is the one designed": invariants.replayed_as_designed(standing),
+        "No promotion on a spent corpus": invariants.unspent(standing),
+        "Only a verdict changes a kind, and a signal changes none": invariants.kinds_follow_verdicts(
+            standing
+        ),
+        "What was rejected stays burned": invariants.burned_stays_burned(standing),
+        "Frozen flags hold": _flags(standing),
+    }
+    broken = (f"{chain.line_fault}; {RESTORE}",) if chain.line_fault else ()
+    checks = [Check("No line of the ledger was edited, dropped or reordered", broken)]
+    checks += [Check(clause, None if broken else tuple(breaches)) for clause, breaches in clauses.items()]
+    return Verification(
+        len(chain.entries), tuple(checks), tuple(each.slice for each in standing.open_signals())
+    )
+
+
+def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
+    for path in sorted(workspace.glob(f"reports/slice-*/{VERDICT_FILE}")):
+        record, place = last_verdict(path.parent), path.relative_to(workspace).as_posix()
+        named, closing = record.get("ledger"), standing.closing(path.parent.name.removeprefix("slice-"))
+        if not isinstance(named, dict) or not isinstance(named.get("entry"), int):
+            yield f"{place} names no entry of the ledger; run the slice again"
+        elif named["entry"] > len(standing.entries):
+            yield (
+                f"the ledger has a cut tail: {place} names entry {named['entry']}, and it ends at "
+                f"{len(standing.entries)}; {RESTORE}"
+            )
+        elif closing is None or (closing.number, closing.hash) != (named["entry"], named.get("hash")):
+            yield (
+                f"the ledger was rewritten: its entry {named['entry']} is not the one that {place} names; "
+                f"{RESTORE}"
+            )
+        elif isinstance(closed := closing.event, Closed):
+            said = (record.get("verdict"), record.get("tags"), record.get("trials_digest"))
+            withheld = said[0] == "INCONCLUSIVE" and record.get("reproduction")
+            if said != (closed.verdict, list(closed.tags), closed.trials_digest) and not withheld:
+                yield (
+                    f"{place} was edited: its verdict or digest is not that of entry {closing.number}; run "
+                    "the slice again"
+                )
+
+
+def _in_force(standing: Standing) -> Iterator[Registered]:
+    """The files of a slice may move on once it is superseded, or was closed because they had."""
+    for registered in standing.events(Registered):
+        closed = standing.verdict(registered.slice)
+        if not standing.superseded(registered.slice) and not (closed and "CHANGED" in closed.tags):
+            yield registered
+
+
+def _plans(workspace: Path, standing: Standing) -> Iterator[str]:
+    for registered in _in_force(standing):
+        try:
+            meaning = read_slice(workspace, registered.slice).plan.meaning()
+        except InputError as error:
+            yield (
+                f"slice {registered.slice} is registered, and its plan is gone or unreadable ({error}); "
+                "restore it"
+            )
+            continue
+        if digest(meaning) != registered.plan_hash:
+            yield (
+                f"slices/{registered.slice}.toml was changed after registration: "
+                f"{'; '.join(plan_changes(registered.plan, meaning))}. Restore it, and make the change in a "
+                "new slice"
+            )
+
+
+def _corpora(workspace: Path, standing: Standing) -> Iterator[str]:
+    marks = {
+        (mark.id, mark.content_hash): (mark, each.slice)
+        for each in _in_force(standing)
+        for mark in each.corpora.values()
+    }
+    for mark, slice_id in marks.values():
+        edited = f"corpus {mark.id} was edited after slice {slice_id} registered it"
+        try:
+            manifest = find_corpus(mark.id, workspace).manifest
+        except InputError as error:
+            yield f"{edited}: {error}"
+            continue
+        if manifest.content_hash != mark.content_hash:
+            yield f"{edited}: its content hash has moved; restore it"
+        elif mark.held_out and not manifest.held_out:
+            yield f"{edited}: it is no longer marked held_out; restore it"
+
+
+def _flags(standing: Standing) -> Iterator[str]:
+    engines = standing.engines()
+    for flag in standing.frozen():
+        try:
+            value = (engines.get(flag.key) or standing.spec(flag.key, {})).settings().get(flag.flag)
+        except InputError as error:
+            yield f"{flag.key} has a frozen flag, and cannot be read: {error}"
+            continue
+        if value != flag.value:
+            yield (
+                f"{flag.key}'s {flag.flag} is {value}, and slice {flag.slice} froze it at {flag.value}; "
+                "give the variant a new key"
+            )
