@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Verdict = Literal["OK", "DRIFT", "REJECT", "ARCHIVE", "SERIOUS_SIGNAL", "INCONCLUSIVE"]
+Verdict = Literal["OK", "DRIFT", "REJECT", "ARCHIVE", "SERIOUS_SIGNAL", "INCONCLUSIVE", "NO_VERDICT"]
+"""NO_VERDICT closes an audit slice, tagged MAP or EXONERATE. The ladder never gives it."""
 Status = Literal["passed", "failed", "not applicable"]
 
 

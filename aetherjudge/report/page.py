@@ -40,6 +40,7 @@ class Findings:
     summary: Html = field(default_factory=Html)
     """Shown with the verdict."""
     gate_banner: Html = banners.GATE
+    diagnostics_banner: Html = banners.DIAGNOSTICS
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,9 @@ def render(page: Page) -> str:
     results = _cells([cell for cell in cells if _tagged(cell, GATE_TAG)])
     sections = {
         "The experiment": stack(page.findings.setup, _markdown(page.notes)),
-        "Diagnostics": stack(banners.DIAGNOSTICS, diagnostics) if diagnostics else Html(),
+        "Diagnostics": stack(page.findings.diagnostics_banner, diagnostics) if diagnostics else Html(),
     }
-    if judgement:
+    if judgement and judgement.gates:
         sections["Gates"] = stack(page.findings.gate_banner, _gate_table(judgement.gates), results)
     else:
         sections["Results"] = results

@@ -170,7 +170,8 @@ def _is_news(record: dict[str, Any], last: dict[str, Any]) -> bool:
 
 def _footer(slice_id: str, record: dict[str, Any], options: Options) -> str:
     work, entry, again = record["work"], record.get("ledger"), record.get("reproduction")
-    sentences = [f"The verdict is entry {entry['entry']} of the ledger."] if entry else []
+    closed = "finding" if record["verdict"] == "NO_VERDICT" else "verdict"
+    sentences = [f"The {closed} is entry {entry['entry']} of the ledger."] if entry else []
     sentences += [again["note"]] if again else []
     if any(work.values()):
         sentences.append(

@@ -23,6 +23,7 @@ KINDS = {
     "paired": "aetherjudge.study.paired.plan:PairedPlan",
     "disposition": "aetherjudge.study.disposition.plan:DispositionPlan",
     "fidelity": "aetherjudge.study.fidelity.plan:FidelityPlan",
+    "audit": "aetherjudge.study.audit.plan:AuditPlan",
     "calibration": "aetherjudge.study.calibration.plan:CalibrationPlan",
 }
 _PRESENTATION = {"title", "notebooks", "parameters", "published"}

@@ -1,0 +1,1 @@
+"""Diagnostics. Each says where to look, and none can reach a gate."""

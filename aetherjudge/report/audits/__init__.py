@@ -1,0 +1,1 @@
+"""Showing audits: their stored frames, figures and tables."""

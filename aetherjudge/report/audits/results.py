@@ -1,0 +1,87 @@
+"""What an audit slice leaves in its report's folder."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+from pydantic import BaseModel, JsonValue
+
+from aetherjudge.audits.finding import Tag
+from aetherjudge.corpus.model import Counts
+from aetherjudge.errors import InputError, unknown
+from aetherjudge.files import write_atomically
+from aetherjudge.report.folder import last_verdict
+from aetherjudge.report.markup import Html, count, prose
+
+
+class AuditRecord(BaseModel, frozen=True):
+    audit: str
+    title: str
+    settings: dict[str, JsonValue]
+    counts: Counts
+    rows: int
+    digest: str
+    tag: Tag
+    sentences: tuple[str, ...]
+    figures: dict[str, float]
+
+
+class Record(BaseModel, frozen=True):
+    """The part of verdict.json that is an audit slice's own."""
+
+    rules: str
+    corpus: str
+    provenance: str
+    fingerprints: dict[str, str]
+    audits: dict[str, AuditRecord]
+
+    @property
+    def headlines(self) -> tuple[str, ...]:
+        return tuple(
+            f"{each.title}{'' if name == each.audit else f', {name}'} ({each.tag}): {each.sentences[0]}"
+            for name, each in self.audits.items()
+        )
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    """One audit of a slice."""
+
+    name: str
+    record: AuditRecord
+    frame: pl.DataFrame
+    provenance: str
+    """The sample and its source, to end a figure's caption."""
+
+    @classmethod
+    def read(cls, folder: Path | str, name: str) -> "AuditResult":
+        stored = last_verdict(Path(folder))
+        if "audits" not in stored:
+            raise InputError(f"{folder}: holds no report of an audit slice; run one, and name its folder")
+        record = Record.model_validate(stored)
+        if name not in record.audits:
+            raise InputError(f"{folder}: {unknown('audit', name, record.audits)}")
+        if not (path := _frame_path(Path(folder), name)).exists():
+            raise InputError(f"{path}: is missing; `aetherjudge slice run {stored['slice']}` writes it")
+        audit = record.audits[name]
+        provenance = (
+            f"{count(audit.counts.snapshots, 'snapshot')} of {count(audit.counts.combats, 'combat')}, corpus "
+            f"{record.corpus} ({record.provenance}); rules “{record.rules}”, partly assumed. AetherJudge, "
+            f"slice {stored['slice']}, frame {audit.digest[:8]}. HYPOTHESIS-GENERATING ONLY."
+        )
+        return cls(name, audit, pl.read_parquet(path), provenance)
+
+    def finding(self) -> Html:
+        first, *rest = self.record.sentences
+        return prose(f"{self.record.tag}. {first}", *rest)
+
+
+def write_frame(folder: Path, name: str, frame: pl.DataFrame) -> None:
+    data = io.BytesIO()
+    frame.write_parquet(data)
+    write_atomically(_frame_path(folder, name), data.getvalue())
+
+
+def _frame_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.parquet"

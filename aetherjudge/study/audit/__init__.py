@@ -1,0 +1,1 @@
+"""Slices that run audits, and end with no verdict."""
