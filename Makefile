@@ -24,7 +24,7 @@ help:
 	@echo "make test       run the tests; ARGS='-k NAME' goes to pytest"
 	@echo "make lint       check style, types, layers, and that notebooks hold no output"
 	@echo "make format     format the code and strip the notebooks"
-	@echo "make lab        open the notebooks in JupyterLab"
+	@echo "make lab        explore fights in JupyterLab"
 	@echo "make setup      make .venv with every extra"
 	@echo "make pins       update constraints.txt after a change to the dependencies"
 
@@ -62,7 +62,7 @@ format: venv
 	$(if $(NOTEBOOKS),$(RUN) nbstripout $(STRIP) $(NOTEBOOKS))
 
 lab: venv
-	$(RUN) jupyterlab
+	$(RUN) jupyterlab notebooks/explore.ipynb
 
 pins: venv
 	$(RUN) uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \
