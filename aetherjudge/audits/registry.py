@@ -1,7 +1,8 @@
 """Audits by name. Entries name their functions as text, so that listing them imports no kernel.
 
 An audit is `function(game, corpus, **settings)` and returns a frame; its annotations type the settings.
-A setting named `engine`, with one named `parameters`, is the engine under audit.
+A setting named `engine`, with one named `parameters`, is the engine under audit; `baseline` and `oracle`
+name other engines. A slice fingerprints them all.
 """
 
 import functools
@@ -31,7 +32,67 @@ class AuditEntry:
     """`module:function`, from the frame to a `Finding`."""
 
 
-AUDITS: dict[str, AuditEntry] = {}
+AUDITS: dict[str, AuditEntry] = {
+    "regret": AuditEntry(
+        "Regret lab", "aetherjudge.audits.regret:regret_lab", "aetherjudge.audits.regret:finding"
+    ),
+    "oracle": AuditEntry(
+        "Oracle mining", "aetherjudge.audits.oracle:oracle_mining", "aetherjudge.audits.oracle:finding"
+    ),
+    "mechanics": AuditEntry(
+        "Regret and wins by mechanic",
+        "aetherjudge.audits.mechanics:by_mechanic",
+        "aetherjudge.audits.mechanics:finding",
+    ),
+    "features": AuditEntry(
+        "Single-state features",
+        "aetherjudge.audits.features:win_features",
+        "aetherjudge.audits.features:finding",
+    ),
+    "tail": AuditEntry(
+        "Rollout tail", "aetherjudge.audits.tail:rollout_tail", "aetherjudge.audits.tail:finding"
+    ),
+    "stability": AuditEntry(
+        "Score stability",
+        "aetherjudge.audits.stability:score_stability",
+        "aetherjudge.audits.stability:finding",
+    ),
+    "simulator-forecast": AuditEntry(
+        "Simulator forecast",
+        "aetherjudge.audits.simulator_forecast:simulator_forecast",
+        "aetherjudge.audits.simulator_forecast:finding",
+    ),
+    "forecast-drift": AuditEntry(
+        "Forecast drift",
+        "aetherjudge.audits.forecast_drift:forecast_drift",
+        "aetherjudge.audits.forecast_drift:finding",
+    ),
+    "depth-disagreement": AuditEntry(
+        "Depth disagreement",
+        "aetherjudge.audits.depth_disagreement:depth_disagreement",
+        "aetherjudge.audits.depth_disagreement:finding",
+    ),
+    "drift-attribution": AuditEntry(
+        "Disagreement due to drift",
+        "aetherjudge.audits.perfect_forecast:drift_attribution",
+        "aetherjudge.audits.perfect_forecast:attribution_finding",
+    ),
+    "foresight": AuditEntry(
+        "Defeats with a perfect forecast",
+        "aetherjudge.audits.perfect_forecast:foresight",
+        "aetherjudge.audits.perfect_forecast:foresight_finding",
+    ),
+    "damage-debt": AuditEntry(
+        "Damage debt",
+        "aetherjudge.audits.damage_debt:damage_debt",
+        "aetherjudge.audits.damage_debt:finding",
+    ),
+    "outcome-telemetry": AuditEntry(
+        "Outcome telemetry",
+        "aetherjudge.audits.outcome_telemetry:outcome_telemetry",
+        "aetherjudge.audits.outcome_telemetry:finding",
+    ),
+}
 
 
 def audit_entry(name: str) -> AuditEntry:

@@ -12,6 +12,8 @@ FEW_CLUSTERS = 20
 
 def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     """Every clause is checked and shown; the first rung that applies decides."""
+    if not isinstance(evidence, Evidence):
+        raise TypeError(f"a gate reads only the Evidence of paired benches, not a {type(evidence).__name__}")
     cell = evidence.reference
     admissible = list(clauses.admissible(evidence, criteria))
     not_falsified = list(clauses.not_falsified(cell, criteria))

@@ -98,6 +98,8 @@ def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
             raise InputError(
                 f"slice {by} did not close after slice {slice_id}; only a later verdict can replace one"
             )
+        if _closed(standing, by).verdict == "NO_VERDICT" != _closed(standing, slice_id).verdict:
+            raise InputError(f"slice {by} is an audit, and cannot replace a verdict; bench the claim again")
         if earlier := standing.superseded(slice_id):
             raise InputError(
                 f"slice {slice_id} is already superseded by slice {earlier.by}; supersede that one"

@@ -22,7 +22,7 @@ def forest(
     percent: bool = True,
     reference: float | None = None,
 ) -> Chart:
-    """Up to three series, each with an estimate for each row's label. Labels should give their sample size."""
+    """Up to three series, each with an estimate for each row's label. Put the sample size in the label."""
     labels = list(dict.fromkeys(label for rows in series.values() for label in rows))
     caption = f"{note} Bars are 95% intervals by combat. {result.provenance}".strip()
     height = 0.9 + len(labels) * (0.14 + 0.1 * len(series))

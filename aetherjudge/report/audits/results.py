@@ -57,6 +57,8 @@ class AuditResult:
     @classmethod
     def read(cls, folder: Path | str, name: str) -> "AuditResult":
         stored = last_verdict(Path(folder))
+        # A paired slice keeps its audits apart from its evidence.
+        stored |= stored.get("diagnostics", {})
         if "audits" not in stored:
             raise InputError(f"{folder}: holds no report of an audit slice; run one, and name its folder")
         record = Record.model_validate(stored)

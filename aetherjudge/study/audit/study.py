@@ -16,6 +16,8 @@ from aetherjudge.study.game import game_spec
 from aetherjudge.study.slices import Options, Outcome
 from aetherjudge.study.subjects import mark_of
 
+_RIVALS = ("baseline", "oracle")
+
 
 class AuditStudy:
     def __init__(self, plan: AuditPlan, workspace: Path, options: Options) -> None:
@@ -32,6 +34,9 @@ class AuditStudy:
                 getattr(settings, "engine", "beam"), getattr(settings, "parameters", None) or {}
             )
             self._fingerprints[f"engine of {label}"] = engine.fingerprint(self._game)
+            for role in _RIVALS:
+                if isinstance(key := getattr(settings, role, None), str):
+                    self._fingerprints[f"{role} of {label}"] = EngineSpec(key).fingerprint(self._game)
 
     def docket(self) -> Docket:
         fingerprints = self._fingerprints | {"corpus": self._corpus.manifest.content_hash}

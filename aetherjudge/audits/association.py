@@ -1,0 +1,69 @@
+"""Whether columns go with a yes-or-no result, tested by combat and corrected for their number."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import stats
+
+from aetherjudge.stats.exact import cluster_test, holm
+from aetherjudge.stats.intervals import Estimate
+
+ALPHA = 0.05
+_LEVELS = 1000  # The cluster test takes whole numbers.
+
+
+@dataclass(frozen=True)
+class Association:
+    name: str
+    auc: Estimate
+    """The chance that a row with the result has a higher value than a row without. One half is no link."""
+    p_adjusted: float
+
+
+def associations(frame: pl.DataFrame, columns: list[str], result: str) -> list[Association]:
+    """The strongest first. A column that never varies is no test, and none is if the result never varies.
+
+    Each combat's share of the rank covariance has its sign flipped as a whole, so its rows count once.
+    """
+    hits = frame[result].to_numpy().astype(bool)
+    combats = frame["combat"].rank("dense").to_numpy().astype(np.int64) - 1
+    values = {name: frame[name].cast(pl.Float64).to_numpy() for name in columns if frame[name].n_unique() > 1}
+    if hits.all() or not hits.any():
+        return []
+    totals = {
+        name: np.bincount(combats, (stats.rankdata(each) - (each.size + 1) / 2) * (hits - hits.mean()))
+        for name, each in values.items()
+    }
+    found = [
+        Association(name, _auc_by_combat(values[name], hits, combats), p)
+        for name, p in adjusted_p_values(totals).items()
+    ]
+    return sorted(found, key=lambda each: (each.p_adjusted, -abs(each.auc.value - 0.5)))
+
+
+def adjusted_p_values(totals: Mapping[str, NDArray[np.float64]]) -> dict[str, float]:
+    """For each name's totals by combat, the two-sided cluster test after Holm's adjustment."""
+    p_values = []
+    for each in totals.values():
+        whole = np.round(each * _LEVELS / (np.abs(each).max(initial=0) or 1))
+        p_values.append(min(1, 2 * cluster_test(whole, reverse=bool(whole.sum() < 0))))
+    return dict(zip(totals, holm(p_values), strict=True))
+
+
+def _auc_by_combat(
+    values: NDArray[np.float64], hits: NDArray[np.bool_], combats: NDArray[np.int64]
+) -> Estimate:
+    def auc(kept: NDArray[np.bool_]) -> float:
+        signs = np.sign(values[kept & hits, None] - values[kept & ~hits])
+        return float(signs.mean() + 1) / 2 if signs.size else np.nan
+
+    value = auc(np.ones_like(hits))
+    left_out = np.array([auc(combats != each) for each in np.unique(combats)])
+    if np.isnan(left_out).any():
+        return Estimate(value)
+    freedom = left_out.size - 1
+    reach = float(stats.t.ppf(0.975, freedom) * np.sqrt(freedom * left_out.var()))
+    return Estimate(value, max(0, value - reach), min(1, value + reach))

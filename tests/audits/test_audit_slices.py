@@ -1,0 +1,131 @@
+import json
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from toy_slices import CHECKOUT
+
+from aetherjudge.audits.registry import AUDITS, find
+from aetherjudge.corpus.storage import find_corpus, write_corpus
+from aetherjudge.errors import InputError
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.ladder import judge
+from aetherjudge.ledger.chain import writing
+from aetherjudge.ledger.events import Closed, KindChanged
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.report.audits.results import AuditResult
+from aetherjudge.study import run
+from aetherjudge.study.authoring import supersede
+from aetherjudge.study.run import run_slice
+from aetherjudge.study.slices import read_slice, slice_ids
+from aetherjudge.study.verify import verify
+
+NOTEBOOKS = ("regret", "oracle", "mechanics", "features", "tail", "stability", "simulator-forecast")
+HEAD = 'kind = "audit"\ntitle = "Look"\nquestion = "Where?"\ncorpus = "small"\n'
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    design = find_corpus("design", CHECKOUT).snapshots
+    late = [each for each in design if each.tags["round"] == each.tags["rounds"] - 1]
+    write_corpus(tmp_path / "corpora/small", late[:2], provenance="synthetic")
+    write_corpus(tmp_path / "corpora/kept", late[2:3], provenance="synthetic", held_out=True)
+    shutil.copytree(CHECKOUT / "notebooks", tmp_path / "notebooks")
+    (tmp_path / "slices").mkdir()
+    return tmp_path
+
+
+def write(workspace, name, audit="tail", head=HEAD, tail=""):
+    (workspace / f"slices/{name}.toml").write_text(f'{head}[[audits]]\naudit = "{audit}"\n{tail}')
+
+
+def run_here(path, parameters, folder):
+    """A notebook's cells run in this process, which spares starting a kernel for each."""
+    notebook, names = nbformat.reads(Path(path).read_text(encoding="utf-8"), 4), {}
+    for cell in (each for each in notebook.cells if each.cell_type == "code"):
+        if cell.metadata.get("tags") == ["parameters"] or "\n" in cell.source:
+            exec(cell.source, names)
+            names["folder"] = folder
+        else:
+            shown = eval(cell.source, names)
+            html = shown if isinstance(shown, str) else shown.title
+            cell.outputs = [nbformat.v4.new_output("display_data", {"text/html": str(html)})]
+    return notebook
+
+
+def test_the_regret_report_carries_both_of_its_strings_over_its_triage(workspace):
+    write(workspace, "r", "regret", HEAD + 'notebooks = ["regret"]\n')
+    html = run_slice(workspace, "r").report.read_text(encoding="utf-8")
+    triage = html[html.index("Triage") :]
+    assert "HYPOTHESIS-GENERATING METRICS" in triage
+    assert "NOT a promotion gate" in triage
+    assert "PROMOTION-GATE" not in html
+    assert "gate-table" not in html.partition("<body>")[2]
+
+
+@pytest.mark.parametrize("audit", NOTEBOOKS[1:])
+def test_every_other_report_is_hypothesis_generating_only(workspace, monkeypatch, audit):
+    monkeypatch.setattr(run, "run_notebook", run_here)
+    monkeypatch.setattr("aetherjudge.report.style.Chart.save", lambda chart, _: chart)
+    write(workspace, "a", audit, HEAD + f'notebooks = ["{audit}"]\n')
+    body = run_slice(workspace, "a").report.read_text(encoding="utf-8").partition("<body>")[2]
+    assert "HYPOTHESIS-GENERATING ONLY" in body[body.index("<h2>Diagnostics") :]
+    assert "HYPOTHESIS-GENERATING METRICS" not in body
+    assert "PROMOTION-GATE" not in body
+
+
+def test_an_audit_slice_is_recorded_with_no_verdict_and_is_reproduced(workspace):
+    write(workspace, "a", tail="combats = 1\n")
+    first, again = run_slice(workspace, "a"), run_slice(workspace, "a")
+    assert (first.record["verdict"], first.record["tags"]) == ("NO_VERDICT", ["MAP"])
+    assert again.record["reproduction"]["reproduced"]
+    assert AuditResult.read(first.report.parent, "tail").frame.height == 1
+    assert json.loads((first.report.parent / "verdict.json").read_text())["gates"] == []
+    assert "MAP" in (workspace / "reports/index.html").read_text(encoding="utf-8")
+    assert verify(workspace).holds
+
+
+def test_an_audits_result_cannot_be_passed_to_a_gate(workspace):
+    with writing(workspace) as append:
+        append([Closed(slice="old", verdict="OK", trials_digest="0")])
+    write(workspace, "a")
+    result = AuditResult.read(run_slice(workspace, "a").report.parent, "tail")
+    for offered in (result.frame, find("tail", result.frame), result.record):
+        with pytest.raises(TypeError, match="only the Evidence of paired benches"):
+            judge(offered, Criteria())
+    (workspace / "slices/d.toml").write_text('kind = "disposition"\ntitle = "T"\nquestion = "Q"\nof = "a"\n')
+    with pytest.raises(InputError, match="benched no candidate"):
+        run_slice(workspace, "d")
+    with pytest.raises(InputError, match="is an audit, and cannot replace a verdict"):
+        supersede(workspace, "old", "a", "The regret count is high.")
+    assert not read_standing(workspace).events(KindChanged)
+
+
+@pytest.mark.parametrize(
+    ("audit", "head", "tail", "message"),
+    [
+        ("regrets", HEAD, "", "unknown audit 'regrets'"),
+        ("regret", HEAD, "settings = { topk = 2 }", "topk: no such setting"),
+        ("regret", HEAD, 'settings = { engine = "bean" }', "unknown engine 'bean'"),
+        ("features", HEAD, 'settings = { baseline = "bean" }', "unknown engine 'bean'"),
+        ("tail", HEAD, '[[audits]]\naudit = "tail"', "listed twice"),
+        ("tail", HEAD.replace("small", "kept"), "", "is held out"),
+        (
+            "tail",
+            HEAD,
+            '[[freezes]]\nkey = "beam"\nflag = "lookahead"\nvalue = 3\nreason = "R"',
+            "binds no engine",
+        ),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_registered(workspace, audit, head, tail, message):
+    write(workspace, "a", audit, head, tail)
+    with pytest.raises(InputError, match=message):
+        run_slice(workspace, "a")
+    assert not read_standing(workspace).entries
+
+
+def test_every_audit_is_in_a_shipped_slice():
+    plans = [read_slice(CHECKOUT, each).plan for each in slice_ids(CHECKOUT)]
+    assert {step.audit for plan in plans if plan.kind == "audit" for step in plan.audits} == set(AUDITS)
