@@ -49,6 +49,9 @@ ENGINES = {
     "beam-antiwaste-v1": EngineEntry(
         "aetherjudge.engines.antiwaste:AntiWaste", "candidate", "The beam, less wasteful Flasks and Whips"
     ),
+    "beam-debt-v1": EngineEntry(
+        "aetherjudge.engines.debt:DebtPenalty", "candidate", "The beam, with a penalty on damage debt"
+    ),
     "beam-dither": EngineEntry(
         "aetherjudge.engines.chance:Dither", "baseline", "One of the beam's best plans, at random"
     ),

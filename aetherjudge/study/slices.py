@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 KINDS = {
     "paired": "aetherjudge.study.paired.plan:PairedPlan",
     "disposition": "aetherjudge.study.disposition.plan:DispositionPlan",
+    "ceiling": "aetherjudge.study.ceiling.plan:CeilingPlan",
     "fidelity": "aetherjudge.study.fidelity.plan:FidelityPlan",
     "audit": "aetherjudge.study.audit.plan:AuditPlan",
     "calibration": "aetherjudge.study.calibration.plan:CalibrationPlan",

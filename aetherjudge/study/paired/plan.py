@@ -10,6 +10,7 @@ from aetherjudge.games.protocol import WorldName
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.ledger.events import Surface
 from aetherjudge.report.paired.published import Published
+from aetherjudge.study.audit.plan import AuditPlan, AuditStep
 from aetherjudge.study.game import AETHERMANCER, Rules
 from aetherjudge.study.slices import Options, Plan, Settings, Study
 
@@ -52,6 +53,8 @@ class PairedPlan(Plan):
     """Pairs for each snapshot, wherever the sampled world is played."""
     criteria: Criteria = Criteria()
     published: Published | None = None
+    diagnostics: tuple[AuditStep, ...] = ()
+    """Audits of the design corpus, run once the verdict is drawn."""
 
     @model_validator(mode="after")
     def _cells_are_named(self) -> Self:
@@ -79,6 +82,21 @@ class PairedPlan(Plan):
         if self.seeds and self.judged_world == "exact" and not self.replays_sampled:
             raise ValueError("seeds: this slice never plays the sampled world; remove seeds")
         return self
+
+    @model_validator(mode="after")
+    def _diagnostics_can_run(self) -> Self:
+        if self.diagnostics and self.game != AETHERMANCER:
+            raise ValueError("diagnostics: the audits know only Aethermancer; remove them")
+        if len({step.label for step in self.diagnostics}) < len(self.diagnostics):
+            raise ValueError("diagnostics: one is listed twice; give the repeat a `name`")
+        return self
+
+    @property
+    def audit_plan(self) -> AuditPlan | None:
+        if not self.diagnostics:
+            return None
+        shared = self.model_dump(include={"title", "question", "rules", "content"}, exclude_none=True)
+        return AuditPlan(**shared, corpus=self.corpora.design, audits=self.diagnostics)
 
     @property
     def reference_cell(self) -> str:

@@ -78,6 +78,7 @@ class PairedStudy:
         for snapshot in self._design.snapshots:
             decode(self._game, self._design, snapshot)
         self._shared_snapshots = self._count_shared()
+        self._audits = plan.audit_plan.prepare(workspace, options) if plan.audit_plan else None
 
     def docket(self) -> Docket:
         return self._docket
@@ -111,6 +112,8 @@ class PairedStudy:
             return Outcome(Findings(judgement, [unfair]), record, work, (unfair,), complete=False)
 
         results.write_trials(folder)
+        if self._audits:
+            record["diagnostics"] = self._audits.run(folder).record
         deciding = self._independent or self._design
         if story := tell(self._game, deciding, results.pairs(results.deciding()), results.record.chain_steps):
             write_atomically(folder / STORY_FILE, story.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,67 @@
+"""Damage debt: HP that the party loses, less HP that the enemies lose, both net of healing."""
+
+import itertools
+from typing import Any
+
+import polars as pl
+
+from aetherjudge.audits.estimates import figures_of, rate_of, share_in_words
+from aetherjudge.audits.fights import Depth, Seeds, fights, moves_of
+from aetherjudge.audits.finding import Finding
+from aetherjudge.corpus.model import Corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.games.protocol import WorldName
+
+IN_DEBT = pl.col("debt") > 0
+DEFEAT = pl.col("outcome") == "defeat"
+
+_SCHEMA = pl.Schema(
+    {"combat": str, "snapshot": str, "repeat": int, "outcome": str}
+    | dict.fromkeys(("round", "rounds_played", "rounds_left", "taken", "dealt", "window", "debt"), int)
+)
+
+
+def damage_debt(
+    game: Aethermancer,
+    corpus: Corpus,
+    engine: str = "beam",
+    parameters: dict[str, Any] | None = None,
+    world: WorldName = "sampled",
+    seeds: Seeds = 4,
+    window: Depth = 3,
+) -> pl.DataFrame:
+    """A row for each round of each fight. `debt` sums `taken` less `dealt` over the last `window` rounds."""
+    rows = []
+    for start, fight in fights(game, corpus, EngineSpec(engine, parameters or {}), world, seeds):
+        openings = {state.header.round: state for state, _ in reversed(moves_of(fight))}
+        marks = [*map(game.facts, (*reversed(openings.values()), fight.final))]
+        balances = []
+        for played, (before, after) in enumerate(itertools.pairwise(marks), 1):
+            taken, dealt = (before[side] - after[side] for side in ("ally_hp", "enemy_hp"))
+            balances.append(taken - dealt)
+            when = {"round": before["round"], "rounds_played": played, "rounds_left": len(openings) - played}
+            sums = {"taken": taken, "dealt": dealt, "window": window, "debt": sum(balances[-window:])}
+            rows.append(start.labels | {"outcome": fight.outcome} | when | sums)
+    return pl.DataFrame(rows, _SCHEMA)
+
+
+def finding(frame: pl.DataFrame) -> Finding:
+    # The last round of a defeat is in debt almost by definition, so it is left out.
+    eve, window = frame.filter(rounds_left=1), frame["window"][0]
+    lost, won = eve.filter(DEFEAT), eve.filter(outcome="victory")
+    if (before_defeat := rate_of(lost, IN_DEBT)) is None:
+        return Finding("MAP", ("No fight of two rounds or more was lost, so there is no defeat to explain.",))
+    early = frame.filter(pl.col("rounds_left") > 0, rounds_played=window)
+    sentences = (
+        f"The {window} rounds before the last were in debt in {share_in_words(lost, IN_DEBT, 'defeats')}, "
+        f"against {share_in_words(won, IN_DEBT, 'victories')}.",
+        f"As a warning, after {window} rounds: defeat followed in "
+        f"{share_in_words(early.filter(IN_DEBT), DEFEAT, 'fights in debt')}, and in "
+        f"{share_in_words(early.filter(~IN_DEBT), DEFEAT, 'others')}.",
+        "A party that is outmatched falls into debt however it plays, so this shows no mistake.",
+    )
+    figures = figures_of("defeats_in_debt", before_defeat)
+    figures |= figures_of("victories_in_debt", rate_of(won, IN_DEBT))
+    rare = before_defeat.high is not None and before_defeat.high < 0.5
+    return Finding("EXONERATE" if rare else "MAP", sentences, figures)

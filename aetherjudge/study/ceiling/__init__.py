@@ -1,0 +1,1 @@
+"""A slice that reads earlier slices together, and plays nothing."""

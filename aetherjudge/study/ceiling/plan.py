@@ -1,0 +1,56 @@
+"""The slice file of a ceiling."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from aetherjudge.study.slices import Options, Plan, Settings, Study
+
+
+class FigurePlan(Settings):
+    """A share that an `audit` stored as `figure`, or the defeats that a paired slice's `cell` saved."""
+
+    label: str
+    slice: str
+    audit: str | None = None
+    figure: str | None = None
+    cell: str | None = None
+    published: float | None = None
+
+    @model_validator(mode="after")
+    def _names_one_figure(self) -> Self:
+        if (self.audit is None) != (self.figure is None) or (self.audit is None) == (self.cell is None):
+            raise ValueError("give either audit and figure, or cell")
+        return self
+
+
+class AxisPlan(Settings):
+    name: str = Field(min_length=1)
+    slices: tuple[str, ...] = Field(min_length=1)
+    published: str
+    figures: tuple[FigurePlan, ...] = ()
+
+    @model_validator(mode="after")
+    def _figures_are_its_own(self) -> Self:
+        if strays := {each.slice for each in self.figures} - set(self.slices):
+            raise ValueError(f"a figure is from slice {min(strays)}; add that to the axis's slices")
+        return self
+
+
+class CeilingPlan(Plan):
+    axes: tuple[AxisPlan, ...] = Field(min_length=1)
+    untried: tuple[str, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _only_reads(self) -> Self:
+        if len({axis.name for axis in self.axes}) < len(self.axes):
+            raise ValueError("axes: two have the same name; rename one")
+        if self.freezes:
+            raise ValueError("freezes: a ceiling binds no engine; freeze the flag in a paired slice")
+        return self
+
+    def prepare(self, workspace: Path, options: Options) -> Study:
+        from aetherjudge.study.ceiling.study import CeilingStudy
+
+        return CeilingStudy(self, workspace, options)

@@ -1,0 +1,138 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from aetherjudge.corpus.storage import find_corpus, write_corpus
+from aetherjudge.errors import InputError
+from aetherjudge.report import banners
+from aetherjudge.report.audits import endings
+from aetherjudge.report.audits.results import AuditResult
+from aetherjudge.report.ceiling import Ceiling, Reading, beside_the_published
+from aetherjudge.report.paired import ablation
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.run import run_slice
+from aetherjudge.study.slices import Options, read_slice
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+HEAD = 'title = "T"\nquestion = "Q?"\n'
+PAIRED = f"""{HEAD}
+baseline = "heuristic-baseline"
+candidate = "random"
+key = "mine"
+seeds = 2
+corpora.design = "small"
+"""
+DIAGNOSTICS = 'diagnostics = [{ audit = "damage-debt", settings = { engine = "random", seeds = 2 } }]\n'
+CEILING = f"""{HEAD}
+kind = "ceiling"
+untried = ["Self-play"]
+
+[[axes]]
+name = "Debt"
+slices = ["1"]
+published = "Two in three."
+figures = [
+    {{ label = "Debt", slice = "1", audit = "damage-debt", figure = "defeats_in_debt", published = 0.667 }},
+    {{ label = "Saved", slice = "1", cell = "default" }},
+]
+"""
+
+
+def run(workspace, name, text):
+    (workspace / "slices" / f"{name}.toml").write_text(text)
+    return run_slice(workspace, name, Options(workers=1))
+
+
+@pytest.fixture(scope="module")
+def benched(tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("ceiling")
+    (workspace / "slices").mkdir()
+    firsts = [each for each in find_corpus("design", CHECKOUT).snapshots if each.tags["round"] == 1]
+    write_corpus(workspace / "corpora" / "small", firsts[:8], provenance="synthetic")
+    return workspace, run(workspace, "1", PAIRED + DIAGNOSTICS).record
+
+
+def test_diagnostics_are_stored_apart_and_move_no_gate(benched, tmp_path):
+    workspace, record = benched
+    plain = run(workspace, "2", PAIRED.replace("mine", "other")).record
+    assert "diagnostics" not in plain
+    for part in ("verdict", "reasons", "trials_digest"):
+        assert record[part] == plain[part]
+    result = AuditResult.read(workspace / "reports" / "slice-1", "damage-debt")
+    assert result.frame["combat"].n_unique() == 8
+    assert "HYPOTHESIS-GENERATING ONLY" in result.provenance
+    endings.debt_before_the_end(result).save(tmp_path)
+
+
+def test_a_ceiling_repeats_stored_figures_from_verdict_json_alone(benched, tmp_path):
+    workspace, record = benched
+    (tmp_path / "slices").mkdir()
+    (tmp_path / "reports" / "slice-1").mkdir(parents=True)
+    shutil.copy(workspace / "reports/slice-1/verdict.json", tmp_path / "reports" / "slice-1")
+    done = run(tmp_path, "ceiling", CEILING)
+    ceiling = Ceiling.read(done.report.parent)
+    debt, saved = ceiling.axes[0].readings
+    assert debt.measured.value == record["diagnostics"]["audits"]["damage-debt"]["figures"]["defeats_in_debt"]
+    assert saved.measured.value == record["results"][0]["clusters"]["mean_difference"]["value"]
+    assert (done.record["verdict"], done.record["tags"], done.record["gates"]) == ("NO_VERDICT", ["MAP"], [])
+    page = done.report.read_text()
+    assert all(text in page for text in (banners.AUDIT, "66.7%", "Self-play", f"{debt.measured.value:.1%}"))
+    assert "PROMOTION-GATE" not in page
+    beside_the_published(ceiling).save(tmp_path)
+
+    stored = tmp_path / "reports/slice-1/verdict.json"
+    stored.write_text(json.dumps({"format": 1, "title": "T"}))
+    with pytest.raises(InputError, match="damaged; run slice 1 again"):
+        run_slice(tmp_path, "ceiling")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('["1"]', '["1", "9"]', "no result of slice 9; first: aetherjudge slice run 9"),
+        ('"defeats_in_debt"', '"debts"', "figure 'debts'"),
+        ('"default"', '"other"', "cell 'other'"),
+        (', cell = "default"', "", "either audit and figure, or cell"),
+    ],
+)
+def test_a_ceiling_says_what_it_cannot_find(benched, old, new, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        run(benched[0], "ceiling", CEILING.replace(old, new))
+
+
+@pytest.mark.parametrize(("published", "relation"), [(0.1, "higher"), (0.3, "compatible"), (0.5, "lower")])
+def test_a_figure_differs_from_the_published_only_outside_its_interval(published, relation):
+    about = {"label": "L", "slice": "1", "unit": "share", "combats": 9}
+    assert Reading(**about, measured=Estimate(0.25, 0.2, 0.4), published=published).relation == relation
+
+
+UNDER, AROUND, OVER = Estimate(-0.2, -0.3, -0.1), Estimate(0, -0.1, 0.1), Estimate(0.2, 0.1, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("wins", "saved", "cost", "reading"),
+    [
+        (UNDER, AROUND, 0.5, ablation.EARNS),
+        (AROUND, UNDER, 1, ablation.EARNS),
+        (OVER, AROUND, 0.5, ablation.HARMS),
+        (OVER, UNDER, 0.5, ablation.MIXED),
+        (AROUND, AROUND, 0.5, ablation.UNEARNED),
+        (AROUND, None, 1, ablation.IDLE),
+    ],
+)
+def test_a_mechanism_earns_its_cost_only_if_play_is_clearly_worse_without_it(wins, saved, cost, reading):
+    assert ablation.Ablation("cell", wins, saved, Estimate(cost, cost - 0.1, cost + 0.1)).reading == reading
+
+
+def test_the_shipped_ceiling_reads_only_what_the_shipped_slices_store():
+    for axis in read_slice(CHECKOUT, "ceiling").plan.axes:
+        for figure in axis.figures:
+            plan = read_slice(CHECKOUT, figure.slice).plan
+            if figure.cell:
+                assert figure.cell in [cell.name for cell in plan.cells]
+            else:
+                steps = plan.audits if plan.kind == "audit" else plan.diagnostics
+                assert figure.audit in [step.label for step in steps]
