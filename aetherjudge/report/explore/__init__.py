@@ -1,0 +1,1 @@
+"""Exploring fights in a notebook. The logic is in plain functions; only `widgets` needs a kernel."""

@@ -1,0 +1,129 @@
+"""Opening a bench or a record of combats, and the explorer over all that a workspace holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aetherjudge.bench.plan import BenchPlan
+from aetherjudge.bench.run import run_bench
+from aetherjudge.corpus.model import Corpus
+from aetherjudge.corpus.storage import corpus_ids, find_corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
+from aetherjudge.fidelity.capture import read_capture
+from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.games.registry import GAMES, GameSpec
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.report.explore.fights import Duel, Setting
+from aetherjudge.report.explore.pairs import Pairs
+from aetherjudge.report.explore.recorded import Recorded
+from aetherjudge.report.explore.widgets import Explorer, Source
+from aetherjudge.study.explore.benches import check_seen, find_workspace, import_from
+from aetherjudge.study.explore.slices import OpenSlice
+from aetherjudge.study.game import game_spec, load_game
+from aetherjudge.study.slices import slice_ids
+
+Opener = tuple[str, Callable[[], Source]]
+
+_CAPTURE_FOLDERS = ("captures", ".cache/captures")
+
+
+def open_bench(
+    baseline: str | EngineSpec,
+    candidate: str | EngineSpec,
+    corpus: str = "design",
+    *,
+    workspace: Path | str | None = None,
+    **settings: Any,
+) -> Pairs:
+    """The pairs of `aetherjudge bench`, from its store or played now. `settings` are fields of BenchPlan."""
+    home = find_workspace(workspace)
+    found = find_corpus(corpus, home)
+    names = (_name(baseline), _name(candidate))
+    plan = BenchPlan(_spec(baseline, home), _spec(candidate, home), **settings)
+    if "game" not in settings:
+        if (name := found.manifest.game) not in GAMES:
+            raise InputError(
+                f"corpus {found.id}: is for the outside game {name!r}; pass its GameSpec as `game`"
+            )
+        plan = replace(plan, game=GameSpec(name, {"rules": rules} if (rules := found.manifest.rules) else {}))
+    game = load_game(plan.game)
+    check_seen(home, found, game, {"the baseline": plan.baseline, names[1]: plan.candidate})
+    result = run_bench(plan, found, workspace=home, progress=False)
+    late = "Time ran out, so these pairs are not a fair sample." if result.summary.timed_out else ""
+    return Pairs(names, plan, game, found, result.pairs, late)
+
+
+def open_combats(
+    source: Path | str,
+    engine: str | EngineSpec = "beam",
+    *,
+    rules: str | None = None,
+    content: str | None = None,
+    workspace: Path | str | None = None,
+) -> Recorded:
+    """A corpus, by its id or folder, or a capture file. `engine` ranks plans and plays what-ifs."""
+    home = find_workspace(workspace)
+    spec, path = _spec(engine, home), home / source
+    found = (
+        read_capture(path) if path.is_file() or path.suffix == ".jsonl" else find_corpus(str(source), home)
+    )
+    if isinstance(found, Corpus):
+        if found.manifest.game != GameSpec().name:
+            raise InputError(f"corpus {found.id}: is not of Aethermancer, which alone has a board to draw")
+        rules = rules or found.manifest.rules
+    game = Aethermancer(**game_spec(home, rules=rules, content=content).options)
+    if isinstance(found, Corpus):
+        check_seen(home, found, game, {_name(engine): spec})
+    return Recorded(found, Setting(game, spec), _name(engine))
+
+
+def explore(
+    source: str | OpenSlice | Source | None = None, *, workspace: Path | str | None = None
+) -> Explorer:
+    """The explorer, over one slice, bench, record or duel; by default, over the whole workspace."""
+    home = source.workspace if isinstance(source, OpenSlice) else find_workspace(workspace)
+    if source is None:
+        return Explorer(dict(_everything(home)), home, None)
+    if isinstance(source, Pairs | Recorded | Duel):
+        return Explorer({source.title: lambda: source}, home, source.title)
+    opened = source if isinstance(source, OpenSlice) else OpenSlice(str(source), home)
+    if not (sources := dict(_benches(opened))):
+        raise InputError(f"slice {opened.id} plays no bench, so it has no fights; open a corpus or a capture")
+    return Explorer(sources, home, next(iter(sources)))
+
+
+def _everything(home: Path) -> Iterator[Opener]:
+    for slice_id in slice_ids(home) if (home / "slices").is_dir() else ():
+        try:
+            yield from _benches(OpenSlice(slice_id, home))
+        except InputError:
+            # Choosing it shows what is wrong with it, and the other slices stay usable.
+            yield f"Slice {slice_id} (cannot be read)", partial(_first_bench, slice_id, home)
+    for corpus in corpus_ids(home):
+        yield f"Corpus {corpus}: its combats", partial(open_combats, corpus, workspace=home)
+    for folder in _CAPTURE_FOLDERS:
+        for path in sorted((home / folder).glob("*.jsonl")):
+            yield f"Capture {folder}/{path.name}", partial(open_combats, path, workspace=home)
+
+
+def _first_bench(slice_id: str, home: Path) -> Pairs:
+    return OpenSlice(slice_id, home).pairs()
+
+
+def _benches(opened: OpenSlice) -> Iterator[Opener]:
+    for each in opened.benches:
+        label = f"Slice {opened.id}: {each.cell} on {each.corpus}, {each.plan.world} world"
+        yield label, partial(opened.pairs, each.cell, each.role)
+
+
+def _spec(engine: str | EngineSpec, home: Path) -> EngineSpec:
+    spec = engine if isinstance(engine, EngineSpec) else read_standing(home).spec(engine, {})
+    import_from(home, spec.key)
+    return spec
+
+
+def _name(engine: str | EngineSpec) -> str:
+    return engine.key if isinstance(engine, EngineSpec) else engine

@@ -1,0 +1,179 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from arena import enemy, monster
+from toy_slices import CHECKOUT
+
+import aetherjudge as aj
+from aetherjudge.combat.view import Combat
+from aetherjudge.corpus.storage import find_corpus, write_corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
+from aetherjudge.fidelity.capture import Capture, Frame, write_capture
+from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.games.aethermancer.mod import read_state
+from aetherjudge.report.explore.analysis import legal_moves
+from aetherjudge.report.explore.fights import Duel, Setting
+from aetherjudge.report.explore.formatters import as_html
+from aetherjudge.study.explore.benches import check_seen
+from aetherjudge.study.spending import admit
+
+SLICE = """
+title = "<i>Dither</i>"
+question = "Does it matter?"
+baseline = "beam"
+candidate = "random"
+corpora = { design = "few" }
+world = "sampled"
+seeds = 1
+"""
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explored")
+    snapshots = [each for each in find_corpus("design", CHECKOUT).snapshots if each.combat == "design-010"]
+    write_corpus(folder / "corpora/few", snapshots[:2], provenance="synthetic")
+    (folder / "slices").mkdir()
+    (folder / "slices/1.toml").write_text(SLICE)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def reported(home, tmp_path_factory):
+    """The slice's verdict.json and trials, as its own run writes them."""
+    from aetherjudge.study.slices import Options, read_slice
+
+    folder = shutil.copytree(home, tmp_path_factory.mktemp("reported"), dirs_exist_ok=True)
+    (report := folder / "reports/slice-1").mkdir(parents=True)
+    outcome = read_slice(folder, "1").plan.prepare(folder, Options(workers=1)).run(report)
+    (report / "verdict.json").write_text(json.dumps({"format": 1, **outcome.record}))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def lost(home):
+    game = Aethermancer()
+    state = game.decode(find_corpus("few", home).snapshots[0].state)
+    return Setting(game, EngineSpec("beam")).play("beam", state)
+
+
+def test_missing_trials_are_replayed_as_reported_and_nothing_is_recorded(reported, tmp_path):
+    stored = aj.open_slice("1", reported).frame()
+    clone = shutil.copytree(reported, tmp_path / "clone")
+    (clone / "reports/slice-1/trials.parquet").unlink()
+    kept = sorted(clone.glob("[rs]*/**/*"))
+    pairs = aj.open_slice("1", clone).pairs()
+    assert pairs.caveat == ""
+    assert pairs.frame["candidate_moves"].equals(stored["candidate_moves"])
+    assert sorted(clone.glob("[rs]*/**/*")) == kept
+
+    report = clone / "reports/slice-1/verdict.json"
+    record = json.loads(report.read_text())
+    record["results"][0]["trials_digest"] = "another"
+    report.write_text(json.dumps(record))
+    with pytest.warns(UserWarning, match="not those of slice 1's report"):
+        aj.open_slice("1", clone).frame()
+
+
+def test_a_slice_gives_a_figure_and_draws_itself(reported):
+    study = aj.open_slice("1", reported)
+    assert study.figure("chain-steps").name == "chain-steps"
+    assert "&lt;i&gt;Dither" in study._repr_html_()
+    with pytest.raises(InputError, match="unknown figure"):
+        study.figure("pie")
+
+
+def test_held_out_data_opens_only_to_configurations_that_have_seen_it(home, tmp_path):
+    snapshots, game = find_corpus("few", home).snapshots, Aethermancer()
+    held = write_corpus(tmp_path / "corpora/held", snapshots, provenance="synthetic", held_out=True)
+    seen, other = EngineSpec("beam", {"lookahead": 1}), EngineSpec("beam", {"lookahead": 2})
+    with pytest.raises(InputError, match="no look"):
+        aj.open_bench("beam", seen, "held", workspace=tmp_path)
+    admit(tmp_path, held, game, {"shallow": seen}, True, "a bench")
+    check_seen(tmp_path, held, game, {"shallow": seen, "beam": EngineSpec("beam")})
+    with pytest.raises(InputError, match="no look"):
+        aj.open_combats("held", other, workspace=tmp_path)
+
+
+def test_forcing_the_move_that_was_played_marks_no_parting_there(lost):
+    played = lost.moments[0].played[0]
+    other = next(move for move in legal_moves(lost, 0) if move != played)
+    assert Duel("", (lost, aj.what_if(lost, 0, other))).parting() == (1, 1)
+    assert Duel("", (lost, aj.what_if(lost, 0, played))).parting() != (1, 1)
+    assert Duel("", (lost, lost)).parting() is None
+
+
+def test_a_rescue_is_the_last_decision_with_a_winning_plan(lost):
+    rescue = aj.last_rescue(lost)
+    assert (lost.outcome, rescue.option.rollout.outcome) == ("defeat", "victory")
+    later = lost.find(lost.moments[rescue.at].round + 1)
+    assert all(plan.rollout.lost for plan in aj.top_plans(lost, later, 8).plans)
+    with pytest.raises(InputError, match="not known to be lost"):
+        aj.last_rescue(rescue.option.rollout)
+
+
+def test_a_saved_position_reads_back_whole_and_overwrites_nothing(lost, tmp_path):
+    game, at = lost.setting.game, lost.find(2, 2)
+    path = aj.save_position(lost, at, tmp_path / "state.json")
+    assert read_state(path, game.content).combat == lost.moments[at].state.view()
+    with pytest.raises(InputError, match="already holds"):
+        aj.save_position(lost, 0, path)
+
+
+def test_a_capture_parts_from_the_engine_where_its_moves_do(lost, tmp_path):
+    other = next(move for move in legal_moves(lost, 0) if move != lost.moments[0].played[0])
+    state, after = (each.state.view() for each in aj.what_if(lost, 0, other).moments[:2])
+    frame = Frame(provenance="stand-in", combat="one", state=state, moves=(other,), next=after)
+    write_capture(tmp_path / "run.jsonl", Capture.of("run", [frame]))
+    duel = aj.open_combats("run.jsonl", workspace=tmp_path).duel("one")
+    assert duel.parting() == (1, 1)
+    assert "stand-in" in as_html(duel)
+
+
+def test_names_are_escaped(lost):
+    name = "<img src=x>"
+    combat = Combat(allies=[monster(name, shield=7, statuses={"burn": 2})], enemies=[enemy(at=name)])
+    drawn = as_html(combat) + as_html(Duel(name, (replace(lost, name=name), lost)))
+    assert "<img" not in drawn
+    for shown in ("Shield 7", "Burn 2", "Poise Wind 4/4", "Intends Basic Attack → &lt;img"):
+        assert shown in drawn
+
+
+def test_the_controls_filter_force_jump_and_save(reported):
+    explorer = aj.explore(workspace=reported)
+    explorer.source.value = "Slice 1: default on few, sampled world"
+    assert "They part at move" in explorer.boards.value
+    explorer.show.value = "defeat saved"
+    assert "No pair passes" in explorer.status.value
+
+    explorer.source.value = "Corpus few: its combats"
+    explorer.side.value, explorer.round.value = 1, 3
+    explorer.forced.index = 1
+    assert f"If {explorer.forced.value}" in explorer.outcome.value
+    explorer.jump.click()
+    assert f"Round {explorer.round.value} is the last" in explorer.note.value
+    explorer.save.click()
+    assert json.loads((reported / explorer.file.value).read_text())["Round"] == explorer.round.value
+
+
+def test_a_notebook_draws_our_types_without_importing_them_first():
+    program = """
+import pkgutil, sys
+from IPython import InteractiveShell
+shell = InteractiveShell.instance(config=__import__("traitlets.config").config.Config(
+    {"HistoryManager": {"enabled": False}}))
+import aetherjudge
+assert not {"numba", "polars"} & set(sys.modules)
+for module, names in aetherjudge._DRAWN.items():
+    for name in names:
+        assert pkgutil.resolve_name(f"aetherjudge.{module}:{name}").__module__ == f"aetherjudge.{module}"
+from aetherjudge.judge.verdict import Judgement
+print(shell.display_formatter.format(Judgement("REJECT", (), ("Worse.",), ()))[0]["text/html"])
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "<p>Worse.</p>" in done.stdout, done.stderr
