@@ -62,7 +62,7 @@ format: venv
 	$(if $(NOTEBOOKS),$(RUN) nbstripout $(STRIP) $(NOTEBOOKS))
 
 lab: venv
-	$(RUN) jupyterlab notebooks/explore.ipynb
+	$(RUN) jupyterlab --ServerApp.root_dir=. notebooks/explore.ipynb
 
 pins: venv
 	$(RUN) uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \

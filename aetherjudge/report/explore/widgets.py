@@ -43,10 +43,10 @@ class Explorer:
         self.pair = _control(ui.Dropdown, "Fight", 560)
         self.round = _control(ui.IntSlider, "Round", 300, continuous_update=False)
         self.move = _control(ui.IntSlider, "Before move", 260, continuous_update=False, min=1)
-        self.side = _control(ui.Dropdown, "Study", 340)
+        self.side = _control(ui.Dropdown, "Study", 250)
         self.plans = _control(ui.BoundedIntText, "Plans", 110, value=3, min=1, max=_MOST_PLANS)
         self.forced = _control(ui.Dropdown, "What if I force", 420)
-        self.file = _control(ui.Text, "File", 420)
+        self.file = _control(ui.Text, "File", 300)
         self.jump = _control(ui.Button, "Last round where another plan wins", 260)
         self.save = _control(ui.Button, "Save this position", 140)
         self.status, self.boards, self.note, self.options, self.outcome = (ui.HTML() for _ in range(5))
@@ -56,12 +56,11 @@ class Explorer:
             [
                 _row(self.round, self.move),
                 self.boards,
-                _row(self.side, self.plans, self.jump),
+                _row(self.side, self.plans, self.jump, self.file, self.save),
                 self.note,
                 self.options,
                 self.forced,
                 self.outcome,
-                _row(self.file, self.save),
                 ui.HTML(styled(Html("<small>{}</small>").format(views.ASSUMED))),
             ]
         )
