@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -44,7 +45,7 @@ def associations(frame: pl.DataFrame, columns: list[str], result: str) -> list[A
     return sorted(found, key=lambda each: (each.p_adjusted, -abs(each.auc.value - 0.5)))
 
 
-def adjusted_p_values(totals: Mapping[str, NDArray[np.float64]]) -> dict[str, float]:
+def adjusted_p_values(totals: Mapping[str, NDArray[Any]]) -> dict[str, float]:
     """For each name's totals by combat, the two-sided cluster test after Holm's adjustment."""
     p_values = []
     for each in totals.values():

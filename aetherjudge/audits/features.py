@@ -53,8 +53,9 @@ def finding(frame: pl.DataFrame) -> Finding:
     best = max(linked or tests, key=lambda each: abs(each.auc.value - 0.5))
     open_ = [each.name for each in tests if not _is_useless(each)]
     sentences = (
-        f"{len(linked)} of {len(tests)} single-state features predict a win, by combat and after Holm's "
-        f"adjustment. The strongest is {best.name}, with an AUC of {in_words(best.auc, '.2f')} and an "
+        f"{len(linked)} of {len(tests)} single-state features are shown to predict a win, by combat and "
+        "after Holm's adjustment. "
+        f"The strongest is {best.name}, with an AUC of {in_words(best.auc, '.2f')} and an "
         f"adjusted p of {format_p(best.p_adjusted)}.",
         wins,
         f"Those that pass at {ALPHA}: {', '.join(each.name for each in linked) or 'none'}.",

@@ -70,6 +70,7 @@ def finding(frame: pl.DataFrame) -> Finding:
         f"It changes the course of {share_in_words(frame, pl.col('diverged'), 'fights')}. Under STRICT it "
         f"wins {wins} and loses {strict.height - wins} (two-sided p by combat "
         f"{format_p(adjusted_p_values({'tail': totals})['tail'])}).",
+        f"Of those it changes, it flips {share_in_words(frame.filter('diverged'), FLIPPED, 'fights')}.",
         f"Fights not won: {(frame['outcome'] != 'victory').sum()} with the tail, and "
         f"{(frame['outcome_without'] != 'victory').sum()} without.",
     )

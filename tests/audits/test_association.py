@@ -15,7 +15,9 @@ def noise(rng, combats, repeats=1):
     return pl.concat([frame] * repeats)
 
 
-def test_many_features_of_repeated_rows_seldom_give_a_false_lead():
+def test_many_features_of_repeated_rows_seldom_give_a_false_lead(monkeypatch):
+    # statsmodels collects garbage in every adjustment, which would be nearly all of this test's time.
+    monkeypatch.setattr("gc.collect", lambda: 0)
     rng = np.random.default_rng(0)
     leads = sum(associations(noise(rng, 24, 5), NAMES, "win")[0].p_adjusted <= 0.05 for _ in range(60))
     assert leads <= 7

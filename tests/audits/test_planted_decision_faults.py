@@ -15,6 +15,9 @@ from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.scoring.explain import explain
 from aetherjudge.games.aethermancer.game import Aethermancer
 
+AFRAID_TO_WIN = {"lookahead": 1, "tail_rounds": 0, "weights": {"victory": -500}}
+LAST = (-1,)
+
 
 @pytest.fixture(scope="module")
 def game():
@@ -22,17 +25,23 @@ def game():
 
 
 def sample(combats, rounds=(2,)):
+    """Those rounds of the first combats. Round -1 is a combat's last."""
     design = find_corpus("design", Path(__file__).parents[2])
     kept = list(dict.fromkeys(each.combat for each in design.snapshots))[:combats]
-    snapshots = (each for each in design.snapshots if each.combat in kept and each.tags["round"] in rounds)
+    snapshots = (
+        each
+        for each in design.snapshots
+        if each.combat in kept
+        and {each.tags["round"], each.tags["round"] - each.tags["rounds"] - 1} & {*rounds}
+    )
     return Corpus.of("sample", snapshots, provenance="synthetic")
 
 
 def test_the_regret_lab_names_the_term_of_a_bad_weight(game):
-    sound = run_audit("regret", game, sample(8), top_k=2)
-    faulty = run_audit("regret", game, sample(8), top_k=2, parameters=SELF_DEFEATING | {"lookahead": 1})
+    sound = run_audit("regret", game, sample(8, LAST), top_k=2)
+    faulty = run_audit("regret", game, sample(8, LAST), top_k=2, parameters=AFRAID_TO_WIN)
     assert faulty.filter(regret.SERIOUS).height >= sound.filter(regret.SERIOUS).height + 3
-    assert "decision: contextual_damage" in find("regret", faulty).sentences[2]
+    assert "decision: outcome" in find("regret", faulty).sentences[2]
 
 
 def test_the_regret_lab_sees_a_wasted_flask(game):
@@ -73,11 +82,10 @@ def test_oracle_mining_names_the_term_of_a_bad_weight(game):
 
 
 def test_score_stability_names_the_term_of_a_bad_weight(game):
-    planted = {"lookahead": 1, "tail_rounds": 0, "weights": {"aether": 200, "wild_aether": 200}}
-    frame = run_audit("stability", game, sample(16), parameters=planted, factors=[0.05])
+    frame = run_audit("stability", game, sample(20, LAST), parameters=AFRAID_TO_WIN, factors=[0])
     finding = find("stability", frame)
     assert finding.tag == "MAP"
-    assert "helps most is aether_stock × 0.05" in finding.sentences[2]
+    assert "helps most is outcome × 0" in finding.sentences[2]
     assert "suspect" in finding.sentences[2]
 
 

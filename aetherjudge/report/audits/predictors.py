@@ -22,7 +22,7 @@ def feature_aucs(result: AuditResult) -> Chart:
     note = (
         f"{result.frame['win'].sum()} STRICT wins of {result.record.settings['engine']} over "
         f"{result.record.settings['baseline']}, in the exact world. Each p is by combat, with Holm's "
-        f"adjustment for {len(tests)} features; * marks p ≤ {ALPHA}. The bars are not adjusted."
+        f"adjustment for {len(tests)} features; * marks p ≤ {ALPHA}. Intervals are not adjusted."
     )
     axis = "AUC: the chance that a won snapshot has the higher value (0.5 is no link)"
     title = "Does one feature of a state predict a win?"
