@@ -14,11 +14,13 @@ from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.protocol import WorldName
 
 IN_DEBT = pl.col("debt") > 0
+IN_RELATIVE_DEBT = pl.col("relative_debt") > 0
 DEFEAT = pl.col("outcome") == "defeat"
 
 _SCHEMA = pl.Schema(
     {"combat": str, "snapshot": str, "repeat": int, "outcome": str}
     | dict.fromkeys(("round", "rounds_played", "rounds_left", "taken", "dealt", "window", "debt"), int)
+    | {"relative_debt": float}
 )
 
 
@@ -31,18 +33,23 @@ def damage_debt(
     seeds: Seeds = 4,
     window: Depth = 3,
 ) -> pl.DataFrame:
-    """A row for each round of each fight. `debt` sums `taken` less `dealt` over the last `window` rounds."""
+    """A row for each round of each fight. `debt` sums `taken` less `dealt` over the last `window` rounds.
+
+    `relative_debt` counts each as a share of that side's HP at the start, since the sides seldom start equal.
+    """
     rows = []
     for start, fight in fights(game, corpus, EngineSpec(engine, parameters or {}), world, seeds):
         openings = {state.header.round: state for state, _ in reversed(moves_of(fight))}
         marks = [*map(game.facts, (*reversed(openings.values()), fight.final))]
-        balances = []
+        balances, shares = [], []
         for played, (before, after) in enumerate(itertools.pairwise(marks), 1):
             taken, dealt = (before[side] - after[side] for side in ("ally_hp", "enemy_hp"))
             balances.append(taken - dealt)
+            shares.append(taken / marks[0]["ally_hp"] - dealt / marks[0]["enemy_hp"])
             when = {"round": before["round"], "rounds_played": played, "rounds_left": len(openings) - played}
             sums = {"taken": taken, "dealt": dealt, "window": window, "debt": sum(balances[-window:])}
-            rows.append(start.labels | {"outcome": fight.outcome} | when | sums)
+            relative = {"relative_debt": sum(shares[-window:])}
+            rows.append(start.labels | {"outcome": fight.outcome} | when | sums | relative)
     return pl.DataFrame(rows, _SCHEMA)
 
 
@@ -56,12 +63,17 @@ def finding(frame: pl.DataFrame) -> Finding:
     sentences = (
         f"The {window} rounds before the last were in debt in {share_in_words(lost, IN_DEBT, 'defeats')}, "
         f"against {share_in_words(won, IN_DEBT, 'victories')}.",
-        f"As a warning, after {window} rounds: defeat followed in "
-        f"{share_in_words(early.filter(IN_DEBT), DEFEAT, 'fights in debt')}, and in "
-        f"{share_in_words(early.filter(~IN_DEBT), DEFEAT, 'others')}.",
+        "Counted as shares of each side's starting HP, they were in debt in "
+        f"{share_in_words(lost, IN_RELATIVE_DEBT, 'defeats')}, against "
+        f"{share_in_words(won, IN_RELATIVE_DEBT, 'victories')}.",
+        f"As a warning, by that count and after {window} rounds: defeat followed in "
+        f"{share_in_words(early.filter(IN_RELATIVE_DEBT), DEFEAT, 'fights in debt')}, and in "
+        f"{share_in_words(early.filter(~IN_RELATIVE_DEBT), DEFEAT, 'others')}.",
         "A party that is outmatched falls into debt however it plays, so this shows no mistake.",
     )
     figures = figures_of("defeats_in_debt", before_defeat)
     figures |= figures_of("victories_in_debt", rate_of(won, IN_DEBT))
-    rare = before_defeat.high is not None and before_defeat.high < 0.5
+    relative = rate_of(lost, IN_RELATIVE_DEBT)
+    figures |= figures_of("defeats_in_relative_debt", relative)
+    rare = all(each and each.high is not None and each.high < 0.5 for each in (before_defeat, relative))
     return Finding("EXONERATE" if rare else "MAP", sentences, figures)

@@ -77,8 +77,15 @@ class Ceiling(BaseModel, frozen=True):
         return f"Data: {', '.join(corpora)}, under rules that are partly assumed."
 
     def _in_brief(self, axis: Axis) -> list[str]:
-        figures = [f"{each.label}, {_ours(each)}" for each in axis.readings]
-        return [*figures, *(f"slice {name} is {self.sources[name].verdict}" for name in axis.slices)]
+        """Each slice by its figures, or else by its first finding; then any verdict."""
+        parts = []
+        for name in axis.slices:
+            source = self.sources[name]
+            figures = [f"{each.label}, {_ours(each)}" for each in axis.readings if each.slice == name]
+            parts += figures or [first.removesuffix(".") for first in source.findings[:1]]
+            if not source.verdict.startswith("NO_VERDICT"):
+                parts.append(f"slice {name} is {source.verdict}")
+        return parts
 
 
 def axis_section(ceiling: Ceiling, axis: Axis) -> Html:
@@ -108,7 +115,8 @@ def beside_the_published(ceiling: Ceiling) -> Chart:
     readings = [each for axis in ceiling.axes for each in axis.readings]
     panels = {unit: rows for unit in _FORMS if (rows := [each for each in readings if each.unit == unit])}
     caption = (
-        "Lines are 95% intervals by combat. The published figures rest on other data and another simulator. "
+        "Lines are 95% intervals by combat; one that meets the edge goes on beyond it. The published figures "
+        "rest on other data and another simulator. "
         f"{ceiling.provenance} AetherJudge, slices {', '.join(ceiling.sources)}. HYPOTHESIS-GENERATING ONLY."
     )
     height = 0.4 + 0.6 * len(panels) + 0.38 * len(readings)
@@ -142,3 +150,6 @@ def _draw(axes: Axes, unit: Unit, rows: list[Reading]) -> None:
     axes.grid(axis="x")
     if unit == "share":
         axes.xaxis.set_major_formatter(PercentFormatter(1))
+        # One very wide interval would crush the rest.
+        floor = min([0, *(each.value for each in ours.values())]) - 0.5
+        axes.set_xlim(left=max(axes.get_xlim()[0], floor))

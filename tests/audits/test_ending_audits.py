@@ -32,16 +32,29 @@ def audit(name, game, corpus, **changes):
     return frame, find(name, frame)
 
 
-@pytest.mark.parametrize(("ours", "theirs", "share", "tag"), [(0, 10, 1, "MAP"), (30, 0, 0, "EXONERATE")])
-def test_debt_is_blamed_only_for_defeats_in_which_the_party_was_outhit(ours, theirs, share, tag):
+def losses(ours, theirs):
+    """Eight fights against an enemy with too much HP to beat. The figures are each side's damage perk."""
     snapshots = []
     for hp in range(30, 38):
         ann, bob = (monster(name, hp=hp, perks=Perks(damage=ours)) for name in ("Ann", "Bob"))
         foe = enemy(hp=20_000, max_hp=20_000, poise=("wind", 999), perks=Perks(damage=theirs))
         fight = Fight(ann, foe, bob=bob)
         snapshots.append(Snapshot(str(hp), str(hp), fight.game.encode(fight.position)))
-    _, found = audit("damage-debt", fight.game, Corpus.of("lost", snapshots, provenance="synthetic"))
-    assert (found.figures["defeats_in_debt"], found.tag) == (share, tag)
+    return Corpus.of("lost", snapshots, provenance="synthetic")
+
+
+@pytest.mark.parametrize(("ours", "theirs", "share"), [(0, 10, 1), (30, 0, 0)])
+def test_debt_points_at_a_party_that_is_outhit_and_only_relative_debt_at_one_outlasted(
+    game, ours, theirs, share
+):
+    _, found = audit("damage-debt", game, losses(ours, theirs))
+    assert (found.figures["defeats_in_debt"], found.figures["defeats_in_relative_debt"]) == (share, 1)
+    assert found.tag == "MAP"
+
+
+def test_debt_is_exonerated_when_defeats_come_without_it(game):
+    frame, _ = audit("damage-debt", game, losses(30, 0))
+    assert find("damage-debt", frame.with_columns(relative_debt=-0.1)).tag == "EXONERATE"
 
 
 def test_debt_adds_up_the_hp_of_a_known_fight():

@@ -12,6 +12,7 @@ from aetherjudge.report.audits import endings
 from aetherjudge.report.audits.results import AuditResult
 from aetherjudge.report.ceiling import Ceiling, Reading, beside_the_published
 from aetherjudge.report.paired import ablation
+from aetherjudge.report.paired.results import Results
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import Options, read_slice
@@ -125,6 +126,13 @@ UNDER, AROUND, OVER = Estimate(-0.2, -0.3, -0.1), Estimate(0, -0.1, 0.1), Estima
 )
 def test_a_mechanism_earns_its_cost_only_if_play_is_clearly_worse_without_it(wins, saved, cost, reading):
     assert ablation.Ablation("cell", wins, saved, Estimate(cost, cost - 0.1, cost + 0.1)).reading == reading
+
+
+def test_random_play_reads_as_the_loss_of_a_mechanism_that_earns_its_cost(benched, tmp_path):
+    results = Results.read(benched[0] / "reports" / "slice-1")
+    assert [each.reading for each in ablation.ablations(results)] == [ablation.EARNS]
+    assert "worse in 1 of the 1 cells: default" in ablation.ablation_table(results)
+    ablation.strength_against_cost(results).save(tmp_path)
 
 
 def test_the_shipped_ceiling_reads_only_what_the_shipped_slices_store():

@@ -9,6 +9,7 @@ from aetherjudge.report.audits.results import AuditResult
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, table
 from aetherjudge.report.style import Chart
 
+_FIGHTS = "n counts fights, each played from its combat's earliest snapshot."
 _ENDINGS = {"victory": "Victories", "defeat": "Defeats"}
 
 
@@ -28,7 +29,7 @@ def debt_before_the_end(result: AuditResult, rounds: int = 6) -> Chart:
         "Damage debt as the end nears",
         series,
         axis="Mean HP lost less enemy HP removed, in that round (right of 0 is debt)",
-        note="Both are net of healing. n counts fights; a short one is missing from the upper rows.",
+        note=f"Both are net of healing. {_FIGHTS} A short one is missing from the upper rows.",
         percent=False,
         reference=0,
     )
@@ -41,7 +42,7 @@ def signs_by_outcome(result: AuditResult) -> Chart:
         rates = {label[0].upper() + label[1:]: rate_of(fights, sign) for label, sign in SIGNS.items()}
         series[f"{name} (n = {fights.height:,})"] = rates
     title = "What sets defeats apart"
-    return forest(result, "signs", title, series, axis="Share of fights", note="n counts fights.")
+    return forest(result, "signs", title, series, axis="Share of fights", note=_FIGHTS)
 
 
 def endings_table(result: AuditResult) -> Html:

@@ -35,7 +35,7 @@ def drift_by_species(result: AuditResult, species: int = 12) -> Chart:
         for name, rate in list(rates.items())[:species]
     }
     note = (
-        f"The {len(rows)} of {len(rates)} species with most wrong actions, so chance flatters the drift. One "
+        f"The {len(rows)} of {len(rates)} species with most wrong actions, some of them by chance. One "
         "that was met in a single combat has no interval. n counts enemy moves."
     )
     axis = "Share of actions predicted wrongly, one or two rounds ahead"

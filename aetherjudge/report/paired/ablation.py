@@ -14,6 +14,8 @@ from aetherjudge.stats.intervals import Estimate
 
 EARNS, HARMS, MIXED = "earns its cost", "does harm", "trades one measure for the other"
 UNEARNED, IDLE = "costs, with no gain shown", "no gain or cost shown"
+_WINS = "Net STRICT wins a pair"
+_CROWDED = 0.1
 _MARKS = {
     EARNS: (style.BLUE, "o"),
     HARMS: (style.VERMILION, "v"),
@@ -69,43 +71,60 @@ def ablation_table(results: Results) -> Html:
 
 def strength_against_cost(results: Results) -> Chart:
     cells = sorted(ablations(results), key=lambda each: each.cost.value if each.cost else 0)
+    cost = f"Cost ratio {BASES[results.record.criteria.cost_basis]}"
     caption = (
         "Each point is the engine with one mechanism off, and the star is the whole engine. Below the star, "
-        "play is worse without the mechanism; left of it, cheaper. Lines are 95% intervals by combat. "
+        "play is worse without the mechanism; left of it, cheaper. Points of similar cost to the star are "
+        "named only in the rows. Lines are 95% intervals by combat. "
         f"{results.provenance(map(results.deciding, results.record.cells))}"
     )
-    with chart("strength-against-cost", "Which mechanisms earn their cost", caption, 5.2) as made:
-        upper, lower = made.panel.subplots(2, 1, sharex=True, height_ratios=(3, 2))
-        for number, each in enumerate(cells, 1):
-            _point(upper, each, each.wins, number)
-            _point(lower, each, each.saved, number)
-        for axes, label in ((upper, "Net STRICT wins a pair"), (lower, "Defeats saved a pair")):
-            axes.axhline(0, color=style.PALE, zorder=0)
-            axes.axvline(1, color=style.PALE, zorder=0)
-            axes.plot(1, 0, "*", color=style.INK, markersize=11)
-            axes.set_ylabel(label)
-        lower.set_xlabel(
-            f"Cost {BASES[results.record.criteria.cost_basis]}, as a multiple of the whole engine's"
-        )
-        made.panel.legend(*upper.get_legend_handles_labels(), loc="outside right upper", labelspacing=0.9)
+    rows = 0.7 + 0.22 * len(cells)
+    with chart("strength-against-cost", "Which mechanisms earn their cost", caption, 3.2 + rows) as made:
+        upper, lower = made.panel.subfigures(2, 1, squeeze=False, height_ratios=(3.2, rows))[:, 0]
+        _scatter(upper.subplots(), cells, cost)
+        panels = {
+            _WINS: ([each.wins for each in cells], 0),
+            "Defeats saved a pair": ([each.saved for each in cells], 0),
+            cost: ([each.cost for each in cells], 1),
+        }
+        row_of_axes = lower.subplots(1, len(panels), sharey=True)
+        for axes, (label, (figures, whole)) in zip(row_of_axes, panels.items(), strict=True):
+            _rows(axes, cells, figures)
+            axes.axvline(whole, color=style.INK, linewidth=0.8)
+            axes.set_xlabel(label)
     return made
 
 
-def _point(axes: Axes, cell: Ablation, strength: Estimate | None, number: int) -> None:
-    if cell.cost is None or strength is None:
-        return
-    (colour, marker), x, y = _MARKS[cell.reading], cell.cost.value, strength.value
-    if strength.low is not None and strength.high is not None:
-        axes.vlines(x, strength.low, strength.high, color=colour, linewidth=0.9)
-    if cell.cost.low is not None and cell.cost.high is not None:
-        axes.hlines(y, cell.cost.low, cell.cost.high, color=colour, linewidth=0.9)
-    axes.plot(x, y, marker, color=colour, label=f"{number}  {cell.cell}\n{cell.reading}")
-    # Cells near the star are told apart by the ends of their intervals, above and below in turn.
-    end, shift = (strength.high, 3) if number % 2 else (strength.low, -10)
-    axes.annotate(
-        str(number), (x, y if end is None else end), (0, shift), textcoords="offset points", ha="center"
-    )
-    axes.margins(y=0.12)
+def _scatter(axes: Axes, cells: list[Ablation], cost: str) -> None:
+    for cell in cells:
+        if cell.cost is None or cell.wins is None:
+            continue
+        (colour, marker), x, y = _MARKS[cell.reading], cell.cost.value, cell.wins.value
+        axes.plot([x, x], _ends(cell.wins), _ends(cell.cost), [y, y], color=colour, linewidth=0.9)
+        axes.plot(x, y, marker, color=colour, label=cell.reading)
+        if abs(x - 1) > _CROWDED:
+            axes.annotate(cell.cell, (x, y), (6, 5), textcoords="offset points")
+    axes.axhline(0, color=style.PALE, zorder=0)
+    axes.plot(1, 0, "*", color=style.INK, markersize=11)
+    axes.set(xlabel=cost, ylabel=_WINS)
+    handles, labels = axes.get_legend_handles_labels()
+    once = dict(zip(labels, handles, strict=True))
+    axes.legend(once.values(), once, title="The mechanism", loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _rows(axes: Axes, cells: list[Ablation], figures: list[Estimate | None]) -> None:
+    for row, (cell, figure) in enumerate(zip(cells, figures, strict=True)):
+        if figure:
+            colour, marker = _MARKS[cell.reading]
+            axes.plot(_ends(figure), [row, row], color=colour)
+            axes.plot(figure.value, row, marker, color=colour)
+    axes.set_yticks(range(len(cells)), [each.cell for each in cells])
+    axes.set_ylim(len(cells) - 0.5, -0.5)
+    axes.grid(axis="y")
+
+
+def _ends(figure: Estimate) -> list[float]:
+    return [figure.value if end is None else end for end in (figure.low, figure.high)]
 
 
 def _under(figure: Estimate | None, bound: float) -> bool:
