@@ -128,4 +128,5 @@ def test_a_mistake_is_refused_before_anything_is_registered(workspace, audit, he
 
 def test_every_audit_is_in_a_shipped_slice():
     plans = [read_slice(CHECKOUT, each).plan for each in slice_ids(CHECKOUT)]
-    assert {step.audit for plan in plans if plan.kind == "audit" for step in plan.audits} == set(AUDITS)
+    steps = [step for plan in plans for key in ("audits", "diagnostics") for step in getattr(plan, key, ())]
+    assert {step.audit for step in steps} == set(AUDITS)
