@@ -30,6 +30,7 @@ def take_aim(fight, scene, op):
     who, *elements = op.args[2:]
     victims = terms.recipients(fight, scene, who)
     if not victims:
+        scene.target = None
         return
     area = who == "enemies"
     if not area:
@@ -57,9 +58,10 @@ def strike(fight, scene, hits, base, elements):
         attack.hits += 1
         it = replace(scene.it, elements=elements, hit=attack.hits)
         forced, weakened = (spends(fight, scene, status, it) for status in ("force", "weakness"))
+        damage = base - weakness_penalty(fight, user) if weakened else base
         for victim in victims:
             if not fight.outcome:
-                land(fight, scene, victim, base, replace(it, forced=forced), weakened)
+                land(fight, scene, victim, damage, replace(it, forced=forced))
 
 
 def spends(fight, scene, status, it):
@@ -67,7 +69,11 @@ def spends(fight, scene, status, it):
     return scene.origin != "minion" and statuses.spend_one(fight, scene.user, status, about)
 
 
-def land(fight, scene, victim, base, it, weakened):
+def weakness_penalty(fight, unit):
+    return max(0, fight.rules.weakness_reduction + modifiers.total(fight, unit, "weakness_effect"))
+
+
+def land(fight, scene, victim, base, it):
     user, rules = scene.user, fight.rules
     about = Event("", source=user, target=victim, it=it)
     evaded = evasion(fight, scene, about)
@@ -76,8 +82,6 @@ def land(fight, scene, victim, base, it, weakened):
         return
     damage = base + attacker_bonus(fight, scene, about)
     damage += modifiers.total(fight, victim, "damage_taken", about)
-    if weakened:
-        damage -= rules.weakness_reduction + modifiers.total(fight, user, "weakness_effect")
     damage = max(0, damage - modifiers.total(fight, victim, "defense", about))
     terror = 0
     if it.hit == 1 and statuses.is_active(fight, victim, "terror"):
@@ -100,11 +104,12 @@ def land(fight, scene, victim, base, it, weakened):
 
 def evasion(fight, scene, about):
     victim, hit, dodging = about.target, about.it.hit, scene.attack.dodging
+    percents = modifiers.chances(fight, victim, "evasion", about)
     if hit == 1:
         dodging[victim] = statuses.spend_one(fight, victim, "dodge")
     if dodging[victim] and hit % fight.rules.dodge_every == 0:
         return 1
-    return fight.dice.extent(modifiers.chances(fight, victim, "evasion", about), victim, "evasion")
+    return fight.dice.extent(percents, victim, "evasion")
 
 
 def attacker_bonus(fight, scene, about):

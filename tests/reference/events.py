@@ -58,7 +58,7 @@ def hears(holder, trigger, event):
 
 
 def scene_for(holder, event):
-    return Scene(holder, "trait", event.target, event=event, struck=event.target, same=event.same)
+    return Scene(holder, "trait", event.target, event=event, struck=event.struck, same=event.same)
 
 
 def fire(fight, holder, trigger, event):

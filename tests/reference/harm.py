@@ -8,31 +8,36 @@ from .model import ALLIES, DEFEAT, ENEMIES, VICTORY, Event, It, Scene
 
 def suffer(fight, scene, source, unit, damage, it, *, pierces=False):
     """The steps that every hit and tick shares. Gives the damage before Shield."""
+    rules = fight.rules
     if poise.is_exposed(fight, unit):
-        damage += (damage * fight.rules.stagger_percent + (99 if fight.rules.stagger_rounds_up else 0)) // 100
+        damage += (damage * rules.stagger_percent + (99 if rules.stagger_rounds_up else 0)) // 100
     absorbed = 0 if pierces else min(unit.shield, damage)
     lost = min(unit.hp, damage - absorbed)
     unit.shield -= absorbed
     unit.hp -= lost
     events.announce(fight, "damaged", unit, source=source, amount=damage, it=it)
-    if it.crit:
-        events.announce(fight, "crit", source, source=source, target=unit, it=it)
     if it.hit:
         scene.attack.absorbed[unit] += absorbed
         scene.attack.hp_lost[unit] += lost
     elif absorbed:
         events.announce(fight, "shield_absorbed", unit, source=source, amount=absorbed)
+    if not unit.alive:
+        die(fight, scene, source, unit)
+    if it.crit:
+        events.announce(fight, "crit", source, source=source, struck=unit, it=it)
     if unit.alive:
         poise.wear(fight, scene, source, unit, damage, it)
-    else:
-        scene.killed = True
-        if planned_to_pay(unit):
-            poise.interrupt(fight, scene, unit)
-        events.announce(fight, "death", unit, source=source)
-        for minion in list(unit.minions):
-            minions.kill(fight, minion)
-        remove(fight, unit)
     return damage
+
+
+def die(fight, scene, killer, unit):
+    scene.killed = True
+    if planned_to_pay(unit):
+        poise.interrupt(fight, scene, unit)
+    events.announce(fight, "death", unit, source=killer)
+    for minion in list(unit.minions):
+        minions.kill(fight, minion)
+    remove(fight, unit)
 
 
 def planned_to_pay(unit):

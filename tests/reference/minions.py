@@ -8,7 +8,7 @@ from .notation import first_op
 
 
 def summon(fight, source, host, kind, essence):
-    if len(host.minions) >= fight.rules.minion_limit + modifiers.total(fight, host, "minion_limit"):
+    while len(host.minions) >= fight.rules.minion_limit + modifiers.total(fight, host, "minion_limit"):
         kill(fight, host.minions[0])
     minion = Minion(kind, essence + modifiers.total(fight, host, "minion_essence"), host)
     host.minions.append(minion)

@@ -132,6 +132,7 @@ class Event:
     amount: int = 1
     same: str | None = None
     minion: Minion | None = None
+    struck: Unit | None = None
     it: It = It()
 
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from . import modifiers
 from .dice import odds
-from .model import Minion
+from .model import Event, It, Minion
 from .tables import BUFFS, DEBUFFS, KINDS, event_names
 
 OPERATORS = {
@@ -87,7 +87,7 @@ def field_of(fight, scene, unit, field):
         case "essence" if not isinstance(unit, Minion):
             return sum(minion.essence for minion in unit.minions)
         case "crit_chance":
-            return odds(modifiers.chances(fight, unit, field)) // 100
+            return odds(modifiers.chances(fight, unit, field, Event("", it=It(hit=1)))) // 100
     return getattr(unit, field)
 
 
