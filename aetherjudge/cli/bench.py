@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from aetherjudge.cli.corpus import GameOption, game_of, import_from_workspace
+from aetherjudge.cli.corpus import GameOption, game_of
 from aetherjudge.cli.options import ContentOption, SettingsOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
 
@@ -56,7 +56,6 @@ def bench(
     from aetherjudge.study.engines import configuration, reranks
     from aetherjudge.study.spending import admit
 
-    import_from_workspace(baseline, candidate)
     found, standing = find_corpus(corpus), read_standing()
     plan = BenchPlan(
         standing.spec(baseline, parameters_of("--baseline-set", baseline_set)),

@@ -1,7 +1,6 @@
 """`aetherjudge corpus`."""
 
 import pkgutil
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,12 +21,6 @@ GameOption = Annotated[str | None, typer.Option(help="An outside game, as module
 _MOST_LISTED = 10
 
 
-def import_from_workspace(*factories: str) -> None:
-    """Let a `module:factory` name find a module in the current folder."""
-    if any(":" in factory for factory in factories) and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-
-
 def game_of(
     corpus: "Corpus", rules: str | None, named: str | None, content: Path | None = None
 ) -> "GameSpec":
@@ -38,7 +31,6 @@ def game_of(
     if named is None and name not in GAMES:
         raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game")
     if ":" in name:
-        import_from_workspace(name)
         try:
             pkgutil.resolve_name(name)
         except (ImportError, AttributeError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from pathlib import Path
 
 import typer
 
@@ -37,7 +38,9 @@ app = typer.Typer(
 
 @app.callback()
 def _group() -> None:
-    pass
+    # A `module:factory` name, given here or read from the ledger, may mean a module of the workspace.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
 
 
 app.command()(advise.advise)

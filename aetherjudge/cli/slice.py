@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aetherjudge.cli.corpus import import_from_workspace
 from aetherjudge.cli.options import SettingsOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.errors import InputError
@@ -50,7 +49,6 @@ def new(
     from aetherjudge.study.authoring import scaffold
     from aetherjudge.study.slices import read_slice
 
-    import_from_workspace(candidate)
     path = scaffold(_WORKSPACE, slice_id, candidate, parameters_of("--candidate-set", candidate_set), key)
     corpus = read_slice(_WORKSPACE, slice_id).plan.meaning()["corpora"]["independent"]
     steps = [f"aetherjudge slice run {slice_id} --draft", f"aetherjudge power {slice_id}"]
@@ -125,8 +123,7 @@ def _run(ids: list[str], options: "Options", every: bool, as_json: bool) -> None
     from aetherjudge.study.slices import read_slice
 
     for each in ids:
-        plan = read_slice(_WORKSPACE, each).plan
-        import_from_workspace(*(getattr(plan, name, "") for name in ("game", "baseline", "candidate")))
+        read_slice(_WORKSPACE, each)
     runs = [run_slice(_WORKSPACE, each, options, note) for each in ids]
     records = [each.record | {"report": each.report.as_posix()} for each in runs]
     text = "\n\n".join(_told(record, each.headlines) for record, each in zip(records, runs, strict=True))

@@ -3,6 +3,7 @@
 A factory is called as `factory(game, rng, **parameters)`. Its annotations type the parameters.
 """
 
+import ast
 import functools
 import inspect
 import pkgutil
@@ -87,7 +88,7 @@ class EngineSpec:
         """All that decides its play: version, parameters, and the engine's `details`, such as weights."""
         return {
             "factory": _home(self.entry.factory),
-            "version": self.entry.version,
+            "version": _version(self.entry),
             "parameters": self.settings(),
             "details": getattr(self.build(game), "details", None),
         }
@@ -117,6 +118,23 @@ def _factory(name: str) -> Callable[..., AnyEngine]:
     if not callable(factory):
         raise InputError(f"engine {name}: cannot be called; name a class or a function")
     return factory
+
+
+def _version(entry: EngineEntry) -> str:
+    """An outside factory may declare a `version`. If it does not, its module's code stands for one."""
+    factory = _factory(entry.factory)
+    if factory.__module__.partition(".")[0] == "aetherjudge":
+        return entry.version
+    return str(getattr(factory, "version", None) or _code_digest(factory.__module__))
+
+
+@functools.cache
+def _code_digest(module: str) -> str:
+    """Comments, layout and line ends do not count."""
+    try:
+        return digest(ast.unparse(ast.parse(inspect.getsource(sys.modules[module]))))
+    except (OSError, TypeError):
+        return "unknown"
 
 
 def _home(name: str) -> str:

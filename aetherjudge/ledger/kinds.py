@@ -19,8 +19,9 @@ def after_verdict(standing: Standing, closed: Closed) -> list[KindChanged]:
     if closed.verdict == "OK" and baseline and is_champion(standing, baseline, surface, game):
         demotion = change(baseline, surface, "archive") if baseline.key != candidate.key else []
         return [*demotion, *change(candidate, surface, "production")]
-    # A reference engine that loses a bench was never a candidate, and its key stays usable.
-    if first_kind(candidate.key) in ("production", "baseline"):
+    # A champion or a baseline that loses a bench was no candidate there, and its key stays usable.
+    in_use = any(standing.kind(candidate.key, where, game) == "production" for where in SURFACES)
+    if in_use or first_kind(candidate.key) in ("production", "baseline"):
         return []
     if closed.verdict == "REJECT":
         return [each for where in SURFACES for each in change(candidate, where, "rejected")]
@@ -47,7 +48,7 @@ def after_correction(standing: Standing, correction: Superseded) -> list[KindCha
 def is_champion(standing: Standing, subject: Subject, surface: Surface, game: str) -> bool:
     """Only beating the champion promotes. In a game with none declared, the first baseline is it."""
     if champion := standing.champion(surface, game):
-        return champion.fingerprint == subject.fingerprint
+        return champion.spec == subject.spec
     if game == "aethermancer":
         return subject.key == standing.production(surface) and not subject.parameters
     return True

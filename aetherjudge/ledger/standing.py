@@ -111,7 +111,9 @@ class Standing:
         )
         return next(same, None)
 
-    def why_spent(self, subject: Subject, corpus: CorpusMark) -> str | None:
+    def why_spent(
+        self, subject: Subject, corpus: CorpusMark, plan: Mapping[str, Any], slice_id: str
+    ) -> str | None:
         """Why a corpus can reject this configuration but not promote it, if that is so."""
         if not corpus.held_out:
             return f"{corpus.id} is not held out, so looks at it go unrecorded"
@@ -126,6 +128,17 @@ class Standing:
             design = each.corpora.get("design")
             if design and design.overlaps(corpus) and subject.factory in _factories(each.subjects):
                 return f"it was the design corpus of slice {each.slice}"
+        for look in self.events(Look):
+            if look.by == f"slice {slice_id}" or not look.corpus.overlaps(corpus):
+                continue
+            if subject.fingerprint in _fingerprints(look.subjects):
+                then = self.registration(look.by.removeprefix("slice "))
+                if not (
+                    then
+                    and then.subjects[0].fingerprint == subject.fingerprint
+                    and _terms(then.plan) == _terms(plan)
+                ):
+                    return f"{look.by} showed its results there before these terms were fixed"
         return None
 
     def earlier_replays(self, subject: Subject, slice_id: str) -> int:
@@ -146,7 +159,7 @@ class Standing:
         ]
 
     def frozen(self) -> list[Frozen]:
-        return self.events(Frozen)
+        return [flag for flag in self.events(Frozen) if not self.superseded(flag.slice)]
 
     def _changes(self, surface: Surface, game: str) -> list[KindChanged]:
         return [each for each in self.events(KindChanged) if (each.surface, each.game) == (surface, game)]
@@ -159,6 +172,15 @@ def read_standing(workspace: Path = Path()) -> Standing:
 
 def first_kind(key: str) -> Kind:
     return ENGINES[key].kind if key in ENGINES else "candidate"
+
+
+def _terms(plan: Mapping[str, Any]) -> dict[str, Any]:
+    """What must not be chosen with the results in sight."""
+    terms = {
+        name: plan.get(name)
+        for name in ("baseline", "baseline_parameters", "rules", "content", "world", "seeds")
+    }
+    return terms | dict(plan.get("criteria", {})) | {"promotion": None}
 
 
 def _fingerprints(subjects: tuple[Subject, ...]) -> set[str]:

@@ -18,6 +18,7 @@ from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.report.folder import REPORT_FILE, report_folder
 from aetherjudge.report.page import with_correction
 from aetherjudge.study.index import write_index
+from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import read_slice, slice_ids
 
 _NOTES = "## Hypothesis\n\n{}\n"
@@ -74,6 +75,13 @@ def repeat(workspace: Path, slice_id: str, new_id: str) -> Path:
     _closed(standing, slice_id)
     if new_id in slice_ids(workspace) and read_slice(workspace, new_id).plan.repeats == slice_id:
         return read_slice(workspace, new_id).path
+    registered = standing.registration(slice_id)
+    if registered and registered.plan != source.plan.meaning():
+        changed = "; ".join(plan_changes(registered.plan, source.plan.meaning()))
+        raise InputError(
+            f"{source.path}: is not the plan that was registered ({changed}); restore it, or write a new "
+            "slice"
+        )
     path, plan = _new_path(workspace, standing, new_id), tomlkit.parse(read_text(source.path))
     plan["repeats"] = slice_id
     if source.plan.repeats:
@@ -93,8 +101,10 @@ def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
     correction = Superseded(slice=slice_id, by=by, reason=reason.strip())
     with writing(workspace) as append:
         standing = read_standing(workspace)
-        verdicts = standing.events(Closed)
-        if verdicts.index(_closed(standing, by)) <= verdicts.index(_closed(standing, slice_id)):
+        verdicts, new = standing.events(Closed), _closed(standing, by)
+        if standing.registration(slice_id) is None:
+            raise InputError(f"slice {slice_id} was never registered; just delete its file")
+        if (old := standing.verdict(slice_id)) and verdicts.index(new) <= verdicts.index(old):
             raise InputError(
                 f"slice {by} did not close after slice {slice_id}; only a later verdict can replace one"
             )

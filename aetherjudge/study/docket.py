@@ -1,6 +1,6 @@
 """What a study and the ledger tell each other."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
@@ -31,6 +31,8 @@ class History:
     """The ledger before this slice's verdict. A closed slice is judged again on what was known then."""
     changed: tuple[str, ...] | None = None
     """Since registration. None in a draft."""
+    record_look: Callable[[], None] = lambda: None
+    """To be called before any pair is played on a held-out corpus."""
 
 
 @runtime_checkable

@@ -22,11 +22,15 @@ def open_run(workspace: Path, slice_: Slice, docket: Docket) -> History:
         standing = read_standing(workspace)
         then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
         events: list[Event] = [now] if then is None else [] if closing else _resumption(standing, slice_.id)
-        added = append([*events, *_new_looks(standing, slice_.id, docket)])
+        added = append(events)
     standing = Standing(standing.entries + added)
-    return History(
-        slice_.id, standing.before(closing.number) if closing else standing, changes(then or now, now)
-    )
+    known = standing.before(closing.number) if closing else standing
+    return History(slice_.id, known, changes(then or now, now), lambda: _look(workspace, slice_.id, docket))
+
+
+def _look(workspace: Path, slice_id: str, docket: Docket) -> None:
+    with writing(workspace) as append:
+        append(_new_looks(read_standing(workspace), slice_id, docket))
 
 
 @contextmanager
@@ -103,7 +107,9 @@ def plan_changes(then: object, now: object, place: str = "") -> list[str]:
     return [f"{place[1:]} was {was}, and is {is_now}"]
 
 
-def check_follows(standing: Standing, slice_: Slice, known: list[str]) -> None:
+def check_runnable(standing: Standing, slice_: Slice, known: list[str]) -> None:
+    if (correction := standing.superseded(slice_.id)) and standing.closing(slice_.id) is None:
+        raise InputError(f"it was withdrawn in favour of slice {correction.by}; delete its file")
     for name in filter(None, (*slice_.plan.follows, slice_.plan.repeats)):
         if name == slice_.id or (name not in known and not standing.registration(name)):
             raise InputError(f"follows: {name!r} is no other slice of this workspace; correct or remove it")

@@ -53,7 +53,10 @@ def held_to_record(
         reasons, tags = [*reasons, *judgement.reasons], judgement.tags
     if recorded:
         reasons.append(f"The ledger's verdict, {' + '.join((recorded.verdict, *recorded.tags))}, stands.")
-    reasons.append(f"To judge it as it is now: aetherjudge slice rerun {slice_id} --as NEW")
+    reasons.append(
+        f"A changed plan needs a new slice. `aetherjudge slice rerun {slice_id} --as NEW` repeats the "
+        "registered one under today's rules."
+    )
     return replace(
         judgement,
         verdict="INCONCLUSIVE",

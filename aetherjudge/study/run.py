@@ -19,7 +19,7 @@ from aetherjudge.report.standing import consequences
 from aetherjudge.study.docket import Accountable, Docket, History
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import read_notebook, run_notebook
-from aetherjudge.study.registration import abandoning, check_follows, close, open_run
+from aetherjudge.study.registration import abandoning, check_runnable, close, open_run
 from aetherjudge.study.reproduction import held_to_record, reproduction
 from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
 from aetherjudge.study.staging import staged
@@ -42,7 +42,7 @@ def run_slice(
     notebooks = _notebooks(workspace, slice_)
     standing = read_standing(workspace)
     try:
-        check_follows(standing, slice_, slice_ids(workspace))
+        check_runnable(standing, slice_, slice_ids(workspace))
         study = slice_.plan.prepare(workspace, options)
         closing = standing.closing(slice_id)
         for warning in _consult(

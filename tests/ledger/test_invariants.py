@@ -1,10 +1,12 @@
 """Each test tries to talk the judge round."""
 
+import sys
 from dataclasses import replace
 
 import pytest
 import toy_game
 
+from aetherjudge.engines import registry
 from aetherjudge.errors import InputError
 from aetherjudge.study.authoring import repeat
 from aetherjudge.study.index import write_index
@@ -172,7 +174,7 @@ def test_an_abandoned_run_is_recorded_and_a_plan_changed_after_it_gets_no_verdic
         patch.setattr(study, "run_bench", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             lab.run("1")
-    assert lab.types == ["registered", "look", "abandoned"]
+    assert lab.types == ["registered", "abandoned"]
     record = lab.close("1", parameters="steps = 60", criteria="cost_gate = 40")
     assert (record["verdict"], lab.kinds(STEADY)[0]) == ("INCONCLUSIVE", "candidate")
     assert "criteria.cost_gate was unset, and is 40.0" in record["reasons"][1]
@@ -260,3 +262,54 @@ def test_the_index_marks_a_verdict_from_older_rules_as_stale(lab, monkeypatch):
     index = write_index(lab.folder).read_text()
     assert "Stale: reached under older rules." in index
     assert '<a href="slice-1/report.html">' in index
+
+
+def test_terms_chosen_with_the_results_in_sight_promote_nothing(lab, cli):
+    lab.close("1", parameters="steps = 60")
+    assert lab.close("2", parameters="steps = 60", criteria="cost_gate = 100")["verdict"] == "SERIOUS_SIGNAL"
+    lab.edit("slices/2.toml", "= 100", "= 200")
+    assert "is not the plan that was registered" in cli("slice", "rerun", "2", "--as", "3").err
+    lab.edit("slices/2.toml", "= 200", "= 100")
+    assert lab.close("3", "second", parameters="steps = 60", criteria="cost_gate = 100")["verdict"] == "OK"
+
+
+def test_an_outside_engines_code_is_its_version_unless_it_declares_one(tmp_path_factory, monkeypatch):
+    def fingerprint(source):
+        folder = tmp_path_factory.mktemp("engine")
+        (folder / "mine.py").write_text(f"class Engine:\n    def __init__(self, game, rng): ...\n{source}")
+        monkeypatch.syspath_prepend(folder)
+        sys.modules.pop("mine", None)
+        for cache in (registry._factory, registry._code_digest):
+            cache.cache_clear()
+        return registry.EngineSpec("mine:Engine").fingerprint(toy_game.Duel())
+
+    assert fingerprint("    x = 1") == fingerprint("    x=1  # one") != fingerprint("    x = 2")
+    assert fingerprint("    x, version = 1, 7") == fingerprint("    x, version = 2, 7")
+
+
+def test_the_champion_is_not_burned_for_losing_a_bench(lab):
+    lab.close("1")
+    assert lab.close("2", None, baseline="Solver", criteria='measure = "strict_wins"')["verdict"] == "REJECT"
+    assert lab.kinds(STEADY) == ("production", "candidate")
+
+
+def test_nothing_is_registered_for_an_engine_that_cannot_start_or_a_freeze_that_cannot_hold(lab):
+    with pytest.raises(InputError, match="cannot start"):
+        lab.close("1", candidate="Faulty", parameters='fault = "start"')
+    flag = f'freezes = [{{ key = "{STEADY}", flag = "steps", value = 5, reason = "Settled." }}]'
+    with pytest.raises(InputError, match="own steps is 6"):
+        lab.close("1", parameters="steps = 5", top=flag)
+    assert lab.types == []
+
+
+def test_an_abandoned_slice_spends_no_corpus_that_it_never_played_and_can_be_withdrawn(lab, cli, monkeypatch):
+    lab.write("1", parameters="steps = 60")
+    with monkeypatch.context() as patch:
+        patch.setattr(study, "run_bench", lambda *_, **__: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            lab.run("1")
+    assert lab.close("2")["verdict"] == "OK"
+    assert cli("slice", "supersede", "1", "--by", "2", "--reason", "A typo.").code == 0
+    with pytest.raises(InputError, match="withdrawn"):
+        lab.run("1")
+    (lab.folder / "slices/1.toml").unlink()

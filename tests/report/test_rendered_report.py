@@ -130,14 +130,14 @@ def other_candidate(key, parameters):
     [
         (other_candidate("Greedy", "{}"), False, "INCONCLUSIVE", "every pair is a tie"),
         (
-            other_candidate("Faulty", '{ fault = "start" }'),
+            other_candidate("Faulty", '{ fault = "raise" }'),
             False,
             "REJECT",
-            "failed in 432 trials (never started)",
+            "failed in 432 trials (raised)",
         ),
         (other_candidate("Dice", "{}"), True, None, "No independent corpus was run"),
     ],
-    ids=["identical play", "a candidate that never starts", "a draft of an engine without steps"],
+    ids=["identical play", "a candidate that always fails", "a draft of an engine without steps"],
 )
 def test_thin_results_still_make_a_whole_report(tmp_path, monkeypatch, edits, draft, verdict, said):
     monkeypatch.setattr(Chart, "save", lambda chart, folder: chart._repr_mimebundle_()[0]["text/plain"])

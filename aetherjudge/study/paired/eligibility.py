@@ -1,60 +1,20 @@
 """What the ledger forbids a candidate, checked before any trial."""
 
-from aetherjudge.engines.registry import ENGINES
-from aetherjudge.errors import InputError
+from aetherjudge.engines.registry import ENGINES, EngineSpec
+from aetherjudge.errors import InputError, unknown
 from aetherjudge.ledger.events import Closed, Subject
-from aetherjudge.ledger.standing import Standing, first_kind
+from aetherjudge.ledger.standing import Standing
 from aetherjudge.study.docket import Docket
 from aetherjudge.study.paired.plan import PairedPlan
 
 
 def check_eligible(plan: PairedPlan, docket: Docket, standing: Standing) -> None:
-    reference, game = docket.subjects[0], plan.game
     if plan.key is not None:
-        _check_new_key(reference, standing)
-    for role, subject in [*(("candidate", each) for each in docket.subjects), ("baseline", docket.baseline)]:
-        for flag in standing.frozen():
-            if (
-                subject
-                and flag.key == subject.key
-                and (value := subject.spec.settings().get(flag.flag)) != flag.value
-            ):
-                remedy = f'give the variant a key of its own, as in key = "{flag.key}-{flag.flag}"'
-                raise InputError(
-                    f"{role}: slice {flag.slice} froze {flag.key}'s {flag.flag} at {flag.value}, and here "
-                    f"it is {value}; "
-                    f"{remedy if role == 'candidate' else 'bench against the engine as frozen'}"
-                )
-    varied = any(each.parameters for each in docket.subjects)
-    if varied and (
-        first_kind(reference.key) == "baseline"
-        or standing.kind(reference.key, plan.surface, game) == "production"
-    ):
-        champion = standing.champion(plan.surface, game)
-        if not (champion and champion.fingerprint == reference.fingerprint):
-            raise InputError(
-                f"candidate: {reference.key} is in use, so a variant of it needs a key of its own; "
-                f'add one, as in key = "{reference.key}-v2"'
-            )
-    if (burn := standing.burned(reference, game)) and burn.slice not in (*plan.follows, plan.repeats):
-        what = (
-            "this key"
-            if burn.subject.key == reference.key
-            else f"this very configuration, as {burn.subject.key}"
-        )
-        raise InputError(
-            f"candidate: slice {burn.slice} rejected {what}, so it can never be promoted. Try a changed "
-            "engine under a "
-            f'new key, as in key = "{reference.key}-v2"; or, to study this one further, add follows = '
-            f'["{burn.slice}"]'
-        )
-    for wanted in plan.freezes:
-        owner = next((each for each in (reference, docket.baseline) if each and each.key == wanted.key), None)
-        if owner is None or owner.spec.settings().get(wanted.flag, ...) != wanted.value:
-            raise InputError(
-                f"freezes: no engine of this slice runs as {wanted.key} with {wanted.flag} = "
-                f"{wanted.value}; correct it"
-            )
+        _check_new_key(docket.subjects[0], standing)
+    _check_frozen(plan, docket, standing)
+    _check_variant(plan, docket, standing)
+    _check_burn(plan, docket.subjects[0], standing)
+    _check_freezes(plan, docket)
 
 
 def thawed(subject: Subject, standing: Standing) -> list[str]:
@@ -76,4 +36,59 @@ def _check_new_key(subject: Subject, standing: Standing) -> None:
         if closed.candidate and closed.candidate.key == subject.key and closed.candidate.spec != subject.spec:
             raise InputError(
                 f"key: slice {closed.slice} gave {subject.key} to another configuration; choose a new one"
+            )
+
+
+def _check_frozen(plan: PairedPlan, docket: Docket, standing: Standing) -> None:
+    for flag in standing.frozen():
+        for subject in filter(None, (*docket.subjects, docket.baseline)):
+            if flag.key != subject.key or flag.surface not in ("both", plan.surface):
+                continue
+            if (value := subject.spec.settings().get(flag.flag)) != flag.value:
+                remedy = f'give the variant a key of its own, as in key = "{flag.key}-{flag.flag}"'
+                raise InputError(
+                    f"slice {flag.slice} froze {flag.key}'s {flag.flag} at {flag.value}, and here it is "
+                    f"{value}; "
+                    f"{'bench against it as frozen' if subject is docket.baseline else remedy}"
+                )
+
+
+def _check_variant(plan: PairedPlan, docket: Docket, standing: Standing) -> None:
+    reference, champion = docket.subjects[0], standing.champion(plan.surface, plan.game)
+    in_use = standing.kind(reference.key, plan.surface, plan.game) in ("production", "baseline")
+    varied = any(each.parameters for each in docket.subjects)
+    if in_use and varied and not (champion and champion.spec == reference.spec):
+        raise InputError(
+            f"candidate: {reference.key} is in use, so a variant of it needs a key of its own; "
+            f'add one, as in key = "{reference.key}-v2"'
+        )
+
+
+def _check_burn(plan: PairedPlan, subject: Subject, standing: Standing) -> None:
+    burn = standing.burned(subject, plan.game)
+    if burn is None or burn.slice in (*plan.follows, plan.repeats):
+        return
+    what = (
+        "this key" if burn.subject.key == subject.key else f"this very configuration, as {burn.subject.key}"
+    )
+    raise InputError(
+        f"candidate: slice {burn.slice} rejected {what}, so it can never be promoted. "
+        f'Try a changed engine under a new key, as in key = "{subject.key.rpartition(":")[2]}-v2"; '
+        f'or, to study this one further, add follows = ["{burn.slice}"]'
+    )
+
+
+def _check_freezes(plan: PairedPlan, docket: Docket) -> None:
+    """A flag can be frozen only at what its key means when it is named alone."""
+    engines = {each.key: each for each in filter(None, (docket.baseline, docket.subjects[0]))}
+    for wanted in plan.freezes:
+        if (owner := engines.get(wanted.key)) is None:
+            raise InputError(f"freezes: {unknown('engine of this slice', wanted.key, engines)}")
+        own = (EngineSpec(owner.engine) if owner.key == owner.engine else owner.spec).settings()
+        if wanted.flag not in own:
+            raise InputError(f"freezes: {unknown('flag', wanted.flag, own)}")
+        if own[wanted.flag] != wanted.value:
+            raise InputError(
+                f"freezes: {wanted.key}'s own {wanted.flag} is {own[wanted.flag]}; "
+                "freeze that value, or give the variant a key"
             )

@@ -22,6 +22,7 @@ from aetherjudge.games.protocol import WorldName
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.judge.evidence import Evidence
 from aetherjudge.judge.ladder import judge
+from aetherjudge.ledger.kinds import is_champion
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.markup import count
 from aetherjudge.report.page import Findings
@@ -72,6 +73,8 @@ class PairedStudy:
             name: configuration(spec, self._game, f"candidate in cell {name}")
             for name, spec in self._candidates.items()
         }
+        if not options.draft and None in (baseline, *candidates.values()):
+            raise InputError("an engine cannot start, so nothing was registered; --draft reports its error")
         self._reranks_baseline = all(reranks(each, baseline) for each in candidates.values())
         self._docket = self._draw_up(baseline, candidates)
         self._open_mechanics = open_mechanics(workspace) if plan.game == AETHERMANCER else ()
@@ -90,6 +93,11 @@ class PairedStudy:
             warnings.append(
                 f"The independent corpus can reject this candidate but not promote it: {why}. "
                 "`aetherjudge corpus generate ID --held-out` makes a fresh one."
+            )
+        baseline, surface = self._docket.baseline, self._plan.surface
+        if self._independent and baseline and not is_champion(standing, baseline, surface, self._plan.game):
+            warnings.append(
+                f"The baseline is not the champion on the {surface}, so an OK would promote nobody."
             )
         if replays := self._earlier_replays():
             warnings.append(
@@ -170,7 +178,12 @@ class PairedStudy:
 
     def _why_spent(self) -> str | None:
         corpus = self._docket.corpora.get("independent")
-        return self._history.standing.why_spent(self._docket.subjects[0], corpus) if corpus else None
+        subject, history = self._docket.subjects[0], self._history
+        return (
+            history.standing.why_spent(subject, corpus, self._plan.meaning(), history.slice_id)
+            if corpus
+            else None
+        )
 
     def _earlier_replays(self) -> int:
         history = self._history
@@ -197,6 +210,8 @@ class PairedStudy:
         planned, began, budget = list(self._benches()), time.monotonic(), self._plan.budget_seconds
         with Pool(self._options.workers) as pool:
             for number, (cell, role, corpus, plan) in enumerate(planned, 1):
+                if role != "design":
+                    self._history.record_look()
                 left = budget and max(_A_MOMENT, began + budget - time.monotonic())
                 result = run_bench(
                     replace(plan, budget_seconds=left),
