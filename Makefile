@@ -47,7 +47,7 @@ verify: venv
 	$(RUN) aetherjudge verify
 
 test: venv
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: venv
 	$(RUN) ruff check .
