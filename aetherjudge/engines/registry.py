@@ -53,6 +53,11 @@ ENGINES = {
     "beam-debt-v1": EngineEntry(
         "aetherjudge.engines.debt:DebtPenalty", "candidate", "The beam, with a penalty on damage debt"
     ),
+    "mcts-archive": EngineEntry(
+        "aetherjudge.engines.mcts.engine:Mcts",
+        "archive",
+        "Gumbel AlphaZero, with the beam's score as its value",
+    ),
     "beam-dither": EngineEntry(
         "aetherjudge.engines.chance:Dither", "baseline", "One of the beam's best plans, at random"
     ),

@@ -1,0 +1,1 @@
+"""Gumbel AlphaZero with sequential halving (Danihelka et al., ICLR 2022)."""

@@ -1,0 +1,87 @@
+"""Driving the tree from a kernel, for Aethermancer with the beam's score."""
+
+import math
+
+from aetherjudge.combat.jit import entry, kernel
+from aetherjudge.combat.kernels.memory import copy
+from aetherjudge.combat.kernels.moves import list_moves
+from aetherjudge.combat.kernels.turns import play
+from aetherjudge.combat.records import I64, Record
+from aetherjudge.combat.scratch import Sim
+from aetherjudge.combat.state import State
+from aetherjudge.engines.mcts.tree import F64, NONE, Edge, Node, Tree, add_node, back_up, choose, descend
+from aetherjudge.engines.scoring.score import Terms, score
+from aetherjudge.engines.scoring.weights import POINT, Weights
+
+VALUE_SCALE = 30.0
+
+
+class Driver(Record):
+    tree: Tree
+    weights: Weights
+    score_unit: F64
+    temperature: F64
+    """Of the prior, in points; 0 for a uniform one."""
+    steps: I64
+    root_score: I64
+    terms: Terms
+    tried: State
+
+
+@kernel
+def _points(s: State, sim: Sim, driver: Driver) -> float:
+    """Counted from the root's score, so that the tanh is centred however the fight stands."""
+    return (score(s, sim, driver.weights, driver.terms, False) - driver.root_score) / POINT
+
+
+@kernel
+def _add(s: State, sim: Sim, driver: Driver, nodes: list[Node], edges: list[Edge], parent_edge: int) -> None:
+    value = math.tanh(_points(s, sim, driver) / driver.score_unit / VALUE_SCALE)
+    count = list_moves(s, sim)
+    node = nodes[add_node(driver.tree, nodes, edges, parent_edge, value, count)]
+    for index in range(count):
+        edges[node.start + index].move = sim.moves[index]
+
+
+@kernel
+def _set_prior(s: State, sim: Sim, driver: Driver, node: Node, edges: list[Edge]) -> None:
+    """A move is as likely as the score that it reaches at once."""
+    for place in range(node.start, node.end if driver.temperature and node.end - node.start > 1 else 0):
+        copy(driver.tried, s)
+        play(driver.tried, sim, edges[place].move)
+        driver.steps += 1
+        edges[place].logit = _points(driver.tried, sim, driver) / driver.temperature
+
+
+@entry
+def mcts_search(
+    roots: list[State],
+    sims: list[Sim],
+    drivers: list[Driver],
+    noise: list[F64],
+    states: list[State],
+    nodes: list[Node],
+    edges: list[Edge],
+) -> int:
+    """Returns one move."""
+    sim, driver = sims[0], drivers[0]
+    driver.steps = driver.tree.node_count = driver.tree.edge_count = 0
+    copy(states[0], roots[0])
+    driver.root_score = score(states[0], sim, driver.weights, driver.terms, False)
+    _add(states[0], sim, driver, nodes, edges, NONE)
+    if nodes[0].end == 1:
+        return edges[0].move
+    _set_prior(states[0], sim, driver, nodes[0], edges)
+    for place in range(nodes[0].end):
+        edges[place].noise = noise[place]
+    for _ in range(driver.tree.simulations):
+        last = descend(driver.tree, nodes, edges)
+        if edges[last].child == NONE:
+            index = driver.tree.node_count
+            copy(states[index], states[edges[last].parent])
+            play(states[index], sim, edges[last].move)
+            driver.steps += 1
+            _add(states[index], sim, driver, nodes, edges, last)
+            _set_prior(states[index], sim, driver, nodes[index], edges)
+        back_up(nodes, edges, last)
+    return edges[choose(nodes, edges)].move
