@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest
 from aetherjudge.judge.disposition import PathE, Replayed, archive, path_e
@@ -29,6 +30,7 @@ class DispositionStudy:
                 f"of: slice {plan.of} benched no candidate; name the slice of the independent replay"
             )
         self._closed, self._subject = closed, closed.candidate
+        self._corpora = [find_corpus(mark.id, workspace).manifest for mark in registered.corpora.values()]
         spec = self._subject.spec
         self._today = subject_of(
             self._subject.key, spec, configuration(spec, registered_game(workspace, registered), "of")
@@ -64,8 +66,10 @@ class DispositionStudy:
                 "from a replay "
                 "on other corpora, in another simulator."
             )
-        caveats = ["The rules are partly assumed, so these are results about a simulator of the game."]
-        findings = Findings(judgement, caveats if closed.game == AETHERMANCER else [], setup, beside)
+        caveats = [f"Its corpora: {', '.join(f'{each.id} ({each.provenance})' for each in self._corpora)}."]
+        if closed.game == AETHERMANCER:
+            caveats[0] += " The rules are partly assumed, so these are results about a simulator of the game."
+        findings = Findings(judgement, caveats, setup, beside)
         record = {
             "of": closed.slice,
             "candidate": self._subject.key,
