@@ -102,7 +102,7 @@ def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
     with writing(workspace) as append:
         standing = read_standing(workspace)
         verdicts, new = standing.events(Closed), _closed(standing, by)
-        if standing.registration(slice_id) is None:
+        if not (standing.registration(slice_id) or standing.verdict(slice_id)):
             raise InputError(f"slice {slice_id} was never registered; just delete its file")
         if (old := standing.verdict(slice_id)) and verdicts.index(new) <= verdicts.index(old):
             raise InputError(

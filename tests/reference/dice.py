@@ -34,7 +34,7 @@ class Dice:
 
 class ExactDice(Dice):
     def __init__(self):
-        self.open_round(1)
+        self.open_round(0)
 
     def open_round(self, number):
         self.round, self.picks = number, Counter()
