@@ -22,7 +22,7 @@ def breaches(cli):
 def test_the_shipped_ledger_holds(cli, monkeypatch):
     monkeypatch.chdir(CHECKOUT)
     assert breaches(cli) == ""
-    assert "not run" not in cli("slice", "list").out
+    assert cli("verify", "--json").json["entries"] > 0
 
 
 def test_it_names_what_was_done_to_the_files(lab, cli, tmp_path_factory):

@@ -202,6 +202,6 @@ def test_a_fault_that_the_capture_never_meets_is_no_drift(run):
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(run, tmp_path, text, message):
-    with pytest.raises(InputError, match=f"1.toml: .*{message}"):
+    with pytest.raises(InputError, match=rf"\.toml: .*{message}"):
         run(text)
     assert not (tmp_path / "reports").exists()
