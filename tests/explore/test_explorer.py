@@ -16,6 +16,8 @@ from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import Capture, Frame, write_capture
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import read_state
+from aetherjudge.games.playout import play_out
+from aetherjudge.live.advice import advise
 from aetherjudge.report.explore.analysis import legal_moves
 from aetherjudge.report.explore.fights import Duel, Setting
 from aetherjudge.report.explore.formatters import as_html
@@ -142,6 +144,22 @@ def test_names_are_escaped(lost):
     assert "<img" not in drawn
     for shown in ("Shield 7", "Burn 2", "Poise Wind 4/4", "Intends Basic Attack → &lt;img"):
         assert shown in drawn
+
+
+def test_playouts_plans_and_advice_draw_themselves(lost, tmp_path):
+    game, beam, start = Aethermancer(), EngineSpec("beam"), lost.moments[0].state
+    playout = play_out(game, game.world("exact", 0), beam.build(game), start)
+    assert f"Round {start.view().round}" in as_html(playout)
+
+    ranking = beam.build(game).top_k(start, 2)
+    assert all(f"{plan.score:.1f}" in as_html(ranking) for plan in ranking.plans)
+
+    aj.save_position(lost, 0, tmp_path / "state.json")
+    saved = read_state(tmp_path / "state.json", game.content)
+    advice = advise(game, saved, beam)
+    assert f"Round {start.view().round}" in as_html(saved)
+    assert "Plans of beam, best first" in as_html(advice)
+    assert f"{advice.plans[0].score:.1f}" in as_html(advice.plans[0])
 
 
 def test_the_controls_filter_force_jump_and_save(reported):
