@@ -30,7 +30,9 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numba", "polars", "scipy", "matplotlib", "pandas"}
 
 
-def test_engines_are_listed(cli):
+def test_engines_are_listed(cli, tmp_path, monkeypatch):
+    # A workspace's slices add keys of their own.
+    monkeypatch.chdir(tmp_path)
     assert [each["key"] for each in cli("engines", "--json").json["engines"]] == list(ENGINES)
     assert ["beam", "production"] in [line.split()[:2] for line in cli("engines").out.splitlines()]
 
