@@ -114,7 +114,7 @@ def trigger(fight, scene, status, who):
 
 @op
 def gen(fight, scene, kind, units, who):
-    for unit in terms.members(fight, scene, who):
+    for unit in [each for each in terms.members(fight, scene, who) if each.alive or each is scene.user]:
         amount = terms.value_for(fight, scene, units, unit)
         if kind == "random":
             drawn = [fight.dice.pick(ORDINARY, unit, "aether") for _ in range(amount)]

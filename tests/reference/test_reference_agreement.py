@@ -24,6 +24,12 @@ def test_random_combats_agree_and_keep_the_invariants(preset, policy, mode):
         assert pair.position.header.outcome
 
 
+def test_no_aether_is_made_for_an_ally_who_died_while_its_trigger_waited():
+    pair = compare.play_out(deal.case(405790))
+    assert len(pair.played) >= 11
+    assert "trait Forceful Generation" not in census.never_fired(pair.fight.fired)
+
+
 def test_sampled_rolls_come_up_as_often_as_the_reference_reckons():
     cases = [replace(deal.case(seed), mode="sampled") for seed in deal.seeds("odds", 16)]
     bets = [bet for case in cases for bet in compare.play_out(case).fight.dice.bets]
