@@ -1,9 +1,10 @@
-"""Playing on a held-out corpus outside a slice."""
+"""Keeping held-out corpora from play that is no independent replay."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from aetherjudge.corpus.model import Corpus
+from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.games.protocol import AnyGame
@@ -36,3 +37,11 @@ def admit(
         )
     with writing(workspace) as append:
         append([Look(by=by, corpus=mark, subjects=candidates)])
+
+
+def find_bench_corpus(name: str, workspace: Path) -> Corpus:
+    """The corpus of a slice's `[bench]` table, which may not be held out."""
+    corpus = find_corpus(name, workspace)
+    if corpus.manifest.held_out:
+        raise InputError(f"bench.corpus: {name} is held out for replays; name another")
+    return corpus

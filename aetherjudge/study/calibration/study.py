@@ -14,9 +14,7 @@ from aetherjudge.bench.pool import Pool, available_cores
 from aetherjudge.bench.run import run_bench
 from aetherjudge.bench.summary import summarize
 from aetherjudge.corpus.distinct import decode
-from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
 from aetherjudge.files import digest
 from aetherjudge.judge import clauses, ladder
 from aetherjudge.report.calibration.findings import findings, headlines
@@ -31,15 +29,14 @@ from aetherjudge.study.calibration.workers import simulate_all
 from aetherjudge.study.engines import configuration
 from aetherjudge.study.game import game_spec, load_game
 from aetherjudge.study.slices import Options, Outcome
+from aetherjudge.study.spending import find_bench_corpus
 
 
 class CalibrationStudy:
     def __init__(self, plan: CalibrationPlan, workspace: Path, options: Options) -> None:
         self._plan, self._workspace, self._options = plan, workspace, options
         bench = plan.bench
-        self._corpus = find_corpus(bench.corpus, workspace)
-        if self._corpus.manifest.held_out:
-            raise InputError(f"bench.corpus: {bench.corpus} is held out for replays; name another")
+        self._corpus = find_bench_corpus(bench.corpus, workspace)
         engine, spec = EngineSpec(bench.engine, bench.parameters), game_spec(workspace, bench.game)
         game = load_game(spec)
         configuration(engine, game, "bench.engine")

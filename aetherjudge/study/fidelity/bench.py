@@ -8,15 +8,14 @@ from aetherjudge.bench.plan import SIDES, BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.distinct import decode
-from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.report.fidelity.results import FixEffect
 from aetherjudge.report.paired.results import TRIALS_FILE, CorpusFacts
 from aetherjudge.study.engines import configuration, reranks
 from aetherjudge.study.fidelity.plan import FixBench
 from aetherjudge.study.slices import Options
+from aetherjudge.study.spending import find_bench_corpus
 
 
 class BeforeAndAfter:
@@ -24,9 +23,7 @@ class BeforeAndAfter:
         self, bench: FixBench, before: GameSpec, after: GameSpec, workspace: Path, options: Options
     ) -> None:
         self._bench, self._workspace, self._options = bench, workspace, options
-        self.corpus = find_corpus(bench.corpus, workspace)
-        if self.corpus.manifest.held_out:
-            raise InputError(f"bench.corpus: {bench.corpus} is held out for replays; name another")
+        self.corpus = find_bench_corpus(bench.corpus, workspace)
         baseline = EngineSpec(bench.baseline, bench.baseline_parameters)
         candidate = EngineSpec(bench.candidate, bench.candidate_parameters)
         game = after.load()
