@@ -1,0 +1,34 @@
+"""One moment of a game, as every source gives it and as a recording keeps it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+Provenance = Literal["live", "stand-in"]
+Text = Annotated[str, Field(min_length=1, max_length=500)]
+
+STAND_IN_KEY = "StandIn"
+"""True in every state that the stand-in game serves, so that the label survives being saved and replayed."""
+
+
+class Frame(BaseModel, frozen=True, extra="forbid"):
+    """It holds what the game said, uninterpreted, so that better tables can read it again later."""
+
+    format_version: Literal[1] = 1
+    provenance: Provenance
+    state: dict[str, Any] | None = None
+    """The mod's `/state` in combat. None says that no combat is under way."""
+    enemy_actions: dict[str, Any] | None = None
+    """The mod's `/combat/enemy-actions` for the same moment."""
+    levels: dict[Text, Annotated[int, Field(ge=1, le=100)]] = {}
+    """The allies' levels by name, which the mod shows only outside combat."""
+    after_gap: bool = False
+    """Frames may be missing before this one: the source was just opened, or lost, or one was skipped."""
+
+    # Only a hook inside the game can know these.
+    combat: Text | None = None
+    """A name for the fight."""
+    acted: tuple[Text, ...] | None = None
+    """The allies that have had their turn this round."""
+    moves: Annotated[tuple[Text, ...], Field(max_length=64)] | None = None
+    """The player's moves since the last frame, as `ACTOR:ACTION[:TARGET]`."""
