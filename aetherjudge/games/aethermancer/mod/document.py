@@ -1,4 +1,4 @@
-"""From a file to a combat state: the limits, the replies that wrap one, and what is not one."""
+"""From a file or a message to a combat state: the limits, the replies that wrap one, and what is not one."""
 
 import json
 import math
@@ -18,6 +18,18 @@ MOST_DEPTH = 32
 STANDARD_INPUT = Path("-")
 
 _REMEDY = "save the mod's /state during a combat, while it is your move"
+_CORRECT_IT = f"correct it, or {_REMEDY}"
+
+
+class Unusable(InputError):
+    """Its `cause` names the place and the fault without the remedy, which suits only a saved file."""
+
+    def __init__(self, cause: str, remedy: str = _REMEDY) -> None:
+        super().__init__(cause, remedy)
+        self.cause, self._remedy = cause, remedy
+
+    def __str__(self) -> str:
+        return f"{self.cause}; {self._remedy}"
 
 
 def place_of(path: Path) -> str:
@@ -25,39 +37,52 @@ def place_of(path: Path) -> str:
 
 
 def load_json(path: Path) -> Any:
-    place = place_of(path)
     text = _bounded_text(path)
-    if text is None or len(text) > MOST_BYTES:
-        raise InputError(f"{place}: is over 1 MB, far more than a state takes; {_REMEDY}")
+    if text is None:
+        raise too_large(place_of(path))
+    return parse_json(text, place_of(path))
+
+
+def parse_json(text: str | bytes, place: str, *, whole_file: bool = True) -> Any:
+    """JSON of bounded size and depth, with no repeated key and no number that is not finite."""
+    if len(text) > MOST_BYTES:
+        raise too_large(place)
     if not text.strip():
-        raise InputError(f"{place}: is empty; {_REMEDY}")
+        raise Unusable(f"{place}: is empty")
     try:
-        return json.loads(text, object_pairs_hook=_unambiguous, parse_float=_finite, parse_constant=_finite)
+        data = json.loads(text, object_pairs_hook=_unambiguous, parse_float=_finite, parse_constant=_finite)
     except json.JSONDecodeError as error:
-        where = f"{place}, line {error.lineno}, column {error.colno}"
+        spot = f"line {error.lineno}, column {error.colno}" if whole_file else f"character {error.pos + 1}"
         if error.msg == "Extra data":
-            raise InputError(f"{where}: more follows the first JSON value; keep one state a file") from error
-        raise InputError(f"{where}: is not valid JSON ({error.msg}); correct it, or {_REMEDY}") from error
+            cause = f"{place}, {spot}: more follows the first JSON value"
+            raise Unusable(cause, "keep one state a file") from error
+        raise Unusable(f"{place}, {spot}: is not valid JSON ({error.msg})", _CORRECT_IT) from error
     except RecursionError as error:
         raise _too_deep(place) from error
     except ValueError as error:
-        raise InputError(f"{place}: {str(error).partition(';')[0]}; correct it, or {_REMEDY}") from error
+        raise Unusable(f"{place}: {str(error).partition(';')[0]}", _CORRECT_IT) from error
+    _check_depth(data, place)
+    return data
+
+
+def too_large(place: str) -> Unusable:
+    return Unusable(f"{place}: is over 1 MB, far more than a state takes")
 
 
 def combat_state(data: Any, place: str) -> wire.State:
     """Validate a state, or the full state inside the reply to an action."""
     _check_depth(data, place)
     if not isinstance(data, dict):
-        raise InputError(f"{place}: is not a combat state, which is one JSON object; {_REMEDY}")
+        raise Unusable(f"{place}: is not a combat state, which is one JSON object")
     keys = {key.casefold(): value for key, value in data.items() if value is not None}
     if "state" in keys and "allies" not in keys and not keys.get("error"):
         return combat_state(keys["state"], place)
     if reason := _what_else(keys):
-        raise InputError(f"{place}: {reason}; {_REMEDY}")
+        raise Unusable(f"{place}: {reason}")
     try:
         return wire.State.model_validate(data)
     except ValidationError as error:
-        raise InputError(f"{invalid(place, _first_causes(error))}; correct it, or {_REMEDY}") from error
+        raise Unusable(str(invalid(place, _first_causes(error))), _CORRECT_IT) from error
 
 
 def _what_else(keys: dict[str, Any]) -> str | None:
@@ -128,5 +153,5 @@ def _check_depth(data: Any, place: str) -> None:
     raise _too_deep(place)
 
 
-def _too_deep(place: str) -> InputError:
-    return InputError(f"{place}: is nested over {MOST_DEPTH} levels deep, which no state is; {_REMEDY}")
+def _too_deep(place: str) -> Unusable:
+    return Unusable(f"{place}: is nested over {MOST_DEPTH} levels deep, which no state is")
