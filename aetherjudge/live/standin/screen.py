@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from aetherjudge.combat.content import Content
 from aetherjudge.combat.position import Position
 from aetherjudge.combat.view import AETHERMANCER, CAPTURE, Combat, Intent, Monster
 from aetherjudge.games.aethermancer.game import Aethermancer
@@ -26,18 +25,13 @@ _PARTY_KEYS = ("Name", "Hp", "MaxHp", "Elements", "Types", "Traits")
 
 
 class Screen:
-    """For one combat, whose positions it must be shown in order: it remembers intents."""
-
     def __init__(self, game: Aethermancer) -> None:
         self._game = game
         self._content = game.content
-        self._intents: dict[str, tuple[Intent, ...]] = {}
 
     def combat(self, position: Position) -> tuple[Json, Json]:
         """The replies of `/state` and `/combat/enemy-actions`."""
         game, combat = self._game, position.view()
-        enemies = tuple(self._with_stale_intents(enemy) for enemy in combat.enemies)
-        combat = combat.model_copy(update={"enemies": enemies})
         legal = (game.encode_move(position, move).split(":") for move in game.legal_moves(position))
         usable = {(actor, action) for actor, action, *_ in legal if actor == AETHERMANCER}
         usable |= {
@@ -47,7 +41,7 @@ class Screen:
             if _alive(ally) and affordable(self._content.actions[skill.name].cost, combat.ally_aether)
         }
         state = self._state(combat, usable, game.outcome(position))
-        listed = [self._enemy(index, combat) for index in range(len(enemies))]
+        listed = [self._enemy(index, combat) for index in range(len(combat.enemies))]
         return state, {"success": True, "enemies": listed}
 
     def exploration(self, combat: Combat) -> Json:
@@ -57,7 +51,7 @@ class Screen:
         for ally, shown in zip(combat.allies, state["Allies"], strict=True):
             actions = [
                 {key: skill[key] for key in ("Name", "Description", "Cost")}
-                | {"TargetType": target_type(skill["Name"], self._content)}
+                | {"TargetType": self._target_type(skill["Name"])}
                 | {"Elements": self._elements(skill["Name"])}
                 for skill in shown["Skills"]
             ]
@@ -76,13 +70,6 @@ class Screen:
             STAND_IN_KEY: True,
             "Phase": "Exploration",
         }
-
-    def _with_stale_intents(self, enemy: Monster) -> Monster:
-        if enemy.intents or enemy.stagger != "loses_turn":
-            self._intents[enemy.name] = enemy.intents
-        return enemy.model_copy(
-            update={"intents": self._intents.get(enemy.name, ()) if _alive(enemy) else ()}
-        )
 
     def _state(self, combat: Combat, usable: set[tuple[str, str]], outcome: str | None) -> Json:
         state = write_state(combat, self._content, usable, outcome=outcome)
@@ -114,11 +101,15 @@ class Screen:
             wording.tooltip(skill.effects or row.effects, row, bonus, monster.elements) for skill, row in rows
         ]
 
+    def _target_type(self, action: str) -> str:
+        return _TARGET_TYPES[self._content.actions[action].target]
+
     def _elements(self, action: str) -> list[str]:
         return [element.title() for element in self._content.actions[action].elements] or ["Neutral"]
 
     def _enemy(self, index: int, combat: Combat) -> Json:
         enemy = combat.enemies[index]
+        intents = enemy.intents if _alive(enemy) else ()
         names = [skill.name for skill in enemy.skills]
         texts = dict(zip(names, self._tooltips(enemy, combat.enemies), strict=True))
         skills = [
@@ -126,7 +117,7 @@ class Screen:
                 "index": place,
                 "name": name,
                 "description": texts[name],
-                "targetType": target_type(name, self._content),
+                "targetType": self._target_type(name),
                 "elements": self._elements(name),
                 "canUse": _alive(enemy) and affordable(self._content.actions[name].cost, combat.enemy_aether),
                 **wording.damage(texts[name]),
@@ -138,7 +129,7 @@ class Screen:
             "name": species_of(enemy.name),
             "hp": enemy.hp if _alive(enemy) else 0,
             "maxHp": enemy.max_hp,
-            "intentions": [self._intention(each, texts[each.action], combat) for each in enemy.intents],
+            "intentions": [self._intention(each, texts[each.action], combat) for each in intents],
             "skills": skills,
         }
 
@@ -159,10 +150,6 @@ class Screen:
             "isStaggered": False,
             **(damage if damage["totalDamage"] else {}),
         }
-
-
-def target_type(action: str, content: Content) -> str:
-    return _TARGET_TYPES[content.actions[action].target]
 
 
 def _alive(monster: Monster) -> bool:

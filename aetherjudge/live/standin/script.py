@@ -55,14 +55,13 @@ class Moment:
 def moments(game: Aethermancer, script: Script) -> Iterator[Moment]:
     """For each combat the exploration screen, the opening and each move's result; then exploration again."""
     species = sorted({form.species or form.name for form in game.content.monsters.values()})
-    beam = PLAYER.build(game)
+    beam, screen = PLAYER.build(game), Screen(game)
     for number in range(script.combats):
         name = f"{script.seed}-{number + 1:03}"
         # Marked, so that a synthetic corpus of the same seed holds other combats.
         seed = f"stand-in {name}"
         rested = Dealer(game.content, seed, species, Strength()).combat(*_RUN[number % len(_RUN)])
         rested = _renamed(rested if script.perks else _without_perks(rested, game.content))
-        screen = Screen(game)
         outside = Moment(name, None, (), screen.exploration(rested), None)
         yield outside
         world = game.world("sampled", int(digest(seed)[:15], 16))
