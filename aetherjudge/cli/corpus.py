@@ -44,14 +44,10 @@ def game_of(
 @app.command("list")
 def list_corpora(as_json: JsonOption = False) -> None:
     """List the workspace's corpora, checking each against its manifest. Exits 2 if one is damaged."""
-    from aetherjudge.corpus.storage import corpus_ids, find_corpus
+    from aetherjudge.corpus.storage import readable_corpora
 
-    manifests, faults = [], {}
-    for name in corpus_ids():
-        try:
-            manifests.append(find_corpus(name).manifest)
-        except InputError as error:
-            faults[name] = str(error)
+    corpora, faults = readable_corpora()
+    manifests = [each.manifest for each in corpora]
     rows: list[tuple[object, ...]] = [
         (m.id, m.provenance, m.counts.combats, m.counts.snapshots, "yes" if m.held_out else "no")
         for m in manifests

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aetherjudge.cli.options import ContentOption, RulesOption
+from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, show, table
 from aetherjudge.errors import InputError
 
@@ -16,8 +16,13 @@ _MOST_DIFFERENCES = 6
 
 
 def crosscheck(
-    capture: Annotated[Path, typer.Argument(help="A JSONL file: one (state, moves, next state) to a line.")],
-    rules: RulesOption = "game",
+    capture: Annotated[
+        Path,
+        typer.Argument(help="A recording's id or folder, or a JSONL file of (state, moves, next state)."),
+    ],
+    rules: Annotated[
+        str | None, typer.Option(help="A preset or a rules file. By default a recording's own, or `game`.")
+    ] = None,
     content: ContentOption = None,
     tolerance: Annotated[
         list[str] | None,
@@ -31,12 +36,12 @@ def crosscheck(
 ) -> None:
     """Replay a recorded game in the simulator, and report where they differ. Any verdict exits 0."""
     from aetherjudge.fidelity import crosscheck as checking
-    from aetherjudge.fidelity.capture import read_capture
     from aetherjudge.fidelity.open_drifts import record_drifts
     from aetherjudge.games.aethermancer.game import Aethermancer
+    from aetherjudge.live.recording.captures import find_capture
 
     tolerances = dict(map(_tolerance, tolerance or ()))
-    frames = read_capture(capture)
+    frames, rules, content = find_capture(capture, rules, content)
     result = checking.crosscheck(frames, Aethermancer(rules, content), tolerances, budget, progress=True)
     if record:
         record_drifts(Path.cwd(), result)

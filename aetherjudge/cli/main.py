@@ -18,6 +18,8 @@ from aetherjudge.cli import (
     league,
     play,
     power,
+    standin,
+    reconcile,
     verify,
 )
 from aetherjudge.cli import slice as slice_
@@ -45,6 +47,7 @@ def _group() -> None:
 
 app.command()(advise.advise)
 app.command()(play.play)
+app.command()(standin.standin)
 app.command()(engines.engines)
 app.command()(content.content)
 app.command()(bench.bench)
@@ -54,6 +57,7 @@ app.command()(crosscheck.crosscheck)
 corpus.app.command()(admission.check)
 corpus.app.command()(generate.generate)
 corpus.app.command()(generate.regenerate)
+corpus.app.command()(reconcile.reconcile)
 app.command()(verify.verify)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(slice_.app, name="slice")

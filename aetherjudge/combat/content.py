@@ -108,13 +108,15 @@ def _references(row: Row) -> Iterator[tuple[str, str]]:
     programs: list[Effects] = []
     match row:
         case MonsterRow():
-            yield from (("actions", name) for name in row.starting_actions)
+            yield from (("actions", name) for name in (*row.starting_actions, *row.enemy_actions))
             yield from [("traits", row.signature_trait)] if row.signature_trait else []
         case TraitRow():
             programs = [trigger.effects for trigger in row.parsed.triggers]
         case MinionRow():
             programs = [row.parsed[0]]
-        case ActionRow() | ArtifactRow() | ResetRow():
+        case ActionRow():
+            programs = [parse_effects(each) for each in (row.effects, row.enemy_effects) if each]
+        case ArtifactRow() | ResetRow():
             programs = [parse_effects(row.effects)]
     for effects in programs:
         yield from (

@@ -76,7 +76,10 @@ def _guesses(form: MonsterRow) -> list[str]:
 
 def _monster_notes(forms: list[MonsterRow]) -> Iterable[str]:
     yield f"{sum(len(_guesses(form)) for form in forms)} of {2 * len(forms)} starting actions are guesses."
-    missing = {label: sum(getattr(form, name) is None for form in forms) for name, label in _FIGURES.items()}
+    missing = {
+        label: sum(not (getattr(form, name) or getattr(form, f"{name}_at", "")) for form in forms)
+        for name, label in _FIGURES.items()
+    }
     if any(missing.values()):
         counts = ", ".join(f"{label} of {count} forms" for label, count in missing.items() if count)
         yield f"Stand-in formulas give the {counts}."

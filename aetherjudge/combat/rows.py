@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from aetherjudge.combat import seen
 from aetherjudge.combat.codes import aether
 from aetherjudge.combat.notation.effects import parse_effects
 from aetherjudge.combat.notation.syntax import Context, Effects, Modifier, TraitRules, first_attack
@@ -21,6 +22,24 @@ def _split(value: Any) -> Any:
     return tuple(part.strip() for part in value.lower().split("|")) if isinstance(value, str) else value
 
 
+def _names(value: Any) -> Any:
+    return tuple(part.strip() for part in value.split("|")) if isinstance(value, str) else value
+
+
+def _runnable_if_given(effects: str) -> str:
+    return effects and _runnable(effects)
+
+
+def _hp_at(cell: str) -> str:
+    seen.read_hp(cell)
+    return cell
+
+
+def _poise_at(cell: str) -> str:
+    seen.read_poise(cell)
+    return cell
+
+
 def _runnable(effects: str) -> str:
     parse_effects(effects)
     return effects
@@ -31,6 +50,8 @@ Words = Annotated[tuple[T, ...], BeforeValidator(_split)]
 EffectsText = Annotated[str, BeforeValidator(_lower), AfterValidator(_runnable)]
 Coverage = Literal["full", "partial", "none"]
 Figure = Annotated[int, Field(ge=1, le=5000)]
+HpAt = Annotated[str, AfterValidator(_hp_at)]
+PoiseAt = Annotated[str, AfterValidator(_poise_at)]
 
 
 class Row(BaseModel):
@@ -54,9 +75,12 @@ class ActionRow(Row):
     hits: int | None = None
     damage: int | None = None
     effects: EffectsText
+    enemy_effects: Annotated[Word[str], AfterValidator(_runnable_if_given)] = ""
+    """What it does in a kit given by a monster's `enemy_actions`, where that differs."""
     captured: Word[Coverage] = "full"
     grammar: str = ""
     doubt: str = ""
+    source: str = ""
 
     @property
     def cost(self) -> dict[str, int]:
@@ -146,6 +170,16 @@ class MonsterRow(Row):
     enemy_hp: Figure | None = None
     poise: Figure | None = None
     speed: Figure | None = None
+
+    # What was seen in play, which outranks all the above.
+    own_hp_at: HpAt = ""
+    enemy_hp_at: HpAt = ""
+    poise_at: PoiseAt = ""
+    champion_hp_at: HpAt = ""
+    champion_poise_at: PoiseAt = ""
+    enemy_actions: Annotated[tuple[Name, ...], BeforeValidator(_names), Field(max_length=8)] = ()
+    """Its kit as an enemy, the basic action first. It replaces the assumed damage perk too."""
+    source: str = ""
 
     @property
     def starting_actions(self) -> tuple[str, ...]:

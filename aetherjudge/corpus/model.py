@@ -60,6 +60,8 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
     """The corpora that it is meant to share no combat with."""
     recipe: dict[str, Any] | None = None
     """What a generator needs to make it again."""
+    frame_lines: int | None = None
+    """For a recording, how many lines of frames it was built from."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import TypeVar
 from aetherjudge.combat import standins
 from aetherjudge.combat.content import Content
 from aetherjudge.combat.rows import ActionRow, MonsterRow, TraitRow
-from aetherjudge.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, Skill
+from aetherjudge.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, PoiseBar, Skill
 
 T = TypeVar("T")
 
@@ -116,26 +116,33 @@ class Dealer:
         pack = []
         for _ in range(2 if level == 1 else self._pick((2, 3, 3))):
             form = self._pick(ordinary)
-            hp = standins.enemy_hp(form, level) * strength.hp_percent[tier - 1] // 100
-            pack.append(
-                _monster(form, level, hp, perks).model_copy(
-                    update={"poise": (standins.enemy_poise(form, level),)}
-                )
-            )
+            hp = standins.enemy_hp(form, level, strength.hp_percent[tier - 1])
+            pack.append(self._enemy(form, level, hp, perks, standins.enemy_poise(form, level)))
         return pack
 
     def _champion(self, tier: int, level: int) -> Monster:
         strength = self._strength
         form = self._pick([form for form in self._content.monsters.values() if form.champion_tier == tier])
-        hp = standins.champion_hp(tier) * strength.champion_hp_percent[tier - 1] // 100
+        hp = standins.champion_hp(form, tier, level, strength.champion_hp_percent[tier - 1])
         perks = Perks(damage=strength.champion_damage[tier - 1], aether=strength.champion_aether)
         known = _CHAMPION_TRAITS.get(form.species)
         traits = (
             (form.signature_trait, *known) if known else self._learn_traits(form, 1, set(form.types), set())
         )
-        return _monster(form, level, hp, perks).model_copy(
-            update={"champion": True, "traits": traits, "poise": (standins.champion_poise(tier),)}
+        return self._enemy(form, level, hp, perks, standins.champion_poise(form, tier, level)).model_copy(
+            update={"champion": True, "traits": traits}
         )
+
+    def _enemy(
+        self, form: MonsterRow, level: int, hp: int, perks: Perks, poise: tuple[PoiseBar, ...]
+    ) -> Monster:
+        enemy = _monster(form, level, hp, perks).model_copy(update={"poise": poise})
+        if not form.enemy_actions:
+            return enemy
+        # A kit that was seen has its real figures, so the assumed damage would count twice.
+        rows = (self._content.actions[name] for name in form.enemy_actions)
+        skills = tuple(Skill(name=row.name, effects=row.enemy_effects or None) for row in rows)
+        return enemy.model_copy(update={"skills": skills, "perks": perks.model_copy(update={"damage": 0})})
 
     def _artifacts(self, tier: int) -> tuple[Artifact, ...]:
         """Charges are refilled only at rest sites, so some are already spent."""

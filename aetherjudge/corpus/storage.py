@@ -22,7 +22,10 @@ from aetherjudge.files import read_text, write_atomically
 
 MANIFEST = "manifest.json"
 SNAPSHOTS = "snapshots.jsonl"
+FRAMES = "frames.jsonl"
+"""Only a recording has it."""
 
+_FILES = (MANIFEST, SNAPSHOTS, FRAMES)
 _ID = re.compile(r"\w([\w.-]{0,98}\w)?")
 _RESTORE = "restore the file, or make the corpus again"
 _SNAPSHOT = TypeAdapter(Snapshot)
@@ -36,23 +39,39 @@ def corpus_folder(id: str, workspace: Path = Path()) -> Path:
 
 
 def corpus_ids(workspace: Path = Path()) -> list[str]:
-    files = (path for name in (MANIFEST, SNAPSHOTS) for path in workspace.glob(f"corpora/*/{name}"))
+    files = (path for name in _FILES for path in workspace.glob(f"corpora/*/{name}"))
     return sorted({path.parent.name for path in files})
+
+
+def readable_corpora(workspace: Path = Path()) -> tuple[list[Corpus], dict[str, str]]:
+    """The workspace's corpora, and by id what is wrong with the rest, such as a recording under way."""
+    corpora, faults = [], {}
+    for name in corpus_ids(workspace):
+        try:
+            corpora.append(read_corpus(workspace / "corpora" / name))
+        except InputError as error:
+            faults[name] = str(error)
+    return corpora, faults
 
 
 def find_corpus(name: str, workspace: Path = Path()) -> Corpus:
     """Read the workspace's corpus of this id, or else the corpus in the folder of this path."""
+    return read_corpus(find_folder(name, workspace))
+
+
+def find_folder(name: str, workspace: Path = Path()) -> Path:
     ids = corpus_ids(workspace)
     if name in ids:
-        return read_corpus(workspace / "corpora" / name)
-    if (workspace / name / MANIFEST).exists():
-        return read_corpus(workspace / name)
+        return workspace / "corpora" / name
+    if any((workspace / name / each).exists() for each in _FILES):
+        return workspace / name
     remedy = "" if ids else ". Run this in a workspace, the folder that holds corpora/"
     raise InputError(f"{workspace / 'corpora'}: {unknown('corpus', name, ids)}{remedy}")
 
 
 def read_corpus(folder: Path) -> Corpus:
     """Read a corpus, and check it against its manifest. The folder's name is its id."""
+    check_reconciled(folder)
     path = folder / SNAPSHOTS
     manifest = _read_manifest(folder / MANIFEST).model_copy(update={"id": folder.absolute().name})
     lines = enumerate(read_text(path).split("\n"), 1)
@@ -70,6 +89,24 @@ def read_corpus(folder: Path) -> Corpus:
     return Corpus(manifest, snapshots)
 
 
+def check_reconciled(folder: Path) -> None:
+    """Refuse a recording whose manifest does not cover its frames, as after a kill."""
+    if not (folder / FRAMES).is_file():
+        return
+    remedy = f'once the recording has ended, run: aetherjudge corpus reconcile "{folder}"'
+    if not (folder / MANIFEST).exists():
+        raise InputError(f"{folder}: was cut short before it had a {MANIFEST}, or holds no combat; {remedy}")
+    try:
+        with (folder / FRAMES).open("rb") as file:
+            lines = sum(1 for line in file if line.strip())
+    except OSError as error:
+        raise InputError(f"{folder / FRAMES}: cannot be read ({error.strerror}); check the file") from error
+    if (covered := _read_manifest(folder / MANIFEST).frame_lines) != lines:
+        raise InputError(
+            f"{folder}: {FRAMES} has {lines:,} lines, and {MANIFEST} covers {covered or 0:,}; {remedy}"
+        )
+
+
 def write_corpus(
     folder: Path,
     snapshots: Iterable[Snapshot],
@@ -79,15 +116,16 @@ def write_corpus(
     **about: Any,
 ) -> Corpus:
     """Write a corpus named after its folder. `about` gives further fields of the manifest."""
-    if (folder / MANIFEST).exists() and not replace:
+    if any((folder / name).exists() for name in (MANIFEST, FRAMES)) and not replace:
         raise InputError(f"{folder}: already holds a corpus; choose another id, or delete that folder")
     lines = [json.dumps(vars(each), separators=(",", ":"), allow_nan=False) for each in snapshots]
     # Hash what a reader will find: JSON turns tuples into lists, and keys into text.
     held = _checked(folder, ((f"snapshot {n}", json.loads(line)) for n, line in enumerate(lines, 1)))
     corpus = Corpus.of(folder.absolute().name, held, provenance=provenance, **about)
+    unused = {"frame_lines"} if corpus.manifest.frame_lines is None else None
     try:
         write_atomically(folder / SNAPSHOTS, "\n".join(lines) + "\n")
-        write_atomically(folder / MANIFEST, corpus.manifest.model_dump_json(indent=2) + "\n")
+        write_atomically(folder / MANIFEST, corpus.manifest.model_dump_json(indent=2, exclude=unused) + "\n")
     except OSError as error:
         raise InputError(
             f"{folder}: cannot be written ({error.strerror}); use a writable workspace"

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from aetherjudge.corpus.storage import corpus_ids, find_corpus
+from aetherjudge.corpus.storage import readable_corpora
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import read_text, write_atomically
 from aetherjudge.ledger.chain import writing
@@ -35,7 +35,7 @@ def scaffold(
         standing.production("bench"),
         {look.corpus.content_hash for look in standing.events(Look)},
     )
-    manifests = [find_corpus(name, workspace).manifest for name in corpus_ids(workspace)]
+    manifests = [each.manifest for each in readable_corpora(workspace)[0]]
     designs = sorted((each.id for each in manifests if not each.held_out), key=lambda name: name != "design")
     unseen = [each.id for each in manifests if each.held_out and each.content_hash not in looked_at]
     if key is None and parameters:

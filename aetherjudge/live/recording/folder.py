@@ -1,0 +1,147 @@
+"""A recording's folder: its settings, its lock, and whether it may be changed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from aetherjudge.combat.content import load_content
+from aetherjudge.combat.rules import PRESETS, load_rules
+from aetherjudge.corpus.storage import FRAMES, MANIFEST, SNAPSHOTS
+from aetherjudge.errors import InputError, invalid
+from aetherjudge.files import read_text, write_atomically
+from aetherjudge.ledger.events import Registered
+from aetherjudge.ledger.standing import read_standing
+
+SETTINGS = "recording.json"
+CAPTURE = "capture.jsonl"
+OBSERVED = "observed"
+SIGHTINGS = "sightings.csv"
+LOCK = ".lock"
+
+
+class Settings(BaseModel, frozen=True, extra="forbid"):
+    """Paths start from the recording's folder, so that a workspace can be moved."""
+
+    format_version: Literal[1] = 1
+    rules: str = "game"
+    content: str | None = None
+    held_out: bool = False
+    slice: str | None = None
+
+    def rules_in(self, folder: Path) -> str:
+        return self.rules if self.rules in PRESETS else str((folder / self.rules).resolve())
+
+    def content_in(self, folder: Path) -> Path | None:
+        return None if self.content is None else (folder / self.content).resolve()
+
+
+def settle(
+    folder: Path, rules: str | None, content: Path | None, held_out: bool = False, slice_id: str | None = None
+) -> Settings:
+    """The stored settings with those given laid over them, checked, and not yet saved."""
+    path, settings = folder / SETTINGS, Settings()
+    if path.exists():
+        try:
+            settings = Settings.model_validate_json(read_text(path))
+        except ValidationError as error:
+            raise InputError(f"{invalid(path, error)}; correct it, or delete it for the defaults") from error
+    given: dict[str, object] = {
+        "held_out": settings.held_out or held_out,
+        "slice": slice_id or settings.slice,
+    }
+    if rules is not None:
+        load_rules(rules)
+        given["rules"] = rules if rules in PRESETS else relative(Path(rules), folder)
+    if content is not None:
+        load_content(content)
+        given["content"] = relative(content, folder)
+    settings = settings.model_copy(update=given)
+    try:
+        load_rules(settings.rules_in(folder))
+        load_content(settings.content_in(folder))
+    except InputError as error:
+        raise InputError(f"{path}: {error}. Give --rules or --content again, or edit this file") from error
+    return settings
+
+
+def save(folder: Path, settings: Settings) -> None:
+    write_atomically(folder / SETTINGS, settings.model_dump_json(indent=2) + "\n")
+
+
+def relative(path: Path, start: Path) -> str:
+    try:
+        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
+    except ValueError:  # On another drive.
+        return path.resolve().as_posix()
+
+
+def holds_other_corpus(folder: Path) -> bool:
+    """A corpus whose frames are gone counts too: it could not be rebuilt."""
+    return not (folder / FRAMES).exists() and any((folder / name).exists() for name in (MANIFEST, SNAPSHOTS))
+
+
+def workspace_of(folder: Path) -> Path:
+    parent = folder.resolve().parent
+    return parent.parent if parent.name == "corpora" else Path.cwd()
+
+
+def registrations(folder: Path) -> dict[str, set[str]]:
+    """The slices in force that rest on this recording, with the hashes of its corpus and its capture."""
+    workspace, place = workspace_of(folder), folder.resolve()
+    standing = read_standing(workspace)
+    found: dict[str, set[str]] = {}
+    for each in standing.events(Registered):
+        hashes = {
+            mark.content_hash
+            for mark in each.corpora.values()
+            if mark.id == place.name and _names(each.plan, workspace, place)
+        }
+        if "capture" in each.fingerprints and _names(each.plan.get("capture"), workspace, place / CAPTURE):
+            hashes.add(each.fingerprints["capture"])
+        if hashes and not standing.superseded(each.slice):
+            found[each.slice] = hashes
+    return found
+
+
+def _names(setting: object, workspace: Path, place: Path) -> bool:
+    """Whether a plan's setting names the place, as a path or as a corpus's id."""
+    if isinstance(setting, dict):
+        return any(_names(each, workspace, place) for each in setting.values())
+    starts = (workspace, workspace / "corpora")
+    return isinstance(setting, str) and any(
+        Path(os.path.normpath(start.resolve() / setting)) == place for start in starts
+    )
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot be written ({error.strerror}). Every frame reported as saved is kept; "
+            "free some space, close any program that has its files open, or choose a writable folder"
+        ) from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its process dies, so a kill leaves none behind."""
+    lock = FileLock(folder / LOCK, thread_local=False)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            raise InputError(
+                f"{folder}: another command is recording or reconciling here; end it, or choose another id"
+            ) from error
+    try:
+        yield
+    finally:
+        lock.release()
