@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
 
 from aetherjudge.games.aethermancer.mod import document, wire
 from aetherjudge.live.frames import STAND_IN_KEY
@@ -12,6 +15,11 @@ STAND_IN_HEADER = "X-AetherJudge"
 _LONGEST_MESSAGE = 1000
 _BREAKS = re.compile(r"[\t\n\r]")
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class _Member(wire.Wire):
+    name: wire.Name
+    level: Annotated[int, Field(ge=1, le=100), wire.NUMBER]
 
 
 def parse(raw: bytes, place: str) -> dict[str, Any]:
@@ -65,13 +73,13 @@ def served_by_stand_in(headers: Mapping[str, str]) -> bool:
 
 def party_levels(state: Any) -> dict[str, int]:
     party = folded(state).get("party")
-    members = [folded(each) for each in party[:16]] if isinstance(party, list) else []
-    pairs = [(each.get("name"), each.get("level")) for each in members]
-    return {
-        scrubbed(name): level
-        for name, level in pairs
-        if isinstance(name, str) and 0 < len(name) <= 150 and type(level) is int and 1 <= level <= 100
-    }
+    levels = {}
+    for entry in party[:16] if isinstance(party, list) else ():
+        # A level that cannot be read is no worse than one never seen.
+        with suppress(ValidationError):
+            member = _Member.model_validate(scrubbed(entry))
+            levels[member.name] = member.level
+    return levels
 
 
 def scrubbed(data: Any, prose: bool = False) -> Any:
