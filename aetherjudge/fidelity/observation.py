@@ -57,11 +57,11 @@ class Observation:
         header, figures = position.header, _figures()
         self._kept = np.array([each.field not in unobserved for each in figures])
         lasting = ("outcome", "round", "hp", "max_hp", "corruption", "charges", "captured")
+        # Where a capture looks like a death, the HP that it leaves is not seen either.
+        of_the_gone = () if "captured" in unobserved else ("hp", "captured")
         self._matters = self._kept & [
             (not header.outcome or each.field in lasting)
-            and (
-                each.slot == NOBODY or bool(header.alive >> each.slot & 1) or each.field in ("hp", "captured")
-            )
+            and (each.slot == NOBODY or bool(header.alive >> each.slot & 1) or each.field in of_the_gone)
             for each in figures
         ]
         pools = [

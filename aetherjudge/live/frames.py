@@ -23,7 +23,9 @@ class Frame(BaseModel, frozen=True, extra="forbid"):
     levels: dict[Text, Annotated[int, Field(ge=1, le=100)]] = {}
     """The allies' levels by name, which the mod shows only outside combat."""
     after_gap: bool = False
-    """Frames may be missing before this one: the source was just opened, or lost, or one was skipped."""
+    """The source was just opened, or was lost: anything may have happened since the last frame."""
+    after_skip: bool = False
+    """The source stayed open, but a frame before this one could not be read."""
 
     # Only a hook inside the game can know these.
     combat: Text | None = None

@@ -151,9 +151,8 @@ class SideReader:
         ]
         champion = bool(row and row.champion_tier) and shown.max_hp >= CHAMPION_HP
         if champion and shown.alive:
-            self._notes.assumed.append(
-                f"{name} is a champion; its second turn is unseen, and forecast as basic."
-            )
+            unseen = "" if shown.skills else "; its second turn is unseen, and forecast as basic"
+            self._notes.assumed.append(f"{name} is a champion{unseen}.")
         staggered = bool(shown.staggered) and shown.alive
         return {
             "poise": bars,

@@ -73,9 +73,10 @@ def visible_combat(shown: wire.State, content: Content, notes: Notes, place: str
     enemies = _side(shown_enemies, content, notes, place, enemy=True)
     if shown.round == 0:
         notes.assumed.append("It is round 1; the state says 0, as the mod does when it cannot tell.")
-    notes.assumed.append(
-        "Enemies know their species' starting actions, many of them guessed, and what they intend."
-    )
+    if not all(enemy.skills for enemy in shown.enemies):
+        notes.assumed.append(
+            "Enemies know their species' starting actions, many of them guessed, and what they intend."
+        )
     notes.assumed.append(
         "No perks, equipment, minions or trait counts from before the state was saved: it shows none."
     )
