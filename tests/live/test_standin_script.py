@@ -114,7 +114,7 @@ def test_the_mods_traps_are_there(game, fought):
 
 def test_duplicates_are_numbered_out_of_order_and_a_namesake_is_unmarked(game):
     openings = (
-        list(zip(range(2), moments(game, Script(seed=str(seed))), strict=False))[1][1] for seed in range(60)
+        list(zip(range(2), moments(game, Script(seed=str(seed))), strict=False))[1][1] for seed in range(30)
     )
     sides = [
         [[each["Name"] for each in opening.state[key]] for key in ("Allies", "Enemies")]

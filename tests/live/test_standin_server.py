@@ -11,7 +11,8 @@ from websockets.sync.client import connect
 from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.live.frames import Frame
-from aetherjudge.live.standin import Script, StandIn, moments, stream_frames
+from aetherjudge.live.sources import open_source
+from aetherjudge.live.standin import Script, StandIn, harness_frames, moments, stream_frames
 from aetherjudge.live.standin.routes import CHANGING, _living
 
 SCRIPT = Script(combats=2)
@@ -42,18 +43,36 @@ def test_in_lock_step_the_recipe_reads_every_moment(game):
     with StandIn(game, SCRIPT, pace=0) as server, client_of(server.url) as client:
         for moment in moments(game, SCRIPT):
             assert not server.finished.is_set()
-            while not (ready := client.get("/ready").json())["Ready"]:
-                blocks.append(ready["BlockReason"].split(":")[0])
-            assert "BlockReason" not in ready
+            while (ready := client.get("/ready").json()).get("BlockReason", "").startswith("EnemyTurn:"):
+                blocks.append(ready["Ready"])
+            assert ready["Ready"] != moment.final
+            assert ready.get("BlockReason") == ("CombatEnded:CombatFinished" if moment.final else None)
             assert ready["Phase"] == moment.state["Phase"]
             assert client.get("/state").json() == moment.state
-            if moment.position:
+            if moment.position and not (moment.final or moment.decided):
                 assert client.get("/combat/enemy-actions").json() == moment.enemy_actions
                 assert client.get("/state").json() == moment.state
         assert server.finished.wait(PATIENCE)
         assert client.get("/state").json()["Phase"] == "Exploration"
-    assert blocks.count("CombatEnded") == 2
-    assert "EnemyTurn" in blocks
+    assert set(blocks) == {False}
+
+
+def received(address):
+    said = []
+    frames = list(open_source(address, said.append, interval=0, follow=False))
+    assert said == []
+    return frames
+
+
+def test_our_poller_gets_exactly_the_harness_frames(game):
+    with StandIn(game, SCRIPT, pace=0, exit_when_done=True) as server:
+        assert received(server.url) == list(harness_frames(game, SCRIPT))
+    assert server.refused == 0
+
+
+def test_our_stream_client_gets_exactly_the_stream_frames(game, sent):
+    with StandIn(game, SCRIPT, pace=0, exit_when_done=True) as server:
+        assert received(server.stream_url) == [sent[0].model_copy(update={"after_gap": True}), *sent[1:]]
 
 
 def test_a_part_of_the_recipe_does_not_move_the_game(game):

@@ -5,38 +5,35 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from aetherjudge.games.aethermancer.mod.names import species_of
 from aetherjudge.live.frames import Frame
 from aetherjudge.live.standin.script import Moment, hooked
 
 
 @dataclass(frozen=True)
 class Beat:
-    """A moment, or a pause after one."""
+    """A moment, or the enemies' turn after one."""
 
     moment: Moment
     frame: Frame | None = None
     """What a hook sends as it begins."""
-    block: str | None = None
-    """In a pause, why the game takes no input."""
+    enemy_turn: bool = False
 
     @property
     def recipe(self) -> tuple[str, ...]:
         """The requests that read it in full."""
-        if self.block:
+        if self.enemy_turn:
             return ("/ready",)
-        return ("/ready", "/state", *(("/combat/enemy-actions", "/state") if self.moment.position else ()))
+        if self.moment.position is None or self.moment.final or self.moment.decided:
+            return ("/ready", "/state")
+        return ("/ready", "/state", "/combat/enemy-actions", "/state")
 
 
 def beats(played: Iterable[Moment]) -> Iterator[Beat]:
     before: Moment | None = None
     for moment, frame in hooked(played):
         if before and moment.moves and moment.state["Round"] != before.state["Round"]:
-            enemy = next(each["Name"] for each in before.state["Enemies"] if not each["IsDead"])
-            yield Beat(before, block=f"EnemyTurn:{species_of(enemy)}")
+            yield Beat(before, enemy_turn=True)
         yield Beat(moment, frame)
-        if moment.final:
-            yield Beat(moment, block="CombatEnded:CombatFinished")
         before = moment
 
 

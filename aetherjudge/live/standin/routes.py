@@ -42,11 +42,17 @@ def _error(text: str) -> Json:
     return {"success": False, "error": text}
 
 
+def _block(beat: Beat) -> str | None:
+    if beat.enemy_turn:
+        return f"EnemyTurn:{species_of(_living(beat.moment.state['Enemies'])[0])}"
+    return "CombatEnded:CombatFinished" if beat.moment.final else None
+
+
 def _ready(beat: Beat) -> Json:
     state = beat.moment.state
     details = {"IsPriorityLayerOpen": False, "IsPaused": False, "GameState": f"In{state['Phase']}"}
-    if beat.block:
-        return {"Ready": False, "Phase": state["Phase"], "BlockReason": beat.block, "Details": details}
+    if block := _block(beat):
+        return {"Ready": False, "Phase": state["Phase"], "BlockReason": block, "Details": details}
     if beat.moment.position:
         details |= {"CombatState": "Idle", "IsPlayerTurn": True, "PendingTriggers": 0}
     return {"Ready": True, "Phase": state["Phase"], "Details": details}
@@ -56,7 +62,7 @@ def _actions(beat: Beat, content: Content) -> Json:
     state = beat.moment.state
     if beat.moment.position is None:
         return {"Actions": [], "Error": "Not in combat"}
-    if beat.block or state["CurrentActorIndex"] < 0:
+    if beat.enemy_turn or state["CurrentActorIndex"] < 0:
         return {"Actions": [], "WaitingFor": "enemy_turn"}
     enemies = _living(state["Enemies"])
     targets = {"enemy": enemies, "all_enemies": enemies, "ally": _living(state["Allies"]), "none": ["self"]}

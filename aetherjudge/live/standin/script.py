@@ -51,6 +51,12 @@ class Moment:
     def final(self) -> bool:
         return self.position is not None and bool(self.position.header.outcome)
 
+    @property
+    def decided(self) -> bool:
+        """The state shows one side dead, which a combat that has run out of rounds does not."""
+        sides = (self.state["Allies"], self.state["Enemies"]) if self.position else ()
+        return any(all(monster["IsDead"] for monster in side) for side in sides)
+
 
 def moments(game: Aethermancer, script: Script) -> Iterator[Moment]:
     """For each combat the exploration screen, the opening and each move's result; then exploration again."""
@@ -73,19 +79,21 @@ def moments(game: Aethermancer, script: Script) -> Iterator[Moment]:
 
 
 def harness_frames(game: Aethermancer, script: Script) -> Iterator[Frame]:
-    """What a poller of the mod would get. It cannot see a move that changes nothing on the screen."""
+    """What a poller would get. It sees no move that changes nothing, and no ending with both sides alive."""
     levels: dict[str, int] = {}
-    last: Frame | None = None
+    last: Moment | None = None
     for moment in moments(game, script):
         if moment.position is None:
             levels = _levels(moment)
-            last = Frame(provenance="stand-in", after_gap=last is None)
-            yield last
-        elif last is None or moment.state != last.state:
-            last = Frame(
+            yield Frame(provenance="stand-in", levels=levels, after_gap=last is None)
+        elif moment.decided:
+            if not (last and last.decided):
+                yield Frame(provenance="stand-in", state=moment.state, levels=levels)
+        elif not (moment.final or (last and _shown(last) == _shown(moment))):
+            yield Frame(
                 provenance="stand-in", state=moment.state, enemy_actions=moment.enemy_actions, levels=levels
             )
-            yield last
+        last = moment
 
 
 def stream_frames(game: Aethermancer, script: Script) -> Iterator[Frame]:
@@ -117,6 +125,10 @@ def hooked(played: Iterable[Moment]) -> Iterator[tuple[Moment, Frame | None]]:
             )
             moves, sent_round = (), moment.position.header.round
         yield moment, frame
+
+
+def _shown(moment: Moment) -> tuple[object, object]:
+    return moment.state, moment.enemy_actions
 
 
 def _levels(outside: Moment) -> dict[str, int]:

@@ -23,7 +23,7 @@ from aetherjudge.live.standin.playhead import Playhead
 from aetherjudge.live.standin.script import Script, moments, stream_frames
 
 _PAUSE = 0.25
-"""An enemy turn or the end of a combat, in moments."""
+"""An enemy turn, in moments."""
 _GRACE_SECONDS = 2.0
 _TICK_SECONDS = 0.02
 _SLOWEST_PACE = 3600
@@ -151,7 +151,7 @@ class StandIn:
         # Nobody can be seen to open a file, so with one the clock starts at once.
         while not (file or self._closing.is_set() or self._arrived.wait(_TICK_SECONDS)):
             pass
-        while not self._closing.wait(self._pace * (_PAUSE if self._playhead.beat.block else 1)):
+        while not self._closing.wait(self._pace * (_PAUSE if self._playhead.beat.enemy_turn else 1)):
             if not self._playhead.advance():
                 if self._polled.is_set():
                     self._read_out.wait(_GRACE_SECONDS)
