@@ -30,9 +30,7 @@ def advise(
     from aetherjudge.ledger.standing import read_standing
 
     # Bad input is refused before the kernels load.
-    standing = read_standing()
-    key = engine or standing.production("advisor")
-    spec = standing.engines().get(key) or standing.spec(key, {})
+    key, spec = read_standing().advisor(engine)
     summary = spec.entry.summary
     saved = states.load(state, content, acted, artifact_used, recovering)
 

@@ -16,6 +16,7 @@ from aetherjudge.cli import (
     engines,
     generate,
     league,
+    live,
     play,
     power,
     standin,
@@ -47,6 +48,7 @@ def _group() -> None:
 
 app.command()(advise.advise)
 app.command()(play.play)
+app.command()(live.live)
 app.command()(standin.standin)
 app.command()(engines.engines)
 app.command()(content.content)

@@ -22,7 +22,7 @@ from aetherjudge.errors import InputError
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
-_KERNEL_MARKS = (b"combat.jit import", b"(Record)", b"class Record:")
+_KERNEL_MARKS = (b"\n@kernel", b"\n@entry", b"(Record)", b"class Record:")
 _SCALARS: dict[object, Any] = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
 
 
@@ -88,7 +88,7 @@ def cache_folder() -> Path:
     sources = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {_PACKAGE}".encode())
     for path in sorted(_PACKAGE.rglob("*.py")):
         text = path.read_bytes()
-        if path.parent.name == "codes" or any(mark in text for mark in _KERNEL_MARKS):
+        if path.parent.name in ("codes", "kernels") or any(mark in text for mark in _KERNEL_MARKS):
             sources.update(text)
     root = Path(os.environ.get("AETHERJUDGE_CACHE") or platformdirs.user_cache_path("aetherjudge"))
     folder = root / f"kernels-{sources.hexdigest()[:16]}"

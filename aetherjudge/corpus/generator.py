@@ -21,7 +21,7 @@ from aetherjudge.games.playout import Playout, play_out
 PLAYER = EngineSpec("beam")
 
 # The (tier, champion) of each combat in turn. A run's biomes have 4, 3 and 3 zones, and a champion ends each.
-_STAGES = {
+STAGES = {
     "early": ((1, False), (1, False), (2, False)),
     "runs": tuple(
         (tier, zone == zones) for tier, zones in ((1, 4), (2, 3), (3, 3)) for zone in range(1, zones + 1)
@@ -61,7 +61,7 @@ def fights(recipe: Recipe, game: Aethermancer) -> Iterator[Fight]:
     if len(species) < _FEWEST_SPECIES or not ordinary:
         raise InputError("too few species are left for a party and a pack; leave out fewer")
 
-    stages, beam = _STAGES[recipe.stages], PLAYER.build(game)
+    stages, beam = STAGES[recipe.stages], PLAYER.build(game)
     for number in range(1, recipe.combats + 1):
         name = f"{recipe.seed}-{number:03}"
         tier, champion = stages[(number - 1) % len(stages)]

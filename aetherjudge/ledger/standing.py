@@ -9,6 +9,7 @@ from aetherjudge.engines.registry import ENGINES, EngineSpec, Kind
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.ledger.chain import read_entries
 from aetherjudge.ledger.events import (
+    BLOCKED,
     Closed,
     CorpusMark,
     Entry,
@@ -44,13 +45,17 @@ class Standing:
         return next((each for each in self.events(Registered) if each.slice == slice_id), None)
 
     def closing(self, slice_id: str) -> Entry | None:
-        """The entry that holds a slice's verdict."""
-        return next(
-            (self.entries[n - 1] for n, each in self.numbered(Closed) if each.slice == slice_id), None
-        )
+        """The entry that holds a slice's verdict. One that was blocked may have two, and the later stands."""
+        numbers = [number for number, each in self.numbered(Closed) if each.slice == slice_id]
+        return self.entries[numbers[-1] - 1] if numbers else None
 
     def verdict(self, slice_id: str) -> Closed | None:
-        return next((each for each in self.events(Closed) if each.slice == slice_id), None)
+        return next((each for each in self.events(Closed)[::-1] if each.slice == slice_id), None)
+
+    def unblocks(self, slice_id: str, tags: tuple[str, ...]) -> bool:
+        """Whether a verdict with these tags may follow the slice's last, which waited for a person."""
+        last = self.verdict(slice_id)
+        return bool(last and BLOCKED in last.tags and BLOCKED not in tags and not self.superseded(slice_id))
 
     def superseded(self, slice_id: str) -> Superseded | None:
         return next((each for each in self.events(Superseded) if each.slice == slice_id), None)
@@ -64,6 +69,11 @@ class Standing:
         """The key of Aethermancer's champion on a surface."""
         champion = self.champion(surface, _DEFAULT_GAME)
         return champion.key if champion else next(key for key in ENGINES if first_kind(key) == "production")
+
+    def advisor(self, key: str | None = None) -> tuple[str, EngineSpec]:
+        """The engine of this key, or else the one in production for advice, with its key."""
+        key = key or self.production("advisor")
+        return key, self.engines().get(key) or self.spec(key, {})
 
     def champion(self, surface: Surface, game: str) -> Subject | None:
         """The engine last promoted that is still in production; None while the declared one stands."""

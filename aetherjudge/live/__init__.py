@@ -1,1 +1,4 @@
-"""Advice to a player on a state of the real game."""
+"""A running game: its frames, advice on them, recordings, and a stand-in for it."""
+
+DEFAULT_ADDRESS = "http://localhost:8080"
+"""The mod's port is fixed, and it listens for this host name alone."""

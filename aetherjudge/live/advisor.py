@@ -14,6 +14,8 @@ from aetherjudge.live.deadline import Planner
 from aetherjudge.live.follower import Follower
 from aetherjudge.live.frames import Frame
 
+_FOLLOWING_SECONDS = 0.04
+
 
 @dataclass(frozen=True)
 class LiveAdvice:
@@ -51,7 +53,7 @@ class Advisor:
         """`seconds` is the deadline, counted from a frame's arrival. `key` names the engine in advice."""
         prepare(score_terms)
         self._game, self._seconds = game, seconds
-        self._follower, self._simulator = Follower(game), Simulator()
+        self._follower, self._simulator = Follower(game, min(seconds / 2, _FOLLOWING_SECONDS)), Simulator()
         self._planner = Planner(game, key or engine.key, engine, count)
 
     def advise(self, frame: Frame) -> LiveAdvice | None:

@@ -1,5 +1,7 @@
 """Following a player from frame to frame: which combat it is, which moves were made, who has yet to act."""
 
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -53,8 +55,9 @@ class _Track:
 
 
 class Follower:
-    def __init__(self, game: Aethermancer) -> None:
-        self._game = game
+    def __init__(self, game: Aethermancer, seconds: float = math.inf) -> None:
+        """After `seconds` on one frame it settles for what it has found. With no limit, results repeat."""
+        self._game, self._seconds, self._deadline = game, seconds, math.inf
         self._simulator = Simulator("exact", "scripted")
         self._track: _Track | None = None
         self._combats = 0
@@ -68,7 +71,7 @@ class Follower:
         frame = frame.model_copy(
             update={"after_gap": frame.after_gap or self._gap, "after_skip": frame.after_skip or self._skip}
         )
-        self._gap, self._skip = frame.after_gap, True
+        self._gap, self._skip, self._deadline = frame.after_gap, True, time.monotonic() + self._seconds
         followed = None
         if frame.state is None:
             self._track = None
@@ -125,7 +128,7 @@ class Follower:
         if frame.combat != last.frame.combat or not may_continue(last.board.combat, shown):
             return None
         starts = [self._position(each) for each in last.beliefs]
-        inference = Inference(self._simulator, starts, self._position(shown))
+        inference = Inference(self._simulator, starts, self._position(shown), self._deadline)
         unmoved = inference.nothing[0]
         if unmoved.exact and not frame.moves and board.acted in (None, last.board.acted):
             same = [unseen.carried(shown, each, same_round=True) for each in last.beliefs]
@@ -204,7 +207,7 @@ def _reach(best: Explanation) -> tuple[int, int]:
 
 
 def _agreed_moves(nearest: Sequence[Explanation], trusted: bool) -> Sequence[Move] | None:
-    """Moves that do not fit exactly will show as drift, so they are named only if nothing else is in doubt."""
+    """A move that does not fit exactly will show as drift, so it is named only if all else is certain."""
     if len({tuple(sorted(each.moves)) for each in nearest}) != 1:
         return None
     best = nearest[0]

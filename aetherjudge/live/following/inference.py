@@ -1,5 +1,6 @@
 """The moves that lead from what was believed to what is now shown."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -42,8 +43,11 @@ class Explanation:
 
 
 class Inference:
-    def __init__(self, simulator: Simulator, beliefs: Sequence[Position], shown: Position) -> None:
-        self._simulator = simulator
+    def __init__(
+        self, simulator: Simulator, beliefs: Sequence[Position], shown: Position, deadline: float
+    ) -> None:
+        """Past the `deadline`, a reading of `time.monotonic`, it begins none of its dearer searches."""
+        self._simulator, self._deadline = simulator, deadline
         self._observation = Observation(shown, _UNOBSERVED)
         self._round, self._over = shown.header.round, bool(shown.header.outcome)
         self.nothing = [self._explanation(each, (), each) for each in beliefs]
@@ -60,7 +64,7 @@ class Inference:
         level, nodes = singles, 0
         for _ in range(_MOST_MOVES - 1):
             level = [each for each in level if self._goes_on(each)][:_WIDTH]
-            if (found and found[0].fits) or nodes > _NODES or not level:
+            if (found and found[0].fits) or nodes > _NODES or not level or self._late():
                 break
             level = self._children(level)
             nodes += len(level)
@@ -72,6 +76,9 @@ class Inference:
         """The best replay of moves that are known, from each belief."""
         found = self._nearest([replace(each, moves=tuple(moves), distance=(1, 0)) for each in self.nothing])
         return found if found[0].exact else [self._mended(found[0])]
+
+    def _late(self) -> bool:
+        return time.monotonic() > self._deadline
 
     def _arrived(self, position: Position) -> bool:
         return position.header.round == self._round and bool(position.header.outcome) == self._over
@@ -120,10 +127,12 @@ class Inference:
         return _replayed(rough, best)
 
     def _mended(self, rough: Explanation) -> Explanation:
-        """Search the rolls harder. Failing that, one of the traits' counts, which are not shown, may be off."""
+        """Search the rolls harder. Failing that, one of the traits' unseen counts may be off."""
+        if self._late():
+            return rough
         nearest = self._search(rough).run().nearest
         best = min(rough, _replayed(rough, nearest), key=_distance)
-        if best.exact:
+        if best.exact or self._late():
             return best
         recounted = (replace(rough, start=each) for each in _recounts(rough.start))
         tried = [_replayed(each, self._search(each).replay(nearest.tape)) for each in recounted]

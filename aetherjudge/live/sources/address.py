@@ -13,8 +13,6 @@ from aetherjudge.live.frames import Frame
 from aetherjudge.live.sources.feed import Feed
 from aetherjudge.live.sources.payload import printable
 
-DEFAULT_ADDRESS = "http://localhost:8080"
-
 _KINDS = "give http://HOST:PORT for the mod, ws://HOST:PORT/PATH, a JSONL file, or - for standard input"
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from aetherjudge.combat.content import Content
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.view import Combat, Monster, Perks
-from aetherjudge.corpus.generator import PLAYER
+from aetherjudge.corpus.generator import PLAYER, STAGES
 from aetherjudge.corpus.parties import Dealer, Strength
 from aetherjudge.files import digest
 from aetherjudge.games.aethermancer.game import Aethermancer
@@ -22,7 +22,7 @@ from aetherjudge.live.standin.screen import Screen
 from aetherjudge.live.standin.wording import with_more_damage
 
 # The (tier, champion) of each combat of a run.
-_RUN = [(tier, zone == zones) for tier, zones in ((1, 4), (2, 3), (3, 3)) for zone in range(1, zones + 1)]
+_RUN = STAGES["runs"]
 
 
 class Script(BaseModel, frozen=True, extra="forbid"):

@@ -1,5 +1,6 @@
 """The game's names and ours. A Combat needs every monster's name to be unique; the game does not."""
 
+import functools
 import itertools
 import re
 from collections import Counter
@@ -20,6 +21,7 @@ def look_up(name: str, choices: Iterable[T]) -> T | None:
     return next((choice for choice in choices if _letters(choice) == letters), None)
 
 
+@functools.lru_cache(maxsize=4096)
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name)).casefold()
 

@@ -1,0 +1,133 @@
+"""`aetherjudge live`."""
+
+import json
+import math
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aetherjudge.cli.live_screen import Screen
+from aetherjudge.cli.options import ContentOption, RulesOption
+from aetherjudge.cli.output import JsonOption, note
+from aetherjudge.errors import InputError
+from aetherjudge.live import DEFAULT_ADDRESS
+
+if TYPE_CHECKING:
+    from aetherjudge.live.advisor import Advisor
+    from aetherjudge.live.frames import Frame
+    from aetherjudge.live.recording import Summary
+
+
+def live(
+    source: Annotated[
+        str,
+        typer.Option(
+            metavar="ADDRESS",
+            envvar="AETHERJUDGE_SOURCE",
+            help="The mod's http:// address, a ws:// stream, a JSONL file, or - for standard input.",
+        ),
+    ] = DEFAULT_ADDRESS,
+    record: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Record into DIR/ID; in a workspace, give `corpora`.")
+    ] = None,
+    record_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="The recording's id. Give it again to add to it.")
+    ] = None,
+    held_out: Annotated[bool, typer.Option("--held-out", help="Keep the recording for replays.")] = False,
+    engine: Annotated[
+        str | None, typer.Option(metavar="KEY", help="By default, the advisor's production engine.")
+    ] = None,
+    plans: Annotated[int, typer.Option(min=1, max=32, metavar="N", help="The most plans to show.")] = 3,
+    deadline_ms: Annotated[
+        int, typer.Option(min=1, max=600_000, help="After this long, show the best plan so far.")
+    ] = 500,
+    advice: Annotated[bool, typer.Option(help="With --no-advice, only record.")] = True,
+    follow: Annotated[
+        bool, typer.Option(help="With --no-follow, stop at a file's end or when the connection is lost.")
+    ] = True,
+    interval: Annotated[float, typer.Option(min=0, max=60, help="Seconds between polls.")] = 0.2,
+    rules: RulesOption = "game",
+    content: ContentOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Follow a running game, show the best plan at each move, and perhaps record it. Ctrl-C ends it."""
+    if (record is None) != (record_id is None):
+        raise InputError("--record and --record-id go together, as in: --record corpora --record-id my-run")
+    if record is None and (held_out or not advice):
+        raise InputError(f"{'--held-out' if held_out else '--no-advice'} needs --record DIR --record-id ID")
+
+    from aetherjudge.live.recording import Recorder
+    from aetherjudge.live.sources import open_source
+
+    frames = open_source(source, note, interval=interval, follow=follow)
+    advisor = _advisor(engine, plans, deadline_ms, rules, content) if advice else None
+    sitting = _Sitting(advisor, as_json)
+    recorder = None
+    with ExitStack() as stack:
+        if record and record_id is not None:
+            recorder = stack.enter_context(
+                Recorder(record, record_id, rules=rules, content=content, held_out=held_out, say=note)
+            )
+        note(f"Reading {source}. Ctrl-C ends it.")
+        with suppress(KeyboardInterrupt), _ending_like_ctrl_c():
+            for frame in frames:
+                sitting.show(frame, recorder.append(frame) if recorder else None)
+    sitting.close(recorder.summary if recorder else None)
+
+
+def _advisor(engine: str | None, plans: int, deadline_ms: int, rules: str, content: Path | None) -> "Advisor":
+    from aetherjudge.ledger.standing import read_standing
+
+    key, spec = read_standing().advisor(engine)
+
+    from aetherjudge.games.aethermancer.game import Aethermancer
+    from aetherjudge.live.advisor import Advisor
+
+    return Advisor(Aethermancer(rules, content), spec, plans, deadline_ms / 1000, key)
+
+
+@contextmanager
+def _ending_like_ctrl_c() -> Iterator[None]:
+    """A polite kill must write the manifest too."""
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+class _Sitting:
+    """Prints as frames come. With --json that is one object a line."""
+
+    def __init__(self, advisor: "Advisor | None", as_json: bool) -> None:
+        self._advisor, self._as_json = advisor, as_json
+        self._screen = Screen()
+        self._milliseconds: list[float] = []
+
+    def show(self, frame: "Frame", saved: int | None) -> None:
+        if saved is not None:
+            self._print({"saved": saved}, f"Saved frame {saved}.")
+        try:
+            advice = self._advisor.advise(frame) if self._advisor else None
+        except InputError as error:
+            note(f"No advice: {error}")
+            return
+        if advice:
+            self._milliseconds += [advice.milliseconds] if advice.plans else []
+            self._print({"advice": asdict(advice)}, self._screen.text(advice))
+
+    def close(self, recording: "Summary | None") -> None:
+        times = sorted(self._milliseconds)
+        p95 = times[math.ceil(0.95 * len(times)) - 1] if times else None
+        lines = [f"Advice given: {len(times)}."] if self._advisor else []
+        lines += [f"95% of it took {p95:.0f} ms or less."] if times else []
+        summary = {"advice_given": len(times), "p95_ms": p95, "recording": recording and asdict(recording)}
+        self._print({"summary": summary}, f"\n{' '.join(lines)}\n{recording or ''}".rstrip())
+
+    def _print(self, data: object, text: str) -> None:
+        typer.echo(json.dumps(data, allow_nan=False) if self._as_json else text)
