@@ -8,6 +8,8 @@ from aetherjudge.engines.registry import EngineSpec, Kind
 
 Surface = Literal["bench", "advisor"]
 SURFACES: tuple[Surface, ...] = ("bench", "advisor")
+BLOCKED = "EXECUTION_BLOCKED"
+"""The tag of a verdict that waits for a person. It is the only kind that the same slice can replace."""
 
 
 class Plain(BaseModel, frozen=True, extra="forbid"):

@@ -12,7 +12,7 @@ def registered_first(standing: Standing) -> Iterator[str]:
         before = standing.before(number)
         if before.registration(closed.slice) is None:
             yield f"slice {closed.slice} has a verdict (entry {number}), and no registration before it"
-        if before.verdict(closed.slice):
+        if before.verdict(closed.slice) and not before.unblocks(closed.slice, closed.tags):
             yield f"slice {closed.slice} has a second verdict (entry {number})"
 
 

@@ -11,4 +11,5 @@ DIAGNOSTICS = _BANNER.format(
 )
 AUDIT = _BANNER.format("diagnostics", "HYPOTHESIS-GENERATING ONLY", "An audit says where to look.")
 FIDELITY = _BANNER.format("gate", "FIDELITY CHECK", "The verdict rests on the cross-check alone.")
+RECORDING = _BANNER.format("gate", "RECORDING CHECK", "The verdict rests on these clauses alone.")
 GATE = _BANNER.format("gate", "PROMOTION-GATE", "The verdict rests on these paired results alone.")

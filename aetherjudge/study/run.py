@@ -95,8 +95,11 @@ def _run_on_record(
     with abandoning(workspace, slice_.id):
         warnings = _consult(study, history)
         outcome = study.run(folder)
-        found, again = outcome.findings, reproduction(recorded, docket, outcome) if recorded else None
+        found = outcome.findings
         assert found.judgement is not None
+        if not changed and standing.unblocks(slice_.id, found.judgement.tags):
+            closing = recorded = None
+        again = reproduction(recorded, docket, outcome) if recorded else None
         judgement = held_to_record(
             found.judgement, slice_.id, changed, recorded, bool(again and again["digest_matches"])
         )

@@ -24,6 +24,7 @@ KINDS = {
     "disposition": "aetherjudge.study.disposition.plan:DispositionPlan",
     "ceiling": "aetherjudge.study.ceiling.plan:CeilingPlan",
     "fidelity": "aetherjudge.study.fidelity.plan:FidelityPlan",
+    "recording": "aetherjudge.study.recording.plan:RecordingPlan",
     "audit": "aetherjudge.study.audit.plan:AuditPlan",
     "calibration": "aetherjudge.study.calibration.plan:CalibrationPlan",
 }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.errors import InputError
@@ -66,7 +67,8 @@ def verify(workspace: Path) -> Verification:
 def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
     for path in sorted(workspace.glob(f"reports/slice-*/{VERDICT_FILE}")):
         record, place = last_verdict(path.parent), path.relative_to(workspace).as_posix()
-        named, closing = record.get("ledger"), standing.closing(path.parent.name.removeprefix("slice-"))
+        slice_id = path.parent.name.removeprefix("slice-")
+        named, closing = record.get("ledger"), standing.closing(slice_id)
         if not isinstance(named, dict) or not isinstance(named.get("entry"), int):
             yield f"{place} names no entry of the ledger; run the slice again"
         elif named["entry"] > len(standing.entries):
@@ -74,6 +76,8 @@ def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
                 f"the ledger has a cut tail: {place} names entry {named['entry']}, and it ends at "
                 f"{len(standing.entries)}; {RESTORE}"
             )
+        elif closing and named["entry"] < closing.number and _was_blocked(standing, named, slice_id):
+            yield f"{place} is from before its slice was unblocked; run the slice again"
         elif closing is None or (closing.number, closing.hash) != (named["entry"], named.get("hash")):
             yield (
                 f"the ledger was rewritten: its entry {named['entry']} is not the one that {place} names; "
@@ -87,6 +91,12 @@ def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
                     f"{place} was edited: its verdict or digest is not that of entry {closing.number}; run "
                     "the slice again"
                 )
+
+
+def _was_blocked(standing: Standing, named: dict[str, Any], slice_id: str) -> bool:
+    """Whether a report names an earlier verdict of its slice, which only a blocked one can be."""
+    earlier = standing.before(named["entry"] + 1).closing(slice_id)
+    return earlier is not None and earlier.hash == named.get("hash")
 
 
 def _in_force(standing: Standing) -> Iterator[Registered]:

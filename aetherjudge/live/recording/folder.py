@@ -87,7 +87,16 @@ def holds_other_corpus(folder: Path) -> bool:
 
 def workspace_of(folder: Path) -> Path:
     parent = folder.resolve().parent
-    return parent.parent if parent.name == "corpora" else Path.cwd()
+    if parent.name == "corpora":
+        return parent.parent
+    return parent.parents[1] if parent.parent.name == ".cache" else Path.cwd()
+
+
+def neighbours(folder: Path) -> list[Path]:
+    """The corpora beside it. A slice's recording, in `.cache/`, counts as beside the workspace's."""
+    folder = folder.resolve()
+    parent = workspace_of(folder) / "corpora" if folder.parent.parent.name == ".cache" else folder.parent
+    return sorted({path.parent for path in parent.glob(f"*/{SNAPSHOTS}")} - {folder})
 
 
 def registrations(folder: Path) -> dict[str, set[str]]:

@@ -12,7 +12,7 @@ from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import Capture, write_capture
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.live.recording import folder as folders
-from aetherjudge.live.recording.folder import CAPTURE, Settings
+from aetherjudge.live.recording.folder import CAPTURE, OBSERVED, Settings
 from aetherjudge.live.recording.journal import Say, lines_of
 from aetherjudge.live.recording.observed import write_observed
 from aetherjudge.live.recording.replay import replay
@@ -27,11 +27,12 @@ def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summa
     game = Aethermancer(settings.rules_in(folder), content)
     found = replay(folder / FRAMES, game, progress)
     provenance = found.provenance or "stand-in"
-    write_observed(folder, found.sightings, provenance)
-    if load_content(content).fingerprint != game.content.fingerprint:
-        # The recording is read with its own observed tables, and they have just grown.
-        game = Aethermancer(settings.rules_in(folder), content)
-        found = replay(folder / FRAMES, game, progress)
+    if content == (folder / OBSERVED).resolve():
+        # It is read with its own tables, so those must come first.
+        write_observed(folder, found.sightings, provenance)
+        if load_content(content).fingerprint != game.content.fingerprint:
+            game = Aethermancer(settings.rules_in(folder), content)
+            found = replay(folder / FRAMES, game, progress)
     _tell_faults(folder / FRAMES, found.faults, say)
 
     corpus = Corpus.of(name, found.snapshots.values(), provenance=provenance)
@@ -43,10 +44,11 @@ def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summa
                 f"{folder}: slice {slice_id} has registered this recording, and reading it again would "
                 "change it; copy the folder under another id, and reconcile that"
             )
+    shared = _shared_combats(corpus, folder, game, say) if corpus.snapshots else {}
     folders.save(folder, settings)
     (folder / MANIFEST).unlink(missing_ok=True)
+    write_observed(folder, found.sightings, provenance)
     write_capture(folder / CAPTURE, capture)
-    shared = compare_with_siblings(corpus, folder, game, say) if corpus.snapshots else {}
     distinct = tuple(other for other, combats in shared.items() if not combats)
     if corpus.snapshots:
         preset = settings.rules == (rules := settings.rules_in(folder))
@@ -82,13 +84,10 @@ def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summa
     )
 
 
-def compare_with_siblings(corpus: Corpus, folder: Path, game: Aethermancer, say: Say) -> dict[str, int]:
+def _shared_combats(corpus: Corpus, folder: Path, game: Aethermancer, say: Say) -> dict[str, int]:
     """How many combats it shares with each corpus beside it. One that cannot be read is left out."""
     shared = {}
-    for manifest in sorted(folder.resolve().parent.glob(f"*/{MANIFEST}")):
-        sibling = manifest.parent
-        if sibling.name == corpus.id or not (sibling / SNAPSHOTS).exists():
-            continue
+    for sibling in folders.neighbours(folder):
         try:
             other = read_corpus(sibling)
             if other.manifest.game != corpus.manifest.game:

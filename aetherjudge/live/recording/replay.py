@@ -24,6 +24,8 @@ class Replay:
     """By the digest of their state."""
     steps: dict[int, Step] = field(default_factory=dict)
     """By the line of the frame that each leads to."""
+    combats: dict[int, int] = field(default_factory=dict)
+    """By line, the combat of each frame that showed something new."""
     faults: dict[int, str] = field(default_factory=dict)
     sightings: Sightings = field(default_factory=Sightings)
 
@@ -49,6 +51,7 @@ def replay(path: Path, game: Aethermancer, progress: bool = False) -> Replay:
             continue
         if followed is None:
             continue
+        found.combats[number] = followed.combat
         if followed.step:
             found.steps[number] = followed.step
         moment = (followed.combat, followed.position.header.round)
