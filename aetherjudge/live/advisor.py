@@ -14,7 +14,7 @@ from aetherjudge.live.deadline import Planner
 from aetherjudge.live.follower import Follower
 from aetherjudge.live.frames import Frame
 
-_FOLLOWING_SECONDS = 0.04
+_FOLLOWING_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
