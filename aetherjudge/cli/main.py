@@ -15,6 +15,7 @@ from aetherjudge.cli import (
     crosscheck,
     engines,
     generate,
+    init,
     league,
     live,
     play,
@@ -46,6 +47,7 @@ def _group() -> None:
         sys.path.append(str(Path.cwd()))
 
 
+app.command()(init.init)
 app.command()(advise.advise)
 app.command()(play.play)
 app.command()(live.live)

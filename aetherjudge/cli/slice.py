@@ -25,6 +25,7 @@ def run(
     every: Annotated[bool, typer.Option("--all", help="Run every slice, in order.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ignore stored trials.")] = False,
     draft: Annotated[bool, typer.Option("--draft", help="Design corpus only, and no verdict.")] = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="A draft of the first so many snapshots.")] = None,
     workers: _Workers = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -34,7 +35,7 @@ def run(
     if every == (slice_id is not None):
         raise InputError("name one slice, or give --all; `aetherjudge slice list` shows the slices")
     ids = slice_ids(_WORKSPACE) if slice_id is None else [slice_id]
-    _run(ids, Options(fresh, draft, workers), every, as_json)
+    _run(ids, Options(fresh, draft or bool(limit), workers, limit=limit), every, as_json)
 
 
 @app.command()

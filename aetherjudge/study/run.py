@@ -42,6 +42,8 @@ def run_slice(
     notebooks = _notebooks(workspace, slice_)
     standing = read_standing(workspace)
     try:
+        if options.limit and not (options.draft and slice_.plan.kind == "paired"):
+            raise InputError("only a draft of a paired slice can have a limit; leave it out")
         check_runnable(standing, slice_, slice_ids(workspace))
         study = slice_.plan.prepare(workspace, options)
         closing = standing.closing(slice_id)

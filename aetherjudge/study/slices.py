@@ -39,11 +39,13 @@ class Settings(BaseModel):
 
 @dataclass(frozen=True)
 class Options:
-    """How to run a slice. Only `draft` changes what is found."""
+    """How to run a slice. Only `draft` and `limit` change what is found."""
 
     fresh: bool = False
     draft: bool = False
     workers: int | None = None
+    limit: int | None = field(default=None, kw_only=True)
+    """Play only the first so many snapshots. Only a draft of a paired slice may."""
 
 
 @dataclass(frozen=True)

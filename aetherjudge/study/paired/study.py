@@ -126,6 +126,9 @@ class PairedStudy:
         if story := tell(self._game, deciding, results.pairs(results.deciding()), results.record.chain_steps):
             write_atomically(folder / STORY_FILE, story.model_dump_json(indent=1) + "\n")
         found = findings(results, judgement, plan.published)
+        if limit := self._options.limit:
+            only = f"Only the first {count(limit, 'snapshot')} of the corpus were played."
+            found = replace(found, caveats=[only, *found.caveats])
         headlines = tuple(map(headline, results.record.results))
         if results.record.cell_verdicts:
             record["survival"] = survival(results)
@@ -241,6 +244,7 @@ class PairedStudy:
                 seeds=plan.seeds if world == "sampled" else None,
                 measure=plan.criteria.gating_measure,
                 cost_basis=plan.criteria.cost_basis,
+                limit=self._options.limit,
             )
             return _Planned(cell.name, role, corpus, bench)
 
