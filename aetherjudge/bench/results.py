@@ -96,7 +96,8 @@ class Cost(_Part):
     steps_ratio: float | None
     interval: Estimate | None
     """`ratio` with its uncertainty."""
-    unit: Literal["steps", "cpu"] | None
+    unit: Literal["steps", "cpu", "given"] | None
+    """`given` is whatever the cost columns of someone's own results hold."""
     basis: CostBasis
     total: CostRatios
     per_decision: CostRatios

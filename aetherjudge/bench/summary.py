@@ -195,12 +195,14 @@ def _cost(table: _Table, basis: CostBasis) -> Cost:
     total = _ratios(steps, cpu, None)
     per_decision = _ratios(steps, cpu, decisions) if decisions else _ratios(None, None, None)
     chosen = total if basis == "total" else per_decision
+    given = table.costs("cost")
+    gating = cost_ratio(*given) if given else chosen.gating
     return Cost(
-        ratio=chosen.gating.value if chosen.gating else None,
+        ratio=gating.value if gating else None,
         cpu_ratio=chosen.cpu.value if chosen.cpu else None,
         steps_ratio=chosen.steps.value if chosen.steps else None,
-        interval=chosen.gating,
-        unit=chosen.gating_unit,
+        interval=gating,
+        unit="given" if given else chosen.gating_unit,
         basis=basis,
         total=total,
         per_decision=per_decision,

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator
 
 from aetherjudge.bench.plan import Measure
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Cost, Evidence, Run
+from aetherjudge.judge.evidence import Cell, Cost, Evidence, Run, Terms
 from aetherjudge.judge.verdict import Clause, Status
 from aetherjudge.stats.exact import P_FLOOR, format_p, holm
 from aetherjudge.stats.power import clusters_needed
 
 LEAST_CLUSTERS = 5
 FALSIFYING_P = 0.005
-_MEASURES = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
 
 
 def _clause(name: str, requirement: str, holds: bool | None, finding: str) -> Clause:
@@ -28,18 +27,20 @@ def _runs(cell: Cell) -> dict[str, Run]:
 def admissible(evidence: Evidence, criteria: Criteria) -> Iterator[Clause]:
     """Whether the evidence can be judged at all."""
     cell = evidence.reference
-    runs = _runs(cell)
+    runs, terms = _runs(cell), cell.design.terms
+    corpus, cluster, defeats = terms.corpus, terms.cluster, f"{terms.defeat}s"
 
     def counted(name: str, requirement: str, count: Callable[[Run], int | None], least: int) -> Clause:
         counts = {role: found for role, run in runs.items() if (found := count(run)) is not None}
         if not counts:
             return _clause(name, requirement, None, "The data record none.")
-        listed = " and ".join(f"{found} on the {role} corpus" for role, found in counts.items())
+        listed = " and ".join(f"{found} on the {role} {corpus}" for role, found in counts.items())
         enough = min(counts.values()) >= least
-        finding = f"{name}: {listed}." + ("" if enough else f" A corpus needs at least {least}.")
+        finding = f"{name}: {listed}." + ("" if enough else f" A {corpus} needs at least {least}.")
         return _clause(name, requirement, enough, finding)
 
-    yield counted("Combats", f"At least {LEAST_CLUSTERS} a corpus", lambda run: run.clusters, LEAST_CLUSTERS)
+    enough = (f"{cluster.capitalize()}s", f"At least {LEAST_CLUSTERS} a {corpus}")
+    yield counted(*enough, lambda run: run.clusters, LEAST_CLUSTERS)
 
     cheaper = criteria.goal == "cheaper"
     decided = ("Decided pairs", "Some pair is not a tie")
@@ -48,29 +49,32 @@ def admissible(evidence: Evidence, criteria: Criteria) -> Iterator[Clause]:
     else:
         yield counted(*decided, lambda run: run.decided, 1)
 
-    to_save = ("Defeats to save", "The baseline is sometimes defeated")
+    to_save = (f"{defeats.capitalize()} to save", f"The baseline {terms.defeated}")
     if not cheaper and (criteria.rule == "paper" or criteria.gating_measure == "defeats_saved"):
         yield counted(*to_save, lambda run: run.baseline_defeats, 1)
     else:
-        yield _clause(*to_save, None, "The candidate is not asked to save defeats.")
+        yield _clause(*to_save, None, f"The candidate is not asked to save {defeats}.")
 
-    failures = sum(run.baseline_failures for run in (*runs.values(), cell.sampled) if run)
-    finding = f"The baseline failed in {failures or 'none'} of its trials."
-    yield _clause("Sound baseline", "It finishes every trial", not failures, finding)
+    sound = ("Sound baseline", "It finishes every trial")
+    if cell.design.baseline_failures is None:
+        yield _clause(*sound, None, "The data do not say whether a trial broke off.")
+    else:
+        failures = sum(run.baseline_failures or 0 for run in (*runs.values(), cell.sampled) if run)
+        yield _clause(*sound, not failures, f"The baseline failed in {failures or 'none'} of its trials.")
 
     late = evidence.out_of_time
     finding = {None: "No budget was set.", True: "Time ran out.", False: "Every trial ran in time."}[late]
     yield _clause("Time", "The slice keeps to its budget", None if late is None else not late, finding)
 
-    distinct = ("Distinct corpora", "No combat is in both")
+    distinct = (f"Distinct {terms.corpora}", f"No {cluster} is in both")
     if cell.independent is None:
-        yield _clause(*distinct, None, "Only one corpus was run.")
+        yield _clause(*distinct, None, f"Only one {corpus} was run.")
     else:
         shared = evidence.shared_snapshots
-        finding = f"Independent snapshots from a combat of the design corpus: {shared or 'none'}."
+        finding = f"Independent {terms.item}s from a {cluster} of the design {corpus}: {shared or 'none'}."
         yield _clause(*distinct, not shared, finding)
 
-    unchanged = ("Registration", "Plan and corpora are as registered")
+    unchanged = ("Registration", f"Plan and {terms.corpora} are as registered")
     if (changed := evidence.changed_since_registration) is None:
         yield _clause(*unchanged, None, "No registration is on record.")
     else:
@@ -80,27 +84,28 @@ def admissible(evidence: Evidence, criteria: Criteria) -> Iterator[Clause]:
 
 def not_falsified(cell: Cell, criteria: Criteria) -> Iterator[Clause]:
     for role, run in _runs(cell).items():
-        where, signal = f"On the {role} corpus", run.signal
+        where, signal = f"On the {role} {run.terms.corpus}", run.signal
         if criteria.rule == "standard":
             yield _clause(
                 f"Not worse ({role})",
                 f"Reversed cluster p > {FALSIFYING_P}",
                 signal.reversed_p_value > FALSIFYING_P,
-                f"{where}, {_lead(signal.total, criteria.gating_measure)}. The test that the baseline is the "
-                f"better gives p {_p(signal.reversed_p_value)}.",
+                f"{where}, {_lead(signal.total, criteria.gating_measure, run.terms)}. The test that the "
+                f"baseline is the better gives p {_p(signal.reversed_p_value)}.",
             )
             continue
         yield _clause(
             f"Direction ({role})",
             "No more STRICT losses than wins",
             signal.total >= 0,
-            f"{where}, {_lead(signal.total, 'strict_wins')}.",
+            f"{where}, {_lead(signal.total, 'strict_wins', run.terms)}.",
         )
         trigger = (f"Trigger subset ({role})", "The same, where the first decisions differ")
         if run.trigger_net is None:
             yield _clause(*trigger, None, "The data record no first decisions.")
         else:
-            finding = f"In the {role} corpus's trigger subset, {_lead(run.trigger_net, 'strict_wins')}."
+            lead = _lead(run.trigger_net, "strict_wins", run.terms)
+            finding = f"In the {role} corpus's trigger subset, {lead}."
             yield _clause(*trigger, run.trigger_net >= 0, finding)
         # Identical play saves no defeat, and has to pass when the goal is a cheaper engine.
         most, requirement = (0, "No more defeats") if criteria.goal == "cheaper" else (-1, "Fewer defeats")
@@ -108,20 +113,20 @@ def not_falsified(cell: Cell, criteria: Criteria) -> Iterator[Clause]:
         if (delta := run.defeats_delta) is None:
             yield _clause(*defeats, None, "The data record no defeats.")
         else:
-            finding = f"{where}, {_lead(-delta, 'defeats_saved')}."
+            finding = f"{where}, {_lead(-delta, 'defeats_saved', run.terms)}."
             yield _clause(*defeats, delta <= most, finding)
 
 
 def passes(cell: Cell, criteria: Criteria, earlier_replays: int) -> tuple[list[Clause], Clause]:
     """Whether each corpus passes, and whether the sampled world agrees."""
     paper, alpha = criteria.rule == "paper", criteria.alpha * 0.5**earlier_replays
-    design_alpha = criteria.alpha if paper else None
-    corpora = [_passes("Design corpus", "On the design corpus", cell.design, criteria, design_alpha)]
+    design_alpha = criteria.alpha if paper or cell.design_meets_alpha else None
+    corpus = cell.design.terms.corpus
+    corpora = [_passes(f"Design {corpus}", f"On the design {corpus}", cell.design, criteria, design_alpha)]
     if cell.independent:
-        corpora += [
-            _passes("Independent corpus", "On the independent corpus", cell.independent, criteria, alpha)
-        ]
-    name, requirement = "Sampled world", "The independent corpus passes there too"
+        where = f"On the independent {corpus}"
+        corpora += [_passes(f"Independent {corpus}", where, cell.independent, criteria, alpha)]
+    name, requirement = "Sampled world", f"The independent {corpus} passes there too"
     if not paper:
         return corpora, _clause(name, requirement, None, "Only the paper rule asks for this replay.")
     if cell.independent is None:
@@ -135,7 +140,8 @@ def _passes(name: str, where: str, run: Run, criteria: Criteria, alpha: float | 
     if criteria.goal == "cheaper":
         return _cheaper(name, where, run, criteria)
     signal = run.signal
-    finding = f"{where}, {_lead(signal.total, criteria.gating_measure)}, in {run.clusters} combats."
+    lead = _lead(signal.total, criteria.gating_measure, run.terms)
+    finding = f"{where}, {lead}, in {run.clusters} {run.terms.cluster}s."
     if alpha is None:
         requirement, holds = "A positive total", signal.total > 0
     else:
@@ -146,17 +152,18 @@ def _passes(name: str, where: str, run: Run, criteria: Criteria, alpha: float | 
     return _clause(name, requirement, holds, finding + remedy)
 
 
-def _lead(total: float, measure: Measure) -> str:
+def _lead(total: float, measure: Measure, terms: Terms) -> str:
     """The candidate's total in words."""
-    size, plural = f"{abs(total):g}", "" if abs(total) == 1 else "s"
+    size, plural = f"{abs(total):.12g}", "" if abs(total) == 1 else "s"
     if measure == "defeats_saved":
         if not total:
-            return "the candidate had as many defeats as the baseline"
-        return f"the candidate had {size} {'fewer' if total > 0 else 'more'} defeat{plural} than the baseline"
+            return f"the candidate had as many {terms.defeat}s as the baseline"
+        way = "fewer" if total > 0 else "more"
+        return f"the candidate had {size} {way} {terms.defeat}{plural} than the baseline"
     if not total:
-        return "the candidate won as many pairs as it lost (STRICT)"
+        return f"the candidate won as many pairs as it lost{terms.counting}"
     most, least = ("won", "lost") if total > 0 else ("lost", "won")
-    return f"the candidate {most} {size} more pair{plural} than it {least} (STRICT)"
+    return f"the candidate {most} {size} more pair{plural} than it {least}{terms.counting}"
 
 
 def _p(p_value: float) -> str:
@@ -165,8 +172,8 @@ def _p(p_value: float) -> str:
 
 def _to_settle(run: Run, alpha: float) -> str:
     if (needed := clusters_needed(run.signal.by_cluster, alpha)) is None:
-        return "At this rate, no number of combats would settle it for the candidate."
-    return f"At this rate, about {max(needed, run.clusters + 1):,} combats would settle it."
+        return f"At this rate, no number of {run.terms.cluster}s would settle it for the candidate."
+    return f"At this rate, about {max(needed, run.clusters + 1):,} {run.terms.cluster}s would settle it."
 
 
 def _cheaper(name: str, where: str, run: Run, criteria: Criteria) -> Clause:
@@ -177,8 +184,9 @@ def _cheaper(name: str, where: str, run: Run, criteria: Criteria) -> Clause:
         bound = 0.0
     if cost is None or bound is None:
         return _clause(name, requirement, False, f"{where}, the cost or the loss could not be bounded.")
+    measure = run.terms.wins if criteria.gating_measure == "strict_wins" else f"{run.terms.defeat}s saved"
     loss = (
-        f"{_MEASURES[criteria.gating_measure]} are at least {bound:+.3g} a pair (one-sided 95% bound), "
+        f"net {measure} are at least {bound:+.3g} a pair (one-sided 95% bound), "
         f"against a margin of {criteria.margin:g}"
     )
     play = loss if run.decided else "ties every pair"
@@ -187,7 +195,7 @@ def _cheaper(name: str, where: str, run: Run, criteria: Criteria) -> Clause:
 
 
 def no_open_drift(evidence: Evidence, criteria: Criteria) -> Clause:
-    name, requirement = "Open drift", "It passes without the suspect snapshots"
+    name, requirement = "Open drift", f"It passes without the suspect {evidence.reference.design.terms.item}s"
     if (drift := evidence.open_drift) is None:
         return _clause(name, requirement, None, "No open P0 or P1 drift is on record.")
     corpora, sampled = passes(drift.without_suspects, criteria, evidence.earlier_replays)
@@ -201,31 +209,37 @@ def no_open_drift(evidence: Evidence, criteria: Criteria) -> Clause:
 
 
 def replayed(evidence: Evidence) -> Clause:
-    name, requirement = "Independent replay", "A corpus that the candidate never saw was run"
+    corpus = evidence.reference.design.terms.corpus
+    name, requirement = "Independent replay", f"A {corpus} that the candidate never saw was run"
     if evidence.reference.independent is None:
-        return _clause(name, requirement, False, "No independent corpus was run.")
+        return _clause(name, requirement, False, f"No independent {corpus} was run.")
     if evidence.spent:
-        return _clause(name, requirement, False, "The independent corpus was spent for this configuration.")
-    return _clause(name, requirement, True, "The candidate was replayed on the independent corpus.")
+        finding = f"The independent {corpus} was spent for this configuration."
+        return _clause(name, requirement, False, finding)
+    return _clause(name, requirement, True, f"The candidate was replayed on the independent {corpus}.")
 
 
 def not_burned(evidence: Evidence) -> Clause:
+    name, requirement = "Key", "Neither the key nor the configuration is burned"
+    if not evidence.has_ledger:
+        return _clause(name, requirement, None, "Only a slice keeps a ledger of rejections.")
     finding = (
         f"Slice {evidence.burned_by} rejected it." if evidence.burned_by else "No slice has rejected it."
     )
-    return _clause("Key", "Neither the key nor the configuration is burned", not evidence.burned_by, finding)
+    return _clause(name, requirement, not evidence.burned_by, finding)
 
 
 def affordable(cell: Cell, criteria: Criteria) -> Clause:
     gate, basis = criteria.cost_gate, "per decision" if criteria.rule == "paper" else "in total"
-    name, requirement = "Cost", f"At most {gate:g}× {basis}, on the independent corpus"
+    corpus = cell.design.terms.corpus
+    name, requirement = "Cost", f"At most {gate:g}× {basis}, on the independent {corpus}"
     if cell.independent is None:
-        return _clause(name, requirement, None, "Only the cost on an independent corpus gates.")
+        return _clause(name, requirement, None, f"Only the cost on an independent {corpus} gates.")
     if (cost := cell.independent.cost) is None:
         return _clause(name, requirement, None, "The data record no cost.")
     place = "within" if cost.high <= gate else "wholly over" if cost.low > gate else "on both sides of"
     finding = (
-        f"On the independent corpus, the candidate costs {_cost_in_words(cost)} {basis}: "
+        f"On the independent {corpus}, the candidate costs {_cost_in_words(cost)} {basis}: "
         f"the interval lies {place} the {gate:g}× gate."
     )
     return _clause(name, requirement, cost.high <= gate, finding)

@@ -30,6 +30,21 @@ class Cost:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """What the findings call things. No verdict depends on it."""
+
+    cluster: str = "combat"
+    item: str = "snapshot"
+    corpus: str = "corpus"
+    corpora: str = "corpora"
+    defeat: str = "defeat"
+    defeated: str = "is sometimes defeated"
+    wins: str = "STRICT wins"
+    counting: str = " (STRICT)"
+    seen: str = "data that it has seen"
+
+
+@dataclass(frozen=True)
 class Run:
     """One bench. A figure that has no meaning for the data is None."""
 
@@ -42,7 +57,8 @@ class Run:
     baseline_defeats: int | None = None
     defeats_delta: int | None = None
     cost: Cost | None = None
-    baseline_failures: int = 0
+    baseline_failures: int | None = 0
+    terms: Terms = Terms()
 
 
 @dataclass(frozen=True)
@@ -53,6 +69,8 @@ class Cell:
     independent: Run | None = None
     sampled: Run | None = None
     """The independent corpus again in the sampled world, which the paper rule asks for."""
+    design_meets_alpha: bool = False
+    """Whether the design corpus has to pass the cluster test under either rule, as no replay will."""
 
 
 @dataclass(frozen=True)
@@ -82,5 +100,7 @@ class Evidence:
     """Whether the independent corpus had been looked at before this configuration was fixed."""
     burned_by: str | None = None
     """The slice that rejected this key or configuration."""
+    has_ledger: bool = True
+    """If not, nothing is known of earlier rejections."""
     earlier_replays: int = 0
     """Independent replays that this configuration has already had. Each halves alpha."""

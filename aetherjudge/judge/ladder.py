@@ -14,7 +14,7 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     """Every clause is checked and shown; the first rung that applies decides."""
     if not isinstance(evidence, Evidence):
         raise TypeError(f"a gate reads only the Evidence of paired benches, not a {type(evidence).__name__}")
-    cell = evidence.reference
+    cell, terms = evidence.reference, evidence.reference.design.terms
     admissible = list(clauses.admissible(evidence, criteria))
     not_falsified = list(clauses.not_falsified(cell, criteria))
     corpora, sampled = clauses.passes(cell, criteria, evidence.earlier_replays)
@@ -30,7 +30,8 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
         fewest = min(run.clusters for run in (cell.design, cell.independent) if run)
         if fewest < FEW_CLUSTERS:
             tags += ("FEW_CLUSTERS",)
-            reasons.append(f"A corpus has under {FEW_CLUSTERS} combats ({fewest}), so intervals are rough.")
+            few = f"under {FEW_CLUSTERS} {terms.cluster}s ({fewest})"
+            reasons.append(f"A {terms.corpus} has {few}, so intervals are rough.")
         return Judgement(verdict, tags, tuple(reasons), gates)
 
     claim = "is cheaper and no worse" if criteria.goal == "cheaper" else "is better"
@@ -57,13 +58,13 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
         conclusion = f"The candidate {claim} here, but a rejected engine is never promoted."
         return close("INCONCLUSIVE", conclusion, [*support, key], "KEY_BURNED")
     if replay.failed:
-        signal = f"The candidate {claim} on data that it has seen"
+        signal = f"The candidate {claim} on {terms.seen}"
         if criteria.promotion:
-            conclusion = f"{signal}, but promotion needs a corpus that it has not."
+            conclusion = f"{signal}, but promotion needs a {terms.corpus} that it has not."
             return close("INCONCLUSIVE", conclusion, [*support, replay], "INDEPENDENT_CORPUS_NOT_AVAILABLE")
         return close("SERIOUS_SIGNAL", f"{signal}. That is a lead, and promotes nothing.", [*support, replay])
 
-    confirmed = f"The candidate {claim} on a corpus that it never saw"
+    confirmed = f"The candidate {claim} on a {terms.corpus} that it never saw"
     ratio = cell.independent.cost if cell.independent else None
     if ratio and ratio.low > criteria.cost_gate:
         tags = ("SERIOUS_SIGNAL_CONFIRMED", "NON_PROMOTABLE_COST")

@@ -23,7 +23,7 @@ Role = Literal["design", "independent", "sampled"]
 
 TRIALS_FILE = "trials.parquet"
 STORY_FILE = "story.json"
-UNITS = {"steps": "simulator steps", "cpu": "CPU time"}
+UNITS = {"steps": "simulator steps", "cpu": "CPU time", "given": "cost"}
 BASES = {"per_decision": "per decision", "total": "in total"}
 
 
