@@ -1,0 +1,158 @@
+"""From a file to a table. The format is told by the content, whatever the file is called."""
+
+import io
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from aetherjudge.errors import InputError
+from aetherjudge.files import MEGABYTE, MOST_NESTING, check_nesting, decode, read_bytes, too_deep
+from aetherjudge.sheets import Sheet, check_header, split_lines
+from aetherjudge.tables.table import Table, check_height, listed
+
+MOST_CELLS = 50_000_000
+MOST_UNPACKED = 1024 * MEGABYTE
+
+_BATCH = 2_000
+_PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+# Numbers keep their spelling, and an object keeps its repeated keys.
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=tuple)
+
+
+def read_table(path: str | Path, wanted: Sequence[str], decimal: str | None = None) -> Table:
+    """Read CSV, TSV, JSONL or Parquet that has the wanted columns. `decimal` settles cells such as 1,234."""
+    path = Path(path)
+    data = read_bytes(path)
+    if data.startswith(_PACKED):
+        raise InputError(f"{path}: is a workbook or an archive; save the table as CSV, or unpack it")
+    if data.startswith(b"PAR1") and b"\0" in data[:100]:
+        table = Table.of(_parquet(path, data), str(path), decimal)
+    else:
+        lines = split_lines(path, decode(path, data))
+        first = next((line for line in lines if line.strip()), "").replace(" ", "")
+        if first.startswith(('{"', "[{")) or first in ("[", "{") or path.suffix.lower() == ".jsonl":
+            table = _json_lines(path, lines, decimal)
+        else:
+            table = _delimited(path, Sheet(path, lines, wanted), decimal)
+    for column in wanted:
+        table.find(column)
+    return table
+
+
+def _check_cells(path: Path, rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise InputError(f"{path}: has more than the limit of {MOST_CELLS:,} cells; leave out some columns")
+
+
+def _delimited(path: Path, sheet: Sheet, decimal: str | None) -> Table:
+    check_header(f"{path}: line {sheet.header_line}", sheet.header)
+    named = {name: place for place, name in enumerate(sheet.header) if name}
+    width = max(named.values(), default=0) + 1
+    cells = {name: pl.Series(name, [], pl.String) for name in named}
+    lines: list[int] = []
+    short: list[int] = []
+    rows = sheet.rows()
+    while batch := list(islice(rows, _BATCH)):
+        for line, row in batch:
+            lines.append(line)
+            if len(row) < width:
+                short.append(line)
+            elif len(row) > width and "".join(row[len(sheet.header) :]).strip():
+                raise sheet.stray_cell(line)
+        _check_cells(path, len(lines), width)
+        if not short:
+            columns = list(zip(*(row for _, row in batch), strict=False))
+            for name, place in named.items():
+                cells[name].append(pl.Series(name, columns[place], pl.String))
+    if short:
+        raise InputError(
+            f"{path}: {listed('line', short, len(short))}: fewer cells than the {width} columns "
+            f"of the header on line {sheet.header_line}; complete or remove the row"
+        )
+    whole = {name: column.rechunk() for name, column in cells.items()}
+    return Table(str(path), whole, lines=pl.Series(lines), delimiter=sheet.delimiter, decimal=decimal)
+
+
+def _json_lines(path: Path, lines: list[str], decimal: str | None) -> Table:
+    cells: defaultdict[str, list[str | None]] = defaultdict(list)
+    numbers: list[int] = []
+    for number, line in enumerate(lines, 1):
+        if not (line := line.strip()):
+            continue
+        place, height, known = f"{path}: line {number}", len(numbers), len(cells)
+        for name, value in _flattened(_object(place, line)):
+            column = cells[name]
+            if len(column) != height:
+                if len(column) > height:
+                    check_header(place, [name, name])
+                _check_cells(path, height, len(cells))
+                column += [None] * (height - len(column))
+            column.append(value)
+        if len(cells) > known:
+            check_header(place, [name.strip() for name in cells])
+        numbers.append(number)
+    _check_cells(path, len(numbers), len(cells))
+    texts = (_texts(name, column + [None] * (len(numbers) - len(column))) for name, column in cells.items())
+    columns = {column.name: column for column in texts}
+    return Table(str(path), columns, lines=pl.Series(numbers), decimal=decimal)
+
+
+def _texts(name: str, cells: list[str | None]) -> pl.Series:
+    try:
+        return pl.Series(name.strip(), cells, pl.String)
+    except (UnicodeError, TypeError):
+        # JSON can spell half a character, as when an answer was cut in the middle of an emoji.
+        return pl.Series(_escaped(name.strip()), [cell and _escaped(cell) for cell in cells], pl.String)
+
+
+def _escaped(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _object(place: str, line: str) -> tuple[tuple[str, Any], ...]:
+    check_nesting(place, line)
+    try:
+        pairs = _JSON.decode(line)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{place}: is not JSON ({error.msg}, column {error.colno}); write one whole object on each line"
+        ) from error
+    if not isinstance(pairs, tuple):
+        raise InputError(f"{place}: is not a JSON object; write one whole object on each line")
+    return pairs
+
+
+def _flattened(pairs: tuple[tuple[str, Any], ...], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+    """An inner object's fields are columns such as `metrics.score`. A list counts as blank."""
+    for key, value in pairs:
+        if isinstance(value, str):
+            yield prefix + key, value
+        elif isinstance(value, tuple):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, str(value).lower() if isinstance(value, bool) else None
+
+
+def _parquet(path: Path, data: bytes) -> pl.DataFrame:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        about = pq.read_metadata(io.BytesIO(data))
+        check_height(path, about.num_rows)
+        check_header(path, about.schema.to_arrow_schema().names)
+        _check_cells(path, about.num_rows, about.num_columns)
+        if any(about.schema.column(n).max_definition_level > MOST_NESTING for n in range(about.num_columns)):
+            raise too_deep(path)
+        if sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)) > MOST_UNPACKED:
+            raise InputError(
+                f"{path}: unpacks past the limit of {MOST_UNPACKED // MEGABYTE:,} MB; leave out some columns"
+            )
+        return pl.read_parquet(data)
+    except (pa.ArrowException, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{path}: is damaged Parquet ({str(error).strip()}); write it again") from error

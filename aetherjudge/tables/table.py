@@ -1,0 +1,188 @@
+"""A table whose columns are read as text, numbers or flags on demand, and whose faults are named by line."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from aetherjudge.errors import InputError, unknown
+from aetherjudge.sheets import MOST_ROWS, check_header, loosely
+from aetherjudge.tables.numbers import Numerals
+
+_MOST_PLACES = 3
+_MOST_SHOWN = 40
+_BLANKS = " \t\r\n\xa0\u202f\u2007\u2009\u3000\u200b\ufeff"
+
+
+class Table:
+    """Made by `read_table` or `Table.of`. A column is named in any letter case or spacing."""
+
+    def __init__(
+        self,
+        name: str,
+        cells: Mapping[str, pl.Series],
+        *,
+        lines: pl.Series | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+    ) -> None:
+        if decimal not in (None, ".", ","):
+            raise InputError(f"--decimal: {decimal!r} is no decimal mark; give '.' or ','")
+        self.name, self.columns = name, list(cells)
+        self.height = max(map(len, cells.values()), default=0)
+        self._cells, self._lines, self._delimiter, self._decimal = cells, lines, delimiter, decimal
+        if not self.height:
+            raise InputError(f"{name}: has no rows; it needs a header, and rows under it")
+        check_height(name, self.height)
+
+    @classmethod
+    def of(cls, frame: Any, name: str, decimal: str | None = None) -> "Table":
+        """Wrap a polars or pandas frame. A pandas index that has a name counts as a column."""
+        if isinstance(frame, pl.LazyFrame):
+            frame = frame.collect()
+        columns = frame.get_columns() if isinstance(frame, pl.DataFrame) else _from_pandas(frame, name)
+        names = [column.name.strip() for column in columns]
+        check_header(name, names)
+        return cls(name, dict(zip(names, columns, strict=True)), decimal=decimal)
+
+    def find(self, column: str) -> str:
+        """The table's own spelling of a column's name. An exact match wins."""
+        if column in self._cells:
+            return column
+        found = [name for name in self.columns if loosely(name) == loosely(column)]
+        if not found:
+            raise InputError(f"{self.name}: {unknown('column', column, self.columns)}")
+        if len(found) > 1:
+            raise InputError(
+                f"{self.name}: column {column!r} could be {' or '.join(map(repr, found))}; spell it exactly"
+            )
+        return found[0]
+
+    def text(self, column: str) -> pl.Series:
+        """The cells as written, less the spaces round them. A blank is refused."""
+        cells = self._written(column)
+        self._refuse(cells == "", cells, "is blank", "fill it in, or remove the row")
+        return cells
+
+    def numbers(self, column: str) -> pl.Series:
+        """Finite floats. TRUE and yes are 1, FALSE and no are 0, and 45% is 0.45."""
+        stored = self._cells[self.find(column)]
+        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+            values = stored.cast(pl.Float64)
+            self._refuse(values.is_null(), values, "is blank or NaN", "fill it in, or remove the row")
+        else:
+            values = self._parsed(self.text(column))
+        self._refuse(
+            ~values.is_finite(), values, "is not a finite number ({})", "correct it, or remove the row"
+        )
+        return values
+
+    def flags(self, column: str) -> pl.Series:
+        values = self.numbers(column)
+        other = (values != 0) & (values != 1)
+        self._refuse(other, values, "is neither true nor false ({})", "write TRUE or FALSE, or 1 or 0")
+        return values == 1
+
+    def places(self, mask: pl.Series) -> str:
+        """Where the mask is true, as in "lines 3, 9, 10 and 12 more". Rows count from 1."""
+        rows = pl.Series(mask).arg_true()
+        numbers = rows + 1 if self._lines is None else self._lines.gather(rows)
+        return listed(
+            "row" if self._lines is None else "line", numbers.head(_MOST_PLACES).to_list(), len(rows)
+        )
+
+    def _written(self, column: str) -> pl.Series:
+        name = self.find(column)
+        cells = self._cells[name]
+        if cells.dtype.is_float():
+            # pandas holds whole numbers as floats once a column has had a gap.
+            cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        try:
+            return cells.cast(pl.String).str.strip_chars(_BLANKS).fill_null("").alias(name)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"{self.name}: column `{name}` holds {cells.dtype.base_type()} values; use text or numbers"
+            ) from error
+
+    def _parsed(self, cells: pl.Series) -> pl.Series:
+        plain = cells.cast(pl.Float64, strict=False)
+        # Only a spreadsheet may have meant 1.234 as thousands, and not if it wrote 0.5 as well.
+        if not plain.has_nulls() and (self._delimiter is None or not _may_be_grouped(cells)):
+            return plain
+        numerals = Numerals(cells)
+        self._refuse(numerals.unreadable, cells, "is not a number ({})", "correct it, or remove the row")
+        values = numerals.values(self._mark(cells, numerals) if numerals.ambiguous.any() else ".")
+        if numerals.percent.any():
+            bare = ~numerals.percent & (values != 0)
+            self._refuse(bare, cells, "has no % sign ({}), though other rows do", "write them all one way")
+        return values.alias(cells.name)
+
+    def _mark(self, cells: pl.Series, numerals: Numerals) -> str:
+        """The decimal mark for cells such as 1,234: by their column, the option, or the rest of the table."""
+        marks = numerals.marks()
+        if len(marks) != 1 and self._decimal:
+            return self._decimal
+        if not marks:
+            commas = cells.str.contains(",", literal=True).any()
+            marks = self._marks_elsewhere()
+            if self._delimiter != ";" and not commas:
+                marks.add(".")
+            elif self._delimiter != "," and commas and marks == {"."}:
+                # The points may belong to ids such as 4.10.
+                marks.clear()
+        if len(marks) != 1:
+            cause = "is ambiguous ({}): its mark may set off decimals or thousands"
+            self._refuse(
+                numerals.ambiguous, cells, cause, "give the decimal mark, as --decimal . or --decimal ,"
+            )
+        return marks.pop()
+
+    def _marks_elsewhere(self) -> set[str]:
+        texts = (cells.head(1000) for cells in self._cells.values() if cells.dtype == pl.String)
+        columns = (Numerals(cells.str.strip_chars(_BLANKS).fill_null("")) for cells in texts)
+        return {mark for column in columns if not column.unreadable.any() for mark in column.marks()}
+
+    def _refuse(self, mask: pl.Series, cells: pl.Series, cause: str, remedy: str) -> None:
+        if mask.any():
+            first = repr(str(cells.filter(mask)[0])[:_MOST_SHOWN])
+            raise InputError(
+                f"{self.name}: {self.places(mask)}: `{cells.name}` {cause.format(first)}; {remedy}"
+            )
+
+
+def listed(unit: str, first: Sequence[int], count: int) -> str:
+    parts = [str(number) for number in first[:_MOST_PLACES]]
+    if count > len(parts):
+        parts.append(f"{count - len(parts):,} more")
+    if count <= 1:
+        return f"{unit} {parts[0]}" if parts else f"no {unit}"
+    return f"{unit}s {', '.join(parts[:-1])} and {parts[-1]}"
+
+
+def check_height(name: object, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows; use a sample")
+
+
+def _may_be_grouped(cells: pl.Series) -> bool:
+    pointed = cells.filter(cells.str.contains(".", literal=True))
+    return len(pointed) > 0 and pointed.str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").all()
+
+
+def _from_pandas(frame: Any, name: str) -> list[pl.Series]:
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{name}: is a {type(frame).__name__}; give a polars or pandas DataFrame, or a path")
+    if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
+        frame = frame.reset_index(levels)
+    columns = []
+    for label, cells in frame.items():
+        try:
+            column = pl.Series(pl.from_pandas(cells.rename("")))
+        except (ValueError, TypeError, OverflowError, NotImplementedError, pl.exceptions.PolarsError):
+            # Mixed types, or whole numbers past 64 bits.
+            texts = [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
+            column = pl.Series(texts, dtype=pl.String)
+        columns.append(column.alias(str(label)))
+    return columns
