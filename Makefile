@@ -6,7 +6,7 @@ INSTALL = $(or $(PYTHON),$(error found no Python 3.11 or later; install one, or 
 BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 RUN := $(BIN)/python -m
 
-RUN_FLAGS := $(if $(filter-out 0,$(FRESH)),--fresh)
+RUN_FLAGS := $(if $(filter-out 0,$(FRESH)),--fresh) $(if $(SCHEDULER),--scheduler $(SCHEDULER))
 SLICES := $(sort $(basename $(notdir $(wildcard slices/*.toml))))
 NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 STRIP := --keep-id --extra-keys "metadata.papermill cell.metadata.papermill"
@@ -18,6 +18,7 @@ STRIP := --keep-id --extra-keys "metadata.papermill cell.metadata.papermill"
 help:
 	@echo "make slice-ID   run a slice and write reports/slice-ID/; FRESH=1 ignores stored trials"
 	@echo "                IDs: $(SLICES)"
+	@echo "                SCHEDULER=ADDRESS plays on a Dask cluster, here and in the next two"
 	@echo "make slices     run every slice, in order; reports/index.html shows the ladder"
 	@echo "make league     set every engine's strength against its cost"
 	@echo "make verify     check the ledger, and the workspace against it"

@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -120,8 +120,13 @@ class Pool:
             self._idle.pop().stop()
 
     def play(
-        self, job: Job, tasks: Sequence[Task], deadline: float | None
+        self,
+        job: Job,
+        tasks: Sequence[Task],
+        deadline: float | None,
+        wanted: Callable[[], bool] = lambda: True,
     ) -> Generator[Finished, None, None]:
+        """As `Executor.play`. It also stops, within a second, once `wanted` says no."""
         # A worker that has imported older code must not play under the newer code's key.
         if any(self._sources.get(name, digest) != digest for name, digest in job.sources.items()):
             self.close()
@@ -130,7 +135,7 @@ class Pool:
         waiting = deque(_Flight(task) for task in tasks)
         try:
             self._dispatch(job, waiting)
-            while self._busy and time.monotonic() < end:
+            while self._busy and time.monotonic() < end and wanted():
                 flight = self._advance(job, end)
                 if flight and flight.missing:
                     waiting.appendleft(flight)

@@ -15,7 +15,7 @@ from aetherjudge.cli.league import (
     playing,
     registered_game,
 )
-from aetherjudge.cli.options import ContentOption
+from aetherjudge.cli.options import ContentOption, SchedulerOption
 from aetherjudge.cli.output import JsonOption, bullets, show
 
 
@@ -29,6 +29,7 @@ def check(
     spend: SpendOption = False,
     fresh: FreshOption = False,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say whether a corpus can tell engines apart, and how it differs from another."""
@@ -37,7 +38,7 @@ def check(
     corpora = [find_corpus(name) for name in (corpus, against) if name is not None]
     # Both are played under the first one's rules, so that a difference is the corpora's own.
     game, *_ = (registered_game(each, content) for each in corpora)
-    with playing(workers, fresh) as pool:
+    with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.bench.admission import FLOOR, WEAK, check_corpus
         from aetherjudge.bench.league import Ground
         from aetherjudge.ledger.standing import read_standing

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from aetherjudge.cli.corpus import GameOption, game_of
-from aetherjudge.cli.options import ContentOption, SettingsOption, parameters_of
+from aetherjudge.cli.options import ContentOption, SchedulerOption, SettingsOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def bench(
     content: ContentOption = None,
     game: GameOption = None,
     workers: Annotated[int | None, typer.Option(help="Processes; by default, one a core.")] = None,
+    scheduler: SchedulerOption = None,
     limit: Annotated[int | None, typer.Option(help="Play only the first so many snapshots.")] = None,
     trial_seconds: Annotated[float, typer.Option(help="A trial that takes longer is lost.")] = 300,
     budget_seconds: Annotated[float | None, typer.Option(help="Stop playing after this long.")] = None,
@@ -49,8 +50,8 @@ def bench(
     as_json: JsonOption = False,
 ) -> None:
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
+    from aetherjudge.bench.dispatch import open_executor
     from aetherjudge.bench.plan import BenchPlan
-    from aetherjudge.bench.pool import Pool
     from aetherjudge.corpus.storage import find_corpus
     from aetherjudge.ledger.standing import read_standing
     from aetherjudge.study.engines import configuration, reranks
@@ -75,10 +76,10 @@ def bench(
         baseline if baseline != candidate else f"{baseline} (baseline)": plan.baseline,
         candidate: plan.candidate,
     }
-    admit(Path(), found, loaded, sides, spend, "a bench")
-    with Pool(workers) as pool:
+    with open_executor(workers, scheduler) as pool:
         from aetherjudge.bench.run import run_bench
 
+        admit(Path(), found, loaded, sides, spend, "a bench")
         try:
             result = run_bench(plan, found, executor=pool, fresh=fresh)
         except KeyboardInterrupt:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from aetherjudge.cli.corpus import game_of
-from aetherjudge.cli.options import ContentOption
+from aetherjudge.cli.options import ContentOption, SchedulerOption
 from aetherjudge.cli.output import JsonOption, bullets, note, show, table
 from aetherjudge.errors import InputError
 
 if TYPE_CHECKING:
-    from aetherjudge.bench.pool import Pool
+    from aetherjudge.bench.executor import Executor
     from aetherjudge.corpus.model import Corpus
     from aetherjudge.games.registry import GameSpec
 
@@ -37,6 +37,7 @@ def league(
     spend: SpendOption = False,
     fresh: FreshOption = False,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Play every registered engine against the champion, and plot strength against cost. No verdict."""
@@ -44,7 +45,7 @@ def league(
 
     found = find_corpus(corpus)
     game = registered_game(found, content)
-    with playing(workers, fresh) as pool:
+    with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.report.league.view import COST, STRENGTH
         from aetherjudge.study.league import REPORT, run_league
 
@@ -85,13 +86,13 @@ def registered_game(corpus: "Corpus", content: Path | None) -> "GameSpec":
 
 
 @contextmanager
-def playing(workers: int | None, fresh: bool) -> Iterator["Pool"]:
-    from aetherjudge.bench.pool import Pool
+def playing(workers: int | None, scheduler: str | None, fresh: bool) -> Iterator["Executor"]:
+    from aetherjudge.bench.dispatch import open_executor
 
     # The ledger may name an engine whose module is in the workspace.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
-    with Pool(workers) as pool:
+    with open_executor(workers, scheduler) as pool:
         try:
             yield pool
         except KeyboardInterrupt:

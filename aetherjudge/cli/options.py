@@ -13,6 +13,9 @@ ContentOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", exists=True, file_okay=False, help="Your own tables, to lay over ours."),
 ]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play the pairs on this Dask scheduler's workers.")
+]
 SettingsOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter; repeatable.")
 ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aetherjudge.cli.options import SettingsOption, parameters_of
+from aetherjudge.cli.options import SchedulerOption, SettingsOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.errors import InputError
 
@@ -27,6 +27,7 @@ def run(
     draft: Annotated[bool, typer.Option("--draft", help="Design corpus only, and no verdict.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="A draft of the first so many snapshots.")] = None,
     workers: _Workers = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run a slice and write its report. Any verdict exits 0."""
@@ -35,7 +36,7 @@ def run(
     if every == (slice_id is not None):
         raise InputError("name one slice, or give --all; `aetherjudge slice list` shows the slices")
     ids = slice_ids(_WORKSPACE) if slice_id is None else [slice_id]
-    _run(ids, Options(fresh, draft or bool(limit), workers, limit=limit), every, as_json)
+    _run(ids, Options(fresh, draft or bool(limit), workers, scheduler, limit=limit), every, as_json)
 
 
 @app.command()
@@ -69,6 +70,7 @@ def rerun(
     slice_id: Annotated[str, typer.Argument(metavar="ID", help="A closed slice.")],
     new_id: Annotated[str, typer.Option("--as", metavar="NEW", help="The id of the repeat.")],
     workers: _Workers = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Repeat a slice under today's rules, and show both verdicts and the pairs that flipped."""
@@ -76,7 +78,7 @@ def rerun(
     from aetherjudge.study.slices import Options
 
     repeat(_WORKSPACE, slice_id, new_id)
-    _run([new_id], Options(workers=workers), False, as_json)
+    _run([new_id], Options(workers=workers, scheduler=scheduler), False, as_json)
 
 
 @app.command()

@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from aetherjudge.bench.dispatch import check_scheduler
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import write_atomically
 from aetherjudge.ledger.standing import read_standing
@@ -54,6 +55,7 @@ def run_slice(
     except InputError as error:
         raise InputError(f"{slice_.path}: {error}") from error
 
+    check_scheduler(options.scheduler)
     target = report_folder(workspace, slice_id, draft=options.draft)
     with _only_run(workspace, slice_id), staged(target) as folder:
         say(f"Slice {slice_id}: {slice_.plan.title}")

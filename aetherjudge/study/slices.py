@@ -44,6 +44,8 @@ class Options:
     fresh: bool = False
     draft: bool = False
     workers: int | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then play the pairs."""
     limit: int | None = field(default=None, kw_only=True)
     """Play only the first so many snapshots. Only a draft of a paired slice may."""
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import BenchPlan
-from aetherjudge.bench.pool import Pool, available_cores
+from aetherjudge.bench.pool import available_cores
 from aetherjudge.bench.run import run_bench
 from aetherjudge.bench.summary import summarize
 from aetherjudge.corpus.distinct import decode
@@ -75,7 +76,7 @@ class CalibrationStudy:
             return list(tqdm(results, "Simulating", len(cases), unit="case", mininterval=interval))
 
     def _play(self, folder: Path) -> SelfResult:
-        with Pool(self._options.workers) as pool:
+        with open_executor(self._options.workers, self._options.scheduler) as pool:
             result = run_bench(
                 self._bench,
                 self._corpus,

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
+from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import SIDES, BenchPlan
-from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.engines.registry import EngineSpec
@@ -38,7 +38,7 @@ class BeforeAndAfter:
         }
 
     def run(self, folder: Path) -> FixEffect:
-        with Pool(self._options.workers) as pool:
+        with open_executor(self._options.workers, self._options.scheduler) as pool:
             results = {
                 stage: run_bench(
                     plan,

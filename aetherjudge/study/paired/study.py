@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import BenchPlan
-from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.distinct import decode, overlap
 from aetherjudge.corpus.model import Corpus
@@ -214,7 +214,7 @@ class PairedStudy:
     def _play(self) -> Results:
         benches, frames = [], []
         planned, began, budget = list(self._benches()), time.monotonic(), self._plan.budget_seconds
-        with Pool(self._options.workers) as pool:
+        with open_executor(self._options.workers, self._options.scheduler) as pool:
             for number, (cell, role, corpus, plan) in enumerate(planned, 1):
                 if role != "design":
                     self._history.record_look()

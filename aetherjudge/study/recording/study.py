@@ -7,8 +7,8 @@ from typing import cast
 
 from tqdm import tqdm
 
+from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import BenchPlan
-from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import run_bench
 from aetherjudge.combat.rules import PRESETS
 from aetherjudge.corpus.distinct import overlap
@@ -66,7 +66,7 @@ class RecordingStudy:
         truth = self._record(recording)
         corpus, found = read_corpus(recording), replay(recording / FRAMES, game, progress=True)
         check = crosscheck(read_capture(recording / CAPTURE), game, progress=True)
-        with Pool(options.workers) as pool:
+        with open_executor(options.workers, options.scheduler) as pool:
             bench = run_bench(
                 self._bench, corpus, workspace=self._workspace, executor=pool, fresh=options.fresh
             ).summary

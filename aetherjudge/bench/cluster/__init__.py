@@ -1,0 +1,1 @@
+"""Playing pairs on Dask. It needs the extra `cluster`."""

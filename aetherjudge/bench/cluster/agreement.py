@@ -1,0 +1,78 @@
+"""Whether a worker would play as the machine that started the bench would. It imports no Dask."""
+
+import importlib
+import importlib.util
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+
+from aetherjudge.bench.executor import Job
+from aetherjudge.bench.plan import SIDES, Side
+from aetherjudge.bench.sources import source_digests
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.files import digest
+from aetherjudge.games.protocol import AnyGame
+
+_OURS = "aetherjudge"
+_BENCH = Path(__file__).parents[1]
+_CARRIES_PAIRS = ("cluster/*.py", "executor.py", "plan.py", "pool.py", "sources.py")
+_NO_START = "does not start: "
+
+RELAY = digest(
+    [path.read_text("utf-8") for pattern in _CARRIES_PAIRS for path in sorted(_BENCH.glob(pattern))]
+)
+"""Of the code that carries pairs to and fro. Taken on import, since a Dask worker may outlive an upgrade."""
+
+
+class RefusedError(Exception):
+    """The message goes on from the worker's name, with the cause and the remedy."""
+
+
+def check_code(sources: Mapping[str, str]) -> None:
+    importlib.invalidate_caches()
+    for name, wanted in sources.items():
+        if name == _OURS:
+            if source_digests([])[name] != wanted:
+                raise RefusedError(
+                    "has other AetherJudge playing code or shipped content; install this version there"
+                )
+        elif importlib.util.find_spec(name) is None:
+            raise RefusedError(f"lacks the module {name}; install it there, or put it on its PYTHONPATH")
+        elif source_digests([name])[name] != wanted:
+            raise RefusedError(
+                f"has another version of the module {name}, or of one that it imports; copy this one there"
+            )
+
+
+def engine_marks(job: Job, game: AnyGame) -> dict[Side, str]:
+    return {side: _mark(job.plan.engine(side), game) for side in SIDES}
+
+
+def checked_game(terms: bytes) -> AnyGame:
+    """Stands in for the game's factory, so that every process that plays is checked before its first pair.
+
+    Without it, a library or a data file that one machine lacks would be stored as the engine's defeat.
+    """
+    job: Job
+    job, marks = pickle.loads(terms)
+    check_code(job.sources)
+    try:
+        game = job.plan.game.load()
+    except Exception as error:
+        raise RefusedError(f"cannot load the game ({error}); give it what the game needs") from error
+    if game.fingerprints() != job.game_fingerprints:
+        raise RefusedError("finds other rules or content in the game; copy the files that the game reads")
+    for side, mark in engine_marks(job, game).items():
+        if mark != marks[side] and not (mark.startswith(_NO_START) and marks[side].startswith(_NO_START)):
+            fault = mark if mark.startswith(_NO_START) else "has another configuration"
+            raise RefusedError(
+                f"differs in the {side}, which there {fault}; give it the same libraries and data files"
+            )
+    return game
+
+
+def _mark(spec: EngineSpec, game: AnyGame) -> str:
+    try:
+        return spec.fingerprint(game)
+    except (Exception, SystemExit) as error:
+        return f"{_NO_START}{type(error).__name__}: {error}"

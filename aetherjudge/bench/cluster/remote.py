@@ -1,0 +1,96 @@
+"""What runs in a Dask worker. No engine does: each busy thread hands its pairs to a process of its own."""
+
+import contextlib
+import functools
+import pickle
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from distributed import Status, Worker
+from distributed.worker import thread_state
+
+from aetherjudge.bench.cluster.agreement import RefusedError, check_code
+from aetherjudge.bench.executor import Job, Task, WorkerError
+from aetherjudge.bench.plan import Side
+from aetherjudge.bench.pool import Pool
+from aetherjudge.bench.trial import Trial
+
+# A client that was killed never says that it has finished.
+_IDLE_SECONDS = 120.0
+
+_lock = threading.Lock()
+_parked: dict[Pool, tuple[str, threading.Timer]] = {}
+
+
+def examine(worker: Worker, sources: Mapping[str, str]) -> None:
+    check_code(sources)
+
+
+def play(
+    worker: Worker, client: str, bench: str, parcel: bytes, tasks: Sequence[Task]
+) -> tuple[dict[str, dict[Side, Trial]], float]:
+    """The trials by task, and the seconds that they took."""
+    job, key, began = _job(bench, parcel, worker.local_directory), thread_state.key, time.monotonic()
+
+    def wanted() -> bool:
+        # Dask cannot interrupt a thread. It marks the task once its client has dropped it, or has gone.
+        state = worker.state.tasks.get(key)
+        closing = worker.status in (Status.closing, Status.closed)
+        return state is not None and state.state != "cancelled" and not closing
+
+    try:
+        with _borrowed(client) as pool:
+            played = {task.key: trials for task, trials in pool.play(job, tasks, None, wanted)}
+    except WorkerError as error:
+        _, refused, why = str(error).rpartition(f"{RefusedError.__name__}: ")
+        if refused:
+            raise RefusedError(why.strip()) from None
+        raise
+    return played, time.monotonic() - began
+
+
+def release(worker: Worker, client: str) -> None:
+    with _lock:
+        pools = [pool for pool, (owner, _) in _parked.items() if owner == client]
+    for pool in pools:
+        _retire(pool)
+
+
+@functools.lru_cache(maxsize=4)
+def _job(bench: str, parcel: bytes, scratch: str) -> Job:
+    """Checked once for each `bench`. Dask clears its scratch folder, even after a worker that was killed."""
+    sources, packed = pickle.loads(parcel)
+    # Other code might not even read the job.
+    check_code(sources)
+    job: Job = pickle.loads(packed).unpack(Path(scratch) / "aetherjudge")
+    return job
+
+
+@contextlib.contextmanager
+def _borrowed(client: str) -> Iterator[Pool]:
+    """A one-process pool that stays warm between tasks, and serves one client only."""
+    with _lock:
+        pool = next((pool for pool, (owner, _) in _parked.items() if owner == client), None)
+        if pool:
+            _parked.pop(pool)[1].cancel()
+    pool = pool or Pool(1)
+    try:
+        yield pool
+    except BaseException:
+        pool.close()
+        raise
+    timer = threading.Timer(_IDLE_SECONDS, _retire, [pool])
+    timer.daemon = True
+    with _lock:
+        _parked[pool] = client, timer
+        timer.start()
+
+
+def _retire(pool: Pool) -> None:
+    with _lock:
+        parked = _parked.pop(pool, None)
+    if parked:
+        parked[1].cancel()
+        pool.close()

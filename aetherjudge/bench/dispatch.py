@@ -1,0 +1,30 @@
+"""Choosing where pairs are played."""
+
+import importlib.util
+from contextlib import AbstractContextManager
+
+from aetherjudge.bench.executor import Executor
+from aetherjudge.bench.pool import Pool
+from aetherjudge.errors import InputError
+
+
+def open_executor(
+    workers: int | None = None, scheduler: str | None = None
+) -> AbstractContextManager[Executor]:
+    """The workers of the Dask `scheduler` at that address, or else so many `workers` on this machine."""
+    if scheduler is None:
+        return Pool(workers)
+    if importlib.util.find_spec("distributed") is None:
+        raise InputError(
+            "--scheduler needs Dask, which is not installed; install AetherJudge with its extra `cluster` "
+            '(`make setup` in a checkout), or run: pip install "dask[distributed]"'
+        )
+    from aetherjudge.bench.cluster.client import Cluster
+
+    return Cluster(scheduler)
+
+
+def check_scheduler(scheduler: str | None) -> None:
+    """Fail now, before anything is put on record, if a cluster was asked for and cannot be used."""
+    with open_executor(scheduler=scheduler):
+        pass
