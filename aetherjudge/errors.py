@@ -34,6 +34,8 @@ def invalid(place: object, error: "ValidationError") -> InputError:
             cause = "no such setting; check its spelling or remove it"
         elif fault["type"] == "too_long":
             cause = f"has more than the {fault.get('ctx', {})['max_length']} entries allowed; remove some"
+        elif fault["type"] == "string_type" and type(fault["input"]) in (int, float):
+            cause = "should be text; write it in quotes"
         elif fault["type"] in ("tuple_type", "list_type"):
             cause = "should be a list; write it in square brackets"
         faults.append(f"{field}: {cause}" if field else cause)

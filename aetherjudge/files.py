@@ -15,22 +15,53 @@ from aetherjudge.errors import InputError
 
 MEGABYTE = 2**20
 MOST_BYTES = 256 * MEGABYTE
+MOST_SETTINGS_BYTES = MEGABYTE
 MOST_NESTING = 32
+
+DECIMAL_COMMA = r"[-+]?(?![1-9][0-9]{0,2},[0-9]{3}\b)[0-9]++,[0-9]++"
+"""Not 1,234, which may be thousands."""
 
 # The closing quote is optional, so that an open string is scanned once, not once for each quote in it.
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _BRACKET = re.compile(r"[\[\]{}]")
+_TOML_TEXT = "|".join(
+    (
+        r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"{3,5})?',
+        r"'''(?:[^']++|'(?!''))*+(?:'{3,5})?",
+        r'"(?:[^"\\\n]++|\\.)*+"?',
+        r"'[^'\n]*+'?",
+        r"“[^“”\n]*+”",
+        r"#.*",
+    )
+)
+"""Strings and comments, inside which nothing is a slip."""
+_TOML_SLIP = re.compile(
+    rf"“(?P<curly>[^“”\n]++)”|{_TOML_TEXT}"
+    r"|=[ \t]*+(?P<flag>(?i:true|false))\b"
+    rf"|=[ \t]*+(?P<number>{DECIMAL_COMMA})(?=[ \t]*+(?:$|[#}}]|,\s))",
+    re.MULTILINE,
+)
+_TOML_REMEDIES = {
+    r"^\s*```": "remove the lines of backticks",
+    r"=\s*[-+]?\d+,\d": "the comma is ambiguous: write 1.234 for a fraction, or 1234 for thousands",
+    r'"[^"]*\\': "write a path with / in place of each backslash",
+    r"=\s*(?!true|false)[^\W\d]": 'put text in quotes, as in world = "exact"',
+}
+
+
+def check_file(path: Path) -> None:
+    mode = path.stat().st_mode
+    if stat.S_ISDIR(mode):
+        raise InputError(f"{path}: cannot be read (it is a folder); name a file")
+    if not stat.S_ISREG(mode):
+        raise InputError(f"{path}: is a device or a pipe, which may never end; save its data to a file")
 
 
 def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
     """A file's bytes. A larger file, a device or a pipe is refused before anything is read."""
     try:
-        status = path.stat()
-        if stat.S_ISDIR(status.st_mode):
-            raise InputError(f"{path}: cannot be read (it is a folder); name a file")
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path}: is a device or a pipe, which may never end; save its data to a file")
-        if status.st_size > most:
+        check_file(path)
+        if path.stat().st_size > most:
             raise InputError(
                 f"{path}: is larger than the limit of {most / MEGABYTE:g} MB; name a smaller file"
             )
@@ -69,11 +100,50 @@ def too_deep(place: object) -> InputError:
     return InputError(f"{place}: is nested too deeply; the limit is {MOST_NESTING} levels, so flatten it")
 
 
+def loosely(name: str) -> str:
+    """A name, whatever its letter case, spaces, dashes and underscores."""
+    return re.sub(r"[\s_-]+", "", name.casefold())
+
+
 def read_toml(path: Path) -> dict[str, Any]:
+    text = toml_text(path)
     try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid TOML ({error}); correct that line") from error
+        data = tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(f"{path}: is not valid TOML ({error}); {_toml_remedy(text, error)}") from error
+    check_nesting(path, json.dumps(data, default=str))
+    return data
+
+
+def toml_text(path: Path) -> str:
+    """A TOML file's text, with each slip mended that can mean only one thing.
+
+    Valid TOML keeps its meaning.
+    """
+    text = read_text(path, MOST_SETTINGS_BYTES)
+    if not text.strip():
+        raise InputError(f"{path}: is empty; write its settings, or restore it")
+    bare = re.sub(_TOML_TEXT, "", text)
+    check_nesting(path, bare)
+    if re.search(rf"(?:\.[^.,=\n]*+){{{MOST_NESTING}}}", bare):
+        raise too_deep(path)
+    spaced = re.sub(rf"({_TOML_TEXT})|[\xa0\u202f\u3000]", lambda found: found[1] or " ", text)
+    return _TOML_SLIP.sub(_mended, spaced)
+
+
+def _mended(found: re.Match[str]) -> str:
+    if found["flag"]:
+        return found[0].lower()
+    if found["number"]:
+        return found[0].replace(",", ".")
+    return json.dumps(found["curly"], ensure_ascii=False) if found["curly"] else found[0]
+
+
+def _toml_remedy(text: str, error: ValueError) -> str:
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    remedies = (remedy for slip, remedy in _TOML_REMEDIES.items() if re.search(slip, line[:1000]))
+    return next(remedies, "correct that line")
 
 
 def write_atomically(path: Path, data: str | bytes) -> None:

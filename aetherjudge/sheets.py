@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from aetherjudge.errors import InputError
-from aetherjudge.files import MEGABYTE, read_text
+from aetherjudge.files import MEGABYTE, loosely, read_text
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 2_000
@@ -26,10 +26,6 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,;\s]*")
 def heading(cell: str) -> str:
     """A column's name, whatever its letter case and spacing."""
     return "_".join(cell.casefold().split())
-
-
-def loosely(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name.casefold())
 
 
 def split_lines(path: Path, text: str) -> list[str]:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.files import digest, read_toml
+from aetherjudge.spelling import among, respelt, with_keys
 
 Debuff = Literal["burn", "poison", "bleed", "terror", "weakness"]
 Few = Annotated[int, Field(ge=0, le=100)]
@@ -107,7 +108,8 @@ def load_rules(source: str | Path | Ruleset | dict[str, object] = "game") -> Rul
         raise InputError(
             f"rules {str(source)!r}: no such preset or file; use {', '.join(PRESETS)} or a TOML file"
         )
-    preset = switches.pop("preset", "game")
+    switches = respelt(place, with_keys(place, switches, ["preset"]), Ruleset)
+    preset = among(switches.pop("preset", "game"), PRESETS)
     if not isinstance(preset, str) or preset not in PRESETS:
         raise InputError(f"{place}: preset {preset!r} does not exist; use {' or '.join(PRESETS)}")
     try:

@@ -18,7 +18,15 @@ from aetherjudge.corpus.model import (
     count,
 )
 from aetherjudge.errors import InputError, invalid, unknown
-from aetherjudge.files import read_text, write_atomically
+from aetherjudge.files import (
+    MEGABYTE,
+    MOST_BYTES,
+    MOST_SETTINGS_BYTES,
+    check_nesting,
+    read_text,
+    write_atomically,
+)
+from aetherjudge.spelling import respelt, with_keys
 
 MANIFEST = "manifest.json"
 SNAPSHOTS = "snapshots.jsonl"
@@ -29,6 +37,7 @@ _FILES = (MANIFEST, SNAPSHOTS, FRAMES)
 _ID = re.compile(r"\w([\w.-]{0,98}\w)?")
 _RESTORE = "restore the file, or make the corpus again"
 _SNAPSHOT = TypeAdapter(Snapshot)
+_SNAPSHOT_KEYS = tuple(Snapshot.__annotations__)
 
 
 def corpus_folder(id: str, workspace: Path = Path()) -> Path:
@@ -119,6 +128,10 @@ def write_corpus(
     if any((folder / name).exists() for name in (MANIFEST, FRAMES)) and not replace:
         raise InputError(f"{folder}: already holds a corpus; choose another id, or delete that folder")
     lines = [json.dumps(vars(each), separators=(",", ":"), allow_nan=False) for each in snapshots]
+    if sum(map(len, lines)) + len(lines) > MOST_BYTES:
+        raise InputError(f"{folder}: would be over the limit of {MOST_BYTES // MEGABYTE} MB; make it smaller")
+    for number, line in enumerate(lines, 1):
+        check_nesting(f"{folder}, snapshot {number}", line)
     # Hash what a reader will find: JSON turns tuples into lists, and keys into text.
     held = _checked(folder, ((f"snapshot {n}", json.loads(line)) for n, line in enumerate(lines, 1)))
     corpus = Corpus.of(folder.absolute().name, held, provenance=provenance, **about)
@@ -134,7 +147,7 @@ def write_corpus(
 
 
 def _read_manifest(path: Path) -> Manifest:
-    data = _parse(str(path), read_text(path))
+    data = respelt(path, _parse(str(path), read_text(path, MOST_SETTINGS_BYTES)), Manifest)
     version = data.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"{path}: is in format {version}, which a later release wrote; upgrade AetherJudge")
@@ -151,7 +164,7 @@ def _checked(source: Path, records: Iterable[tuple[str, dict[str, Any]]]) -> tup
     places: dict[str, str] = {}
     for place, record in records:
         try:
-            snapshot = _SNAPSHOT.validate_python(record)
+            snapshot = _SNAPSHOT.validate_python(with_keys(f"{source}, {place}", record, _SNAPSHOT_KEYS))
         except ValidationError as error:
             raise InputError(f"{invalid(f'{source}, {place}', error)}; {_RESTORE}") from error
         if (first := places.setdefault(snapshot.id, place)) != place:
@@ -163,9 +176,10 @@ def _checked(source: Path, records: Iterable[tuple[str, dict[str, Any]]]) -> tup
 
 
 def _parse(place: str, text: str) -> dict[str, Any]:
+    check_nesting(place, text)
     try:
         data = json.loads(text, parse_constant=_not_finite, parse_float=_finite)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InputError(f"{place}: is not valid JSON ({_cause(error, text)}); {_RESTORE}") from error
     if not isinstance(data, dict):
         raise InputError(f"{place}: is not a JSON object; {_RESTORE}")
@@ -173,8 +187,6 @@ def _parse(place: str, text: str) -> dict[str, Any]:
 
 
 def _cause(error: Exception, text: str) -> str:
-    if isinstance(error, RecursionError):
-        return "nested too deeply"
     if isinstance(error, json.JSONDecodeError) and "\n" not in text:
         return f"{error.msg.removesuffix(' at')} at column {error.colno}"
     return str(error)

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from aetherjudge.combat.view import Combat
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import digest, read_text, write_atomically
+from aetherjudge.files import check_nesting, digest, read_text, write_atomically
+from aetherjudge.spelling import respelt
 
 _LONGEST_LINE = 1_000_000
 
@@ -74,7 +75,7 @@ def read_capture(path: Path) -> Capture:
             )
         if line.strip():
             try:
-                frames.append(Frame.model_validate_json(line))
+                frames.append(_frame(f"{path}: line {number}", line))
             except ValidationError as error:
                 fault = invalid(f"{path}: line {number}", error)
                 raise InputError(
@@ -84,6 +85,16 @@ def read_capture(path: Path) -> Capture:
     if not frames:
         raise InputError(f"{path}: holds no frame; record at least one round")
     return Capture(path.name, tuple(frames), tuple(lines))
+
+
+def _frame(place: str, line: str) -> Frame:
+    check_nesting(place, line)
+    try:
+        return Frame.model_validate_json(line)
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "json_invalid":
+            raise
+        return Frame.model_validate(respelt(place, json.loads(line), Frame))
 
 
 def write_capture(path: Path, capture: Capture) -> None:

@@ -10,13 +10,14 @@ import tomlkit
 
 from aetherjudge.corpus.storage import readable_corpora
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import read_text, write_atomically
+from aetherjudge.files import loosely, read_text, toml_text, write_atomically
 from aetherjudge.ledger.chain import writing
 from aetherjudge.ledger.events import Closed, Look, Superseded
 from aetherjudge.ledger.kinds import after_correction
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.report.folder import REPORT_FILE, report_folder
 from aetherjudge.report.page import with_correction
+from aetherjudge.study.engines import is_engine_file, read_engine_file
 from aetherjudge.study.index import write_index
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import read_slice, slice_ids
@@ -30,12 +31,16 @@ def scaffold(
     """A slice that challenges the bench's champion, on a held-out corpus that no candidate has seen."""
     standing = read_standing(workspace)
     path = _new_path(workspace, standing, slice_id)
+    if is_engine_file(candidate):
+        candidate, parameters = read_engine_file(workspace / candidate, parameters)
     standing.spec(candidate, parameters).settings()
     champion, looked_at = (
         standing.production("bench"),
         {look.corpus.content_hash for look in standing.events(Look)},
     )
-    manifests = [each.manifest for each in readable_corpora(workspace)[0]]
+    manifests = [
+        each.manifest for each in readable_corpora(workspace)[0] if each.manifest.game == "aethermancer"
+    ]
     designs = sorted((each.id for each in manifests if not each.held_out), key=lambda name: name != "design")
     unseen = [each.id for each in manifests if each.held_out and each.content_hash not in looked_at]
     if key is None and parameters:
@@ -82,11 +87,13 @@ def repeat(workspace: Path, slice_id: str, new_id: str) -> Path:
             f"{source.path}: is not the plan that was registered ({changed}); restore it, or write a new "
             "slice"
         )
-    path, plan = _new_path(workspace, standing, new_id), tomlkit.parse(read_text(source.path))
+    path, plan = _new_path(workspace, standing, new_id), tomlkit.parse(toml_text(source.path))
+    for key in list(plan):
+        if loosely(key) in ("repeats", "freezes", "follows" if source.plan.repeats else None):
+            del plan[key]
     plan["repeats"] = slice_id
     if source.plan.repeats:
         plan["follows"] = [*source.plan.follows, source.plan.repeats]
-    plan.pop("freezes", None)
     write_atomically(path, tomlkit.dumps(plan))
     write_atomically(
         path.with_suffix(".md"), _NOTES.format(f"That of slice {slice_id}, under today's rules.")

@@ -15,7 +15,7 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import read_text, write_atomically
+from aetherjudge.files import check_nesting, read_text, write_atomically
 
 CELL_SECONDS = 600
 _KERNEL = "python3"
@@ -24,6 +24,7 @@ _KERNEL = "python3"
 def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     """A notebook that declares each of these parameters. Of a misspelt one, papermill only warns."""
     text = read_text(path)
+    check_nesting(path, text)
     try:
         notebook: NotebookNode = nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]
         nbformat.validate(notebook)

@@ -13,19 +13,22 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from aetherjudge.errors import InputError, invalid, unknown
-from aetherjudge.files import digest, read_text, read_toml
+from aetherjudge.files import MOST_SETTINGS_BYTES, digest, read_text, read_toml
 from aetherjudge.ledger.events import Flag
+from aetherjudge.spelling import among, respelt, with_keys
 
 if TYPE_CHECKING:
     from aetherjudge.report.page import Findings
 
 KINDS = {
     "paired": "aetherjudge.study.paired.plan:PairedPlan",
+    "results": "aetherjudge.study.results.plan:ResultsPlan",
     "disposition": "aetherjudge.study.disposition.plan:DispositionPlan",
     "ceiling": "aetherjudge.study.ceiling.plan:CeilingPlan",
     "fidelity": "aetherjudge.study.fidelity.plan:FidelityPlan",
     "recording": "aetherjudge.study.recording.plan:RecordingPlan",
     "audit": "aetherjudge.study.audit.plan:AuditPlan",
+    "transfer": "aetherjudge.study.transfer.plan:TransferPlan",
     "calibration": "aetherjudge.study.calibration.plan:CalibrationPlan",
 }
 _PRESENTATION = {"title", "notebooks", "parameters", "published"}
@@ -104,6 +107,11 @@ class Plan(Settings, ABC):
                 raise ValueError(f"parameters: {unknown('notebook', name, self.notebooks)}")
         return self
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The slices that the command runs first, whenever it runs this one."""
+        return ()
+
     def meaning(self) -> dict[str, Any]:
         """All that can bear on the verdict. Defaults are left out, so writing one down changes nothing."""
         said = self.model_dump(mode="json", exclude_defaults=True, exclude=_PRESENTATION)
@@ -145,12 +153,24 @@ def read_slice(workspace: Path, slice_id: str) -> Slice:
     if slice_id not in (ids := slice_ids(workspace)):
         raise InputError(f"{folder}: {unknown('slice', slice_id, ids)}")
     path = folder / f"{slice_id}.toml"
-    data = read_toml(path)
-    if (kind := str(data.get("kind", "paired"))) not in KINDS:
+    data = with_keys(path, read_toml(path), ["kind", "game"])
+    if (kind := among(str(data.get("kind", "paired")), KINDS)) not in KINDS:
         raise InputError(f"{path}: kind: {unknown('kind', kind, KINDS)}")
+    model = pkgutil.resolve_name(KINDS[kind])
+    if "kind" in data:
+        data["kind"] = kind
     try:
-        plan: Plan = pkgutil.resolve_name(KINDS[kind]).model_validate(data)
+        plan: Plan = model.model_validate(respelt(path, data, model, _closer_types(data)))
     except ValidationError as error:
         raise invalid(path, error) from error
     notes = folder / f"{slice_id}.md"
-    return Slice(slice_id, path, plan, read_text(notes) if notes.exists() else "")
+    return Slice(slice_id, path, plan, read_text(notes, MOST_SETTINGS_BYTES) if notes.exists() else "")
+
+
+def _closer_types(data: dict[str, Any]) -> dict[str, Any]:
+    """Only Aethermancer's presets and switches are known here; another game's rules stay as typed."""
+    from aetherjudge.combat.rules import PRESETS, Ruleset
+
+    if data.get("game", "aethermancer") != "aethermancer":
+        return {}
+    return {"rules": Literal[tuple(PRESETS)] | Ruleset | str}

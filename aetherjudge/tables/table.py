@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.sheets import MOST_ROWS, check_header, loosely
+from aetherjudge.files import loosely
+from aetherjudge.sheets import MOST_ROWS, check_header
 from aetherjudge.tables.numbers import Numerals
 
 _MOST_PLACES = 3

@@ -61,7 +61,7 @@ def test_the_way_a_file_is_saved_does_not_count(folder, encoding):
         ("snapshots.jsonl", lambda text: "", "holds no snapshot"),
         ("manifest.json", lambda text: text.replace('version": 1', 'version": 2'), "upgrade"),
         ("manifest.json", lambda text: text.replace("synthetic", "real"), "provenance"),
-        ("manifest.json", lambda text: text.replace("held_out", "heldout"), "heldout: no such setting"),
+        ("manifest.json", lambda text: text.replace("held_out", "hold_out"), "hold_out: no such setting"),
         ("manifest.json", lambda text: "[]", "not a JSON object"),
     ],
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import write_atomically
+from aetherjudge.files import check_file, write_atomically
 from aetherjudge.live.frames import STAND_IN_KEY, Frame, Provenance
 
 Say = Callable[[str], object]
@@ -23,6 +23,7 @@ def provenance_of(frame: Frame) -> Provenance:
 def lines_of(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, by number. A file that does not exist yet has none."""
     if path.exists():
+        check_file(path)
         with path.open("rb") as file:
             yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
 

@@ -72,7 +72,7 @@ class AuditResult:
             f"{record.corpus} ({record.provenance}); rules “{record.rules}”, partly assumed. AetherJudge, "
             f"slice {stored['slice']}, frame {audit.digest[:8]}. HYPOTHESIS-GENERATING ONLY."
         )
-        return cls(name, audit, pl.read_parquet(path), provenance)
+        return cls(name, audit, pl.read_parquet(path.read_bytes()), provenance)
 
     def finding(self) -> Html:
         first, *rest = self.record.sentences

@@ -10,11 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import read_text
+from aetherjudge.files import MOST_NESTING, read_text
 from aetherjudge.games.aethermancer.mod import wire
 
 MOST_BYTES = 1_000_000
-MOST_DEPTH = 32
 STANDARD_INPUT = Path("-")
 
 _REMEDY = "save the mod's /state during a combat, while it is your move"
@@ -141,7 +140,7 @@ def _finite(text: str) -> float:
 
 def _check_depth(data: Any, place: str) -> None:
     level = [data]
-    for _ in range(MOST_DEPTH + 1):
+    for _ in range(MOST_NESTING + 1):
         nests = [
             each.values() if isinstance(each, dict) else each
             for each in level
@@ -154,4 +153,4 @@ def _check_depth(data: Any, place: str) -> None:
 
 
 def _too_deep(place: str) -> Unusable:
-    return Unusable(f"{place}: is nested over {MOST_DEPTH} levels deep, which no state is")
+    return Unusable(f"{place}: is nested over {MOST_NESTING} levels deep, which no state is")
