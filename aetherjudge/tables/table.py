@@ -1,5 +1,6 @@
 """A table whose columns are read as text, numbers or flags on demand, and whose faults are named by line."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,7 +32,9 @@ class Table:
             raise InputError(f"--decimal: {decimal!r} is no decimal mark; give '.' or ','")
         self.name, self.columns = name, list(cells)
         self.height = max(map(len, cells.values()), default=0)
-        self._cells, self._lines, self._delimiter, self._decimal = cells, lines, delimiter, decimal
+        self._cells, self._delimiter, self._decimal = cells, delimiter, decimal
+        self._unit = "row" if lines is None else "line"
+        self._numbers = pl.int_range(1, self.height + 1, eager=True) if lines is None else lines
         if not self.height:
             raise InputError(f"{name}: has no rows; it needs a header, and rows under it")
         check_height(name, self.height)
@@ -58,6 +61,13 @@ class Table:
                 f"{self.name}: column {column!r} could be {' or '.join(map(repr, found))}; spell it exactly"
             )
         return found[0]
+
+    def filter(self, mask: pl.Series) -> "Table":
+        """The rows where the mask is true. They keep their line or row numbers."""
+        part = copy.copy(self)
+        part._cells = {name: cells.filter(mask) for name, cells in self._cells.items()}
+        part._numbers, part.height = self._numbers.filter(mask), int(mask.sum())
+        return part
 
     def text(self, column: str) -> pl.Series:
         """The cells as written, less the spaces round them. A blank is refused."""
@@ -87,10 +97,7 @@ class Table:
     def places(self, mask: pl.Series) -> str:
         """Where the mask is true, as in "lines 3, 9, 10 and 12 more". Rows count from 1."""
         rows = pl.Series(mask).arg_true()
-        numbers = rows + 1 if self._lines is None else self._lines.gather(rows)
-        return listed(
-            "row" if self._lines is None else "line", numbers.head(_MOST_PLACES).to_list(), len(rows)
-        )
+        return listed(self._unit, self._numbers.gather(rows.head(_MOST_PLACES)).to_list(), len(rows))
 
     def _written(self, column: str) -> pl.Series:
         name = self.find(column)
