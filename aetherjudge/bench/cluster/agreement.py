@@ -1,17 +1,19 @@
 """Whether a worker would play as the machine that started the bench would. It imports no Dask."""
 
 import importlib
+import importlib.metadata
 import importlib.util
 import pickle
 from collections.abc import Mapping
 from pathlib import Path
 
 from aetherjudge.bench.executor import Job
-from aetherjudge.bench.plan import SIDES, Side
+from aetherjudge.bench.plan import SIDES
 from aetherjudge.bench.sources import source_digests
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.files import digest
 from aetherjudge.games.protocol import AnyGame
+from aetherjudge.games.registry import SPIEL
 
 _OURS = "aetherjudge"
 _BENCH = Path(__file__).parents[1]
@@ -44,8 +46,12 @@ def check_code(sources: Mapping[str, str]) -> None:
             )
 
 
-def engine_marks(job: Job, game: AnyGame) -> dict[Side, str]:
-    return {side: _mark(job.plan.engine(side), game) for side in SIDES}
+def marks_of(job: Job, game: AnyGame) -> dict[str, str]:
+    """What decides play on this machine and is in no source digest, by the name that a refusal gives it."""
+    marks = {f"the {side}": _mark(job.plan.engine(side), game) for side in SIDES}
+    if job.plan.game.name.startswith(SPIEL):
+        marks["OpenSpiel"] = f"is version {importlib.metadata.version('open_spiel')}"
+    return marks
 
 
 def checked_game(terms: bytes) -> AnyGame:
@@ -53,26 +59,26 @@ def checked_game(terms: bytes) -> AnyGame:
 
     Without it, a library or a data file that one machine lacks would be stored as the engine's defeat.
     """
-    job: Job
-    job, marks = pickle.loads(terms)
+    unpacked: tuple[Job, dict[str, str]] = pickle.loads(terms)
+    job, marks = unpacked
     check_code(job.sources)
     try:
-        game = job.plan.game.load()
+        game: AnyGame = job.plan.game.load()
     except Exception as error:
         raise RefusedError(f"cannot load the game ({error}); give it what the game needs") from error
     if game.fingerprints() != job.game_fingerprints:
         raise RefusedError("finds other rules or content in the game; copy the files that the game reads")
-    for side, mark in engine_marks(job, game).items():
-        if mark != marks[side] and not (mark.startswith(_NO_START) and marks[side].startswith(_NO_START)):
-            fault = mark if mark.startswith(_NO_START) else "has another configuration"
+    for name, mark in marks_of(job, game).items():
+        if mark != marks[name] and not (mark.startswith(_NO_START) and marks[name].startswith(_NO_START)):
             raise RefusedError(
-                f"differs in the {side}, which there {fault}; give it the same libraries and data files"
+                f"differs in {name}, which there {mark} (here it {marks[name]}); "
+                "give it the same libraries and data files"
             )
     return game
 
 
 def _mark(spec: EngineSpec, game: AnyGame) -> str:
     try:
-        return spec.fingerprint(game)
+        return f"has the fingerprint {spec.fingerprint(game)[:16]}"
     except (Exception, SystemExit) as error:
         return f"{_NO_START}{type(error).__name__}: {error}"

@@ -1,6 +1,8 @@
 """An executor that sends pairs to a Dask scheduler in small batches, and takes the trials back."""
 
+import asyncio
 import contextlib
+import logging
 import math
 import pickle
 import platform
@@ -83,7 +85,12 @@ class Cluster:
         # Only a courtesy: idle processes end by themselves in time.
         with contextlib.suppress(Exception):
             self._everywhere(self._call, RELAY, "release", pickle.dumps((self._id,)), seconds=2)
-        self._client.close()
+        log = logging.getLogger("distributed.client")
+        log.addFilter(_is_news)
+        try:
+            self._client.close()
+        finally:
+            log.removeFilter(_is_news)
 
     def play(
         self, job: Job, tasks: Sequence[Task], deadline: float | None
@@ -183,6 +190,11 @@ def _connect(address: str) -> Any:
         raise InputError(
             f"scheduler {address}: cannot be reached ({error}); start it, or {remedy}"
         ) from error
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Closing cancels Dask's search for a lost scheduler, which it would log as an error."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 
 def _arrived(futures: Sequence[Any]) -> Iterator[tuple[Any, _Answer]]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from aetherjudge.bench.cluster.agreement import checked_game, engine_marks
+from aetherjudge.bench.cluster.agreement import checked_game, marks_of
 from aetherjudge.bench.executor import Job
-from aetherjudge.bench.plan import Side
 from aetherjudge.files import digest, write_atomically
 from aetherjudge.games.registry import GameSpec
 
@@ -16,8 +15,8 @@ from aetherjudge.games.registry import GameSpec
 @dataclass(frozen=True)
 class Parcel:
     job: Job
-    marks: dict[Side, str]
-    """What each engine is, where the bench was started."""
+    marks: dict[str, str]
+    """What each engine and library is, where the bench was started."""
     files: dict[str, bytes]
     """By path within the parcel."""
     places: dict[str, str]
@@ -33,7 +32,7 @@ class Parcel:
             places["content"] = "content"
             tables = Path(content).glob("*.[cC][sS][vV]")
             files |= {f"content/{path.name}": path.read_bytes() for path in tables if path.is_file()}
-        return cls(job, engine_marks(job, job.plan.game.load()), files, places)
+        return cls(job, marks_of(job, job.plan.game.load()), files, places)
 
     def unpack(self, scratch: Path) -> Job:
         """Write the files under `scratch`, and give the job that plays with them."""

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from distributed import Status, Worker
-from distributed.worker import thread_state
 
 from aetherjudge.bench.cluster.agreement import RefusedError, check_code
 from aetherjudge.bench.executor import Job, Task, WorkerError
@@ -32,7 +31,7 @@ def play(
     worker: Worker, client: str, bench: str, parcel: bytes, tasks: Sequence[Task]
 ) -> tuple[dict[str, dict[Side, Trial]], float]:
     """The trials by task, and the seconds that they took."""
-    job, key, began = _job(bench, parcel, worker.local_directory), thread_state.key, time.monotonic()
+    job, key, began = _job(bench, parcel, worker.local_directory), worker.get_current_task(), time.monotonic()
 
     def wanted() -> bool:
         # Dask cannot interrupt a thread. It marks the task once its client has dropped it, or has gone.
