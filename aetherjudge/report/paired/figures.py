@@ -15,7 +15,6 @@ from aetherjudge.report.paired.wording import rate, tally, words
 from aetherjudge.report.style import Chart, chart
 from aetherjudge.stats.intervals import Estimate, cost_ratio
 
-_INTERVALS = "95% intervals by combat."
 _ROW_INCHES = 0.36
 _LENGTH_BANDS = 5
 _LATENCY_POINTS = 400
@@ -37,17 +36,18 @@ def _cell_labels(results: Results) -> list[str]:
 
 
 def _outcomes(results: Results, benches: Sequence[Bench], labels: Sequence[str], name: str, by: str) -> Chart:
+    last = words(results.record.chain_steps[-1])
     parts = {
         "STRICT win": (style.BLUE, [each.strict.wins for each in benches]),
-        "Win on final score": (style.SKY, [each.raw.wins - each.strict.wins for each in benches]),
+        f"Win on {last}": (style.SKY, [each.raw.wins - each.strict.wins for each in benches]),
         "Tie": (style.PALE, [each.raw.ties for each in benches]),
-        "Loss on final score": (style.ORANGE, [each.raw.losses - each.strict.losses for each in benches]),
+        f"Loss on {last}": (style.ORANGE, [each.raw.losses - each.strict.losses for each in benches]),
         "STRICT loss": (style.VERMILION, [each.strict.losses for each in benches]),
     }
     warning = " Zero losses in the exact world hold by construction." if results.cannot_lose() else ""
     caption = (
         f"Numbers in bars are pairs. Right: STRICT wins–losses–ties and the win rate of decided pairs, with "
-        f"{_INTERVALS}{warning} {results.provenance(benches)}"
+        f"{_intervals(results)}{warning} {results.provenance(benches)}"
     )
     with chart(name, f"The candidate's wins, losses and ties {by}", caption, _height(labels)) as made:
         axes = made.panel.subplots()
@@ -175,7 +175,7 @@ def cost_by_cell(results: Results) -> Chart:
 def cost_by_corpus(results: Results) -> Chart:
     """The reference cell's cost, measured in all four ways."""
     benches, gating = results.of_cell(), results.deciding().cost
-    ways = [(unit, basis) for basis in BASES for unit in UNITS]
+    ways = [(unit, basis) for basis in BASES for unit in ("steps", "cpu")]
     rows = [
         f"{UNITS[unit]}, {BASES[basis]}"
         + ("\n(this one gates)" if (unit, basis) == (gating.unit, gating.basis) else "")
@@ -195,7 +195,7 @@ def _costs(
     by: str,
     label: str,
 ) -> Chart:
-    caption = f"Lines are {_INTERVALS} Only an independent corpus gates. {results.provenance(benches)}"
+    caption = f"Lines are {_intervals(results)} Only an independent corpus gates. {results.provenance(benches)}"
     height = 1.05 + len(rows) * (0.2 + 0.16 * len(series))
     with chart(f"cost-by-{by}", f"Cost ratio by {by}, against the gate", caption, height) as made:
         axes = made.panel.subplots()
@@ -229,10 +229,11 @@ def cost_by_length(results: Results) -> Chart:
     cost, gate = results.deciding().cost, results.record.criteria.cost_gate
     unit = cost.unit or "cpu"
     caption = (
-        f"A faint dot is one pair. Marks pool pairs of like length, with {_INTERVALS} "
+        f"A faint dot is one pair. Marks pool pairs of like length, with {_intervals(results)} "
         f"{results.provenance(benches)}"
     )
-    with chart("cost-by-length", "Cost ratio against the length of the combat", caption, 3.6) as made:
+    title = f"Cost ratio against the length of the {results.record.cluster}"
+    with chart("cost-by-length", title, caption, 3.6) as made:
         axes = made.panel.subplots()
         for bench, (colour, marker) in zip(benches, style.SERIES, strict=False):
             pairs = _pair_costs(
@@ -257,6 +258,10 @@ def cost_by_length(results: Results) -> Chart:
         axes.grid(axis="y")
         made.panel.legend(loc="outside lower center", ncols=len(benches) + 1)
     return made
+
+
+def _intervals(results: Results) -> str:
+    return f"95% intervals by {results.record.cluster}."
 
 
 def _pair_costs(pairs: pl.DataFrame, column: str, basis: str) -> pl.DataFrame:
