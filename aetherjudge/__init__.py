@@ -5,16 +5,24 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from aetherjudge.engines.registry import EngineSpec
+    from aetherjudge.games.protocol import Decision
     from aetherjudge.report.explore.analysis import last_rescue, save_position, top_plans, what_if
     from aetherjudge.study.explore.opening import explore, open_bench, open_combats
     from aetherjudge.study.explore.slices import open_slice
+    from aetherjudge.study.judging import judge_engine
+    from aetherjudge.study.results.comparison import compare
 
 __all__ = [
-    "explore", "last_rescue", "open_bench", "open_combats", "open_slice", "save_position", "top_plans",
-    "what_if",
+    "Decision", "EngineSpec", "compare", "explore", "judge_engine", "last_rescue", "open_bench",
+    "open_combats", "open_slice", "save_position", "top_plans", "what_if",
 ]  # fmt: skip
 
 _HOMES = {
+    "engines.registry": ("EngineSpec",),
+    "games.protocol": ("Decision",),
+    "study.judging": ("judge_engine",),
+    "study.results.comparison": ("compare",),
     "study.explore.opening": ("explore", "open_bench", "open_combats"),
     "study.explore.slices": ("open_slice",),
     "report.explore.analysis": ("last_rescue", "save_position", "top_plans", "what_if"),

@@ -10,10 +10,12 @@ from aetherjudge.cli import (
     admission,
     advise,
     bench,
+    compare,
     content,
     corpus,
     crosscheck,
     engines,
+    game,
     generate,
     init,
     league,
@@ -55,6 +57,7 @@ app.command()(standin.standin)
 app.command()(engines.engines)
 app.command()(content.content)
 app.command()(bench.bench)
+app.command()(compare.compare)
 app.command()(power.power)
 app.command()(league.league)
 app.command()(crosscheck.crosscheck)
@@ -64,6 +67,7 @@ corpus.app.command()(generate.regenerate)
 corpus.app.command()(reconcile.reconcile)
 app.command()(verify.verify)
 app.add_typer(corpus.app, name="corpus")
+app.add_typer(game.app, name="game")
 app.add_typer(slice_.app, name="slice")
 
 

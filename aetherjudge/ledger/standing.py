@@ -188,7 +188,7 @@ def _terms(plan: Mapping[str, Any]) -> dict[str, Any]:
     """What must not be chosen with the results in sight."""
     terms = {
         name: plan.get(name)
-        for name in ("baseline", "baseline_parameters", "rules", "content", "world", "seeds")
+        for name in ("baseline", "baseline_parameters", "rules", "content", "world", "seeds", "scoring")
     }
     return terms | dict(plan.get("criteria", {})) | {"promotion": None}
 

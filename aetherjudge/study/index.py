@@ -4,10 +4,11 @@ from pathlib import Path
 
 from aetherjudge.errors import InputError
 from aetherjudge.files import write_atomically
+from aetherjudge.games.spiel.loading import SpielMissingError
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.report.folder import REPORT_FILE, report_folder
 from aetherjudge.report.index import Rung, render_index
-from aetherjudge.study.game import registered_game
+from aetherjudge.study.game import registered_fingerprints
 from aetherjudge.study.slices import read_slice, slice_ids
 
 INDEX = Path("reports/index.html")
@@ -28,10 +29,13 @@ def staleness(workspace: Path, standing: Standing, slice_id: str) -> tuple[str, 
     closed, registered = standing.verdict(slice_id), standing.registration(slice_id)
     if closed and closed.disposes_of:
         return staleness(workspace, standing, closed.disposes_of)
-    if not (closed and registered):
+    if not (closed and registered) or registered.plan.get("kind") == "results":
         return ()
     try:
-        today = registered_game(workspace, registered).fingerprints()
+        today = registered_fingerprints(workspace, registered)
+    except SpielMissingError:
+        # Not knowing today's fingerprints is no sign that they moved.
+        return ()
     except InputError:
         return ("rules",)
     return tuple(name for name, now in today.items() if closed.fingerprints.get(name, now) != now)

@@ -129,8 +129,15 @@ def _corpora(workspace: Path, standing: Standing) -> Iterator[str]:
     marks = {
         (mark.id, mark.content_hash): (mark, each.slice)
         for each in _in_force(standing)
+        if each.plan.get("kind") != "results"
         for mark in each.corpora.values()
     }
+    for registered in _in_force(standing):
+        if registered.plan.get("kind") == "results":
+            # Reading tables takes imports that no other check needs.
+            from aetherjudge.study.results.marks import changed_data
+
+            yield from changed_data(workspace, registered)
     for mark, slice_id in marks.values():
         edited = f"corpus {mark.id} was edited after slice {slice_id} registered it"
         try:

@@ -1,0 +1,52 @@
+"""Which columns of a table of results mean what, and what counts as a win."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from aetherjudge.bench.plan import SIDES, Side
+
+Extra = Literal["cost", "failed"]
+EXTRAS: tuple[Extra, Extra] = ("cost", "failed")
+
+
+class Scoring(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
+
+    id: str | None = None
+    """The column that names each item. A long table and two files are joined on it."""
+    cluster: str | None = None
+    system: str | None = None
+    """With `score`, the columns of a long table. The baseline and the candidate are then values of it."""
+    score: str | None = None
+    cost: str | None = None
+    """Both systems' cost, where they have rows of their own."""
+    baseline_cost: str | None = None
+    candidate_cost: str | None = None
+    failed: str | None = None
+    """As `cost`, for the flags that play the part of defeats."""
+    baseline_failed: str | None = None
+    candidate_failed: str | None = None
+    lower_is_better: bool = False
+    tie_margin: float = Field(default=0.0, ge=0)
+    """Scores that differ by this much or less tie."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for a file that leaves it in doubt."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.system is None) != (self.score is None):
+            raise ValueError("a long table needs both a system column and a score column; name the other")
+        for extra in EXTRAS:
+            own = [getattr(self, f"{side}_{extra}") for side in SIDES]
+            if any(own) and getattr(self, extra):
+                raise ValueError(
+                    f"there is a {extra} column for both systems, and one of their own; keep one"
+                )
+            if any(own) and not all(own):
+                raise ValueError(f"only one system has a {extra} column; name the other's too")
+        return self
+
+    def column(self, side: Side, extra: Extra) -> str | None:
+        name: str | None = getattr(self, extra) or getattr(self, f"{side}_{extra}")
+        return name

@@ -1,0 +1,122 @@
+"""`aetherjudge compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, bullets, note, show, table
+from aetherjudge.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from aetherjudge.study.results.comparison import Comparison
+
+_NOT_MET = 1
+_MEETS = {"OK": ("OK",), "SERIOUS_SIGNAL": ("OK", "SERIOUS_SIGNAL")}
+
+
+def _column(meaning: str) -> Any:
+    return typer.Option(metavar="COL", help=meaning)
+
+
+def compare(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE [FILE2]", help="CSV, TSV, JSONL or Parquet. Of two, the first is the baseline's."
+        ),
+    ],
+    baseline: Annotated[str, _column("The baseline's scores; in a long table, its name.")],
+    candidate: Annotated[str, _column("The candidate's scores; in a long table, its name.")],
+    cluster: Annotated[str | None, _column("Groups rows that are not independent.")] = None,
+    id: Annotated[str | None, _column("Names each item. Two files and a long table need it.")] = None,
+    system: Annotated[str | None, _column("In a long table, names each row's system.")] = None,
+    score: Annotated[str | None, _column("In a long table, the scores.")] = None,
+    baseline_cost: Annotated[str | None, _column("The baseline's costs, in any unit.")] = None,
+    candidate_cost: Annotated[str | None, _column("The candidate's costs, in the same unit.")] = None,
+    cost: Annotated[str | None, _column("Both systems' costs, in a long table or two files.")] = None,
+    baseline_failed: Annotated[str | None, _column("True where the baseline failed.")] = None,
+    candidate_failed: Annotated[str | None, _column("True where the candidate failed.")] = None,
+    failed: Annotated[str | None, _column("Both systems' failures, in a long table or two files.")] = None,
+    lower_is_better: Annotated[bool, typer.Option("--lower-is-better", help="The lower score wins.")] = False,
+    tie_margin: Annotated[float, typer.Option(help="Scores that differ by this much or less tie.")] = 0.0,
+    decimal: Annotated[str | None, typer.Option(metavar="MARK", help="`.` or `,`, if in doubt.")] = None,
+    replay: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Results on other items, which OK needs. Twice for two files."),
+    ] = None,
+    measure: Annotated[
+        str | None, typer.Option(help="`strict_wins`, or `defeats_saved` (the default with failure columns).")
+    ] = None,
+    goal: Annotated[str, typer.Option(help="`better`, or `cheaper` and no worse.")] = "better",
+    margin: Annotated[
+        float, typer.Option(help="With the goal `cheaper`, the net loss a pair to accept.")
+    ] = 0.0,
+    alpha: Annotated[float, typer.Option(help="The largest cluster p-value that passes.")] = 0.05,
+    cost_gate: Annotated[
+        float, typer.Option(help="The largest cost ratio that passes, on the replay.")
+    ] = 4.0,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write the report.")] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write each cluster's figures.")
+    ] = None,
+    require: Annotated[
+        str | None, typer.Option(metavar="VERDICT", help="Exit 1 short of `OK`, or of `SERIOUS_SIGNAL`.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Judge your own paired results. Any verdict exits 0, unless --require is given."""
+    from aetherjudge.study.results import comparison
+
+    if require is not None and require.upper() not in _MEETS:
+        raise InputError(f"--require: {unknown('verdict', require, _MEETS)}")
+    if len(files) > 2:
+        raise InputError(f"{len(files)} files were given; give one, or the baseline's and the candidate's")
+    # The library checks these against their choices.
+    choices: dict[str, Any] = {"decimal": decimal, "measure": measure, "goal": goal}
+    found = comparison.compare(
+        *files,
+        baseline=baseline,
+        candidate=candidate,
+        id=id,
+        cluster=cluster,
+        system=system,
+        score=score,
+        cost=cost,
+        baseline_cost=baseline_cost,
+        candidate_cost=candidate_cost,
+        failed=failed,
+        baseline_failed=baseline_failed,
+        candidate_failed=candidate_failed,
+        lower_is_better=lower_is_better,
+        tie_margin=tie_margin,
+        replay=replay or None,
+        margin=margin,
+        alpha=alpha,
+        cost_gate=cost_gate,
+        **choices,
+    )
+    for warning in found.record.warnings:
+        note(f"warning: {warning}")
+    if report:
+        note(f"Report: {found.save_report(report)}")
+    if export:
+        note(f"Clusters: {found.save_clusters(export)}")
+    show(found.to_dict(), _told(found), as_json=as_json)
+    if require and found.verdict not in _MEETS[require.upper()]:
+        note(f"The verdict is {found.verdict}, and {require.upper()} was required.")
+        raise typer.Exit(_NOT_MET)
+
+
+def _told(found: "Comparison") -> str:
+    from aetherjudge.report.compare.findings import figures_of
+
+    record, judgement = found.record, found.judgement
+    idle = ", ".join(each.name for each in judgement.gates if each.status == "not applicable")
+    blocks = [
+        f"{record.candidate} against {record.baseline}",
+        table(*figures_of(record)),
+        *bullets(" + ".join((judgement.verdict, *judgement.tags)), judgement.reasons),
+        *bullets("Gates that do not apply", [idle]),
+    ]
+    return "\n\n".join(blocks)

@@ -1,0 +1,42 @@
+"""A comparison as a report."""
+
+from collections.abc import Mapping
+
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report.compare import figures
+from aetherjudge.report.compare.findings import at_a_glance, provenance, setup
+from aetherjudge.report.compare.results import Record
+from aetherjudge.report.markup import Html, stack
+from aetherjudge.report.page import Findings, Page, render
+from aetherjudge.report.style import Chart
+
+
+def findings(
+    record: Record, judgement: Judgement | None, sections: Mapping[str, Html] | None = None
+) -> Findings:
+    closing = {**(sections or {}), "Provenance": provenance(record)}
+    glance = at_a_glance(record)
+    # A draft has no verdict to show the figures beside.
+    told = setup(record) if judgement else stack(setup(record), glance)
+    return Findings(judgement, record.warnings, told, closing, glance)
+
+
+def standalone(record: Record, judgement: Judgement) -> str:
+    """The report outside any slice, where no notebook draws the figures."""
+    drawn = stack(_image(figures.net_by_cluster(record)), _image(figures.score_by_cluster(record)))
+    claim = "better than" if record.criteria.goal == "better" else "cheaper than, and no worse than,"
+    page = Page(
+        "Comparison",
+        f"{record.candidate} against {record.baseline}",
+        f"Is {record.candidate} really {claim} {record.baseline}?",
+        "",
+        findings(record, judgement, {"Figures": drawn}),
+        (),
+        "This comparison is in no ledger, so nothing shows that its terms were fixed before its results.",
+    )
+    return render(page)
+
+
+def _image(drawn: Chart) -> Html:
+    data, _ = drawn._repr_mimebundle_()
+    return Html('<img alt="{}" src="data:image/png;base64,{}">').format(drawn.title, data["image/png"])

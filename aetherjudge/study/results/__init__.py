@@ -1,0 +1,1 @@
+"""Judging results that were made elsewhere, at once or in a slice."""

@@ -1,0 +1,159 @@
+"""`aetherjudge.compare`: a verdict on someone's own paired results, outside any slice."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import ValidationError
+
+from aetherjudge.bench.outside.pairs import by_cluster
+from aetherjudge.bench.outside.reading import Source, is_path
+from aetherjudge.bench.outside.scoring import Scoring
+from aetherjudge.bench.plan import Measure
+from aetherjudge.errors import InputError, invalid
+from aetherjudge.files import write_atomically
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.verdict import Judgement, Verdict
+from aetherjudge.report.compare.export import as_csv
+from aetherjudge.report.compare.findings import in_a_notebook
+from aetherjudge.report.compare.results import Record, Role, TableResult
+from aetherjudge.study.results.judging import Tables, read_tables, weigh
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    record: Record
+    judgement: Judgement
+    _tables: Tables
+    _inputs: tuple[Path, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def summary(self) -> TableResult:
+        """The figures of the first table."""
+        return self.record.results[0]
+
+    @property
+    def replay(self) -> TableResult | None:
+        return next(iter(self.record.results[1:]), None)
+
+    @property
+    def clusters(self) -> pl.DataFrame:
+        """Each cluster's wins, losses, ties and mean scores."""
+        frames = (
+            by_cluster(pairs).select(pl.lit(role).alias("table"), pl.all())
+            for role, pairs in self._tables.pairs.items()
+        )
+        return pl.concat(frames)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `aetherjudge compare --json` prints."""
+        record = self.record.model_dump(mode="json", exclude={"trials_digest"})
+        first, *replay = record.pop("results")
+        return {
+            "verdict": self.verdict,
+            "tags": list(self.judgement.tags),
+            "reasons": list(self.judgement.reasons),
+            **first,
+            "replay": replay[0] if replay else None,
+            "gates": [asdict(each) for each in self.judgement.gates],
+            **record,
+        }
+
+    def save_report(self, path: Path | str) -> Path:
+        """Write one HTML file that asks the network for nothing."""
+        # Drawing takes longer to import than a comparison takes to run.
+        from aetherjudge.report.compare.page import standalone
+
+        return self._save(Path(path), standalone(self.record, self.judgement))
+
+    def save_clusters(self, path: Path | str) -> Path:
+        """Write `clusters` as CSV."""
+        return self._save(Path(path), as_csv(self.clusters))
+
+    def _save(self, path: Path, data: str | bytes) -> Path:
+        try:
+            if path.is_dir():
+                raise InputError(f"{path}: is a folder; name a file")
+            if path.exists() and any(each.exists() and path.samefile(each) for each in self._inputs):
+                raise InputError(f"{path}: holds the results that are judged; write to another file")
+            write_atomically(path, data)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written ({error.strerror}); choose another path") from error
+        return path
+
+    def __repr__(self) -> str:
+        verdict = " + ".join((self.verdict, *self.judgement.tags))
+        return f"<{self.record.candidate} against {self.record.baseline}: {self.summary.raw}, {verdict}>"
+
+    def _repr_html_(self) -> str:
+        return str(in_a_notebook(self.record, self.judgement))
+
+
+def compare(
+    results: Source,
+    candidate_results: Source | None = None,
+    *,
+    baseline: str,
+    candidate: str,
+    id: str | None = None,
+    cluster: str | None = None,
+    system: str | None = None,
+    score: str | None = None,
+    cost: str | None = None,
+    baseline_cost: str | None = None,
+    candidate_cost: str | None = None,
+    failed: str | None = None,
+    baseline_failed: str | None = None,
+    candidate_failed: str | None = None,
+    lower_is_better: bool = False,
+    tie_margin: float = 0.0,
+    decimal: Literal[".", ","] | None = None,
+    replay: Source | Sequence[Source] | None = None,
+    measure: Measure | None = None,
+    goal: Literal["better", "cheaper"] = "better",
+    margin: float = 0.0,
+    alpha: float = 0.05,
+    cost_gate: float = 4.0,
+) -> Comparison:
+    """Judge paired scores in a file (CSV, TSV, JSONL or Parquet), or in a polars or pandas frame.
+
+    `baseline` and `candidate` name the columns of scores or, with `system` and `score`, two systems of a
+    long table. With `candidate_results`, `results` is the baseline's, and the two are joined on `id`.
+    `replay` is an independent table, or a pair of them, with the same columns. The other settings are the
+    options of `aetherjudge compare`.
+    """
+    try:
+        scoring = Scoring(
+            id=id,
+            cluster=cluster,
+            system=system,
+            score=score,
+            cost=cost,
+            baseline_cost=baseline_cost,
+            candidate_cost=candidate_cost,
+            failed=failed,
+            baseline_failed=baseline_failed,
+            candidate_failed=candidate_failed,
+            lower_is_better=lower_is_better,
+            tie_margin=tie_margin,
+            decimal=decimal,
+        )
+        criteria = Criteria(measure=measure, goal=goal, margin=margin, alpha=alpha, cost_gate=cost_gate)
+    except ValidationError as error:
+        raise invalid("compare", error) from error
+    sources: dict[Role, Sequence[Source]] = {
+        "design": [results] if candidate_results is None else [results, candidate_results]
+    }
+    if replay is not None:
+        sources["independent"] = replay if isinstance(replay, list | tuple) else [replay]
+    tables = read_tables(sources, {"baseline": baseline, "candidate": candidate}, scoring, criteria)
+    record, evidence = weigh(tables)
+    inputs = tuple(Path(source).absolute() for each in sources.values() for source in each if is_path(source))
+    return Comparison(record, judge(evidence, tables.criteria), tables, inputs)
