@@ -55,7 +55,7 @@ class Sheet:
 
     def __init__(self, path: Path, lines: list[str], wanted: Sequence[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE))
-        self._path, self._lines = path, lines
+        self._path, self.lines = path, lines
         filled = list(islice(((n, line) for n, line in enumerate(lines, 1) if line.strip()), HEADER_WITHIN))
         if not filled:
             raise InputError(f"{path}: is empty; it needs a header row, and rows under it")
@@ -79,7 +79,7 @@ class Sheet:
         )
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
-        lines = _unpadded(islice(self._lines, self.header_line - 1, None), self.delimiter)
+        lines = _unpadded(islice(self.lines, self.header_line - 1, None), self.delimiter)
         # Strict, or a quote left open would swallow the rows after it in silence.
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         line = self.header_line

@@ -2,9 +2,9 @@
 
 import io
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ from aetherjudge.tables.table import Table, check_height, listed
 MOST_CELLS = 50_000_000
 MOST_UNPACKED = 1024 * MEGABYTE
 
-_BATCH = 2_000
+_MOST_FLAT_KEYS = 50
+_JSON_SCALAR = r'"[^"\\]*"|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null'
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 # Numbers keep their spelling, and an object keeps its repeated keys.
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=tuple)
@@ -36,7 +37,7 @@ def read_table(path: str | Path, wanted: Sequence[str], decimal: str | None = No
         lines = split_lines(path, decode(path, data))
         first = next((line for line in lines if line.strip()), "").replace(" ", "")
         if first.startswith(('{"', "[{")) or first in ("[", "{") or path.suffix.lower() == ".jsonl":
-            table = _json_lines(path, lines, decimal)
+            table = _flat_json_lines(path, lines, decimal) or _json_lines(path, lines, decimal)
         else:
             table = _delimited(path, Sheet(path, lines, wanted), decimal)
     for column in wanted:
@@ -52,30 +53,56 @@ def _check_cells(path: Path, rows: int, columns: int) -> None:
 def _delimited(path: Path, sheet: Sheet, decimal: str | None) -> Table:
     check_header(f"{path}: line {sheet.header_line}", sheet.header)
     named = {name: place for place, name in enumerate(sheet.header) if name}
-    width = max(named.values(), default=0) + 1
-    cells = {name: pl.Series(name, [], pl.String) for name in named}
-    lines: list[int] = []
-    short: list[int] = []
-    rows = sheet.rows()
-    while batch := list(islice(rows, _BATCH)):
-        for line, row in batch:
-            lines.append(line)
-            if len(row) < width:
-                short.append(line)
-            elif len(row) > width and "".join(row[len(sheet.header) :]).strip():
-                raise sheet.stray_cell(line)
-        _check_cells(path, len(lines), width)
-        if not short:
-            columns = list(zip(*(row for _, row in batch), strict=False))
-            for name, place in named.items():
-                cells[name].append(pl.Series(name, columns[place], pl.String))
-    if short:
+    width, full = max(named.values(), default=0) + 1, len(sheet.header)
+    rows, separator = _rows(sheet)
+    text, cells = pl.col("text"), pl.col("cells")
+    rows = rows.filter(text.str.contains(rf"[^\s\x{{{ord(separator):x}}}]"))
+    _check_cells(path, rows.height, width)
+    rows = rows.with_columns(size=text.str.count_matches(separator, literal=True) + 1)
+    if lines := rows.filter(pl.col("size") < width)["line"].to_list():
         raise InputError(
-            f"{path}: {listed('line', short, len(short))}: fewer cells than the {width} columns "
+            f"{path}: {listed('line', lines, len(lines))}: fewer cells than the {width} columns "
             f"of the header on line {sheet.header_line}; complete or remove the row"
         )
-    whole = {name: column.rechunk() for name, column in cells.items()}
-    return Table(str(path), whole, lines=pl.Series(lines), delimiter=sheet.delimiter, decimal=decimal)
+    rows = rows.select("line", cells=text.str.splitn(separator, full + 1))
+    beyond = cells.struct[full].str.replace_all(separator, "", literal=True).str.strip_chars()
+    if lines := rows.filter(beyond != "")["line"].to_list():
+        raise sheet.stray_cell(lines[0])
+    columns = {name: rows["cells"].struct[place].alias(name) for name, place in named.items()}
+    return Table(str(path), columns, lines=rows["line"], delimiter=sheet.delimiter, decimal=decimal)
+
+
+def _rows(sheet: Sheet) -> tuple[pl.DataFrame, str]:
+    """Each row's line and text, and a separator that no cell holds. Only quotes need the slower parser."""
+    rows = _numbered(sheet.lines).slice(sheet.header_line)
+    if not rows["text"].str.contains('"', literal=True).any():
+        return rows, sheet.delimiter
+    lines, texts = [], []
+    for line, row in sheet.rows():
+        lines.append(line)
+        texts.append("\0".join(row))
+    return pl.DataFrame({"line": lines, "text": texts}, {"line": pl.UInt32, "text": pl.String}), "\0"
+
+
+def _numbered(lines: list[str]) -> pl.DataFrame:
+    return pl.Series("text", lines, pl.String).to_frame().with_row_index("line", 1)
+
+
+def _flat_json_lines(path: Path, lines: list[str], decimal: str | None) -> Table | None:
+    """The quick way, if every line has the same few keys in the same order, and no nest or escape."""
+    rows = _numbered(lines).filter(pl.col("text").str.contains(r"\S"))
+    keys = re.findall(r'"([\w .-]+)" *:', rows["text"][0]) if rows.height else []
+    names = [key.strip() for key in keys]
+    if not 0 < len(set(names)) == len(keys) <= _MOST_FLAT_KEYS:
+        return None
+    _check_cells(path, rows.height, len(keys))
+    fields = ",".join(f' *"{pl.escape_regex(key)}" *: *({_JSON_SCALAR}) *' for key in keys)
+    found = rows["text"].str.extract_groups(rf"^ *\{{{fields}\}} *$").struct.unnest()
+    if found.to_series().has_nulls():
+        return None
+    found = found.select(pl.when(pl.all() != "null").then(pl.all().str.strip_chars('"')))
+    columns = {name: column.alias(name) for name, column in zip(names, found, strict=True)}
+    return Table(str(path), columns, lines=rows["line"], decimal=decimal)
 
 
 def _json_lines(path: Path, lines: list[str], decimal: str | None) -> Table:

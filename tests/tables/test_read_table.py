@@ -1,3 +1,4 @@
+import json
 import os
 
 import pandas as pd
@@ -33,6 +34,11 @@ SAVED = {
     "blank rows and columns": CLEAN.replace("\n", ",,\n\n,,,,\n").encode(),
     "index column": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())).encode(),
     "formatted": CLEAN.replace("1234.5", '"$1,234.50"').replace("-2", "−2").encode(),
+    "flat jsonl": "".join(
+        f'{{"id": {name if name[0] in "14" else json.dumps(name, ensure_ascii=False)}, '
+        f'"my_score": {score}, "won": {json.dumps(won)}}}\n\n'
+        for name, score, won in zip(IDS, SCORES, WON, strict=True)
+    ).encode(),
     "jsonl": JSONL.encode("utf-16"),
 }
 
@@ -107,6 +113,7 @@ def test_numbers_are_read_as_they_were_meant(read, text, decimal, values):
         ("id,x\n", "has no rows"),
         ("", "is empty"),
         ('{"id": 1, "x": 1}\n{"id": 2}\n{"id": 3, "x": 1}', "line 2: `x` is blank"),
+        ('{"id": 1, "x": 1}\n\n{"id": 2, "x": null}', "line 3: `x` is blank"),
         ('{"id": 1, "x": 1, "x": 2}', "line 1: column `x` stands twice"),
         ('{"id": 1, "x": 1}\n{"id": ', "line 2: is not JSON"),
         ('{"id": ' + "[" * 100_000, "line 1: is nested too deeply"),
