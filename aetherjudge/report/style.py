@@ -2,7 +2,9 @@
 
 import base64
 import io
+import re
 import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -25,6 +27,8 @@ _DOTS_PER_INCH = 150
 _CAPTION_COLUMNS = 140
 _CAPTION_LINE_INCHES = 0.145
 _TITLE_INCHES = 0.36
+# An SVG repeats each text in a comment, where a name's control character would make it unreadable.
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _STYLE: dict[str, Any] = {
     "font.size": 9.5,
     "text.color": INK,
@@ -72,7 +76,8 @@ class Chart:
             self.figure.savefig(drawing, format=kind, dpi=_DOTS_PER_INCH, metadata=undated)
         # Laying it out once is enough, and a second pass would shift it a little.
         self.figure.set_layout_engine("none")
-        return self._drawings.setdefault(kind, drawing.getvalue())
+        data = drawing.getvalue()
+        return self._drawings.setdefault(kind, _NOT_XML.sub(b" ", data) if kind == "svg" else data)
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
         # A palette makes the copy that reports embed a third of the size.
@@ -100,5 +105,7 @@ def chart(name: str, title: str, caption: str, height: float) -> Iterator[Chart]
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    with matplotlib.style.context(["default", _STYLE]):
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # A letter that the font lacks is drawn as a box, and the page's text still has it.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield

@@ -1,6 +1,8 @@
 import re
 import sys
 from html.parser import HTMLParser
+from urllib.parse import unquote
+from xml.etree import ElementTree
 
 import nbformat
 import pytest
@@ -9,12 +11,13 @@ from toy_slices import CHECKOUT, workspace, write_slice
 from aetherjudge.report.paired import findings
 from aetherjudge.report.paired.published import FIGURES
 from aetherjudge.report.paired.results import Results
-from aetherjudge.report.style import Chart
+from aetherjudge.report.style import Chart, chart
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import Options
 
 NOTEBOOKS = ("bench", "sweep", "forensic", "replay")
 ODD_NAME = "<script>$x^$ & é</script>"
+ODD_ID = "{x}[1]$a^$ %s#&"
 
 
 @pytest.fixture(scope="module")
@@ -25,9 +28,11 @@ def report(tmp_path_factory):
         ('"two"', f'"{ODD_NAME}"'),
         ("greed", ODD_NAME),
     )
-    write_slice(folder, "1", *edits)
-    (folder / "slices/1.md").write_text(f"# Hypothesis\n\n{ODD_NAME} ![plot](plot.png)", encoding="utf-8")
-    return run_slice(folder, "1").report
+    write_slice(folder, ODD_ID, *edits)
+    (folder / f"slices/{ODD_ID}.md").write_text(
+        f"# Hypothesis\n\n{ODD_NAME} ![plot](plot.png)", encoding="utf-8"
+    )
+    return run_slice(folder, ODD_ID).report
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +74,21 @@ def test_it_runs_nothing_and_fetches_nothing_whatever_the_names(html):
     assert all(each["src"].startswith("data:image/png") and each["alt"] for each in images)
     assert all(attributes["href"].startswith("#") for tag, attributes in tags if tag == "a")
     assert "&lt;script&gt;$x^$ &amp; é" in html
+
+
+def test_the_index_links_to_a_slice_whatever_its_id(report):
+    index = report.parents[1] / "index.html"
+    (link,) = re.findall(r'href="([^"#]+)"', index.read_text(encoding="utf-8"))
+    assert index.parent / unquote(link) == report
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_name_makes_a_well_formed_figure(tmp_path):
+    name = "$x^$ --> <b> \x01 日本"
+    with chart("odd", name, name, 1) as made:
+        made.panel.subplots().set_yticks([0], [name])
+    made.save(tmp_path)
+    assert ElementTree.parse(tmp_path / "odd.svg").getroot().tag.endswith("svg")
 
 
 def test_committed_files_are_small_and_name_no_path_of_this_machine(report):
