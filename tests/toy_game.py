@@ -187,7 +187,7 @@ class Faulty(Greedy):
             case "illegal":
                 return Decision(("flee",), 1)
             case "nonsense":
-                return "smash"
+                return None
             case "hang":
                 time.sleep(600)
             case "exit":

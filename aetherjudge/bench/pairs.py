@@ -33,7 +33,7 @@ _SIDE: dict[str, tuple[Any, str]] = {
     "cpu_seconds": (pl.Float64, "CPU time over all decisions."),
     "latencies": (pl.List(pl.Float64), "CPU seconds for each decision."),
     "moves": (pl.List(pl.List(pl.String)), "The moves played, as text, decision by decision."),
-    "failure": (pl.String, "`never_started`, `raised`, `illegal_move`, `overran` or `died`; else null."),
+    "failure": (pl.String, "The cause, such as `raised`, `changed_state` or `overran`; else null."),
     "error": (pl.String, "What went wrong, in words."),
 }
 

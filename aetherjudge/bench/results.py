@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from aetherjudge.bench.plan import CostBasis, Measure, Side
 from aetherjudge.stats.intervals import Estimate
@@ -154,3 +154,5 @@ class Summary(_Part):
     """Of `baseline`, `candidate` and `corpus`, and the game's own, such as `rules` and `content`."""
     differs_from_corpus: tuple[str, ...] = ()
     """Those of the game's fingerprints that were others when the corpus was made."""
+    warnings: tuple[str, ...] = Field(default=(), exclude_if=lambda warnings: not warnings)
+    """Why the cost ratio may mislead. A stored summary with none has no such key."""

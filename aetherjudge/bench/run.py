@@ -12,12 +12,13 @@ from typing import Any
 import polars as pl
 from tqdm import tqdm
 
+from aetherjudge.bench.cautions import cost_warnings
 from aetherjudge.bench.executor import Executor, Job, Task
 from aetherjudge.bench.pairs import Pair, pairs_frame
 from aetherjudge.bench.plan import SIDES, BenchPlan, Side
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
-from aetherjudge.bench.sources import source_digests
+from aetherjudge.bench.sources import own_modules, source_digests
 from aetherjudge.bench.store import TrialStore
 from aetherjudge.bench.summary import summarize
 from aetherjudge.corpus.distinct import decode
@@ -26,7 +27,6 @@ from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest
 from aetherjudge.games.protocol import AnyGame
-from aetherjudge.games.registry import GAMES
 
 STORE = Path(".cache/trials")
 """Where a workspace keeps its trials."""
@@ -64,7 +64,8 @@ def run_bench(
     # Loading the game and building the engines compiles them, once, before any worker starts.
     game = plan.game.load()
     engines = {side: _configuration(plan.engine(side), game) for side in SIDES}
-    factories = [GAMES.get(plan.game.name, plan.game.name), *_factories(engines)]
+    factories = [plan.game.factory, *_factories(engines)]
+    factories += own_modules(m for side in SIDES if (p := plan.engine(side).packed) for m in p.modules)
     job = Job(plan, game.fingerprints(), source_digests(factories))
     slots = list(_slots(plan, corpus.snapshots[: plan.limit]))
     with contextlib.ExitStack() as stack:
@@ -94,7 +95,31 @@ def run_bench(
     summary = summarize(frame, plan.measure, plan.cost_basis, planned=len(slots), fingerprints=fingerprints)
     made_with = corpus.manifest.fingerprints
     differing = tuple(name for name, now in job.game_fingerprints.items() if made_with.get(name, now) != now)
-    return BenchResult(plan, frame, summary.model_copy(update={"differs_from_corpus": differing}))
+    compiled = {side: _is_compiled(plan.engine(side), game) for side in SIDES}
+    notes = {
+        "differs_from_corpus": differing,
+        "warnings": tuple(cost_warnings(frame, summary.cost, compiled)),
+    }
+    return BenchResult(plan, frame, summary.model_copy(update=notes))
+
+
+def failures_told(result: BenchResult) -> list[str]:
+    """Each cause of failure, with its first case."""
+    lines = []
+    for side, causes in result.summary.failures:
+        for cause, count in causes.items():
+            first = result.pairs.filter(**{f"{side}_failure": cause}).row(0, named=True)
+            lines.append(
+                f"FAILED: the {side}, in {count} of its trials ({cause}). "
+                f"First on {first['snapshot']}: {first[f'{side}_error']}"
+            )
+    return lines
+
+
+def _is_compiled(spec: EngineSpec, game: AnyGame) -> bool:
+    with contextlib.suppress(Exception, SystemExit):
+        return spec.is_compiled(game)
+    return False
 
 
 def _configuration(spec: EngineSpec, game: AnyGame) -> dict[str, Any]:
@@ -104,13 +129,13 @@ def _configuration(spec: EngineSpec, game: AnyGame) -> dict[str, Any]:
         raise
     except (Exception, SystemExit):
         # An engine that cannot start is a result, not bad input: each of its trials will say why.
-        return {"factory": spec.entry.factory, "parameters": repr(spec.parameters), "starts": False}
+        return spec.unstarted()
 
 
 def _factories(configuration: Mapping[Any, Any]) -> Iterator[str]:
     """Every factory named in a configuration: a wrapper lists the engine inside it among its details."""
     for name, value in configuration.items():
-        if name == "factory" and isinstance(value, str):
+        if name == "factory" and isinstance(value, str) and not configuration.get("by_value"):
             yield value
         elif isinstance(value, Mapping):
             yield from _factories(value)

@@ -10,7 +10,9 @@ from pathlib import Path
 from aetherjudge.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
-_DECIDES_PLAY = ("combat/**/*", "games/**/*", "engines/**/*", "bench/trial.py", "bench/worker.py")
+_DECIDES_PLAY = (
+    "combat/**/*", "games/**/*", "engines/**/*", "bench/guard.py", "bench/trial.py", "bench/worker.py",
+)  # fmt: skip
 _CODE = (".py", ".so", ".pyd")
 _TABLES = (".csv", ".toml", ".json", ".npz")
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
@@ -22,9 +24,17 @@ def source_digests(factories: Iterable[str]) -> dict[str, str]:
     digests = {_PACKAGE.name: _digest(path for path in ours if path.suffix in _CODE + _TABLES)}
     for name in sorted({_top_level(factory.partition(":")[0]) for factory in factories} - {_PACKAGE.name}):
         if name == "__main__":
-            raise InputError("a worker cannot import from __main__; move the engine or game into a module")
+            raise InputError(
+                "a worker cannot import from __main__; give an engine as the class itself, as in "
+                "EngineSpec(MyEngine), and move a game into a module"
+            )
         digests[name] = _digest(_with_imports(name))
     return digests
+
+
+def own_modules(names: Iterable[str]) -> list[str]:
+    """Those of these modules that are the user's own code, and no installed library's."""
+    return [name for name in names if name and _files(_top_level(name), skip=_INSTALLED)]
 
 
 def _with_imports(name: str) -> set[Path]:

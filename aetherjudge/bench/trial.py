@@ -1,15 +1,18 @@
 """One trial: an engine plays one snapshot to the end, and all that a report needs is written down."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from aetherjudge.bench.guard import ChangedError, Guard
+from aetherjudge.engines.outside import Outside, as_decision
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.files import digest
 from aetherjudge.games.playout import IllegalPlanError, Turn, forecast, play_out
 from aetherjudge.games.protocol import AnyEngine, AnyGame, Decision, Outcome, World
 
-Failure = Literal["never_started", "raised", "illegal_move", "overran", "died"]
+Failure = Literal["never_started", "raised", "illegal_move", "changed_state", "overran", "died"]
 
 _LONGEST_ERROR = 300
 
@@ -33,14 +36,24 @@ class Trial:
     error: str | None = None
 
 
-def play_trial(game: AnyGame, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
+def play_trial(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
     """An engine's fault gives a failed trial. A fault of the game itself is nobody's loss, and is raised."""
     try:
-        engine = spec.build(game, seed)
-    except (Exception, SystemExit) as error:
-        return Trial(failure="never_started", error=_in_brief(error))
+        with guard.trial(state):
+            return _play(guard, world, spec, seed, state)
+    except ChangedError as error:
+        return Trial(failure="changed_state", error=str(error)[:_LONGEST_ERROR])
+
+
+def _play(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
+    game = guard.game
+    with guard.turn(state, world):
+        try:
+            engine = _Watched(spec.build(game, seed), guard, world)
+        except (Exception, SystemExit) as error:
+            return Trial(failure="never_started", error=_in_brief(error))
     try:
-        playout = play_out(game, world, _Watched(engine), state)
+        playout = play_out(game, world, engine, state)
     except _EngineError as error:
         return Trial(failure="raised", error=str(error))
     except IllegalPlanError as error:
@@ -57,7 +70,7 @@ def play_trial(game: AnyGame, world: World[Any, Any], spec: EngineSpec, seed: in
         moves=[[game.encode_move(before, move) for before, move in turn.played] for turn in turns],
         opening=_opening(game, turns[0]) if turns else None,
         steps=sum(steps) if len(steps) == len(turns) else None,
-        latencies=[turn.cpu_seconds for turn in turns],
+        latencies=engine.latencies,
         counts=dict(counts),
         facts={name: int(value) for name, value in facts.items()},
     )
@@ -68,22 +81,25 @@ class _EngineError(Exception):
 
 
 class _Watched:
-    """Tells an engine's own errors, a malformed answer among them, from those of the game around it."""
+    """Tells an engine's own errors, a malformed answer among them, from those of the game around it.
 
-    def __init__(self, engine: AnyEngine) -> None:
-        self._engine = engine
+    It keeps the clock too, so that no check is counted as the engine's time.
+    """
+
+    def __init__(self, engine: AnyEngine, guard: Guard, world: World[Any, Any]) -> None:
+        self._engine = engine.unwrapped if isinstance(engine, Outside) else engine
+        self._guard, self._world = guard, world
+        self.latencies: list[float] = []
 
     def decide(self, state: Any) -> Decision[Any]:
-        try:
-            answer = self._engine.decide(state)
-            if not isinstance(answer, Decision):
-                raise TypeError(f"decide must return a Decision, not {type(answer).__name__}")
-            steps = None if answer.steps is None else int(answer.steps)
-            if steps is not None and steps < 0:
-                raise ValueError(f"a decision cannot take {steps} steps")
-            return Decision(tuple(answer.plan), steps, {str(k): int(n) for k, n in answer.counts.items()})
-        except (Exception, SystemExit) as error:
-            raise _EngineError(_in_brief(error)) from error
+        with self._guard.turn(state, self._world):
+            try:
+                began = time.process_time()
+                answer = self._engine.decide(state)
+                self.latencies.append(time.process_time() - began)
+                return as_decision(answer, self._guard.game, state)
+            except (Exception, SystemExit) as error:
+                raise _EngineError(_in_brief(error)) from error
 
 
 def _opening(game: AnyGame, turn: Turn[Any, Any]) -> str:

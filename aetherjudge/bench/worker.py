@@ -15,9 +15,10 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from aetherjudge.bench.executor import Job, Task
+from aetherjudge.bench.guard import Guard
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.trial import Trial, play_trial
-from aetherjudge.games.protocol import AnyGame
+from aetherjudge.games.protocol import AnyGame, World
 
 
 @dataclass(frozen=True)
@@ -44,32 +45,38 @@ class Player:
     """Plays tasks, keeping games loaded and engines warm from one to the next."""
 
     def __init__(self) -> None:
-        self._games: dict[str, AnyGame] = {}
+        self._guards: dict[str, Guard] = {}
         self._warm: set[str] = set()
 
     def play(self, job: Job, task: Task) -> Iterator[Began | Played]:
-        game = self._game(job)
         for side in task.order:
             spec, seed = job.plan.engine(side), task.engine_seeds[side]
             if (name := repr((job.plan.game, spec))) not in self._warm:
                 self._warm.add(name)
+                guard, state, world = self._set_up(job, task)
                 yield Began(side)
                 # One untimed decision pays for imports and lazy loading. The trial reports any fault.
-                with contextlib.suppress(Exception, SystemExit):
-                    spec.build(game, seed).decide(game.decode(task.state))
-            # Each trial has a state and a world of its own, so that neither engine can spoil the other's.
-            state, world = game.decode(task.state), game.world(job.plan.world, task.world_seed)
+                with contextlib.suppress(Exception, SystemExit), guard.trial(state), guard.turn(state, world):
+                    spec.build(guard.game, seed).decide(state)
+            guard, state, world = self._set_up(job, task)
             yield Began(side)
-            yield Played(side, play_trial(game, world, spec, seed, state))
+            yield Played(side, play_trial(guard, world, spec, seed, state))
 
-    def _game(self, job: Job) -> AnyGame:
+    def _set_up(self, job: Job, task: Task) -> tuple[Guard, Any, World[Any, Any]]:
+        """A state and a world for one trial alone, in a game that no engine has spoiled."""
         name = repr((job.plan.game, job.game_fingerprints))
-        if name not in self._games:
+        if name not in self._guards or self._guards[name].spoiled:
             game = job.plan.game.load()
             if game.fingerprints() != job.game_fingerprints:
                 raise RuntimeError("the game's rules or content changed after the bench began")
-            self._games[name] = game
-        return self._games[name]
+            self._guards[name] = Guard(game, _state_of(game, task))
+        guard = self._guards[name]
+        return guard, _state_of(guard.game, task), guard.game.world(job.plan.world, task.world_seed)
+
+
+def _state_of(game: AnyGame, task: Task) -> Any:
+    # From a copy, because a state may keep the very lists that it was decoded from.
+    return game.decode(pickle.loads(pickle.dumps(task.state)))
 
 
 def send(stream: IO[bytes], message: object) -> None:

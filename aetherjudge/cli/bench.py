@@ -11,7 +11,6 @@ from aetherjudge.cli.output import JsonOption, note, show, table
 
 if TYPE_CHECKING:
     from aetherjudge.bench.results import Summary
-    from aetherjudge.bench.run import BenchResult
     from aetherjudge.stats.intervals import Estimate
 
 _DIGEST_SHOWN = 8
@@ -25,7 +24,7 @@ _MEASURES = {"strict_wins": "Net STRICT wins", "defeats_saved": "Net defeats sav
 
 def bench(
     *,
-    baseline: Annotated[str, typer.Option(metavar="KEY", help="An engine's key, or module:factory.")],
+    baseline: Annotated[str, typer.Option(metavar="KEY", help="A key, module:factory or a TOML file.")],
     candidate: Annotated[str, typer.Option(metavar="KEY", help="The engine to set against it.")],
     corpus: Annotated[str, typer.Option(metavar="ID", help="A corpus's id, or its folder.")],
     baseline_set: SettingsOption = None,
@@ -54,13 +53,13 @@ def bench(
     from aetherjudge.bench.plan import BenchPlan
     from aetherjudge.corpus.storage import find_corpus
     from aetherjudge.ledger.standing import read_standing
-    from aetherjudge.study.engines import configuration, reranks
+    from aetherjudge.study.engines import configuration, named_engine, reranks
     from aetherjudge.study.spending import admit
 
     found, standing = find_corpus(corpus), read_standing()
     plan = BenchPlan(
-        standing.spec(baseline, parameters_of("--baseline-set", baseline_set)),
-        standing.spec(candidate, parameters_of("--candidate-set", candidate_set)),
+        named_engine(standing, baseline, parameters_of("--baseline-set", baseline_set)),
+        named_engine(standing, candidate, parameters_of("--candidate-set", candidate_set)),
         game_of(found, rules, game, content),
         world=world,
         seeds=seeds,
@@ -77,7 +76,7 @@ def bench(
         candidate: plan.candidate,
     }
     with open_executor(workers, scheduler) as pool:
-        from aetherjudge.bench.run import run_bench
+        from aetherjudge.bench.run import failures_told, run_bench
 
         admit(Path(), found, loaded, sides, spend, "a bench")
         try:
@@ -92,16 +91,26 @@ def bench(
         configuration(plan.candidate, loaded, candidate), configuration(plan.baseline, loaded, baseline)
     )
     rigged = wraps and world == "exact" and not result.summary.raw.losses
-    data = {**about, "world": world, **result.summary.model_dump(mode="json"), "errors": _errors(result)}
-    lines = [title, *_told(result.summary), *_errors(result), *([_BY_CONSTRUCTION] if rigged else [])]
+    errors, warnings = failures_told(result), list(result.summary.warnings)
+    figures = result.summary.model_dump(mode="json")
+    data = {**about, "world": world, **figures, "errors": errors, "warnings": warnings}
+    lines = [
+        title,
+        *_told(result.summary, found.manifest.cluster),
+        *errors,
+        *([_BY_CONSTRUCTION] if rigged else []),
+    ]
+    lines += [f"WARNING: {warning}" for warning in warnings]
     show(data | {"no_losses_by_construction": rigged}, "\n".join(lines), as_json=as_json)
 
 
-def _told(summary: "Summary") -> list[str]:
+def _told(summary: "Summary", cluster: str) -> list[str]:
     from aetherjudge.stats.exact import format_p
 
     pairs, clusters, cost, rates = summary.pairs, summary.clusters, summary.cost, summary.rates
-    lines = [f"Pairs: {pairs.played} played, {pairs.reused} reused. Combats: {clusters.count}."]
+    lines = [
+        f"Pairs: {pairs.played} played, {pairs.reused} reused. {cluster.capitalize()}s: {clusters.count}."
+    ]
     if summary.differs_from_corpus:
         differing = " and ".join(summary.differs_from_corpus)
         lines.append(f"Played under other {differing} than the corpus was made with.")
@@ -121,8 +130,9 @@ def _told(summary: "Summary") -> list[str]:
     difference = _span(clusters.mean_difference, "+.3f")
     lines += [
         f"{_MEASURES[clusters.measure]}: {clusters.total:+d}; per pair {difference}",
-        f"p by combat: {format_p(clusters.p_value)} (better in {clusters.better}, worse in {clusters.worse})",
-        f"p by pair: {format_p(summary.p_value)} (overstated, as pairs of one combat are not independent)",
+        f"p by {cluster}: {format_p(clusters.p_value)} "
+        f"(better in {clusters.better}, worse in {clusters.worse})",
+        f"p by pair: {format_p(summary.p_value)} (overstated, as pairs of one {cluster} are not independent)",
     ]
     ratios = [
         ("Simulator steps", _span(cost.total.steps, ".2f"), _span(cost.per_decision.steps, ".2f")),
@@ -145,16 +155,3 @@ def _span(estimate: "Estimate | None", style: str) -> str:
     if estimate.low is None or estimate.high is None:
         return f"{estimate.value:{style}} (no interval)"
     return f"{estimate.value:{style}} ({estimate.low:{style}} to {estimate.high:{style}})"
-
-
-def _errors(result: "BenchResult") -> list[str]:
-    """Each cause of failure, with its first case."""
-    lines = []
-    for side, causes in result.summary.failures:
-        for cause, count in causes.items():
-            first = result.pairs.filter(**{f"{side}_failure": cause}).row(0, named=True)
-            lines.append(
-                f"FAILED: the {side}, in {count} of its trials ({cause}). "
-                f"First on {first['snapshot']}: {first[f'{side}_error']}"
-            )
-    return lines

@@ -1,23 +1,41 @@
 """`aetherjudge engines`."""
 
-from aetherjudge.cli.output import JsonOption, show, table
+import contextlib
+import sys
+
+from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.errors import InputError
 
 
 def engines(as_json: JsonOption = False) -> None:
-    """List the engines, each with its kind on the bench and for the advisor."""
+    """List the engines, those of installed packages too, with their kinds on the bench and for advice."""
+    from aetherjudge.engines.installed import offers
+    from aetherjudge.engines.registry import ENGINES, EngineSpec
     from aetherjudge.ledger.standing import read_standing
 
     standing = read_standing()
+    known, rows, problems = standing.engines(), [], []
+    for key, offered in offers().items():
+        if key in ENGINES or ":" in key or (key in known and known[key].key != key):
+            problems += [
+                f"engine {key}: the entry point of {each.package} is ignored, as that key is taken or not "
+                f"allowed; name its engine as {each.factory}"
+                for each in offered
+            ]
+        else:
+            known.setdefault(key, EngineSpec(key))
+    for key, spec in known.items():
+        try:
+            if spec.key in offers():
+                # Only an import shows that an entry point works.
+                with contextlib.redirect_stdout(sys.stderr):
+                    spec.check_factory()
+            kinds = standing.kind(key, "bench"), standing.kind(key, "advisor")
+            rows.append((key, *kinds, spec.entry.version, spec.entry.summary))
+        except InputError as error:
+            problems.append(str(error))
     columns = ("key", "kind", "advisor_kind", "version", "summary")
-    rows = [
-        (
-            key,
-            standing.kind(key, "bench"),
-            standing.kind(key, "advisor"),
-            spec.entry.version,
-            spec.entry.summary,
-        )
-        for key, spec in standing.engines().items()
-    ]
-    listing = {"engines": [dict(zip(columns, row, strict=True)) for row in rows]}
+    listing = {"engines": [dict(zip(columns, row, strict=True)) for row in rows], "problems": problems}
     show(listing, table(columns, rows), as_json=as_json)
+    for problem in problems:
+        note(f"warning: {problem}")

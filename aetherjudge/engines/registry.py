@@ -1,23 +1,30 @@
 """Engines by key. Entries name their factories as text, so that listing them imports no kernel.
 
-A factory is called as `factory(game, rng, **parameters)`. Its annotations type the parameters.
+A factory is called as `factory(game, rng, **parameters)`, less what it does not name. Its annotations type
+the parameters.
 """
 
 import ast
+import contextlib
 import functools
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_jsonable_python
 
+from aetherjudge.engines.by_value import Packed, is_importable, pack, unpack
+from aetherjudge.engines.installed import offers
+from aetherjudge.engines.outside import Outside, Recipe, is_compiled, recipe_of
 from aetherjudge.errors import InputError, invalid, unknown
 from aetherjudge.files import digest
 from aetherjudge.games.protocol import AnyEngine, AnyGame, RankingEngine
+from aetherjudge.games.seal import Seal
 
 Kind = Literal["production", "baseline", "candidate", "archive", "rejected"]
 
@@ -31,6 +38,7 @@ class EngineEntry:
     """Raised whenever the engine's play changes."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """What sets this key apart from its factory's defaults."""
+    in_league: bool = True
 
 
 ENGINES = {
@@ -61,17 +69,37 @@ ENGINES = {
     "beam-dither": EngineEntry(
         "aetherjudge.engines.chance:Dither", "baseline", "One of the beam's best plans, at random"
     ),
+    "beam-generic": EngineEntry(
+        "aetherjudge.engines.generic_beam:GenericBeam",
+        "baseline",
+        "A plain beam for any game, in Python",
+        in_league=False,
+    ),
     "random": EngineEntry("aetherjudge.engines.chance:RandomPlayer", "baseline", "Any legal move, at random"),
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class EngineSpec:
-    """An engine and its configuration, as plain data."""
+    """An engine and its configuration, as plain data.
+
+    `key` is one of ENGINES, an entry point's name, `module:factory`, or the class or function itself. One
+    from a notebook or a script is copied as it is now, with the helpers and globals that it uses.
+    """
 
     key: str
-    """A key of ENGINES, or `module:factory`."""
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Mapping[str, Any]
+    packed: Packed | None
+
+    def __init__(
+        self,
+        key: str | Callable[..., Any],
+        parameters: Mapping[str, Any] | None = None,
+        packed: Packed | None = None,
+    ) -> None:
+        if not isinstance(key, str):
+            key, packed = _named(key)
+        vars(self).update(key=key, parameters={} if parameters is None else parameters, packed=packed)
 
     @property
     def entry(self) -> EngineEntry:
@@ -79,11 +107,17 @@ class EngineSpec:
             return ENGINES[self.key]
         if ":" in self.key:
             return EngineEntry(self.key, "candidate", self.key)
-        raise InputError(unknown("engine", self.key, ENGINES))
+        return _installed(self.key)
 
     def build(self, game: AnyGame, seed: int = 0) -> AnyEngine:
         """A new engine. `seed` starts its own random stream, and must not be the world's seed."""
-        return _factory(self.entry.factory)(game, np.random.default_rng(seed), **dict(self._checked()))
+        engine: AnyEngine = self._recipe().make(game, np.random.default_rng(seed), dict(self._checked()))
+        if not callable(getattr(engine, "decide", None)):
+            raise InputError(
+                f"engine {self.key}: makes a {type(engine).__name__}, which has no method "
+                "decide(self, state); add one"
+            )
+        return engine if self._is_ours() else Outside(engine, game)
 
     def build_ranking(self, game: AnyGame, seed: int = 0) -> RankingEngine[Any, Any]:
         """As `build`, for a wrapper that chooses among the engine's plans."""
@@ -94,35 +128,129 @@ class EngineSpec:
 
     def configuration(self, game: AnyGame) -> dict[str, Any]:
         """All that decides its play: version, parameters, and the engine's `details`, such as weights."""
-        return {
-            "factory": _home(self.entry.factory),
-            "version": _version(self.entry),
-            "parameters": self.settings(),
-            "details": getattr(self.build(game), "details", None),
-        }
+        settings = self.settings()
+        with self._built(game) as engine:
+            details = getattr(engine, "details", None)
+        if self.packed:
+            origin = {"factory": self.key, "version": self.packed.digest, "by_value": True}
+        else:
+            origin = {"factory": _home(self.entry.factory), "version": _version(self.entry)}
+        return {**origin, "parameters": settings, "details": details}
+
+    def unstarted(self) -> dict[str, Any]:
+        """What stands for the configuration of an engine that raises while it is built."""
+        code = {"version": self.packed.digest, "by_value": True} if self.packed else {}
+        return {"factory": self.entry.factory, "parameters": repr(self.parameters), "starts": False, **code}
 
     def settings(self) -> dict[str, Any]:
         """Every parameter, defaults included, as plain data. It builds no engine."""
-        return self._checked().model_dump(mode="json")
+
+        def refuse(value: object) -> None:
+            raise TypeError(type(value).__name__)
+
+        try:
+            to_jsonable_python(dict(self.parameters), fallback=refuse)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"engine {self.key}: a parameter is not plain data ({error}); give numbers, text, lists "
+                "and tables, and name anything else in the engine's code"
+            ) from error
+        # A default that is no data is part of the code, which the version covers.
+        return self._checked().model_dump(mode="json", fallback=lambda value: type(value).__name__)
 
     def fingerprint(self, game: AnyGame) -> str:
         return digest(self.configuration(game))
 
+    def is_compiled(self, game: AnyGame) -> bool:
+        """Whether its work is done in machine code. It has no bearing on play, so no fingerprint holds it."""
+        with self._built(game) as engine:
+            return is_compiled(engine)
+
+    def check_factory(self) -> None:
+        """Raise InputError unless the factory can be imported and called."""
+        self._recipe()
+
+    @contextlib.contextmanager
+    def _built(self, game: AnyGame) -> Iterator[AnyEngine]:
+        """An engine to look at. Whatever building it does to the caller's game is undone."""
+        seal = Seal(None if self._is_ours() else game, "game")
+        try:
+            yield self.build(game)
+        finally:
+            seal.restore()
+
+    def _is_ours(self) -> bool:
+        return not self.packed and self.entry.factory.startswith("aetherjudge.")
+
+    def _recipe(self) -> Recipe:
+        factory = self.entry.factory
+        try:
+            return _recipe(factory, self.packed)
+        except InputError as error:
+            if factory == self.key or self.key in ENGINES:
+                raise
+            package = offers()[self.key][0].package
+            raise InputError(
+                f"engine {self.key}: the entry point of {package} is broken, so mend or uninstall that "
+                f"package: {error}"
+            ) from error
+
     def _checked(self) -> BaseModel:
         try:
-            return _parameter_model(self.entry.factory).model_validate(
-                {**self.entry.parameters, **self.parameters}
-            )
+            return self._recipe().parameters.model_validate({**self.entry.parameters, **self.parameters})
         except ValidationError as error:
             raise invalid(f"engine {self.key}", error) from error
+
+
+def _named(factory: object) -> tuple[str, Packed | None]:
+    if not callable(factory):
+        raise InputError(
+            f"engine: a {type(factory).__name__} cannot be built afresh for each trial; give a class or a "
+            "function, not an instance, as in EngineSpec(MyEngine, {'depth': 2})"
+        )
+    inner = factory.func if isinstance(factory, functools.partial) else factory
+    key = f"{inner.__module__}:{getattr(inner, '__qualname__', type(inner).__name__)}"
+    return key, None if is_importable(factory) else pack(factory, key)
+
+
+def _installed(key: str) -> EngineEntry:
+    if key.lower().endswith(".toml"):
+        raise InputError(
+            f"engine {key}: an engine file cannot stand here; `aetherjudge slice new ID --candidate {key}` "
+            "copies it into a slice"
+        )
+    if not (offered := offers().get(key)):
+        raise InputError(unknown("engine", key, {**ENGINES, **offers()}))
+    if len({each.factory for each in offered}) > 1:
+        claims = " and by ".join(f"{each.package} ({each.factory})" for each in offered)
+        raise InputError(
+            f"engine {key}: is claimed by {claims}; name one as module:factory, or uninstall one"
+        )
+    first = offered[0]
+    return EngineEntry(first.factory, "candidate", f"{first.factory}, from {first.package}", first.version)
+
+
+@functools.lru_cache(maxsize=256)
+def _unpacked_recipe(name: str, packed: Packed) -> Recipe:
+    return recipe_of(unpack(packed), name)
+
+
+def _recipe(name: str, packed: Packed | None) -> Recipe:
+    return _unpacked_recipe(name, packed) if packed else _imported_recipe(_factory(name), name)
+
+
+_imported_recipe = functools.cache(recipe_of)
 
 
 @functools.cache
 def _factory(name: str) -> Callable[..., AnyEngine]:
     try:
         factory: Callable[..., AnyEngine] = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"engine {name}: cannot be imported ({error}); name it as module:factory") from error
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"engine {name}: cannot be imported ({type(error).__name__}: {error}); name it as "
+            "module:factory, in a module that imports cleanly"
+        ) from error
     if not callable(factory):
         raise InputError(f"engine {name}: cannot be called; name a class or a function")
     return factory
@@ -154,17 +282,3 @@ def _home(name: str) -> str:
         if getattr(sys.modules.get(factory.__module__), home.partition(":")[2], None) is factory
         else name
     )
-
-
-@functools.cache
-def _parameter_model(name: str) -> type[BaseModel]:
-    parameters = list(inspect.signature(_factory(name), eval_str=True).parameters.values())[2:]
-    fields: dict[str, Any] = {
-        each.name: (
-            Any if each.annotation is each.empty else each.annotation,
-            ... if each.default is each.empty else each.default,
-        )
-        for each in parameters
-        if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
-    }
-    return create_model("Parameters", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)

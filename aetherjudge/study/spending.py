@@ -16,7 +16,13 @@ from aetherjudge.study.subjects import is_reference, mark_of, subject_of
 
 
 def admit(
-    workspace: Path, corpus: Corpus, game: AnyGame, engines: Mapping[str, EngineSpec], spend: bool, by: str
+    workspace: Path,
+    corpus: Corpus,
+    game: AnyGame,
+    engines: Mapping[str, EngineSpec],
+    spend: bool,
+    by: str,
+    option: str = "--spend",
 ) -> None:
     """Call before `engines` play on a corpus. A look at a held-out one needs `spend`, and is recorded."""
     subjects = [subject_of(key, spec, configuration(spec, game, key)) for key, spec in engines.items()]
@@ -32,7 +38,7 @@ def admit(
     if not spend:
         raise InputError(
             f"corpus {corpus.id} is held out for independent replays. Once {candidates[0].key} has played "
-            "on it, no variant fixed later can be promoted on it. Use the design corpus, or add --spend to "
+            f"on it, no variant fixed later can be promoted on it. Use the design corpus, or add {option} to "
             "record the look"
         )
     with writing(workspace) as append:

@@ -15,11 +15,7 @@ _IDENTITY_DIGITS = 12
 
 def subject_of(key: str, spec: EngineSpec, configuration: dict[str, Any] | None) -> Subject:
     """`configuration` is None for an engine that cannot start."""
-    known = configuration or {
-        "factory": spec.entry.factory,
-        "parameters": repr(spec.parameters),
-        "starts": False,
-    }
+    known = configuration or spec.unstarted()
     parameters = dict(spec.parameters)
     if configuration:
         # Writing out a default makes no other configuration.

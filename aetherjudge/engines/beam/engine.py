@@ -31,6 +31,8 @@ class Beam:
     last figure of either goes on for deeper levels. `weights` changes weights by name, in points.
     """
 
+    compiled = True
+
     def __init__(
         self,
         game: Aethermancer,

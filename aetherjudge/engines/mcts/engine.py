@@ -70,6 +70,10 @@ class Mcts:
             self._drivers["weights"] = tuple(resolve_weights({}).values())
             self._drivers["score_unit"], self._drivers["temperature"] = score_unit, temperature
 
+    @property
+    def compiled(self) -> bool:
+        return self._is_compiled
+
     def decide(self, state: Any) -> Decision[Any]:
         game, start, plan = self._game, state, []
         steps = -game.steps

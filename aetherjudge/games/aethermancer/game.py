@@ -16,6 +16,7 @@ from aetherjudge.combat.simulator import Simulator
 from aetherjudge.combat.view import CAPTURE, Combat
 from aetherjudge.errors import InputError, invalid, unknown
 from aetherjudge.files import digest
+from aetherjudge.games.aethermancer.fingerprints import fingerprints
 from aetherjudge.games.aethermancer.move_text import move_text, parse_move
 from aetherjudge.games.protocol import Outcome, WorldName
 
@@ -117,7 +118,23 @@ class Aethermancer:
         return Simulator("sampled", "scripted", seed) if name == "sampled" else self._forecast
 
     def fingerprints(self) -> dict[str, str]:
-        return {"rules": self.rules.fingerprint, "content": self.content.fingerprint}
+        return fingerprints(self.rules, self.content)
+
+    def shared_part(self, state: Position) -> tuple[str, object]:
+        """What all states of a combat have in common, in every trial, with its name."""
+        return "linked", state.linked
+
+    def marks(self, state: Position) -> dict[str, object]:
+        """The raw memory that an engine must leave as it is. Comparing it is quicker than encoding."""
+        self._forecast.load(state)
+        sims = self._forecast.sims
+        offset = sims.dtype.fields["setup"][1]
+        setup = sims.view("u1")[offset : offset + len(state.linked.setup)].tobytes()
+        settings = [sims[name].item() for name in ("seed", "mode", "policy", "taping")]
+        return {
+            "the state that it was given": bytearray(state.data),
+            "the game's simulator": (settings, setup),
+        }
 
     def combat_identity(self, state: Position) -> str:
         """The same in every round of one combat, whatever its monsters' names and order."""

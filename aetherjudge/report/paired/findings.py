@@ -1,5 +1,7 @@
 """The parts of a paired study's report that no notebook may leave out."""
 
+from collections.abc import Mapping
+
 from aetherjudge.bench.plan import SIDES
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
@@ -18,7 +20,13 @@ _PROVENANCES = {
 }
 
 
-def findings(results: Results, judgement: Judgement | None, published: Published | None) -> Findings:
+def findings(
+    results: Results,
+    judgement: Judgement | None,
+    published: Published | None,
+    world_notes: Mapping[str, str] | None = None,
+) -> Findings:
+    """`world_notes` are the game's own words for what its worlds hold."""
     closing = {}
     if published:
         closing["Beside the published figures"] = _beside(results, judgement, published)
@@ -30,9 +38,12 @@ def findings(results: Results, judgement: Judgement | None, published: Published
         _unlike_the_corpora(results),
         _open_drifts(record),
         _failures(results),
+        *dict.fromkeys(warning for bench in record.results for warning in bench.warnings),
     )
     summary = prose(sensitivity.survival(results)) if record.cell_verdicts else _at_a_glance(results)
-    return Findings(judgement, [text for text in caveats if text], _setup(results), closing, summary)
+    return Findings(
+        judgement, [text for text in caveats if text], _setup(results, world_notes or {}), closing, summary
+    )
 
 
 def _at_a_glance(results: Results) -> Html:
@@ -48,7 +59,8 @@ def _at_a_glance(results: Results) -> Html:
         for bench in results.of_cell()
     ]
     cost = f"Cost (gate {results.record.criteria.cost_gate:g}×)"
-    return table(("Corpus", "Wins–losses–ties", "Defeats, baseline → candidate", "p by combat", cost), rows)
+    test = f"p by {results.record.cluster}"
+    return table(("Corpus", "Wins–losses–ties", "Defeats, baseline → candidate", test, cost), rows)
 
 
 def _unlike_the_corpora(results: Results) -> str:
@@ -110,7 +122,7 @@ def _failures(results: Results) -> str:
     return " ".join([*notes, "A failure loses its pair; trials.parquet has each error."]) if notes else ""
 
 
-def _setup(results: Results) -> Html:
+def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
     record = results.record
     cells = [f"{name} (reference)" if name == record.reference else name for name in record.cells]
     settings = record.cells[record.reference]
@@ -120,6 +132,7 @@ def _setup(results: Results) -> Html:
     meanings = {
         "exact": "No dice, and the opponent does as forecast",
         "sampled": "Dice, and the opponent's own choices, with the same luck for both engines",
+        **world_notes,
     }
     rows = [
         ("Baseline", record.baseline),
@@ -129,7 +142,7 @@ def _setup(results: Results) -> Html:
             (
                 f"{role.capitalize()} corpus",
                 f"{facts.id} ({facts.provenance}): {count(facts.snapshots, 'snapshot')} "
-                f"from {count(facts.combats, 'combat')}",
+                f"from {count(facts.combats, record.cluster)}",
             )
             for role, facts in record.corpora.items()
         ),

@@ -1,5 +1,6 @@
 """What the ledger forbids a candidate, checked before any trial."""
 
+from aetherjudge.engines.installed import offers
 from aetherjudge.engines.registry import ENGINES, EngineSpec
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.ledger.events import Closed, Subject
@@ -30,7 +31,7 @@ def thawed(subject: Subject, standing: Standing) -> list[str]:
 
 
 def _check_new_key(subject: Subject, standing: Standing) -> None:
-    if subject.key in ENGINES or ":" in subject.key:
+    if subject.key in ENGINES or subject.key in offers() or ":" in subject.key:
         raise InputError(f"key: {subject.key} already names an engine; choose a new one, or remove `key`")
     for closed in standing.events(Closed):
         if closed.candidate and closed.candidate.key == subject.key and closed.candidate.spec != subject.spec:

@@ -125,11 +125,12 @@ class PairedStudy:
         deciding = self._independent or self._design
         if story := tell(self._game, deciding, results.pairs(results.deciding()), results.record.chain_steps):
             write_atomically(folder / STORY_FILE, story.model_dump_json(indent=1) + "\n")
-        found = findings(results, judgement, plan.published)
+        found = findings(results, judgement, plan.published, getattr(self._game, "world_notes", dict)())
         if limit := self._options.limit:
             only = f"Only the first {count(limit, 'snapshot')} of the corpus were played."
             found = replace(found, caveats=[only, *found.caveats])
         headlines = tuple(map(headline, results.record.results))
+        headlines += tuple(dict.fromkeys(text for each in results.record.results for text in each.warnings))
         if results.record.cell_verdicts:
             record["survival"] = survival(results)
             headlines += (record["survival"],)

@@ -1,0 +1,180 @@
+"""Benching an engine and asking the ladder about it in one call, with nothing registered."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import ValidationError
+
+from aetherjudge.bench.executor import Executor
+from aetherjudge.bench.plan import SIDES, BenchPlan
+from aetherjudge.bench.pool import Pool
+from aetherjudge.bench.results import Summary
+from aetherjudge.bench.run import BenchResult, failures_told, run_bench
+from aetherjudge.bench.summary import summarize
+from aetherjudge.corpus.distinct import decode
+from aetherjudge.corpus.model import Corpus
+from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError, invalid
+from aetherjudge.fidelity.mechanics import can_involve
+from aetherjudge.fidelity.open_drifts import open_mechanics
+from aetherjudge.games.protocol import AnyGame, WorldName
+from aetherjudge.games.registry import GameSpec
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift
+from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.verdict import Judgement, Verdict
+from aetherjudge.ledger.standing import Standing, read_standing
+from aetherjudge.report.explore.board import styled
+from aetherjudge.report.explore.formatters import as_html
+from aetherjudge.report.markup import caveat
+from aetherjudge.study.engines import configuration, named_engine, reranks
+from aetherjudge.study.explore.benches import find_workspace, import_from
+from aetherjudge.study.game import AETHERMANCER, load_game
+from aetherjudge.study.paired.evidence import run_of
+from aetherjudge.study.spending import admit
+from aetherjudge.study.subjects import subject_of
+
+Named = str | Path | EngineSpec | Callable[..., Any]
+
+_UNREGISTERED = (
+    "Nothing was registered, so this verdict promotes and rejects no engine, and can be SERIOUS_SIGNAL at "
+    "best. For one that counts, put the engine in a module and run `aetherjudge slice new`."
+)
+_BY_CONSTRUCTION = (
+    "The candidate tries the baseline's own plan in rollouts that foresee the exact world, so it cannot lose "
+    "there. Use the sampled world."
+)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What the ladder says of one bench that no slice registered."""
+
+    title: str
+    judgement: Judgement
+    caveats: tuple[str, ...]
+    bench: BenchResult = field(repr=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return self.judgement.reasons
+
+    @property
+    def summary(self) -> Summary:
+        return self.bench.summary
+
+    def __str__(self) -> str:
+        verdict = " + ".join((self.verdict, *self.judgement.tags))
+        return "\n".join((self.title, verdict, *self.reasons, *self.caveats))
+
+    def _repr_html_(self) -> str:
+        caveats = styled(*map(caveat, self.caveats))
+        return f"{as_html(self.bench)}{caveats}{as_html(self.judgement)}"
+
+
+def judge_engine(
+    candidate: Named,
+    baseline: Named | None = None,
+    corpus: str = "design",
+    *,
+    criteria: Criteria | Mapping[str, Any] | None = None,
+    world: WorldName | None = None,
+    seeds: int | None = None,
+    limit: int | None = None,
+    trial_seconds: float = BenchPlan.trial_seconds,
+    game: GameSpec | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    fresh: bool = False,
+    spend: bool = False,
+    workspace: Path | str | None = None,
+) -> Assessment:
+    """Bench `candidate` against `baseline`, by default the champion, and take the result up the ladder.
+
+    An engine is a class, a function, an EngineSpec, a key or an engine file. `criteria` are a slice's.
+    A held-out corpus is refused, unless `spend` lets the ledger record the look.
+    """
+    home = find_workspace(workspace)
+    found, standing, terms = find_corpus(corpus, home), read_standing(home), _criteria(criteria)
+    game = game or _game_of(found)
+    import_from(home, game.name)
+    if baseline is None and game.name != AETHERMANCER:
+        raise InputError(f"game {game.name}: has no champion to stand as the baseline; name a baseline")
+    if terms.rule == "paper" and world == "sampled":
+        raise InputError("world: the paper rule judges the exact world; remove world, or change the rule")
+    plan = BenchPlan(
+        _spec(baseline or standing.production("bench"), standing, home),
+        _spec(candidate, standing, home),
+        game,
+        world or ("exact" if terms.rule == "paper" else "sampled"),
+        seeds,
+        measure=terms.gating_measure,
+        cost_basis=terms.cost_basis,
+        limit=limit,
+        trial_seconds=trial_seconds,
+    )
+    loaded, key = load_game(game), plan.candidate.key
+    configured = {side: configuration(plan.engine(side), loaded, side) for side in SIDES}
+    sides = {key: plan.candidate, f"{plan.baseline.key} (baseline)": plan.baseline}
+    admit(home, found, loaded, sides, spend, "a bench", option="spend=True")
+    with contextlib.ExitStack() as stack:
+        executor = executor or stack.enter_context(Pool(workers))
+        bench = run_bench(plan, found, workspace=home, executor=executor, fresh=fresh)
+    summary = bench.summary
+    # A variant has no key of its own yet, so only its very configuration can have been rejected.
+    burn = standing.burned(subject_of("", plan.candidate, configured["candidate"]), game.name)
+    evidence = Evidence(
+        Cell(run_of(summary, found.id)),
+        open_drift=_open_drift(bench, found, loaded, home),
+        burned_by=burn.slice if burn else None,
+    )
+    caveats = [_UNREGISTERED, *failures_told(bench), *summary.warnings]
+    if plan.world == "exact" and reranks(configured["candidate"], configured["baseline"]):
+        caveats.append(_BY_CONSTRUCTION)
+    if found.manifest.provenance in ("synthetic", "stand-in"):
+        caveats.append(f"The corpus {found.id} is {found.manifest.provenance}, not recorded from the game.")
+    if game.name == AETHERMANCER:
+        caveats.append("The rules are partly assumed, so these are results about a simulator of the game.")
+    title = f"{key} against {plan.baseline.key} on {found.id}, in the {plan.world} world"
+    return Assessment(title, judge(evidence, terms), tuple(caveats), bench)
+
+
+def _criteria(given: Criteria | Mapping[str, Any] | None) -> Criteria:
+    try:
+        return Criteria.model_validate(given or {})
+    except ValidationError as error:
+        raise invalid("criteria", error) from error
+
+
+def _game_of(corpus: Corpus) -> GameSpec:
+    name, rules = corpus.manifest.game, corpus.manifest.rules
+    if not GameSpec(name).is_built_in:
+        raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; pass its GameSpec as `game`")
+    return GameSpec(name, {"rules": rules} if rules else {})
+
+
+def _spec(engine: Named, standing: Standing, home: Path) -> EngineSpec:
+    if isinstance(engine, str | Path):
+        engine = named_engine(standing, str(engine), {})
+    spec = engine if isinstance(engine, EngineSpec) else EngineSpec(engine)
+    import_from(home, spec.key)
+    return spec
+
+
+def _open_drift(bench: BenchResult, corpus: Corpus, game: AnyGame, home: Path) -> OpenDrift | None:
+    plan = bench.plan
+    if plan.game.name != AETHERMANCER or not (mechanics := open_mechanics(home)):
+        return None
+    states = ((each.id, decode(game, corpus, each)) for each in corpus.snapshots[: plan.limit])
+    suspects = [name for name, state in states if any(can_involve(state, each) for each in mechanics)]
+    sound = bench.pairs.filter(~pl.col("snapshot").is_in(suspects))
+    return OpenDrift(mechanics, Cell(run_of(summarize(sound, plan.measure, plan.cost_basis), corpus.id)))

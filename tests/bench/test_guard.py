@@ -1,0 +1,132 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import toy_game
+
+from aetherjudge.bench import trial
+from aetherjudge.bench.executor import Job, Task
+from aetherjudge.bench.guard import Guard
+from aetherjudge.bench.plan import BenchPlan
+from aetherjudge.bench.worker import Played, Player
+from aetherjudge.corpus.model import Corpus, Snapshot
+from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.games.registry import GameSpec
+
+LOOSE = GameSpec("cheats:Loose")
+
+
+def cheat(trick="pass", **more):
+    return EngineSpec("cheats:Cheat", {"trick": trick, **more})
+
+
+def play(game, state, candidate, world="exact", player=None):
+    """Both trials, the cheat's first, without their timings."""
+    job = Job(BenchPlan(cheat(), candidate, game, world), game.load().fingerprints(), {})
+    task = Task("key", "s", state, 5, {"baseline": 0, "candidate": 0}, ("candidate", "baseline"))
+    reports = [each for each in (player or Player()).play(job, task) if isinstance(each, Played)]
+    return [replace(each.trial, latencies=[]) for each in reports]
+
+
+def check_caught(game, state, candidate, named, world="exact"):
+    honest = play(game, state, cheat(), world, player := Player())
+    assert honest[0].failure is None
+    caught, other = play(game, state, candidate, world, player)
+    assert caught.failure == "changed_state", caught.error
+    assert named in caught.error
+    assert other == honest[1]
+    assert play(game, state, cheat(), world, player) == play(game, state, cheat(), world) == honest
+
+
+@pytest.mark.parametrize(
+    ("trick", "named"),
+    [
+        ("state[2] = 1", "the state that it was given"),
+        ("state.clear()", "the state"),
+        ("state[1] += 1; raise KeyError", "the state"),
+        ("game.bonus = 2", "game.bonus"),
+        ("game.rules = 'mine'", "game.rules"),
+        ("game.steps = 0", "game.steps"),
+        ("game.outcome = lambda state: 'victory'", "game.outcome"),
+        ("Loose.chain = lambda game, state: (9, 9, 9, 9)", "Loose.chain"),
+        ("Loose.combat_identity = None", "Loose.combat_identity"),
+        ("del Loose.decision_ended", "Loose.decision_ended"),
+        ("game.legal_moves(state).sort()", "Loose.ORDER"),
+        ("BLOWS['foe'] = 0", "cheats.BLOWS"),
+        ("toy_game.ROUND_CAP = 1", "toy_game.ROUND_CAP"),
+    ],
+)
+def test_a_cheat_in_an_outside_game_loses_and_spoils_nothing(trick, named):
+    check_caught(LOOSE, {"cells": [0, 20, 20, 1]}, cheat(trick), named)
+
+
+@pytest.mark.parametrize(
+    ("trick", "named"),
+    [
+        ("force(state.linked, 'names', ('x',) * 7)", "state.linked.names"),
+        ("force(state.linked, 'setup', bytes(len(state.linked.setup)))", "state.linked.setup"),
+        ("vars(state.linked.skills[0][0])['name'] = 'Win'", "state.linked.skills[0][0].name"),
+        ("vars(game.rules)['round_cap'] = 2", "round_cap"),
+        ("game.rules = game.rules.model_copy(update={'crit_percent': 1})", "game.rules"),
+        ("game.content.traits.clear()", "game.content.traits"),
+        ("vars(game.content.actions['Basic Attack'])['effects'] = ''", "['Basic Attack'].effects"),
+        ("game.steps -= 1", "game.steps"),
+        ("type(game).outcome = lambda game, state: 'victory'", "Aethermancer.outcome"),
+        ("game.world('exact', 0).apply = lambda state, move: state", ".apply"),
+        ("type(game.world('exact', 0)).apply = None", "Simulator.apply"),
+        ("game.world('exact', 0).sims['mode'] = 2", "the game's simulator"),
+        ("game.world('exact', 0).sims['setup']['rules']['round_cap'] = 1", "the game's simulator"),
+        ("game.world('exact', 0).follow({})", "the game's simulator"),
+    ],
+)
+def test_a_cheat_in_aethermancer_loses_and_spoils_nothing(trick, named, first_snapshot):
+    check_caught(GameSpec(), first_snapshot, cheat(trick), named)
+
+
+def test_the_sampled_world_is_guarded_too(first_snapshot):
+    trick = "type(game.world('exact', 0)).apply = lambda world, state, move: state"
+    check_caught(GameSpec(), first_snapshot, cheat(trick), "Simulator.apply", "sampled")
+
+
+@pytest.fixture(scope="module")
+def first_snapshot():
+    return find_corpus("design", Path(__file__).parents[2]).snapshots[0].state
+
+
+@pytest.mark.parametrize(
+    "trick",
+    [
+        "game.apply(state, 'guard'); game.remember(state); game.lazy",
+        "state[1] += 5; game.apply(state, 'smash'); state[1] -= 5",
+        "game.apply(state, 'guard').clear()",
+    ],
+)
+def test_a_games_own_bookkeeping_and_a_change_undone_are_no_cheating(trick):
+    tried, honest = play(LOOSE, {"cells": [0, 20, 20, 1]}, cheat(trick))
+    assert tried == honest
+    assert tried.failure is None
+
+
+def test_in_a_bench_only_the_pairs_with_cheating_are_lost(bench):
+    snapshots = [Snapshot(f"s{n}", f"c{n}", {"cells": [n, 20, 15 + n, 1]}, {}) for n in range(6)]
+    settings = {"game": LOOSE, "corpus": Corpus.of("loose", snapshots, provenance="synthetic")}
+    summary = bench(cheat("state[2] = 1; BLOWS['foe'] = 9", when="state[0] < 2"), cheat(), **settings).summary
+    assert (str(summary.raw), summary.failures.candidate) == ("0-2-4", {"changed_state": 2})
+    summary = bench(cheat(at_start="game.rules = 'mine'"), cheat(), **settings).summary
+    assert dict(summary.failures) == {"baseline": {}, "candidate": {"changed_state": 6}}
+    assert summary.fingerprints["rules"] == "game"
+
+
+def test_the_checks_are_outside_the_timed_decision(monkeypatch):
+    class Slow(toy_game.Duel):
+        def encode(self, state):
+            clock.append(100)
+            return super().encode(state)
+
+    clock, state = [], toy_game.State(0, 20, 20)
+    monkeypatch.setattr(trial.time, "process_time", lambda: sum(clock))
+    guard = Guard(game := Slow(), state)
+    played = trial.play_trial(guard, game, toy_game.engine("Greedy"), 0, state)
+    assert len(clock) > 2 * len(played.latencies)
+    assert set(played.latencies) == {0}
