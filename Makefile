@@ -30,7 +30,7 @@ help:
 	@echo "make pins       update constraints.txt after a change to the dependencies"
 
 venv:
-	@$(INSTALL)
+	@$(INSTALL)$(if $(filter slices slice-transfer%,$(MAKECMDGOALS)), --extra spiel)
 
 setup:
 	@$(INSTALL) --all-extras

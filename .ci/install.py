@@ -81,7 +81,9 @@ def main() -> None:
     parser.add_argument("--all-extras", action="store_true", help="install every extra, not only dev")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     offered = set(project["optional-dependencies"])
-    wanted = offered if parser.parse_args().all_extras else {"dev"}
+    parser.add_argument("--extra", action="append", default=[], choices=sorted(offered), help="add this one")
+    arguments = parser.parse_args()
+    wanted = offered if arguments.all_extras else {"dev", *arguments.extra}
     with Path(__file__).open("rb") as lock:
         if sys.platform != "win32":
             import fcntl

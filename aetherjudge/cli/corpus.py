@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
 
-GameOption = Annotated[str | None, typer.Option(help="An outside game, as module:factory.")]
+GameOption = Annotated[
+    str | None, typer.Option(help="Another game: spiel:GAME, or your own as module:factory.")
+]
 
 _MOST_LISTED = 10
 
@@ -25,19 +27,25 @@ def game_of(
     corpus: "Corpus", rules: str | None, named: str | None, content: Path | None = None
 ) -> "GameSpec":
     """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that."""
-    from aetherjudge.games.registry import GAMES, GameSpec
+    from aetherjudge.games.registry import GameSpec
 
     name = named or corpus.manifest.game
-    if named is None and name not in GAMES:
+    if named is None and not GameSpec(name).is_built_in:
         raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game")
-    if ":" in name:
+    return named_game(name, rules or corpus.manifest.rules, content)
+
+
+def named_game(name: str, rules: str | None, content: Path | None = None) -> "GameSpec":
+    from aetherjudge.games.registry import GAMES, GameSpec
+
+    if ":" in name and not GameSpec(name).is_built_in:
         try:
             pkgutil.resolve_name(name)
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(f"game {name}: cannot be imported ({error}); give module:factory") from error
     if content and name not in GAMES:
         raise InputError(f"--content: the outside game {name} has no content tables; leave it out")
-    options = {"rules": rules or corpus.manifest.rules, "content": content and str(content)}
+    options = {"rules": rules, "content": content and str(content)}
     return GameSpec(name, {option: value for option, value in options.items() if value})
 
 
@@ -74,10 +82,10 @@ def distinct(
 
     a, b = find_corpus(first), find_corpus(second)
     shared = overlap(a, b, game_of(a, None, game, content).load())
-    text = f"{a.id} and {b.id} are distinct: they share no combat."
+    text = f"{a.id} and {b.id} are distinct: they share no {a.manifest.cluster}."
     if not shared.distinct:
         text = (
-            f"{a.id} and {b.id} are NOT distinct. Shared combats: {len(shared.combats)}. "
+            f"{a.id} and {b.id} are NOT distinct. Shared {a.manifest.cluster}s: {len(shared.combats)}. "
             f"Identical snapshots: {len(shared.snapshots)}.\n"
         ) + table((a.id, b.id), shared.combats[:_MOST_LISTED])
         if len(shared.combats) > _MOST_LISTED:

@@ -1,68 +1,83 @@
 """`aetherjudge corpus generate` and `corpus regenerate`."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from aetherjudge.cli.options import ContentOption, RulesOption
+from aetherjudge.cli.corpus import GameOption, game_of, named_game
+from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, note, show
 from aetherjudge.errors import InputError, invalid
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from aetherjudge.corpus.model import Corpus
+
+RecipeT = TypeVar("RecipeT", bound="BaseModel")
+
+_AETHERMANCER = "aethermancer"
 
 
 def generate(
     corpus_id: Annotated[str, typer.Argument(metavar="ID", help="The new corpus's id.")],
-    combats: Annotated[int, typer.Option(help="How many combats to play.")] = 50,
+    combats: Annotated[int, typer.Option("--combats", "--games", help="How many to play.")] = 50,
     seed: Annotated[str | None, typer.Option(help="Any text; by default the id.")] = None,
-    stages: Annotated[str, typer.Option(help="`runs` (all tiers, with champions) or `early`.")] = "runs",
+    stages: Annotated[str | None, typer.Option(help="`runs` (all tiers; the default) or `early`.")] = None,
     without: Annotated[
         list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
     ] = None,
-    rules: RulesOption = "game",
+    rules: Annotated[str | None, typer.Option(help="A preset (`game` or `paper`), or a rules file.")] = None,
     content: ContentOption = None,
+    game: GameOption = None,
+    snapshots: Annotated[int | None, typer.Option(help="With --game: snapshots from each game; 1.")] = None,
+    horizon: Annotated[int | None, typer.Option(help="With --game: the moves that a trial lasts.")] = None,
     held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Generate a synthetic corpus: the beam plays drawn combats, and each round is kept."""
-    from pydantic import ValidationError
-
-    from aetherjudge.corpus.generator import Recipe, write_generated
-    from aetherjudge.corpus.storage import corpus_folder
+    """Generate a synthetic corpus: a beam plays, and each round is kept, or in another game the middle."""
+    from aetherjudge.corpus.storage import corpus_folder, readable_corpora
 
     folder = corpus_folder(corpus_id)
     if folder.exists():
         raise InputError(f"{folder}: already exists; choose another id")
-    fields = {
-        "seed": seed or corpus_id,
-        "combats": combats,
-        "stages": stages,
-        "without_species": without or (),
-    }
-    try:
-        recipe = Recipe.model_validate(fields)
-    except ValidationError as error:
-        raise invalid("corpus generate", error) from error
-    _report(
-        write_generated(folder, recipe, rules, progress=True, content=content, held_out=held_out), as_json
-    )
+    fields = {"seed": seed or corpus_id, "combats": combats}
+    ours, theirs = {"stages": stages, "without": without}, {"snapshots": snapshots, "horizon": horizon}
+    spec = named_game(game or _AETHERMANCER, rules, content)
+    for option, value in (theirs if spec.name == _AETHERMANCER else ours).items():
+        if value is not None:
+            raise InputError(f"--{option}: does not apply to {spec.name}; leave it out")
+    if spec.name == _AETHERMANCER:
+        from aetherjudge.corpus.generator import Recipe, write_generated
+
+        recipe = _recipe("corpus generate", Recipe, fields | {"stages": stages, "without_species": without})
+        made = write_generated(
+            folder, recipe, rules or "game", progress=True, content=content, held_out=held_out
+        )
+    else:
+        from aetherjudge.corpus.midgame import MidgameRecipe, write_midgames
+
+        midgames = _recipe("corpus generate", MidgameRecipe, fields | theirs)
+        kin = (spec.name, rules)
+        others = [each for each in readable_corpora()[0] if (each.manifest.game, each.manifest.rules) == kin]
+        made = write_midgames(folder, midgames, spec, others, progress=True, held_out=held_out)
+    _report(made, as_json)
 
 
 def regenerate(
     corpus_id: Annotated[str, typer.Argument(metavar="ID", help="A synthetic corpus.")],
     content: ContentOption = None,
+    game: GameOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Replace a corpus with what its recipe gives under today's rules, content and beam."""
-    from pydantic import ValidationError
-
-    from aetherjudge.corpus.generator import Recipe, write_generated
     from aetherjudge.corpus.storage import corpus_folder, find_corpus
     from aetherjudge.ledger.events import Registered
     from aetherjudge.ledger.standing import read_standing
 
-    manifest = find_corpus(corpus_id).manifest
+    old = find_corpus(corpus_id)
+    manifest = old.manifest
     for registered in read_standing().events(Registered):
         if any(mark.content_hash == manifest.content_hash for mark in registered.corpora.values()):
             raise InputError(
@@ -70,19 +85,47 @@ def regenerate(
             )
     if manifest.recipe is None:
         raise InputError(f"corpus {corpus_id}: was not generated, so it has no recipe; use `corpus generate`")
-    try:
-        recipe = Recipe.model_validate(manifest.recipe)
-    except ValidationError as error:
-        raise invalid(f"corpus {corpus_id}: recipe", error) from error
-    about = manifest.model_dump(include={"description", "slice", "held_out", "excludes_corpus_ids"})
-    folder, rules = corpus_folder(corpus_id), manifest.rules or "game"
-    corpus = write_generated(folder, recipe, rules, replace=True, progress=True, content=content, **about)
+    if game not in (None, manifest.game):
+        raise InputError(
+            f"corpus {corpus_id}: is for {manifest.game}; use `corpus generate` for another game"
+        )
+    _report(_again(corpus_folder(corpus_id), old, manifest.recipe, game, content), as_json)
+
+
+def _again(
+    folder: Path, old: "Corpus", fields: dict[str, Any], game: str | None, content: Path | None
+) -> "Corpus":
+    from aetherjudge.corpus.storage import find_corpus
+
+    manifest, place = old.manifest, f"corpus {old.id}: recipe"
+    about = manifest.model_dump(include={"description", "slice", "held_out"})
+    about |= {"replace": True, "progress": True}
+    if manifest.game != _AETHERMANCER:
+        from aetherjudge.corpus.midgame import MidgameRecipe, write_midgames
+
+        spec, excluded = game_of(old, None, game, content), map(find_corpus, manifest.excludes_corpus_ids)
+        return write_midgames(folder, _recipe(place, MidgameRecipe, fields), spec, list(excluded), **about)
+
+    from aetherjudge.corpus.generator import Recipe, write_generated
+
+    about |= {"content": content, "excludes_corpus_ids": manifest.excludes_corpus_ids}
+    corpus = write_generated(folder, _recipe(place, Recipe, fields), manifest.rules or "game", **about)
     if corpus.manifest.fingerprints["content"] != manifest.fingerprints.get("content"):
         note("The content has changed since it was last made. If it needs your own tables, give --content.")
-    _report(corpus, as_json)
+    return corpus
+
+
+def _recipe(place: str, kind: type[RecipeT], fields: dict[str, Any]) -> RecipeT:
+    from pydantic import ValidationError
+
+    try:
+        return kind.model_validate({name: value for name, value in fields.items() if value is not None})
+    except ValidationError as error:
+        raise invalid(place, error) from error
 
 
 def _report(corpus: "Corpus", as_json: bool) -> None:
-    counts = corpus.manifest.counts
-    text = f"Wrote corpora/{corpus.id} (synthetic). Snapshots: {counts.snapshots}. Combats: {counts.combats}."
-    show(corpus.manifest.model_dump(mode="json"), text, as_json=as_json)
+    manifest, counts = corpus.manifest, corpus.manifest.counts
+    clusters = f"{manifest.cluster.capitalize()}s: {counts.combats}"
+    text = f"Wrote corpora/{corpus.id} (synthetic). Snapshots: {counts.snapshots}. {clusters}."
+    show(manifest.model_dump(mode="json"), text, as_json=as_json)

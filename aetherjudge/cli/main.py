@@ -22,8 +22,8 @@ from aetherjudge.cli import (
     live,
     play,
     power,
-    standin,
     reconcile,
+    standin,
     verify,
 )
 from aetherjudge.cli import slice as slice_

@@ -125,12 +125,13 @@ def _run(ids: list[str], options: "Options", every: bool, as_json: bool) -> None
     from aetherjudge.study.run import run_slice
     from aetherjudge.study.slices import read_slice
 
+    ids = list(dict.fromkeys(n for each in ids for n in (*read_slice(_WORKSPACE, each).plan.parts, each)))
     for each in ids:
         read_slice(_WORKSPACE, each)
     runs = [run_slice(_WORKSPACE, each, options, note) for each in ids]
     records = [each.record | {"report": each.report.as_posix()} for each in runs]
     text = "\n\n".join(_told(record, each.headlines) for record, each in zip(records, runs, strict=True))
-    show({"slices": records} if every else records[0], text, as_json=as_json)
+    show({"slices": records} if every else records[-1], text, as_json=as_json)
 
 
 def _state(listed: dict[str, Any]) -> str:

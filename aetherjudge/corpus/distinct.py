@@ -24,26 +24,28 @@ class Overlap:
 
 
 def overlap(a: Corpus, b: Corpus, game: AnyGame) -> Overlap:
-    """In a game with no `combat_identity`, combats are known to be the same only by a shared state."""
+    """Two combats are the same if they share a state, or if the game's `combat_identity` agrees."""
     ids_by_state: dict[str, list[str]] = {}
-    combats_by_identity: dict[str, set[str]] = {}
+    combats_by_mark: dict[str, set[str]] = {}
     for snapshot in a.snapshots:
         state, identity = identities(game, decode(game, a, snapshot))
         ids_by_state.setdefault(state, []).append(snapshot.id)
-        combats_by_identity.setdefault(identity, set()).add(snapshot.combat)
+        for mark in (state, identity):
+            combats_by_mark.setdefault(mark, set()).add(snapshot.combat)
     snapshots: set[tuple[str, str]] = set()
     combats: set[tuple[str, str]] = set()
     for snapshot in b.snapshots:
         state, identity = identities(game, decode(game, b, snapshot))
         snapshots.update((id, snapshot.id) for id in ids_by_state.get(state, ()))
-        combats.update((combat, snapshot.combat) for combat in combats_by_identity.get(identity, ()))
+        for mark in (state, identity):
+            combats.update((combat, snapshot.combat) for combat in combats_by_mark.get(mark, ()))
     return Overlap(tuple(sorted(snapshots)), tuple(sorted(combats)))
 
 
 def identities(game: AnyGame, state: Any) -> tuple[str, str]:
     """Digests of a state, and of the combat that it belongs to."""
     # Encoding again fills in defaults, so that two spellings of one state agree.
-    exact = digest(game.encode(state))
+    exact = digest(game.state_identity(state) if hasattr(game, "state_identity") else game.encode(state))
     return exact, game.combat_identity(state) if hasattr(game, "combat_identity") else exact
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, with_config
 
 from aetherjudge.files import digest
+from aetherjudge.games.registry import cluster_noun
 
 FORMAT_VERSION = 1
 
@@ -62,6 +63,10 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
     """What a generator needs to make it again."""
     frame_lines: int | None = None
     """For a recording, how many lines of frames it was built from."""
+
+    @property
+    def cluster(self) -> str:
+        return cluster_noun(self.game)
 
 
 @dataclass(frozen=True)

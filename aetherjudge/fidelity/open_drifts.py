@@ -1,14 +1,16 @@
 """The workspace's open P0 and P1 drifts, which make the snapshots that use their mechanics suspect."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.fidelity.crosscheck import Crosscheck
 from aetherjudge.files import read_text, write_atomically
+
+if TYPE_CHECKING:
+    from aetherjudge.fidelity.crosscheck import Crosscheck
 
 FILE = Path("slices") / "drifts.json"
 
@@ -41,7 +43,7 @@ def open_mechanics(workspace: Path) -> tuple[str, ...]:
     return tuple(sorted({drift.mechanic for drift in open_drifts(workspace)}))
 
 
-def record_drifts(workspace: Path, result: Crosscheck) -> None:
+def record_drifts(workspace: Path, result: "Crosscheck") -> None:
     """Open what this check found. A drift closes only when the capture that showed it is cleared."""
     if not (workspace / FILE).parent.is_dir():
         raise InputError(

@@ -20,7 +20,17 @@ class World(Protocol[StateT, MoveT_contra]):
 
 
 class Game(Protocol[StateT, MoveT]):
-    """The rules as an engine may know them. States are immutable."""
+    """The rules as an engine may know them. States are immutable.
+
+    `games.conformance.check_game` tests an implementation. These further members are optional:
+
+    - `start(seed)`: an opening state, from which corpora are generated.
+    - `with_horizon(state, moves)`: the state, in an episode that ends after so many of our moves.
+    - `running_score`: false if `evaluate` says nothing before the end.
+    - `combat_identity(state)`: text that all states of one game share.
+    - `state_identity(state)`: text that is equal for one position, however `encode` spells it.
+    - `describe(state)`, `narrate(world, state, move)`, `facts(state)`, `world_notes()`: for reports.
+    """
 
     chain_steps: tuple[str, ...]
     """The names of the comparison chain's steps. The last is the final score, which STRICT leaves out."""

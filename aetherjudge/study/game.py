@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from aetherjudge.combat.content import load_content
 from aetherjudge.combat.rules import PRESETS, load_rules
 from aetherjudge.errors import InputError
+from aetherjudge.games.aethermancer.fingerprints import fingerprints
 from aetherjudge.games.protocol import AnyGame
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.ledger.events import Registered
@@ -59,7 +61,19 @@ def load_game(spec: GameSpec) -> AnyGame:
 
 def registered_game(workspace: Path, registered: Registered) -> AnyGame:
     """The game that a slice was registered with, as it is today."""
-    plan: dict[str, Any] = registered.plan
-    return load_game(
-        game_spec(workspace, plan.get("game", AETHERMANCER), plan.get("rules"), plan.get("content"))
+    return load_game(_registered_spec(workspace, registered))
+
+
+def registered_fingerprints(workspace: Path, registered: Registered) -> dict[str, str]:
+    """Those of `registered_game`. No kernel is compiled for them: a slice of another game asks too."""
+    spec = _registered_spec(workspace, registered)
+    if spec.name != AETHERMANCER:
+        return load_game(spec).fingerprints()
+    return fingerprints(
+        load_rules(spec.options.get("rules", "game")), load_content(spec.options.get("content"))
     )
+
+
+def _registered_spec(workspace: Path, registered: Registered) -> GameSpec:
+    plan: dict[str, Any] = registered.plan
+    return game_spec(workspace, plan.get("game", AETHERMANCER), plan.get("rules"), plan.get("content"))

@@ -10,6 +10,7 @@ from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.exemplar import compare_with_exemplar, read_exemplars, write_exemplars
 from aetherjudge.bench.league import Ground, play_league
 from aetherjudge.corpus.model import Corpus
+from aetherjudge.engines.registry import ENGINES
 from aetherjudge.errors import InputError
 from aetherjudge.files import write_atomically
 from aetherjudge.games.protocol import WorldName
@@ -43,6 +44,8 @@ def run_league(
     champion, registered = standing.production("bench"), standing.engines()
     configurations, left_out = {}, {}
     for key, spec in registered.items():
+        if key in ENGINES and not ENGINES[key].in_league and key != champion:
+            continue
         try:
             configurations[key] = configuration(spec, loaded, key)
         except InputError as error:

@@ -164,7 +164,9 @@ def test_the_command_plays_every_registered_engine(cli, tmp_path, monkeypatch, r
     monkeypatch.chdir(tmp_path)
     write_corpus(tmp_path / "corpora/design", snapshots, provenance="synthetic")
     found = cli("league", "--seeds", 1, "--workers", 1, "--json").json
-    assert {found["champion"], *(each["key"] for each in found["entrants"])} == set(ENGINES)
+    assert {found["champion"], *(each["key"] for each in found["entrants"])} == set(ENGINES) - {
+        "beam-generic"
+    }
     assert (found["champion"], found["exemplar"]["status"]) == ("beam", "new")
     assert "beam matches the exemplar" in cli("league", "--seeds", 1).out
     write_corpus(tmp_path / "corpora/toy", toy_game.snapshots(), provenance="synthetic", game="toy_game:Duel")

@@ -195,7 +195,9 @@ def _costs(
     by: str,
     label: str,
 ) -> Chart:
-    caption = f"Lines are {_intervals(results)} Only an independent corpus gates. {results.provenance(benches)}"
+    caption = (
+        f"Lines are {_intervals(results)} Only an independent corpus gates. {results.provenance(benches)}"
+    )
     height = 1.05 + len(rows) * (0.2 + 0.16 * len(series))
     with chart(f"cost-by-{by}", f"Cost ratio by {by}, against the gate", caption, height) as made:
         axes = made.panel.subplots()

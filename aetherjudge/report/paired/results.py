@@ -13,6 +13,7 @@ from aetherjudge.corpus.model import Manifest, Provenance
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import read_text
 from aetherjudge.games.protocol import WorldName
+from aetherjudge.games.registry import cluster_noun
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.verdict import Verdict
 from aetherjudge.report.folder import VERDICT_FILE
@@ -90,6 +91,10 @@ class Record(BaseModel, frozen=True):
         return self.game == "aethermancer"
 
     @property
+    def cluster(self) -> str:
+        return cluster_noun(self.game)
+
+    @property
     def rules_label(self) -> str:
         if self.rules_assumed:
             varied = ", and varied by cell" if self.cell_rules else ""
@@ -150,7 +155,7 @@ class Results:
         provenances = {facts.id: facts.provenance for facts in record.corpora.values()}
         samples = dict.fromkeys(
             f"{each.corpus} ({provenances[each.corpus]}), {each.world} world, "
-            f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, 'combat')}"
+            f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, record.cluster)}"
             for each in shown
         )
         candidate = f"{record.candidate} ({shown[0].cell})" if len(cells) == 1 else record.candidate

@@ -10,7 +10,9 @@ from aetherjudge.report.paired.results import BASES, UNITS, Bench, Results
 from aetherjudge.report.paired.wording import estimate, rate, ratio, tally, words
 from aetherjudge.stats.exact import format_p
 
-_BRACKETS = "Tallies are wins–losses–ties. Brackets hold 95% intervals by combat."
+
+def _brackets(results: Results) -> str:
+    return f"Tallies are wins–losses–ties. Brackets hold 95% intervals by {results.record.cluster}."
 
 
 def _defeats(bench: Bench) -> str:
@@ -21,8 +23,9 @@ def bench_table(results: Results, cell: str = "") -> Html:
     """One cell in full, with a column for each corpus."""
     benches, criteria = results.of_cell(cell), results.record.criteria
     measure = "STRICT wins" if criteria.gating_measure == "strict_wins" else "defeats saved"
+    clusters = f"{results.record.cluster}s"
     rows: dict[str, Callable[[Bench], str]] = {
-        "Pairs (combats)": lambda each: f"{each.pairs.finished} ({each.clusters.count})",
+        f"Pairs ({clusters})": lambda each: f"{each.pairs.finished} ({each.clusters.count})",
         "RAW": lambda each: tally(each.raw),
         "STRICT": lambda each: tally(each.strict),
         "Trigger subset, RAW": lambda each: tally(each.trigger),
@@ -30,14 +33,18 @@ def bench_table(results: Results, cell: str = "") -> Html:
         "Defeats, baseline → candidate": _defeats,
         "Defeats delta": lambda each: signed(each.defeats_delta),
         f"Net {measure} a pair": lambda each: estimate(each.clusters.mean_difference, "+.2f"),
-        "Combats better, worse": lambda each: f"{each.clusters.better}, {each.clusters.worse}",
+        f"{clusters.capitalize()} better, worse": lambda each: (
+            f"{each.clusters.better}, {each.clusters.worse}"
+        ),
         "Cluster test, p (the gate)": lambda each: format_p(each.clusters.p_value),
         "Sign test on RAW, p (never a gate)": lambda each: format_p(each.p_value),
         f"Cost ratio {BASES[criteria.cost_basis]}": lambda each: ratio(each.cost.interval),
         "Cost measured in": lambda each: UNITS.get(each.cost.unit or "", NOT_APPLICABLE),
     }
     header = (benches[0].cell, *(each.place.capitalize() for each in benches))
-    return stack(table(header, [(name, *map(row, benches)) for name, row in rows.items()]), prose(_BRACKETS))
+    return stack(
+        table(header, [(name, *map(row, benches)) for name, row in rows.items()]), prose(_brackets(results))
+    )
 
 
 def sweep_table(results: Results) -> Html:
@@ -54,7 +61,7 @@ def sweep_table(results: Results) -> Html:
         )
         for each in results.sweep()
     ]
-    return stack(table(header, rows, labels=2), prose(f"★ marks the reference cell. {_BRACKETS}"))
+    return stack(table(header, rows, labels=2), prose(f"★ marks the reference cell. {_brackets(results)}"))
 
 
 def activity_table(results: Results) -> Html:
@@ -80,7 +87,8 @@ def deciding_steps(results: Results, cell: str = "") -> Html:
     return prose(
         f"On the {bench.role} corpus, {bench.raw.decided} of {count(bench.pairs.finished, 'pair')} were "
         f"decided. The step that decided most was {words(step)}, with {most.decided}. STRICT sets aside "
-        f"{last} ({share(last, bench.raw.decided)}), which only the final score decided."
+        f"{last} ({share(last, bench.raw.decided)}), which only the "
+        f"{words(results.record.chain_steps[-1])} decided."
     )
 
 

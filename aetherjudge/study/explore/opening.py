@@ -14,7 +14,7 @@ from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import read_capture
 from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.registry import GAMES, GameSpec
+from aetherjudge.games.registry import GameSpec
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.explore.fights import Duel, Setting
 from aetherjudge.report.explore.pairs import Pairs
@@ -44,7 +44,7 @@ def open_bench(
     names = (_name(baseline), _name(candidate))
     plan = BenchPlan(_spec(baseline, home), _spec(candidate, home), **settings)
     if "game" not in settings:
-        if (name := found.manifest.game) not in GAMES:
+        if not GameSpec(name := found.manifest.game).is_built_in:
             raise InputError(
                 f"corpus {found.id}: is for the outside game {name!r}; pass its GameSpec as `game`"
             )

@@ -7,7 +7,7 @@ import polars as pl
 
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
-from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal
+from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal, Terms
 from aetherjudge.judge.ladder import judge
 from aetherjudge.report.paired.results import UNITS, CellVerdict, Results
 
@@ -29,7 +29,10 @@ def with_cell_verdicts(results: Results, shared_snapshots: int) -> Results:
 
 
 def _cell(results: Results, name: str) -> Cell:
-    return Cell(**{each.role: run_of(each, each.corpus) for each in results.of_cell(name)})
+    terms = Terms(cluster=results.record.cluster)
+    return Cell(
+        **{each.role: replace(run_of(each, each.corpus), terms=terms) for each in results.of_cell(name)}
+    )
 
 
 def _open_drift(results: Results) -> OpenDrift | None:

@@ -1,0 +1,53 @@
+"""`aetherjudge game`."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from aetherjudge.cli.corpus import named_game
+from aetherjudge.cli.options import ContentOption
+from aetherjudge.cli.output import JsonOption, show
+
+app = typer.Typer(help="Check a game against the Game protocol.", no_args_is_help=True)
+
+
+@app.command()
+def check(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="aethermancer, spiel:GAME or module:factory.")],
+    corpus: Annotated[str | None, typer.Option(metavar="ID", help="Play from its snapshots.")] = None,
+    games: Annotated[int, typer.Option(min=2, help="How many to play.")] = 8,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the moves and the luck.")] = 0,
+    most_moves: Annotated[int, typer.Option(min=1, help="A longer game counts as endless.")] = 5000,
+    rules: Annotated[str | None, typer.Option(help="The factory's `rules`.")] = None,
+    content: ContentOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play a game at random, and check all that the bench relies on. Exits 1 if a clause fails."""
+    from aetherjudge.corpus.distinct import decode
+    from aetherjudge.corpus.storage import find_corpus
+    from aetherjudge.games.conformance import REMEDIES, check_game
+    from aetherjudge.study.game import AETHERMANCER
+
+    game = named_game(name, rules, content).load()
+    states: list[Any] = []
+    if corpus:
+        found = find_corpus(corpus)
+        states = [decode(game, found, snapshot) for snapshot in found.snapshots]
+    elif name == AETHERMANCER:
+        states = _dealt(game, games, seed)
+    result = check_game(game, states, games=games, seed=seed, most_moves=most_moves)
+    played = f"{result.games} random games of {result.moves:,} moves in all"
+    text = f"{name} conforms: none of {len(REMEDIES)} clauses failed in {played}."
+    if not result.holds:
+        text = "\n  ".join([f"{name} does NOT conform, in {played}:", *map(str, result.breaches)])
+    breaches = [asdict(each) | {"remedy": REMEDIES[each.clause]} for each in result.breaches]
+    data = {"game": name, "conforms": result.holds, **asdict(result), "breaches": breaches}
+    show(data, text, as_json=as_json)
+    raise typer.Exit(0 if result.holds else 1)
+
+
+def _dealt(game: Any, combats: int, seed: int) -> list[Any]:
+    from aetherjudge.corpus.generator import Recipe, fights
+
+    return [each.playout.turns[0].state for each in fights(Recipe(seed=str(seed), combats=combats), game)]

@@ -1,0 +1,1 @@
+"""OpenSpiel's games as Games. It needs the extra `spiel`."""

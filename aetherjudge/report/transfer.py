@@ -1,0 +1,75 @@
+"""The report of a transfer: one question, and what each game answered."""
+
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report.folder import REPORT_FILE
+from aetherjudge.report.markup import Html, prose, stack, table
+from aetherjudge.report.page import Findings
+from aetherjudge.report.paired.results import Record
+from aetherjudge.report.paired.wording import estimate, ratio, tally
+from aetherjudge.stats.exact import format_p
+
+_MEASURES = {"strict_wins": "STRICT wins", "defeats_saved": "defeats saved"}
+
+
+class Part(Record, frozen=True):
+    """The verdict.json of one paired slice."""
+
+    slice: str
+    verdict: str | None
+    tags: tuple[str, ...]
+    reasons: tuple[str, ...]
+
+    @property
+    def finding(self) -> str:
+        return " + ".join((self.verdict, *self.tags)) if self.verdict else "a draft, with no verdict"
+
+    @property
+    def headline(self) -> str:
+        return " ".join((f"{self.game}: {self.finding}.", *self.reasons[:1]))
+
+
+def findings(parts: Sequence[Part], judgement: Judgement | None, corrections: Sequence[str]) -> Findings:
+    synthetic = any(facts.provenance == "synthetic" for part in parts for facts in part.corpora.values())
+    label = ["Corpora marked synthetic were generated, not recorded from play."] if synthetic else []
+    return Findings(
+        judgement,
+        caveats=[*corrections, *label],
+        setup=prose(
+            f"This slice reads the results of slices {', '.join(part.slice for part in parts)}. Each has "
+            "its own plan, corpora, entries in the ledger and report."
+        ),
+        closing={"Side by side": _side_by_side(parts)} | {f"Slice {p.slice}": _section(p) for p in parts},
+    )
+
+
+def _side_by_side(parts: Sequence[Part]) -> Html:
+    rows = [
+        (
+            part.game,
+            f"{bench.role} ({part.corpora[bench.role].provenance})",
+            bench.clusters.count,
+            tally(bench.strict),
+            estimate(bench.clusters.mean_difference, "+.2f"),
+            format_p(bench.clusters.p_value),
+            ratio(bench.cost.interval),
+        )
+        for part in parts
+        for bench in part.results
+        if bench.cell == part.reference and bench.role != "sampled"
+    ]
+    header = ("Game", "Corpus", "Clusters", "STRICT", "Net gain a pair", "Cluster p", "Cost ratio")
+    note = "Tallies are the candidate's wins–losses–ties. Brackets hold 95% intervals by cluster."
+    return stack(table(header, rows, labels=2), prose(note))
+
+
+def _section(part: Part) -> Html:
+    criteria = part.criteria
+    terms = (
+        f"{part.candidate} against {part.baseline} in {part.game}: {part.finding}. The gain is in "
+        f"{_MEASURES[criteria.gating_measure]}, and the cost gate is {criteria.cost_gate:g}×."
+    )
+    link = Html('<p><a href="../slice-{}/{}">The full report</a></p>').format(quote(part.slice), REPORT_FILE)
+    return stack(prose(terms, " ".join(part.reasons)), link)
