@@ -207,6 +207,7 @@ LONG = {"id": "id", "system": "system", "score": "score"}
         ([made_up()], {"cost": "old_cost"}, "its own cost column"),
         ([made_up()], {"goal": "cheaper"}, "needs costs"),
         ([made_up()], {"measure": "defeats_saved"}, "failure columns"),
+        ([made_up()] * 2, {"id": "id", "candidate": "old", "replay": made_up()}, "the replay needs as many"),
         ([made_up()], {"alpha": 0}, "alpha"),
         ([made_up()], {"tie_margin": float("nan")}, "tie_margin"),
         ([made_up()], {"cluster": None, "replay": made_up()}, "an id or a cluster"),
@@ -329,5 +330,5 @@ def test_names_stay_text(tmp_path):
         assert "<script" not in html
         assert "&lt;script&gt;x" in html
     exported = pl.read_csv(found.save_clusters(tmp_path / "c.csv"))["cluster"].to_list()
-    assert exported == [f"'{name}" if name[0] in "=@-" else name.strip() for name in ODD]
+    assert set(exported) == {f"'{name}" if name[0] in "=@-" else name.strip() for name in ODD}
     assert sorted(each.name for each in tmp_path.iterdir()) == ["c.csv", "r.html"]

@@ -64,6 +64,8 @@ def read_tables(
     criteria: Criteria,
 ) -> Tables:
     criteria = settled(criteria, scoring, "independent" in sources)
+    if len(set(map(len, sources.values()))) > 1 and systems["baseline"] == systems["candidate"]:
+        raise InputError("each system has a table of its own, so the replay needs as many; give both")
     pairs = {role: decide(read_items(each, systems, scoring), scoring) for role, each in sources.items()}
     files = {
         role: [Path(s).name if is_path(s) else "a frame" for s in each] for role, each in sources.items()
@@ -135,8 +137,8 @@ def _at_odds(tables: Tables, results: Sequence[TableResult]) -> list[str]:
     way = -1 if tables.scoring.lower_is_better else 1
     return [
         f"On the {each.role} table the candidate is {'ahead' if each.clusters.total > 0 else 'behind'} on "
-        f"the count that gates, yet its mean score is {'worse' if each.clusters.total > 0 else 'better'}. The "
-        "verdict counts pairs, and does not weigh the size of a difference."
+        f"the count that gates, yet its mean score is {'worse' if each.clusters.total > 0 else 'better'}. "
+        "The verdict counts pairs, and does not weigh the size of a difference."
         for each in results
         if way * each.mean_difference.value * each.clusters.total < 0
     ]
