@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from aetherjudge.errors import InputError
-from aetherjudge.files import MEGABYTE, MOST_NESTING, check_nesting, decode, read_bytes, too_deep
+from aetherjudge.files import MEGABYTE, MOST_NESTING, check_nesting, decode, loosely, read_bytes, too_deep
 from aetherjudge.sheets import Sheet, check_header, split_lines
 from aetherjudge.tables.table import Table, check_height, listed
 
@@ -19,6 +19,7 @@ MOST_CELLS = 50_000_000
 MOST_UNPACKED = 1024 * MEGABYTE
 
 _MOST_FLAT_KEYS = 50
+_SUMMARIES = ("total", "totals", "grandtotal", "average", "mean")
 _JSON_SCALAR = r'"[^"\\]*"|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null'
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 # Numbers keep their spelling, and an object keeps its repeated keys.
@@ -68,6 +69,11 @@ def _delimited(path: Path, sheet: Sheet, decimal: str | None) -> Table:
     beyond = cells.struct[full].str.replace_all(separator, "", literal=True).str.strip_chars()
     if lines := rows.filter(beyond != "")["line"].to_list():
         raise sheet.stray_cell(lines[0])
+    if rows.height and loosely(label := rows["cells"].struct[0][-1]).rstrip(":") in _SUMMARIES:
+        raise InputError(
+            f"{path}: line {rows['line'][-1]}: {label.strip()!r} looks like a summary of the rows above; "
+            "remove it, or if it is an item, move it up"
+        )
     columns = {name: rows["cells"].struct[place].alias(name) for name, place in named.items()}
     return Table(str(path), columns, lines=rows["line"], delimiter=sheet.delimiter, decimal=decimal)
 

@@ -13,7 +13,6 @@ from aetherjudge.tables.numbers import Numerals
 
 _MOST_PLACES = 3
 _MOST_SHOWN = 40
-_BLANKS = " \t\r\n\xa0\u202f\u2007\u2009\u3000\u200b\ufeff"
 
 
 class Table:
@@ -106,7 +105,7 @@ class Table:
             # pandas holds whole numbers as floats once a column has had a gap.
             cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         try:
-            return cells.cast(pl.String).str.strip_chars(_BLANKS).fill_null("").alias(name)
+            return _as_seen(cells.cast(pl.String)).alias(name)
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"{self.name}: column `{name}` holds {cells.dtype.base_type()} values; use text or numbers"
@@ -147,7 +146,7 @@ class Table:
 
     def _marks_elsewhere(self) -> set[str]:
         texts = (cells.head(1000) for cells in self._cells.values() if cells.dtype == pl.String)
-        columns = (Numerals(cells.str.strip_chars(_BLANKS).fill_null("")) for cells in texts)
+        columns = (Numerals(_as_seen(cells)) for cells in texts)
         return {mark for column in columns if not column.unreadable.any() for mark in column.marks()}
 
     def _refuse(self, mask: pl.Series, cells: pl.Series, cause: str, remedy: str) -> None:
@@ -170,6 +169,14 @@ def listed(unit: str, first: Sequence[int], count: int) -> str:
 def check_height(name: object, rows: int) -> None:
     if rows > MOST_ROWS:
         raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows; use a sample")
+
+
+def _as_seen(cells: pl.Series) -> pl.Series:
+    """Texts that look the same are the same, or a no-break space would split a cluster in two."""
+    if cells.str.contains("[^ -~]").any():
+        cells = cells.str.replace_all(r"\x1b\[[0-9;]*m|[\u200b\ufeff]", "").str.replace_all(r"\p{Zs}", " ")
+        cells = cells.str.normalize("NFC")
+    return cells.str.strip_chars().fill_null("")
 
 
 def _may_be_grouped(cells: pl.Series) -> bool:

@@ -69,6 +69,11 @@ def test_frames_and_parquet_give_the_clean_values(tmp_path):
         assert held(table) == (IDS, SCORES, WON)
 
 
+def test_names_that_look_the_same_are_one_name(read):
+    names = ["a é", "a\xa0é", "a e\u0301", "\x1b[32ma é\x1b[0m", "\u200ba é"]
+    assert read("id,x\n" + "".join(f"{name},1\n" for name in names)).text("id").to_list() == ["a é"] * 5
+
+
 def test_a_pandas_frame_may_mix_types_and_its_gaps_are_named_by_row():
     table = Table.of(pd.DataFrame({"id": [10**20, "a"], "n": [1.0, 2.0], "x": [1, float("nan")]}), "frame")
     assert (table.text("id").to_list(), table.text("n").to_list()) == ([str(10**20), "a"], ["1", "2"])
@@ -105,6 +110,7 @@ def test_numbers_are_read_as_they_were_meant(read, text, decimal, values):
         ("id,x\na,1e999\nb,TRUE", "line 2: `x` is not a finite number"),
         ("id,x\na,#N/A\nb,1\nc,1.2.3", r"lines 2 and 4: `x` is not a number \('#N/A'\)"),
         ("id,x\na,5%\nb,7", "line 3: `x` has no % sign"),
+        ("id,x\na,1\nb,2\nTotal:,3\n", "line 4: 'Total:' looks like a summary"),
         ("id,x\na,1,5", "line 2: a cell lies under no column"),
         ("id,x\na,1\nb", "line 3: fewer cells than the 2 columns"),
         ('x,id\n1,"a\n2,b\n', "line 2: is not CSV"),

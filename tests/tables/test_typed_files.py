@@ -12,7 +12,7 @@ from aetherjudge.combat.rules import load_rules
 from aetherjudge.corpus.storage import read_corpus, write_corpus
 from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import read_capture
-from aetherjudge.files import digest, read_toml
+from aetherjudge.files import digest, read_toml, toml_text
 from aetherjudge.study.slices import read_slice
 
 CLEAN = """kind = "paired"
@@ -88,6 +88,11 @@ def test_a_slip_gives_the_clean_plan_and_its_hash(tmp_path, clean, typed):
 def test_what_cannot_be_mended_is_named_with_its_fix(tmp_path, clean, typed, message):
     with pytest.raises(InputError, match=message):
         plan(tmp_path, CLEAN.replace(clean, typed))
+
+
+def test_a_mended_file_can_be_edited_as_toml(tmp_path):
+    (tmp_path / "t").write_text("a\xa0= TRUE # kept\nb = 0,5\n", encoding="utf-8")
+    assert toml_text(tmp_path / "t") == "a = true # kept\nb = 0.5\n"
 
 
 def test_valid_toml_keeps_its_meaning(tmp_path):
