@@ -81,9 +81,9 @@ class Guard:
 
     def _shared_by(self, state: Any) -> Seal:
         """Over the part of a state that the game keeps in a cache, for other trials to use."""
-        if not hasattr(self.game, "shared_part"):
+        if not hasattr(self.game, "guard_shared"):
             return self._state
-        name, part = self.game.shared_part(state)
+        name, part = self.game.guard_shared(state)
         if id(part) not in self._shared:
             if len(self._shared) >= _MOST_SHARED:
                 self._shared.clear()
@@ -99,7 +99,7 @@ class Guard:
             return "the state or the game, which can no longer be read"
 
     def _marks(self, state: Any) -> dict[str, object]:
-        if hasattr(self.game, "marks"):
-            return dict(self.game.marks(state))
+        if hasattr(self.game, "guard_marks"):
+            return dict(self.game.guard_marks(state))
         # As text, because the encoding may share its lists with the state.
         return {"the state that it was given": repr(self.game.encode(state))}

@@ -276,7 +276,7 @@ def test_terms_chosen_with_the_results_in_sight_promote_nothing(lab, cli):
 def test_an_outside_engines_code_is_its_version_unless_it_declares_one(tmp_path_factory, monkeypatch):
     def fingerprint(source):
         folder = tmp_path_factory.mktemp("engine")
-        (folder / "mine.py").write_text(f"class Engine:\n    def __init__(self, game, rng): ...\n{source}")
+        (folder / "mine.py").write_text(f"class Engine:\n    def decide(self, state): ...\n{source}")
         monkeypatch.syspath_prepend(folder)
         sys.modules.pop("mine", None)
         for cache in (registry._factory, registry._code_digest):

@@ -120,11 +120,11 @@ class Aethermancer:
     def fingerprints(self) -> dict[str, str]:
         return fingerprints(self.rules, self.content)
 
-    def shared_part(self, state: Position) -> tuple[str, object]:
+    def guard_shared(self, state: Position) -> tuple[str, object]:
         """What all states of a combat have in common, in every trial, with its name."""
         return "linked", state.linked
 
-    def marks(self, state: Position) -> dict[str, object]:
+    def guard_marks(self, state: Position) -> dict[str, object]:
         """The raw memory that an engine must leave as it is. Comparing it is quicker than encoding."""
         self._forecast.load(state)
         sims = self._forecast.sims
