@@ -96,7 +96,7 @@ def test_distinct_exits_1_for_a_copied_folder(cli, folder):
     game = ("--game", toy_game.GAME.name)
     copied = cli("corpus", "distinct", "toy", "copy", *game)
     assert copied.code == 1
-    assert "toy and copy are NOT distinct. Shared combats: 3" in copied.out
+    assert "toy and copy are NOT distinct. Shared games: 3" in copied.out
     assert cli("corpus", "distinct", "toy", "corpora/new", *game, "--json").json["distinct"]
 
 

@@ -46,7 +46,7 @@ def test_verdict_diagnostics_gates_and_published_figures_come_in_that_order(html
         "HYPOTHESIS-GENERATING METRICS",
         "(NOT a promotion gate)",
         "One pair, move by move",
-        "Cost and the length of a combat",
+        "Cost and the length of a trial",
         "PROMOTION-GATE",
         'id="gate-table"',
         "Wins, losses and ties",

@@ -84,7 +84,7 @@ def test_a_combat_in_both_corpora_makes_it_inconclusive(folder):
     write_corpus(folder / "corpora/independent", shared, provenance="synthetic", replace=True)
     record = run_slice(folder, "1").record
     assert record["verdict"] == "INCONCLUSIVE"
-    assert "from a combat of the design corpus: 3." in record["reasons"][1]
+    assert "from a game of the design corpus: 3." in record["reasons"][1]
 
 
 def test_the_standard_rule_judges_defeats_and_total_cost_in_the_sampled_world(folder):

@@ -9,7 +9,7 @@ from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
 from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal, Terms
 from aetherjudge.judge.ladder import judge
-from aetherjudge.report.paired.results import UNITS, CellVerdict, Results
+from aetherjudge.report.paired.results import UNITS, CellVerdict, Results, Role
 
 
 def evidence(results: Results, shared_snapshots: int) -> Evidence:
@@ -30,9 +30,12 @@ def with_cell_verdicts(results: Results, shared_snapshots: int) -> Results:
 
 def _cell(results: Results, name: str) -> Cell:
     terms = Terms(cluster=results.record.cluster)
-    return Cell(
-        **{each.role: replace(run_of(each, each.corpus), terms=terms) for each in results.of_cell(name)}
-    )
+    runs = {each.role: replace(run_of(each, each.corpus), terms=terms) for each in results.of_cell(name)}
+    return _by_role(runs)
+
+
+def _by_role(runs: dict[Role, Run]) -> Cell:
+    return Cell(runs["design"], runs.get("independent"), runs.get("sampled"))
 
 
 def _open_drift(results: Results) -> OpenDrift | None:
@@ -43,7 +46,7 @@ def _open_drift(results: Results) -> OpenDrift | None:
         sound = results.pairs(bench).filter(~pl.col("snapshot").is_in(record.suspects[bench.corpus]))
         summary = summarize(sound, record.criteria.gating_measure, record.criteria.cost_basis)
         runs[bench.role] = run_of(summary, bench.corpus)
-    return OpenDrift(record.open_mechanics, Cell(**runs))
+    return OpenDrift(record.open_mechanics, _by_role(runs))
 
 
 def run_of(summary: Summary, corpus: str) -> Run:
