@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from aetherjudge.ledger.events import SURFACES
+from aetherjudge.ledger.events import SURFACES, Closed
 from aetherjudge.ledger.standing import Standing
 from aetherjudge.report.page import template
 
@@ -20,6 +20,9 @@ class Rung:
 
 def render_index(rungs: Sequence[Rung], standing: Standing, league: str | None) -> str:
     kinds = {key: [standing.kind(key, surface) for surface in SURFACES] for key in standing.engines()}
+    # A ledger of other games or of outside results has no use for Aethermancer's engines.
+    games = {each.game for each in standing.events(Closed) if each.game}
+    kinds = kinds if not games or "aethermancer" in games else {}
     still_open = [each.slice for each in standing.open_signals()]
     page = template("index.html.j2")
     return (
