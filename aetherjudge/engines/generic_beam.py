@@ -74,7 +74,7 @@ class GenericBeam:
             beam = [node for _, node in valued[: self._width]]
             if last:
                 break
-        best = sorted(list(found.values())[::-1], key=lambda pair: pair[0], reverse=True)[:k]
+        best = sorted(found.values(), key=lambda pair: pair[0])[::-1][:k]
         plans = tuple(ScoredPlan(node.plan, worth.value, worth.value) for worth, node in best)
         return Ranking(plans, game.steps - steps)
 
