@@ -28,6 +28,7 @@ def generate(
     without: Annotated[
         list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
     ] = None,
+    every: Annotated[int | None, typer.Option(help="Keep one round in so many; 1.")] = None,
     rules: Annotated[str | None, typer.Option(help="A preset (`game` or `paper`), or a rules file.")] = None,
     content: ContentOption = None,
     game: GameOption = None,
@@ -42,8 +43,9 @@ def generate(
     folder = corpus_folder(corpus_id)
     if folder.exists():
         raise InputError(f"{folder}: already exists; choose another id")
-    fields = {"seed": seed or corpus_id, "combats": combats}
-    ours, theirs = {"stages": stages, "without": without}, {"snapshots": snapshots, "horizon": horizon}
+    fields: dict[str, Any] = {"seed": seed or corpus_id, "combats": combats}
+    ours = {"stages": stages, "without": without, "every": every}
+    theirs = {"snapshots": snapshots, "horizon": horizon}
     spec = named_game(game or _AETHERMANCER, rules, content)
     for option, value in (theirs if spec.name == _AETHERMANCER else ours).items():
         if value is not None:
@@ -51,7 +53,8 @@ def generate(
     if spec.name == _AETHERMANCER:
         from aetherjudge.corpus.generator import Recipe, write_generated
 
-        recipe = _recipe("corpus generate", Recipe, fields | {"stages": stages, "without_species": without})
+        fields |= {"stages": stages, "without_species": without, "every": every}
+        recipe = _recipe("corpus generate", Recipe, fields)
         made = write_generated(
             folder, recipe, rules or "game", progress=True, content=content, held_out=held_out
         )

@@ -39,6 +39,8 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     without_species: tuple[str, ...] = ()
     """Left out of parties and packs. A tier's champion is met all the same."""
     strength: Strength = Strength()
+    every: Annotated[int, Field(ge=1, le=30, exclude_if=lambda every: every == 1)] = 1
+    """Keep one round in so many. A combat's rounds are much alike, so more combats buy more evidence."""
 
 
 class Fight(NamedTuple):
@@ -84,7 +86,7 @@ def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list
             snapshots.append(
                 Snapshot(f"{fight.name}/{number}", fight.name, game.encode(state), tags | ending)
             )
-    return snapshots
+    return snapshots[:: recipe.every]
 
 
 def write_generated(

@@ -1,0 +1,1 @@
+"""Distilling the reranker: export candidates, label them, and train students."""

@@ -1,0 +1,1 @@
+"""Fitting engines to generated play. Nothing here sees a stored corpus, or reaches a verdict."""
