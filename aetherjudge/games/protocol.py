@@ -27,6 +27,7 @@ class Game(Protocol[StateT, MoveT]):
     - `start(seed)`: an opening state, from which corpora are generated.
     - `with_horizon(state, moves)`: the state, in an episode that ends after so many of our moves.
     - `running_score`: false if `evaluate` says nothing before the end.
+    - `best_chain(state)`: a chain that no ending reached from this state can exceed.
     - `combat_identity(state)`: text that all states of one game share.
     - `state_identity(state)`: text that is equal for one position, however `encode` spells it.
     - `describe(state)`, `narrate(world, state, move)`, `facts(state)`, `world_notes()`: for reports.

@@ -32,6 +32,8 @@ class Beam:
     """
 
     compiled = True
+    repeatable = True
+    """Its search depends on the state alone, and `decide` plays the first plan of `top_k`."""
 
     def __init__(
         self,

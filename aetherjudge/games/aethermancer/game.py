@@ -1,6 +1,7 @@
 """Aethermancer as a Game."""
 
 import functools
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -75,6 +76,18 @@ class Aethermancer:
             -self.facts(state)["enemy_hp"],
             -header.round if outcome == "victory" else header.round,
             self.evaluate(state),
+        )
+
+    def best_chain(self, state: Position) -> tuple[float, ...]:
+        """A victory in this very round with no further loss: the fallen never return."""
+        header = state.header
+        return (
+            _OUTCOME_RANK["victory"],
+            (header.alive & layout.PARTY).bit_count(),
+            0,
+            0,
+            -header.round,
+            math.inf,
         )
 
     def facts(self, state: Position) -> dict[str, int]:
