@@ -24,7 +24,7 @@ def generate(
     corpus_id: Annotated[str, typer.Argument(metavar="ID", help="The new corpus's id.")],
     combats: Annotated[int, typer.Option("--combats", "--games", help="How many to play.")] = 50,
     seed: Annotated[str | None, typer.Option(help="Any text; by default the id.")] = None,
-    stages: Annotated[str | None, typer.Option(help="`runs` (all tiers; the default) or `early`.")] = None,
+    stages: Annotated[str | None, typer.Option(help="`runs` (the default), `early` or `first`.")] = None,
     without: Annotated[
         list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
     ] = None,

@@ -22,6 +22,7 @@ PLAYER = EngineSpec("beam")
 
 # The (tier, champion) of each combat in turn. A run's biomes have 4, 3 and 3 zones, and a champion ends each.
 STAGES = {
+    "first": ((1, False),),
     "early": ((1, False), (1, False), (2, False)),
     "runs": tuple(
         (tier, zone == zones) for tier, zones in ((1, 4), (2, 3), (3, 3)) for zone in range(1, zones + 1)
@@ -35,7 +36,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
 
     seed: str
     combats: Annotated[int, Field(ge=1, le=100_000)]
-    stages: Literal["early", "runs"] = "runs"
+    stages: Literal["first", "early", "runs"] = "runs"
     without_species: tuple[str, ...] = ()
     """Left out of parties and packs. A tier's champion is met all the same."""
     strength: Strength = Strength()
