@@ -148,12 +148,13 @@ def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
     work, again, flips = record["work"], record.get("reproduction"), record.get("flipped")
     flipped = [] if flips is None else [f"Pairs that flipped: {len(flips)}"]
     flipped += ["  {pair} ({bench}): {was}, now {now}".format(**flip) for flip in (flips or [])[:_MOST_FLIPS]]
+    units = f"{record.get('work_unit', 'pair')}s".capitalize()
     return "\n".join(
         [
             *headlines,
             f"Slice {record['slice']}: {_verdict(record) or 'a draft, with no verdict'}",
             *(f"  {reason}" for reason in record["reasons"]),
-            *([f"Pairs: {work['played']} played, {work['reused']} reused"] if any(work.values()) else []),
+            *([f"{units}: {work['played']} played, {work['reused']} reused"] if any(work.values()) else []),
             *record.get("ledger", {}).get("notes", []),
             *flipped,
             *([again["note"]] if again else []),

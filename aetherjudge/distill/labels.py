@@ -1,14 +1,13 @@
 """The oracle's labels: the beam finishes the fight after each candidate, and the endings are compared."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Literal
 
 from pydantic import BaseModel
 
 from aetherjudge.combat.position import Move, Position
-from aetherjudge.combat.state import PARTY
 from aetherjudge.distill.export import Row, plans_of
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import play_out
@@ -17,7 +16,6 @@ from aetherjudge.games.protocol import AnyEngine, Decision
 Chain = tuple[int, ...]
 Confidence = Literal["high", "medium", "low", "none"]
 _CONFIDENCE: dict[str, Confidence] = {"outcome": "high", "allies_alive": "high", "final_score": "low"}
-_VICTORY = 2
 
 
 class Grade(IntEnum):
@@ -62,7 +60,7 @@ def label(game: Aethermancer, beam: AnyEngine, state: Position, row: Row) -> Lab
 
 def grade(game: Aethermancer, beam: AnyEngine, state: Position, row: Row) -> tuple[Grade, ...]:
     """The `grades` of `label`, which are all that a student learns from, for less work."""
-    finisher = _Finisher(functools.cache(beam.decide))
+    finisher = _Finisher(game, beam)
     chains = []
     for plan in plans_of(state, row.candidates):
         try:
@@ -83,13 +81,11 @@ class _OutdoneError(Exception):
 
 
 class _Finisher:
-    def __init__(self, decide: Callable[[Position], Decision[Move]]) -> None:
-        self._decide = decide
+    def __init__(self, game: Aethermancer, beam: AnyEngine) -> None:
+        self._game, self._decide = game, functools.cache(beam.decide)
         self.best: Chain = ()
 
     def decide(self, state: Position) -> Decision[Move]:
-        # No ally is ever revived, so nothing beats a victory in this round with those still standing.
-        header = state.header
-        if self.best[:-1] > (_VICTORY, (header.alive & PARTY).bit_count(), 0, 0, -header.round):
+        if self.best[:-1] > self._game.best_chain(state)[:-1]:
             raise _OutdoneError
         return self._decide(state)

@@ -26,8 +26,8 @@ def reproduction(recorded: Closed, docket: Docket, outcome: Outcome) -> dict[str
         )
     elif reused:
         note = (
-            f"The digest matches the recorded one, but {count(reused, 'pair')} came from the store; --fresh "
-            "plays all."
+            f"The digest matches the recorded one, but {count(reused, outcome.unit)} came from the store; "
+            "--fresh plays all."
         )
     else:
         note = "The recorded digest was reproduced."

@@ -161,6 +161,7 @@ def _record(slice_: Slice, outcome: Outcome, options: Options) -> dict[str, Any]
         "reasons": list(judgement.reasons) if judgement else [],
         "gates": [asdict(clause) for clause in judgement.gates] if judgement else [],
         "work": outcome.work,
+        **({} if outcome.unit == "pair" else {"work_unit": outcome.unit}),
         **outcome.record,
     }
 
@@ -181,8 +182,9 @@ def _footer(slice_id: str, record: dict[str, Any], options: Options) -> str:
     sentences = [f"The {closed} is entry {entry['entry']} of the ledger."] if entry else []
     sentences += [again["note"]] if again else []
     if any(work.values()):
+        played = count(work["played"], record.get("work_unit", "pair"))
         sentences.append(
-            f"The run that produced these results played {count(work['played'], 'pair')} and reused "
+            f"The run that produced these results played {played} and reused "
             f"{work['reused']:,} from the trial store. To play them all again: "
             f"aetherjudge slice run {slice_id} --fresh{' --draft' if options.draft else ''}"
         )

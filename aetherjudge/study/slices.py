@@ -64,6 +64,8 @@ class Outcome:
     """The main figures, as lines for a terminal."""
     complete: bool = True
     """If not, time ran out, and the notebooks have nothing fair to show."""
+    unit: str = "pair"
+    """What `work` counts."""
 
     # For the ledger's entry: see `ledger.events.Closed`.
     evidence: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ import inspect
 import sys
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import available_cores
 from aetherjudge.bench.run import run_bench
+from aetherjudge.bench.shares import in_shares
 from aetherjudge.bench.summary import summarize
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.engines.registry import EngineSpec
@@ -26,7 +28,6 @@ from aetherjudge.study.calibration import model, simulate
 from aetherjudge.study.calibration.assumptions import of_cases, of_corpora, of_pairs
 from aetherjudge.study.calibration.plan import CalibrationPlan
 from aetherjudge.study.calibration.verdict import judge_calibration
-from aetherjudge.study.calibration.workers import simulate_all
 from aetherjudge.study.engines import configuration
 from aetherjudge.study.game import game_spec, load_game
 from aetherjudge.study.slices import Options, Outcome
@@ -72,7 +73,8 @@ class CalibrationStudy:
     def _simulate(self, cases: list[simulate.Case]) -> list[CaseResult]:
         plan, workers = self._plan, self._options.workers or available_cores()
         interval = 0.1 if sys.stderr.isatty() else 10
-        with closing(simulate_all(cases, plan.studies, plan.seed, plan.alpha, workers)) as results:
+        each = partial(simulate.simulate, studies=plan.studies, seed=plan.seed, alpha=plan.alpha)
+        with closing(in_shares(each, cases, workers)) as results:
             return list(tqdm(results, "Simulating", len(cases), unit="case", mininterval=interval))
 
     def _play(self, folder: Path) -> SelfResult:
