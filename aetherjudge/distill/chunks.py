@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from aetherjudge.corpus.distinct import identities
 from aetherjudge.corpus.generator import Recipe, generate
 from aetherjudge.corpus.model import Corpus, Snapshot
 from aetherjudge.distill.export import BEAM, Row, export
 from aetherjudge.distill.labels import Grade, grade
+from aetherjudge.errors import InputError
 from aetherjudge.files import digest, write_atomically
 from aetherjudge.games.aethermancer.game import Aethermancer
 
@@ -19,10 +19,8 @@ FORMAT_VERSION = 1
 CHUNK_COMBATS = 10
 
 
-class Graded(BaseModel, frozen=True, extra="forbid"):
+class Graded(BaseModel, frozen=True):
     snapshot: Snapshot
-    identities: tuple[str, str]
-    """Of the state and of its combat, as `corpus.distinct` knows them."""
     row: Row
     grades: tuple[Grade, ...]
 
@@ -59,16 +57,17 @@ class Chunk:
             corpus = Corpus.of(corpus.seed, generate(corpus, game), provenance="synthetic")
         snapshots = {each.id: each for each in corpus.snapshots}
         rows = tuple(
-            Graded(
-                snapshot=snapshots[row.snapshot],
-                identities=identities(game, state),
-                row=row,
-                grades=grade(game, beam, state, row),
-            )
+            Graded(snapshot=snapshots[row.snapshot], row=row, grades=grade(game, beam, state, row))
             for state, row in export(game, corpus, self.top_k)
         )
         stored = _Stored(format_version=FORMAT_VERSION, key=self.key, rows=rows)
-        write_atomically(self.path, gzip.compress(stored.model_dump_json().encode(), 3))
+        try:
+            write_atomically(self.path, gzip.compress(stored.model_dump_json().encode(), 3))
+        except OSError as error:
+            raise InputError(
+                f"{self.folder}: labels cannot be stored ({error.strerror}); "
+                "free some space or use a writable workspace, and run again to resume"
+            ) from error
         return rows
 
 

@@ -30,6 +30,10 @@ KINDS = {
     "audit": "aetherjudge.study.audit.plan:AuditPlan",
     "transfer": "aetherjudge.study.transfer.plan:TransferPlan",
     "calibration": "aetherjudge.study.calibration.plan:CalibrationPlan",
+    "export": "aetherjudge.study.distill.plan:ExportPlan",
+    "labels": "aetherjudge.study.distill.plan:LabelsPlan",
+    "students": "aetherjudge.study.distill.plan:StudentsPlan",
+    "curve": "aetherjudge.study.distill.plan:CurvePlan",
 }
 _PRESENTATION = {"title", "notebooks", "parameters", "published"}
 

@@ -1,0 +1,74 @@
+"""The same students without actor id, on more and more generated rows."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from aetherjudge.distill.marks import mark, train_cells
+from aetherjudge.distill.student import FORMULATIONS, fit
+from aetherjudge.distill.table import Table, joined
+from aetherjudge.errors import InputError
+from aetherjudge.files import digest
+from aetherjudge.report.distill.findings import curve_findings
+from aetherjudge.report.distill.results import Curve, Point, Students
+from aetherjudge.study.distill.plan import CurvePlan
+from aetherjudge.study.distill.training import TrainingStudy, marked, picks_digest
+from aetherjudge.study.distill.verdict import judge_cells, passing, size_answer
+from aetherjudge.study.slices import Options, Outcome
+
+
+class CurveStudy(TrainingStudy):
+    def __init__(self, plan: CurvePlan, workspace: Path, options: Options) -> None:
+        super().__init__(plan, workspace, options)
+        self._plan, self._earlier = plan, self.read_record(plan.follows[2], Students)
+
+    def run(self, folder: Path) -> Outcome:
+        plan = self._plan
+        generated = {recipe.seed: self.gather(recipe) for recipe in plan.recipes}
+        independent = self.look()
+        tests = {"design": self.design, "independent": independent}
+        tested = {combat for table in tests.values() if table for combat in table.combats}
+        sources = {seed: table.without(tested) for seed, table in generated.items()}
+        whole = joined(list(sources.values()))
+        if len(whole) <= plan.sizes[-1]:
+            raise InputError(
+                f"sizes: the recipes give only {len(whole):,} rows distinct from the corpora; in a new "
+                "slice, lower the sizes or generate more"
+            )
+        samples = [*(whole.sample(rows) for rows in plan.sizes), whole]
+        students = [train_cells(sample, (False,), plan.iterations, plan.ridge) for sample in samples]
+        points = [
+            Point(rows=len(sample), combats=sample.combat_count, cells=marked(trained, sample, tests))
+            for sample, trained in zip(samples, students, strict=True)
+        ]
+        last, exams = independent or self.design, self.exams(whole, self.design, independent)
+        hashes = [whole.digest, [e.digest for e in exams.values()], [picks_digest(p.cells) for p in points]]
+        record = Curve(
+            trials_digest=digest(hashes),
+            fingerprints=self.fingerprints,
+            rule=plan.rule,
+            training_rows=len(whole),
+            training_combats=whole.combat_count,
+            exams=exams,
+            cells=points[-1].cells,
+            reference=plan.reference,
+            smaller=tuple(points[:-1]),
+            recipes={seed: self._alone(table, tests) for seed, table in sources.items() if table},
+            dropped=len(tested.intersection(c for table in generated.values() for c in table.combats)),
+            growth={
+                cell[0]: mark(last, largest.picks(last.inputs), students[0][cell].picks(last.inputs))
+                for cell, largest in students[-1].items()
+            },
+        )
+        judgement = None
+        if independent:
+            judged, went = judge_cells(record), bool(passing(self._earlier.cells, self._earlier.rule))
+            answer = size_answer(record, plan.follows[2], went)
+            judgement = replace(judged, reasons=(judged.reasons[0], answer, *judged.reasons[1:]))
+        return self.outcome(record, curve_findings(record, judgement, self.earlier_looks()), judgement)
+
+    def _alone(self, table: Table, tests: dict[str, Table | None]) -> Point:
+        plan = self._plan
+        formulation = FORMULATIONS[plan.reference]
+        student = fit(formulation, table, actor_id=False, iterations=plan.iterations, ridge=plan.ridge)
+        cells = marked({(plan.reference, False): student}, table, tests)
+        return Point(rows=len(table), combats=table.combat_count, cells=cells)
