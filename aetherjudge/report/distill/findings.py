@@ -7,10 +7,10 @@ from aetherjudge.distill.student import FORMULATIONS
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
 from aetherjudge.report.distill.frozen import MODEL_LABELLED
-from aetherjudge.report.distill.results import Curve, Published, Students, Trained, percent, points
+from aetherjudge.report.distill.results import Curve, Published, Students, Trained, adjusted, percent, points
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
 from aetherjudge.report.page import Findings
-from aetherjudge.stats.exact import format_p, holm
+from aetherjudge.stats.exact import format_p
 
 _OUR_CHOICE = (
     f"The study lists neither its formulations nor the features of {SCHEMA}. These {len(FORMULATIONS)} "
@@ -60,7 +60,7 @@ def _findings(
 
 
 def _cells(record: Trained, role: str) -> Html:
-    exam, adjusted = record.exams[role], holm([cell.marks[role].p_better for cell in record.cells])
+    exam, p_values = record.exams[role], adjusted(cell.marks[role] for cell in record.cells)
     rows = [
         ("The beam's own", "", percent(exam.beam.accuracy), "", "", f"{exam.beam.strict_accuracy:.1%}"),
         *(
@@ -72,7 +72,7 @@ def _cells(record: Trained, role: str) -> Html:
                 format_p(p),
                 f"{cell.marks[role].strict_accuracy:.1%}",
             )
-            for cell, p in zip(record.cells, adjusted, strict=True)
+            for cell, p in zip(record.cells, p_values, strict=True)
         ),
     ]
     header = ("Cell", "In training", "Accuracy", "Points over the beam", "Adjusted p", "STRICT")
@@ -122,13 +122,13 @@ def _beside(record: Students, published: Published, judgement: Judgement | None)
 
 
 def _growth(record: Curve) -> Html:
-    role, adjusted = list(record.exams)[-1], holm([each.p_better for each in record.growth.values()])
+    role, p_values = list(record.exams)[-1], adjusted(record.growth.values())
     rows = [
         (
             name,
             *(f"{point.cells[at].marks[role].accuracy.value:.1%}" for point in record.points),
             points(growth.gain),
-            format_p(adjusted[at]),
+            format_p(p_values[at]),
         )
         for at, (name, growth) in enumerate(record.growth.items())
     ]

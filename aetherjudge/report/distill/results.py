@@ -1,5 +1,7 @@
 """What each stage of a distillation leaves in its verdict.json."""
 
+import functools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -11,6 +13,7 @@ from aetherjudge.errors import InputError
 from aetherjudge.report.folder import last_verdict
 from aetherjudge.report.markup import count
 from aetherjudge.report.paired.wording import estimate
+from aetherjudge.stats.exact import holm
 from aetherjudge.stats.intervals import Estimate
 
 CANDIDATES_FILE = "candidates.jsonl"
@@ -182,6 +185,15 @@ class Curve(Trained, frozen=True):
     @property
     def points(self) -> tuple[Point, ...]:
         return *self.smaller, Point(rows=self.training_rows, combats=self.training_combats, cells=self.cells)
+
+
+def adjusted(marks: Iterable[Marks]) -> list[float]:
+    """The p of each gain, after Holm's adjustment."""
+    return _holm(tuple(each.p_better for each in marks))
+
+
+# statsmodels collects garbage on every call, which takes longer than training a student.
+_holm = functools.cache(holm)
 
 
 def percent(figure: Estimate) -> str:

@@ -44,10 +44,11 @@ class StageStudy:
 
     def read_export(self, slice_id: str) -> tuple[Export, Corpus, list[Row]]:
         """Refuses an export that today's game, beam and corpus would not give."""
+        today = dict(self.fingerprints)
         export = self.read_record(slice_id, Export)
         corpus = find_corpus(export.corpus.id, self.workspace)
-        self.fingerprints["corpus"] = corpus.manifest.content_hash
-        if changed := moved(export.fingerprints, self.fingerprints):
+        today["corpus"] = self.fingerprints["corpus"] = corpus.manifest.content_hash
+        if changed := moved(export.fingerprints, today):
             raise InputError(
                 f"follows: slice {slice_id} exported under other terms ({', '.join(changed)}); "
                 "restore them, or follow a new export"

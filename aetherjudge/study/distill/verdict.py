@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from aetherjudge.judge.clauses import FALSIFYING_P
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.judge.verdict import Clause, Judgement, Verdict
-from aetherjudge.report.distill.results import Cell, Curve, Rule, Trained, points
+from aetherjudge.report.distill.results import Cell, Curve, Rule, Trained, adjusted, points
 from aetherjudge.report.markup import count
-from aetherjudge.stats.exact import format_p, holm
+from aetherjudge.stats.exact import format_p
 
 
 def passing(cells: Sequence[Cell], rule: Rule) -> list[Cell]:
@@ -44,7 +44,7 @@ def judge_cells(record: Trained) -> Judgement:
 
 def size_answer(curve: Curve, earlier: str, earlier_went: bool) -> str:
     smallest, rule = curve.smaller[0], curve.rule
-    grown = sum(p <= rule.alpha for p in holm([each.p_better for each in curve.growth.values()]))
+    grown = sum(p <= rule.alpha for p in adjusted(curve.growth.values()))
     if earlier_went:
         answer = f"The question does not arise here: slice {earlier} was a GO already."
     elif passing(smallest.cells, rule):
@@ -63,7 +63,7 @@ def size_answer(curve: Curve, earlier: str, earlier_went: bool) -> str:
 
 
 def _adjusted(cells: Sequence[Cell]) -> list[float]:
-    return holm([cell.marks["independent"].p_better for cell in cells])
+    return adjusted(cell.marks["independent"] for cell in cells)
 
 
 def _tests(cells: Sequence[Cell], rule: Rule) -> dict[tuple[str, str], list[bool]]:
