@@ -82,6 +82,9 @@ AUDITS: dict[str, AuditEntry] = {
         "aetherjudge.audits.perfect_forecast:foresight",
         "aetherjudge.audits.perfect_forecast:foresight_finding",
     ),
+    "headroom": AuditEntry(
+        "Headroom", "aetherjudge.audits.headroom:headroom", "aetherjudge.audits.headroom:finding"
+    ),
     "damage-debt": AuditEntry(
         "Damage debt",
         "aetherjudge.audits.damage_debt:damage_debt",

@@ -55,6 +55,14 @@ ENGINES = {
         "The reranker, skipped whenever the beam is sure",
         parameters={"top_k": 2, "early_exit": "dominance", "margin": 6},
     ),
+    "beam-rerank-lean-v1": EngineEntry(
+        "aetherjudge.engines.lean_rerank:LeanRerank", "candidate", "The reranker's choices, for less work"
+    ),
+    "beam-rerank-sampled-v1": EngineEntry(
+        "aetherjudge.engines.sampled_rerank:SampledRerank",
+        "candidate",
+        "The beam's best plans, each tried against sampled futures",
+    ),
     "beam-antiwaste-v1": EngineEntry(
         "aetherjudge.engines.antiwaste:AntiWaste", "candidate", "The beam, less wasteful Flasks and Whips"
     ),
