@@ -14,7 +14,7 @@ from aetherjudge.errors import InputError, invalid
 
 def weights(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write them.")] = Path("weights.json"),
-    generations: Annotated[int | None, typer.Option(help="How many the search runs; 40.")] = None,
+    generations: Annotated[int | None, typer.Option(help="How many the search runs; 32.")] = None,
     population: Annotated[int | None, typer.Option(help="Variants in each generation; 80.")] = None,
     combats: Annotated[int | None, typer.Option(help="Played by each variant; 20.")] = None,
     width: Annotated[int | None, typer.Option(help="Of the narrow beam that plays them; 3.")] = None,
@@ -25,7 +25,7 @@ def weights(
     replace: Annotated[bool, typer.Option("--replace", help="Write over the file if it exists.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Search the score's weights on freshly dealt combats. The defaults take about 13 CPU-minutes."""
+    """Search the score's weights on freshly dealt combats. The defaults take about 11 CPU-minutes."""
     from pydantic import ValidationError
 
     from aetherjudge.bench.pool import available_cores

@@ -69,6 +69,9 @@ ENGINES = {
     "beam-debt-v1": EngineEntry(
         "aetherjudge.engines.debt:DebtPenalty", "candidate", "The beam, with a penalty on damage debt"
     ),
+    "beam-tuned-v1": EngineEntry(
+        "aetherjudge.engines.tuned:TunedBeam", "candidate", "The beam, with weights found by a search"
+    ),
     "mcts-archive": EngineEntry(
         "aetherjudge.engines.mcts.engine:Mcts",
         "archive",

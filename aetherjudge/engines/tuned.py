@@ -27,7 +27,6 @@ class TunedWeights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     fingerprints: dict[str, str] = {}
     variants: int = 0
     combats_dealt: int = 0
-    steps: int = 0
     fitness: tuple[float, ...] = ()
     """By generation: the mean grade of the distribution's mean."""
     start_fitness: tuple[float, ...] = ()

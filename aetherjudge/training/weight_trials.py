@@ -41,7 +41,6 @@ class Heat(NamedTuple):
 class Graded(NamedTuple):
     grade: float
     won: bool
-    steps: int
 
 
 PlayHeats = Callable[[Sequence[Heat]], list[list[Graded]]]
@@ -70,8 +69,7 @@ def play_heat(heat: Heat) -> list[Graded]:
     rng, results = np.random.default_rng(0), []
     for weights in heat.variants:
         played = play_out(game, world, Beam(game, rng, weights=dict(weights), **heat.beam), opening)
-        steps = sum(turn.decision.steps or 0 for turn in played.turns)
-        results.append(Graded(grade(game, opening, played.final), played.outcome == "victory", steps))
+        results.append(Graded(grade(game, opening, played.final), played.outcome == "victory"))
     return results
 
 

@@ -23,7 +23,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """All that decides a search, beside the game and the optimiser's version."""
 
     seed: str = "weights-1"
-    generations: Annotated[int, Field(ge=1, le=10_000)] = 40
+    generations: Annotated[int, Field(ge=1, le=10_000)] = 32
     population: Annotated[int, Field(ge=_SCOUTS, le=10_000)] = 80
     combats: Annotated[int, Field(ge=1, le=10_000)] = 20
     """Played by every variant of a generation."""
@@ -77,8 +77,8 @@ def search_weights(
             *grades, of_mean, of_start = arena.grades([*variants, mean, start])
             costs = recipe.pull * np.square(places).sum(axis=1) - grades
             strategy.tell(places, costs.tolist())
-            fitness.append(round(of_mean, 4))
-            start_fitness.append(round(of_start, 4))
+            fitness.append(round(of_mean, 3))
+            start_fitness.append(round(of_start, 3))
     return TunedWeights(
         format=1,
         weights=weights_at(strategy.mean, recipe.start),
@@ -87,19 +87,18 @@ def search_weights(
         fingerprints=fingerprints,
         variants=recipe.generations * recipe.population,
         combats_dealt=arena.dealt,
-        steps=arena.steps,
         fitness=tuple(fitness),
         start_fitness=tuple(start_fitness),
     )
 
 
 class _Arena:
-    """Deals each combat once, and counts the work done."""
+    """Deals each combat once, and counts them."""
 
     def __init__(self, recipe: Recipe, rules: str, content: Path | None, play: PlayHeats) -> None:
         self._recipe, self._play = recipe, play
         self._heat = Heat(recipe.seed, 0, (), recipe.beam, rules, content)
-        self.dealt = self.steps = 0
+        self.dealt = 0
 
     def grades(self, variants: Sequence[Mapping[str, float]]) -> list[float]:
         """Each variant's mean grade on the same fresh combats.
@@ -121,9 +120,7 @@ class _Arena:
         return [float(mean) for mean in np.mean(table, axis=0)]
 
     def _run(self, numbers: Sequence[int], variants: Sequence[Mapping[str, float]]) -> list[list[Graded]]:
-        results = self._play([self._heat._replace(number=number, variants=variants) for number in numbers])
-        self.steps += sum(each.steps for row in results for each in row)
-        return results
+        return self._play([self._heat._replace(number=number, variants=variants) for number in numbers])
 
 
 def _import_cma() -> Any:
