@@ -61,8 +61,8 @@ def shares(frame: pl.DataFrame) -> dict[str, Estimate | None]:
     """Of the baseline's defeats: those that each saves, and the search's less the defeats that it causes."""
     defeats, left = frame.filter("lost"), _ratio(frame, "search_lost", "lost")
     net = left and Estimate(1 - left.value)
-    # With no defeat left, the ratio's interval shrinks to a point, which would claim certainty.
-    if left and left.value and left.low is not None and left.high is not None:
+    # If no defeat is left, or none changed, the interval shrinks to a point, which would claim certainty.
+    if left and left.low is not None and left.high is not None and left.low < left.high:
         net = Estimate(1 - left.value, 1 - left.high, 1 - left.low)
     return {
         "net_saved_by_search": net,

@@ -97,7 +97,7 @@ class SampledRerank:
         for number in range(len(grades), futures):
             if number not in self._futures:
                 self._futures[number] = self._game.world("sampled", self._seeds[number])
-            fight = play_out(self._game, self._futures[number], self._rollout, state, forced=plan)
+            fight = play_out(self._game, self._futures[number], self._rollout, state, plan, timed=False)
             self._steps += sum((turn.decision.steps or 0) + len(turn.played) for turn in fight.turns)
             margin = self._game.evaluate(fight.final)
             outcome = 1 if fight.outcome == "victory" else -1

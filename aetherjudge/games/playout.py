@@ -36,16 +36,20 @@ def play_out(
     engine: Engine[StateT, MoveT],
     state: StateT,
     forced: Sequence[MoveT] = (),
+    *,
+    timed: bool = True,
 ) -> Playout[StateT, MoveT]:
     """Let the engine make every decision, but for a `forced` first plan.
 
-    The engine is asked again when chance makes its next move illegal, or its plan stops short.
+    The engine is asked again when chance makes its next move illegal, or its plan stops short. Reading the
+    clock is a system call, which a quick rollout may spare: without `timed`, every `cpu_seconds` is 0.
     """
+    clock = time.process_time if timed else lambda: 0.0
     turns: list[Turn[StateT, MoveT]] = []
     while (outcome := game.outcome(state)) is None:
-        began = time.process_time()
+        began = clock()
         decision = Decision(tuple(forced), 0) if forced and not turns else engine.decide(state)
-        seconds = time.process_time() - began
+        seconds = clock() - began
         if not decision.plan:
             raise IllegalPlanError("the plan has no move")
         start, played = state, []

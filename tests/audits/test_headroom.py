@@ -28,7 +28,9 @@ def test_a_weak_baseline_leaves_room_and_the_oracle_plays_only_its_defeats():
 def test_an_engine_meets_the_same_luck_as_itself_and_saves_nothing():
     frame = audit(baseline="heuristic-baseline", engine="heuristic-baseline")
     assert frame["lost"].to_list() == frame["search_lost"].to_list()
-    assert find("headroom", frame).figures["net_saved_by_search"] == 0
+    figures = find("headroom", frame).figures
+    assert figures["net_saved_by_search"] == 0
+    assert "net_saved_by_search_high" not in figures
 
 
 def test_the_net_share_pays_for_defeats_caused_and_leaves_out_trials_not_searched():
