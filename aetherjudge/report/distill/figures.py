@@ -21,7 +21,7 @@ def gains(record: Students) -> Chart:
     caption = f"Bars are 95% intervals by combat, not adjusted for the number of cells. {record.provenance}"
     names = list(dict.fromkeys(cell.formulation for cell in record.cells))
     with chart("gains", "Each student's top-1 accuracy, less the beam's own", caption, 3.6) as made:
-        panels = made.panel.subplots(1, len(record.exams), sharex=True, sharey=True, squeeze=False)[0]
+        panels = made.panel.subplots(1, len(record.exams), sharey=True, squeeze=False)[0]
         for axes, (role, exam) in zip(panels, record.exams.items(), strict=True):
             for actor_id, (colour, marker) in enumerate(style.SERIES[1:]):
                 found = [cell.marks[role].gain for cell in record.cells if cell.actor_id == actor_id]
