@@ -122,8 +122,9 @@ def test_a_win_that_the_oracle_foresees_comes_true_whatever_the_dice(game):
 
 
 def test_the_oracle_cannot_be_built_as_an_engine(game):
-    with pytest.raises(InputError, match="only in audits"):
-        EngineSpec("aetherjudge.audits.perfect_forecast:PerfectForecast").configuration(game)
+    for parameters in ({}, {"world": 0}):
+        with pytest.raises(InputError, match="world"):
+            EngineSpec("aetherjudge.audits.perfect_forecast:PerfectForecast", parameters).configuration(game)
 
 
 def test_foresight_is_worth_nothing_where_the_forecast_is_right(game):
