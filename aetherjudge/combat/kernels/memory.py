@@ -8,7 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic
 
 from aetherjudge.combat.jit import kernel
@@ -46,6 +46,7 @@ copy: Callable[[Record, Record], None] = intrinsic(_copy)
 clear: Callable[[Record], None] = intrinsic(_clear)
 equal: Callable[[Record, Record], bool] = intrinsic(_equal)
 lowest_bit: Callable[[int], int] = trailing_zeros
+_zeros_above: Callable[[int], int] = leading_zeros
 
 
 @kernel
@@ -62,6 +63,11 @@ def only(index: int) -> int:
 @kernel
 def first(bits: int) -> int:
     return lowest_bit(bits) if bits else -1
+
+
+@kernel
+def highest_bit(bits: int) -> int:
+    return 63 - _zeros_above(bits)
 
 
 @kernel

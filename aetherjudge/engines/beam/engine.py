@@ -56,8 +56,9 @@ class Beam:
         if not isinstance(game, Aethermancer):
             raise InputError("engine beam plays only Aethermancer; choose an engine for this game")
         prepare(beam_search)
-        self.details = {"weights": resolve_weights(weights or {})}
+        self.details: dict[str, Any] = {"weights": resolve_weights(weights or {})}
         self._simulator = Simulator(chance, forecast)
+        self._referee = Simulator() if chance == "expected" else None
         self._buffers = _buffers(max(*widths, *inner_widths))
         self._searches: Any = np.zeros(1, dtype_of(Search))
         settings = {
@@ -95,8 +96,19 @@ class Beam:
             plan = search["plans"][number]
             moves = plan["node"]["moves"][: plan["node"]["length"]].tolist()
             scores = int(plan["score"]) / POINT, int(plan["leaf_score"]) / POINT
-            plans.append(ScoredPlan(tuple(map(Move.unpack, moves)), *scores))
+            plans.append(ScoredPlan(self._playable(state, tuple(map(Move.unpack, moves))), *scores))
         return Ranking(tuple(plans), int(search["steps"]))
+
+    def _playable(self, state: Position, plan: tuple[Move, ...]) -> tuple[Move, ...]:
+        """Expected damage can set off what no real hit does, and so pay for a move that cannot be made."""
+        if self._referee is None:
+            return plan
+        for made, move in enumerate(plan[:-1], 1):
+            state = self._referee.apply(state, move)
+            self._search["steps"] += 1
+            if plan[made] not in self._referee.legal_moves(state):
+                return plan[:made]
+        return plan
 
 
 @functools.lru_cache(maxsize=4)

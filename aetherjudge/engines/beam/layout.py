@@ -7,6 +7,7 @@ from aetherjudge.combat.scratch import MAX_MOVES
 from aetherjudge.combat.state import State
 from aetherjudge.engines.scoring.score import Terms
 from aetherjudge.engines.scoring.weights import Weights
+from aetherjudge.engines.value.layout import Net
 
 MAX_PLAN = 32
 MAX_PLANS = 256
@@ -50,6 +51,7 @@ class Search(Record):
     tail_rounds: I32
     tail_margin: I64
     leaf_share: I32
+    net: Net
 
     steps: I64
     tail_used: I8

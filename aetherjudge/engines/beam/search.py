@@ -11,6 +11,8 @@ from aetherjudge.combat.state import AETHERMANCER_SLOT, ENEMY_SIDE, FIRST_ENEMY,
 from aetherjudge.engines.beam.layout import MAX_PLAN, MAX_TAPER, OPEN, UNNUMBERED, Node, Search
 from aetherjudge.engines.beam.selection import index_of, select_survivors, sort_descending, sort_key
 from aetherjudge.engines.scoring.score import score
+from aetherjudge.engines.value.features import survey
+from aetherjudge.engines.value.network import learned_score
 
 
 @kernel
@@ -41,6 +43,8 @@ def _grow(parent: Node, child: Node, sim: Sim, search: Search, move: int) -> boo
     search.steps += 1
     finished = after.outcome != 0 or after.round != before.round
     child.score = score(after, sim, search.weights, search.terms, finished)
+    if finished and search.net.in_use:
+        child.score = learned_score(after, sim, search.net, child.score)
     if parent.bucket == OTHER or not search.lineage:
         child.bucket = _bucket(before, after, sim, move)
     if parent.plan == OPEN:
@@ -165,6 +169,8 @@ def beam_search(
     sim, search, root = sims[0], searches[0], beam[0]
     search.steps = search.plan_count = search.tail_used = 0
     copy(root.state, states[0])
+    if search.net.in_use:
+        survey(root.state, sim, search.net)
     root.score, root.plan, root.bucket, root.length = 0, OPEN, OTHER, 0
     count = 1
     for depth in range(1, search.lookahead + 1):

@@ -3,15 +3,18 @@
 import math
 
 from aetherjudge.combat.jit import entry, kernel
-from aetherjudge.combat.kernels.memory import copy
+from aetherjudge.combat.kernels.memory import copy, has
 from aetherjudge.combat.kernels.moves import list_moves
 from aetherjudge.combat.kernels.turns import play
 from aetherjudge.combat.records import I64, Record
 from aetherjudge.combat.scratch import Sim
-from aetherjudge.combat.state import State
+from aetherjudge.combat.state import AETHERMANCER_SLOT, VICTORY, State
 from aetherjudge.engines.mcts.tree import F64, NONE, Edge, Node, Tree, add_node, back_up, choose, descend
 from aetherjudge.engines.scoring.score import Terms, score
 from aetherjudge.engines.scoring.weights import POINT, Weights
+from aetherjudge.engines.value.features import survey
+from aetherjudge.engines.value.layout import ONE, Net
+from aetherjudge.engines.value.network import value
 
 VALUE_SCALE = 30.0
 
@@ -22,10 +25,13 @@ class Driver(Record):
     score_unit: F64
     temperature: F64
     """Of the prior, in points; 0 for a uniform one."""
+    net: Net
     steps: I64
     root_score: I64
     terms: Terms
     tried: State
+    finishing: State
+    best: State
 
 
 @kernel
@@ -35,10 +41,43 @@ def _points(s: State, sim: Sim, driver: Driver) -> float:
 
 
 @kernel
+def _is_opening(s: State) -> bool:
+    """Whether no ally has had its turn in this round."""
+    for slot in range(AETHERMANCER_SLOT):
+        if has(s.alive, slot) and not s.units[slot].turns_left:
+            return False
+    return True
+
+
+@kernel
+def _learned(s: State, sim: Sim, driver: Driver) -> float:
+    """The network's value at the next round's start, reached by the moves that score best at once."""
+    end = driver.finishing
+    copy(end, s)
+    while not end.outcome and not _is_opening(end):
+        best = 0.0
+        for index in range(list_moves(end, sim)):
+            copy(driver.tried, end)
+            play(driver.tried, sim, sim.moves[index])
+            driver.steps += 1
+            points = _points(driver.tried, sim, driver)
+            if index == 0 or points > best:
+                best = points
+                copy(driver.best, driver.tried)
+        copy(end, driver.best)
+    if end.outcome:
+        return 1.0 if end.outcome == VICTORY else -1.0
+    return math.tanh(value(end, sim, driver.net) / ONE)
+
+
+@kernel
 def _add(s: State, sim: Sim, driver: Driver, nodes: list[Node], edges: list[Edge], parent_edge: int) -> None:
-    value = math.tanh(_points(s, sim, driver) / driver.score_unit / VALUE_SCALE)
+    if driver.net.in_use:
+        worth = _learned(s, sim, driver)
+    else:
+        worth = math.tanh(_points(s, sim, driver) / driver.score_unit / VALUE_SCALE)
     count = list_moves(s, sim)
-    node = nodes[add_node(driver.tree, nodes, edges, parent_edge, value, count)]
+    node = nodes[add_node(driver.tree, nodes, edges, parent_edge, worth, count)]
     for index in range(count):
         edges[node.start + index].move = sim.moves[index]
 
@@ -68,6 +107,8 @@ def mcts_search(
     driver.steps = driver.tree.node_count = driver.tree.edge_count = 0
     copy(states[0], roots[0])
     driver.root_score = score(states[0], sim, driver.weights, driver.terms, False)
+    if driver.net.in_use:
+        survey(states[0], sim, driver.net)
     _add(states[0], sim, driver, nodes, edges, NONE)
     if nodes[0].end == 1:
         return edges[0].move

@@ -53,7 +53,7 @@ class Mcts:
         self._value, self._prior = _function(value), _function(prior)
         self._has_score = isinstance(game, Aethermancer)
         self._is_compiled = self._has_score and not (value or prior)
-        self.details = {"weights": resolve_weights({})} if self._has_score else None
+        self.details: dict[str, Any] | None = {"weights": resolve_weights({})} if self._has_score else None
         prepare(
             *(
                 [mcts_search]

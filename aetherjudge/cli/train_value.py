@@ -1,0 +1,44 @@
+"""`aetherjudge train value`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, note, show
+from aetherjudge.errors import InputError, invalid
+
+
+def value(
+    output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("value.json"),
+    seed: Annotated[str | None, typer.Option(help="Any text. It names the training combats.")] = None,
+    generations: Annotated[int | None, typer.Option(help="Turns of playing and fitting.")] = None,
+    combats: Annotated[int | None, typer.Option(help="Combats to deal in each generation.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train the value network on generated play. The defaults are the shipped network's recipe."""
+    if output.exists() or not output.parent.is_dir():
+        fault = "already exists" if output.exists() else "is in no existing folder"
+        raise InputError(f"{output}: {fault}; give another --output")
+
+    from pydantic import ValidationError
+
+    from aetherjudge.bench.pool import available_cores
+    from aetherjudge.files import write_atomically
+    from aetherjudge.training.value import CACHE, ValueRecipe, train_value
+
+    given = {"seed": seed, "generations": generations, "combats": combats}
+    try:
+        recipe = ValueRecipe.model_validate({name: each for name, each in given.items() if each is not None})
+    except ValidationError as error:
+        raise invalid("train value", error) from error
+    net = train_value(recipe, workers or available_cores(), CACHE, note)
+    write_atomically(output, json.dumps(net.model_dump(mode="json")) + "\n")
+    show(
+        {"output": str(output), "digest": net.digest, "recipe": net.recipe, "history": net.history},
+        f"Wrote {output}, from synthetic play. Try it with:\n  aetherjudge bench --baseline beam --candidate "
+        f"beam-value-v1 --candidate-set net={output} --corpus design --world sampled",
+        as_json=as_json,
+    )
