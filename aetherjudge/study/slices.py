@@ -30,6 +30,10 @@ KINDS = {
     "audit": "aetherjudge.study.audit.plan:AuditPlan",
     "transfer": "aetherjudge.study.transfer.plan:TransferPlan",
     "calibration": "aetherjudge.study.calibration.plan:CalibrationPlan",
+    "export": "aetherjudge.study.distill.plan:ExportPlan",
+    "labels": "aetherjudge.study.distill.plan:LabelsPlan",
+    "students": "aetherjudge.study.distill.plan:StudentsPlan",
+    "curve": "aetherjudge.study.distill.plan:CurvePlan",
 }
 _PRESENTATION = {"title", "notebooks", "parameters", "published"}
 
@@ -64,6 +68,8 @@ class Outcome:
     """The main figures, as lines for a terminal."""
     complete: bool = True
     """If not, time ran out, and the notebooks have nothing fair to show."""
+    unit: str = "pair"
+    """What `work` counts."""
 
     # For the ledger's entry: see `ledger.events.Closed`.
     evidence: tuple[str, ...] = ()
