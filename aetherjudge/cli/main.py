@@ -24,6 +24,7 @@ from aetherjudge.cli import (
     power,
     reconcile,
     standin,
+    train,
     verify,
 )
 from aetherjudge.cli import slice as slice_
@@ -69,6 +70,7 @@ app.command()(verify.verify)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(game.app, name="game")
 app.add_typer(slice_.app, name="slice")
+app.add_typer(train.app, name="train")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -11,17 +11,17 @@ from aetherjudge.errors import InputError, invalid
 
 
 def value(
-    output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("value.json"),
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("value.json"),
     seed: Annotated[str | None, typer.Option(help="Any text. It names the training combats.")] = None,
     generations: Annotated[int | None, typer.Option(help="Turns of playing and fitting.")] = None,
     combats: Annotated[int | None, typer.Option(help="Combats to deal in each generation.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Write over the file if it exists.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train the value network on generated play. The defaults are the shipped network's recipe."""
-    if output.exists() or not output.parent.is_dir():
-        fault = "already exists" if output.exists() else "is in no existing folder"
-        raise InputError(f"{output}: {fault}; give another --output")
+    if out.is_dir() or (out.exists() and not replace):
+        raise InputError(f"{out}: already exists; give another --out, or --replace")
 
     from pydantic import ValidationError
 
@@ -35,10 +35,10 @@ def value(
     except ValidationError as error:
         raise invalid("train value", error) from error
     net = train_value(recipe, workers or available_cores(), CACHE, note)
-    write_atomically(output, json.dumps(net.model_dump(mode="json")) + "\n")
+    write_atomically(out, json.dumps(net.model_dump(mode="json")) + "\n")
     show(
-        {"output": str(output), "digest": net.digest, "recipe": net.recipe, "history": net.history},
-        f"Wrote {output}, from synthetic play. Try it with:\n  aetherjudge bench --baseline beam --candidate "
-        f"beam-value-v1 --candidate-set net={output} --corpus design --world sampled",
+        {"out": str(out), "digest": net.digest, "recipe": net.recipe, "history": net.history},
+        f"Wrote {out}, from synthetic play. Try it with:\n  aetherjudge bench --baseline beam --candidate "
+        f"beam-value-v1 --candidate-set net={out} --corpus design --world sampled",
         as_json=as_json,
     )

@@ -72,6 +72,19 @@ ENGINES = {
     "beam-tuned-v1": EngineEntry(
         "aetherjudge.engines.tuned:TunedBeam", "candidate", "The beam, with weights found by a search"
     ),
+    "beam-value-v1": EngineEntry(
+        "aetherjudge.engines.value.engine:ValueBeam",
+        "candidate",
+        "The beam, with a learned value at its leaves",
+    ),
+    "beam-value-averaged-v1": EngineEntry(
+        "aetherjudge.engines.value.averaged:AveragedValueBeam",
+        "candidate",
+        "The value beam, its best plans averaged over sampled futures",
+    ),
+    "mcts-value-v1": EngineEntry(
+        "aetherjudge.engines.value.engine:ValueMcts", "candidate", "Gumbel AlphaZero, with the learned value"
+    ),
     "mcts-archive": EngineEntry(
         "aetherjudge.engines.mcts.engine:Mcts",
         "archive",

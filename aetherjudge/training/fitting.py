@@ -51,8 +51,8 @@ class Model:
 def fit(model: Model, experience: Experience, epochs: int, rng: np.random.Generator) -> None:
     """AdamW on the squared error of tanh(value + the combat's own term).
 
-    That term stands for the strength of kits, which no feature shows and no move changes. Without it the network
-    would credit whatever strong parties happen to have, and a search would chase that.
+    That term stands for the strength of kits, which no feature shows and no move changes. Without it the
+    network would credit whatever strong parties happen to have, and a search would chase that.
     """
     inputs, margins = model.inputs(experience.features), experience.margins
     _, combats = np.unique(experience.combats, return_inverse=True)
@@ -65,7 +65,9 @@ def fit(model: Model, experience: Experience, epochs: int, rng: np.random.Genera
         guess = np.tanh(model.run(inputs)[1] + strengths[combats] * exposure)
         slope = (1 - guess**2) * exposure
         pull = np.bincount(combats, slope * (margins - guess)) - _PULL_ON_A_COMBAT * strengths
-        strengths += (pull / (np.bincount(combats, slope**2) + _PULL_ON_A_COMBAT)).clip(-0.5, 0.5).astype(np.float32)
+        strengths += (
+            (pull / (np.bincount(combats, slope**2) + _PULL_ON_A_COMBAT)).clip(-0.5, 0.5).astype(np.float32)
+        )
         offsets, order = strengths[combats] * exposure, rng.permutation(len(margins))
         guess = np.tanh(model.run(inputs)[1] + offsets)
         targets = _returns(experience, guess) if epoch else margins

@@ -61,7 +61,9 @@ class Experience:
 
     @classmethod
     def joined(cls, parts: list["Experience"]) -> "Experience":
-        return cls(*(np.concatenate(columns) for columns in zip(*(vars(p).values() for p in parts), strict=True)))
+        return cls(
+            *(np.concatenate(columns) for columns in zip(*(vars(p).values() for p in parts), strict=True))
+        )
 
 
 def play_batch(batch: Batch) -> Experience:
@@ -76,7 +78,9 @@ def play_batch(batch: Batch) -> Experience:
         opening = simulator.begin(rested, game.rules, game.content)
         margins: list[float] = []
         # A combat that is always a rout, either way, teaches little.
-        while len(margins) < batch.games and not (len(margins) == _PROBES and abs(np.mean(margins)) > _FOREGONE):
+        while len(margins) < batch.games and not (
+            len(margins) == _PROBES and abs(np.mean(margins)) > _FOREGONE
+        ):
             played = play_out(game, game.world("sampled", int(rng.integers(2**62))), player, opening)
             margins.append(margin(played.final, played.outcome == "victory"))
             starts = {turn.state.header.round: turn.state for turn in reversed(played.turns)}
@@ -86,7 +90,9 @@ def play_batch(batch: Batch) -> Experience:
                 features.append(nets["features"][0].astype(np.int16))
                 rows.append((margins[-1], number, played.final.header.round - round_number))
     ends, combats, left = np.array(rows).T
-    return Experience(np.array(features), ends.astype(np.float32), combats.astype(np.int64), left.astype(np.int8))
+    return Experience(
+        np.array(features), ends.astype(np.float32), combats.astype(np.int64), left.astype(np.int8)
+    )
 
 
 def margin(final: Position, won: bool) -> float:

@@ -13,13 +13,13 @@ import numpy as np
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
+from aetherjudge.combat.jit import prepare
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.value.layout import FEATURES
 from aetherjudge.engines.value.network import value_of
 from aetherjudge.engines.value.stored import StoredNet
 from aetherjudge.files import digest, write_atomically
 from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.combat.jit import prepare
 from aetherjudge.training import selfplay
 from aetherjudge.training.fitting import Model, explained, fit
 from aetherjudge.training.selfplay import Batch, Experience, play_batch
@@ -42,7 +42,10 @@ class ValueRecipe(BaseModel, frozen=True, extra="forbid"):
 
 
 def train_value(
-    recipe: ValueRecipe, workers: int = 1, cache: Path | None = None, say: Callable[[str], object] | None = None
+    recipe: ValueRecipe,
+    workers: int = 1,
+    cache: Path | None = None,
+    say: Callable[[str], object] | None = None,
 ) -> StoredNet:
     """The same for any number of workers. Play is kept in `cache`, so that a stopped run resumes."""
     game = Aethermancer()
@@ -56,14 +59,18 @@ def train_value(
     for generation in range(recipe.generations):
         first, last = generation * recipe.combats, (generation + 1) * recipe.combats
         spans = [range(at, min(at + _COMBATS_A_BATCH, last)) for at in range(first, last, _COMBATS_A_BATCH)]
-        batches = [Batch(recipe.seed, each, recipe.games, recipe.stray, net, recipe.score_share) for each in spans]
+        batches = [
+            Batch(recipe.seed, each, recipe.games, recipe.stray, net, recipe.score_share) for each in spans
+        ]
         paths = [cache and cache / f"{digest([key, each.identity])[:32]}.npz" for each in batches]
         played = _played(batches, paths, workers)
         parts += tqdm(played, f"Generation {generation + 1}", len(batches), disable=None if say else True)
         experience = Experience.joined(parts)
         model = Model.new(experience, rng)
         fit(model, experience, recipe.epochs, rng)
-        history.append({"positions": len(experience.margins), "explained": round(explained(model, experience), 4)})
+        history.append(
+            {"positions": len(experience.margins), "explained": round(explained(model, experience), 4)}
+        )
         net = StoredNet.model_validate(about | model.in_integers() | {"history": history})
         if say:
             say(f"Generation {generation + 1}: fitted to {len(experience.margins):,} positions.")

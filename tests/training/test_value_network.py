@@ -39,7 +39,10 @@ def read(position, net):
 
 def test_features_stand_under_their_names(positions):
     for position in positions:
-        combat, features = position.view(), dict(zip(FEATURES, read(position, read_net())[1] / ONE, strict=True))
+        combat, features = (
+            position.view(),
+            dict(zip(FEATURES, read(position, read_net())[1] / ONE, strict=True)),
+        )
         allies = sorted(each.hp for each in combat.allies if each.hp)
         burn = sum(each.statuses.get("burn", 0) for each in combat.enemies if each.hp and not each.captured)
         expected = {
@@ -98,7 +101,9 @@ def test_the_shipped_network_states_the_default_recipe():
 @pytest.mark.parametrize("key", ["beam-value-v1", "mcts-value-v1"])
 def test_play_and_fingerprint_follow_the_file(game, positions, tmp_path, key):
     stored = read_net().model_dump(mode="json")
-    (tmp_path / "upside-down.json").write_text(json.dumps(stored | {"second": [-w for w in stored["second"]]}))
+    (tmp_path / "upside-down.json").write_text(
+        json.dumps(stored | {"second": [-w for w in stored["second"]]})
+    )
     specs = EngineSpec(key), EngineSpec(key, {"net": str(tmp_path / "upside-down.json")})
     assert specs[0].configuration(game)["details"] != specs[1].configuration(game)["details"]
     ours, reversed_ = (

@@ -43,10 +43,10 @@ def _points(s: State, sim: Sim, driver: Driver) -> float:
 @kernel
 def _is_opening(s: State) -> bool:
     """Whether no ally has had its turn in this round."""
+    opening = True
     for slot in range(AETHERMANCER_SLOT):
-        if has(s.alive, slot) and not s.units[slot].turns_left:
-            return False
-    return True
+        opening &= not has(s.alive, slot) or s.units[slot].turns_left > 0
+    return opening
 
 
 @kernel

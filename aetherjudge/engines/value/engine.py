@@ -24,10 +24,10 @@ class ValueBeam(Beam):
         game: Aethermancer,
         rng: np.random.Generator,
         net: str | None = None,
-        score_share: Share = 0.0,
-        lookahead: Annotated[int, Field(ge=1, le=30)] = 3,
-        widths: Widths = (32, 20, 12),
-        inner_widths: Widths = (40, 28, 20, 16),
+        score_share: Share = 0.2,
+        lookahead: Annotated[int, Field(ge=1, le=30)] = 2,
+        widths: Widths = (48, 24),
+        inner_widths: Widths = (64, 40, 28),
         forecast: Policy = "scripted",
         chance: Literal["exact", "expected"] = "expected",
     ) -> None:
@@ -43,7 +43,7 @@ def use_net(beam: Beam, net: StoredNet, score_share: float) -> None:
 
 
 class ValueMcts(Mcts):
-    """The network is the value head. It knows only the starts of rounds, so a greedy finish leads it to one."""
+    """The network is the value head. It knows only the starts of rounds, so greedy moves lead to one."""
 
     def __init__(
         self,

@@ -49,7 +49,11 @@ def survey(s: State, sim: Sim, net: Net) -> None:
     """Fill the outlook: a unit is taken to use its basic action and its hardest attack in turn."""
     for slot in range(UNITS):
         kit = sim.setup.kits[slot]
-        per_hit = max(-_MOST_DAMAGE, min(_MOST_DAMAGE, bonus(s, sim, stat.DAMAGE, slot))) if has(s.alive, slot) else 0
+        per_hit = (
+            max(-_MOST_DAMAGE, min(_MOST_DAMAGE, bonus(s, sim, stat.DAMAGE, slot)))
+            if has(s.alive, slot)
+            else 0
+        )
         basic = basic_hits = hardest = hardest_hits = 0
         for index in range(kit.skill_count):
             skill = kit.skills[index]

@@ -74,4 +74,6 @@ def _parsed(text: str, place: str) -> StoredNet:
     try:
         return StoredNet.model_validate_json(text)
     except ValidationError as error:
-        raise InputError(f"{invalid(place, error)}; make the file again with `aetherjudge train value`") from error
+        raise InputError(
+            f"{invalid(place, error)}; make the file again with `aetherjudge train value`"
+        ) from error
