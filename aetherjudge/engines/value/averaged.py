@@ -34,10 +34,10 @@ class AveragedValueBeam:
         rng: np.random.Generator,
         net: str | None = None,
         score_share: Share = 0.2,
-        widths: Widths = (32, 16),
-        inner_widths: Widths = (48, 28, 20),
+        widths: Widths = (24, 12),
+        inner_widths: Widths = (40, 28, 20),
         plans: Annotated[int, Field(ge=1, le=32)] = 6,
-        stages: Widths = (2, 3, 4),
+        stages: Widths = (2, 3, 3),
         reply_width: Annotated[int, Field(ge=1, le=64)] = 3,
         prior: Annotated[int, Field(ge=1, le=100)] = 2,
     ) -> None:
