@@ -67,7 +67,8 @@ class Experience:
 
 
 def play_batch(batch: Batch) -> Experience:
-    game, simulator, nets = _game(), Simulator(), np.zeros(1, dtype_of(Net))
+    game, simulator = _game(), Simulator()
+    nets: Any = np.zeros(1, dtype_of(Net))
     rng = np.random.default_rng(int(digest([batch.seed, batch.numbers.start])[:15], 16))
     player = _Straying(game, rng, batch)
     species = sorted({form.species or form.name for form in game.content.monsters.values()})

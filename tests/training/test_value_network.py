@@ -77,12 +77,12 @@ def test_fitting_credits_what_play_changes_and_not_what_strong_parties_have():
     margins = np.tanh(0.3 * luck + 0.4 * strength).astype(np.float32)
     seen = Experience((features * ONE).astype(np.int16), margins, combats, np.zeros(len(combats), np.int8))
 
-    def slopes(experience):
+    def slope(experience):
         model = Model.new(experience, rng)
         fit(model, experience, 12, rng)
-        return np.polyfit(features[:, [0, 3]].T[1], model.run(model.inputs(seen.features))[1], 1)[0]
+        return np.polyfit(features[:, 3], model.run(model.inputs(seen.features))[1], 1)[0]
 
-    assert abs(slopes(seen)) < 0.06 < 0.12 < slopes(replace(seen, combats=combats * 0))
+    assert abs(slope(seen)) < 0.06 < 0.12 < slope(replace(seen, combats=combats * 0))
 
 
 def test_training_repeats_and_resumes(tmp_path):
