@@ -61,11 +61,11 @@ class Planner:
 
     def __init__(self, game: Aethermancer, key: str, engine: EngineSpec, count: int) -> None:
         self._game, self._count, self._key = game, count, key
-        self._stages = [(key, engine)] if engine == _BEAM[1] else [_BEAM, (key, engine)]
+        # The beam is a fallback worth its time only before an engine that Python drives.
+        is_quick = getattr(engine.build(game), "compiled", False) and ":" not in engine.key
+        self._stages = [(key, engine)] if is_quick else [_BEAM, (key, engine)]
         self._glance = _GLANCE[1].build(game)
         self._thinking: threading.Thread | None = None
-        for _, spec in self._stages:
-            spec.build(game)
 
     def plans(self, position: Position, deadline: float) -> Answer:
         """`deadline` is on the clock of `time.monotonic`."""

@@ -22,13 +22,12 @@ def test_futures_reorder_the_beams_plans_and_are_counted_as_steps(game, position
     for position in positions:
         plain = EngineSpec("beam-value-averaged-v1", {"plans": 1}).build(game).top_k(position, 6)
         averaged = EngineSpec("beam-value-averaged-v1").build(game).top_k(position, 6)
-        assert set(averaged.plans) == set(plain.plans)
-        assert (
-            averaged.plans[0].plan == EngineSpec("beam-value-averaged-v1").build(game).decide(position).plan
-        )
-        if averaged.plans != plain.plans:
-            assert averaged.steps > plain.steps
-            overruled += averaged.plans[0] != plain.plans[0]
+        ours, beams = ([each.plan for each in ranking.plans] for ranking in (averaged, plain))
+        scores = [each.score for each in averaged.plans]
+        assert (set(ours), scores) == (set(beams), sorted(scores, reverse=True))
+        assert ours[0] == EngineSpec("beam-value-averaged-v1").build(game).decide(position).plan
+        assert ours == beams or averaged.steps > plain.steps
+        overruled += ours[0] != beams[0]
     assert 0 < overruled < len(positions) / 2
 
 

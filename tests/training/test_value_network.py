@@ -48,9 +48,9 @@ def test_features_stand_under_their_names(positions):
         expected = {
             "party_hp": math.log2(1 + sum(allies)) - 7,
             "ally_1_hp": math.log2(1 + allies[0]) / 2,
-            "ally_3_alive": len(allies) == 3,
+            "ally_3_alive": int(len(allies) == 3),
             "enemies_burn": math.log2(1 + burn) / 2,
-            "champion": combat.enemies[0].champion,
+            "champion": int(combat.enemies[0].champion),
             "round": combat.round / 8,
         }
         assert {name: features[name] for name in expected} == pytest.approx(expected, abs=0.01)

@@ -1,6 +1,8 @@
 """The value beam, with its best plans judged again over several futures."""
 
 import math
+from dataclasses import replace
+from itertools import accumulate
 from typing import Annotated, Any
 
 import numpy as np
@@ -53,10 +55,11 @@ class AveragedValueBeam:
         return Decision(ranking.plans[0].plan, ranking.steps)
 
     def top_k(self, state: Position, k: int) -> Ranking[Move]:
-        """Those that lasted more stages come first. Scores are the beam's."""
+        """Those that lasted more stages come first. A score is the mean margin, in points."""
         ranking = self._beam.top_k(state, max(k, self._plans))
         self._steps, order = ranking.steps, list(ranking.plans)
         totals = {each: self._prior * _margin(each.score) for each in order}
+        weights = dict.fromkeys(order, self._prior)
         margins = [_margin(each.score) for each in order[: self._plans]]
         left = sum(margins[0] - each < _FAR_BEHIND for each in margins)
         for futures in self._stages if _HOPELESS < margins[0] < _SAFE else ():
@@ -66,9 +69,13 @@ class AveragedValueBeam:
                 self._world.sims["seed"] = seed
                 for each in order[:left]:
                     totals[each] += self._in_one_future(state, each)
+                    weights[each] += 1
             order[:left] = sorted(order[:left], key=totals.__getitem__, reverse=True)
             left = (left + 1) // 2
-        return Ranking(tuple(order[:k]), self._steps)
+        # A plan that was dropped early must not seem to outrank one that lasted.
+        scores = accumulate((POINTS * totals[each] / weights[each] for each in order[:k]), min)
+        ranked = (replace(each, score=score) for each, score in zip(order, scores, strict=False))
+        return Ranking(tuple(ranked), self._steps)
 
     def _in_one_future(self, start: Position, scored: ScoredPlan[Move]) -> float:
         state, plan = start, list(scored.plan)

@@ -1,6 +1,7 @@
 """Strength against cost."""
 
 import itertools
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -20,12 +21,14 @@ _COLOURS: dict[Kind, tuple[str, str]] = {
     "archive": (style.MUTED, "white"),
     "rejected": (style.VERMILION, "white"),
 }
-_MARKERS = "os^Dv<>PXph"
+_MARKERS: list[Any] = [*"os^Dv<>PXphd", (3, 1, 0), (4, 1, 0), (6, 1, 0), (8, 1, 0)]
 _STRENGTHS = {"defeats_saved": "Defeats saved per pair", "strict_wins": "Net STRICT wins per pair"}
 _COSTS = {"steps_ratio": "Simulator steps", "cpu_ratio": "CPU time"}
 _LEGEND_COLUMNS = 3
 _LEGEND_ROW_INCHES = 0.2
 _NARROW_SPAN = 100
+_NEAR = 0.06
+"""Defeats a pair within which an engine is drawn again, close up."""
 
 
 def strength_against_cost(view: LeagueView) -> Chart:
@@ -38,19 +41,24 @@ def strength_against_cost(view: LeagueView) -> Chart:
         caption += f" Missing from a panel, for a cost that is zero or unknown: {', '.join(absent)}."
     if view.by_construction:
         caption += f" Zero losses hold by construction for {', '.join(view.by_construction)}."
-    height = 5.8 + _LEGEND_ROW_INCHES * -(-len(marks) // _LEGEND_COLUMNS)
+    near = [each for each in league.entrants if abs(each.defeats_saved.value) < _NEAR]
+    close_up = 1 < len(near) < len(league.entrants)
+    height = 5.8 + 3.2 * close_up + _LEGEND_ROW_INCHES * -(-len(marks) // _LEGEND_COLUMNS)
     with chart("strength-against-cost", "Strength against cost", caption, height) as made:
-        grid = made.panel.subplots(2, 2, sharex="col", sharey="row")
-        for row, strength in zip(grid, _STRENGTHS, strict=True):
-            row[0].set_ylabel(_STRENGTHS[strength])
+        rows = [(strength, label, list(league.entrants)) for strength, label in _STRENGTHS.items()]
+        rows += [("defeats_saved", "Defeats saved, close up", near)] * close_up
+        grid = made.panel.subplots(len(rows), 2, sharey="row")
+        for row, (strength, label, entrants) in zip(grid, rows, strict=True):
+            row[0].set_ylabel(label)
             for axes, cost in zip(row, _COSTS, strict=True):
                 _frame(axes)
                 _point(axes, Estimate(1), Estimate(0), marks[league.champion])
-                for each in league.entrants:
+                for each in entrants:
                     if _drawable(x := getattr(each, cost)):
                         _point(axes, x, getattr(each, strength), marks[each.key])
-        for axes, label in zip(grid[1], _COSTS.values(), strict=True):
+        for axes, label in zip(grid[-1], _COSTS.values(), strict=True):
             axes.set_xlabel(f"{label} over the champion's (log scale)")
+        for axes in grid.flat:
             low, high = axes.get_xlim()
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < _NARROW_SPAN else (1,)))
         made.panel.legend(handles=list(marks.values()), loc="outside lower center", ncols=_LEGEND_COLUMNS)
@@ -61,7 +69,7 @@ def _drawable(cost: Estimate | None) -> bool:
     return cost is not None and cost.value > 0
 
 
-def _mark(key: str, kind: Kind, shape: str) -> Line2D:
+def _mark(key: str, kind: Kind, shape: Any) -> Line2D:
     edge, face = _COLOURS[kind]
     size = 12 if shape == "*" else 6.5
     return Line2D([], [], marker=shape, ms=size, color=edge, mfc=face, ls="", label=f"{key} ({kind})")
