@@ -41,7 +41,7 @@ def strength_against_cost(view: LeagueView) -> Chart:
         caption += f" Missing from a panel, for a cost that is zero or unknown: {', '.join(absent)}."
     if view.by_construction:
         caption += f" Zero losses hold by construction for {', '.join(view.by_construction)}."
-    near = [each for each in league.entrants if abs(each.defeats_saved.value) < _NEAR]
+    near = [e for e in league.entrants if e.defeats_saved and abs(e.defeats_saved.value) < _NEAR]
     close_up = 1 < len(near) < len(league.entrants)
     height = 5.8 + 3.2 * close_up + _LEGEND_ROW_INCHES * -(-len(marks) // _LEGEND_COLUMNS)
     with chart("strength-against-cost", "Strength against cost", caption, height) as made:
