@@ -1,9 +1,7 @@
 """Training the value network: play, fit, and play again with what was fitted."""
 
-import multiprocessing
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import closing
 from io import BytesIO
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +11,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
+from aetherjudge.bench.shares import in_shares
 from aetherjudge.combat.jit import prepare
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.value.layout import FEATURES
@@ -81,13 +80,7 @@ def train_value(
 def _played(batches: list[Batch], paths: list[Path | None], workers: int) -> Iterator[Experience]:
     kept = [_read(path) for path in paths]
     missing = [batch for batch, found in zip(batches, kept, strict=True) if found is None]
-    with ExitStack() as stack:
-        if workers > 1 and len(missing) > 1:
-            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            fresh = pool.map(play_batch, missing)
-        else:
-            fresh = map(play_batch, missing)
+    with closing(in_shares(play_batch, missing, workers)) as fresh:
         for found, path in zip(kept, paths, strict=True):
             experience = found or next(fresh)
             if path and not found:

@@ -64,9 +64,9 @@ def _counters(monster: Monster) -> Any:
     return type(monster.counters)(kept)
 
 
-def at_round_start(shown: Combat, earlier: Combat | None) -> Combat:
+def at_round_start(shown: Combat, earlier: Combat) -> Combat:
     """With no replay to go by: turns are fresh, and an enemy that is still staggered has lost its turn."""
-    known = {each.name: each for each in earlier.allies + earlier.enemies} if earlier else {}
+    known = {each.name: each for each in earlier.allies + earlier.enemies}
 
     def guessed(monster: Monster) -> Monster:
         changes: dict[str, Any] = {"stagger": "recovering"} if monster.stagger != "none" else {}
