@@ -1,0 +1,1 @@
+"""The benchmark: what this machine does in a second, beside a yardstick."""
