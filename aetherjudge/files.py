@@ -11,7 +11,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from aetherjudge.errors import InputError
+from aetherjudge.errors import InputError, LaterFormatError
 
 MEGABYTE = 2**20
 MOST_BYTES = 256 * MEGABYTE
@@ -164,3 +164,25 @@ def digest(value: object) -> str:
     """The SHA-256 of JSON data, whatever the order of its keys."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def seed_from(value: object) -> int:
+    """A 60-bit seed from JSON data, the same on every machine."""
+    return int(digest(value)[:15], 16)
+
+
+def refuse_later_format(place: object, stored: object, newest: int = 1) -> None:
+    """Call it before validating, which would take a later release's file for a damaged one.
+
+    `stored` is a JSON object or its text. Anything else passes, and is left to the caller's own checks.
+    """
+    if isinstance(stored, str | bytes):
+        try:
+            stored = json.loads(stored)
+        except (ValueError, RecursionError):
+            return
+    version = stored.get("format_version", stored.get("format")) if isinstance(stored, dict) else None
+    if isinstance(version, int) and version > newest:
+        raise LaterFormatError(
+            f"{place}: is in format {version}, which a later release wrote; upgrade AetherJudge"
+        )
