@@ -1,4 +1,4 @@
-"""The errors that bad input raises."""
+"""The error that bad input raises."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -12,10 +12,6 @@ _MOST_LISTED = 12
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the place, the cause and the remedy."""
-
-
-class LaterFormatError(InputError):
-    """A later release wrote the file. It is not damaged, so nothing may skip it or write over it."""
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

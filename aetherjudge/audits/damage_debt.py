@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from aetherjudge.audits.estimates import figures_of, rate_of, share_in_words
-from aetherjudge.audits.fights import Depth, Seeds, fights, moves_of
+from aetherjudge.audits.fights import Depth, Seeds, fights
 from aetherjudge.audits.finding import Finding
+from aetherjudge.corpus.generator import round_openings
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.games.aethermancer.game import Aethermancer
@@ -39,8 +40,8 @@ def damage_debt(
     """
     rows = []
     for start, fight in fights(game, corpus, EngineSpec(engine, parameters or {}), world, seeds):
-        openings = {state.header.round: state for state, _ in reversed(moves_of(fight))}
-        marks = [*map(game.facts, (*reversed(openings.values()), fight.final))]
+        openings = round_openings(fight)
+        marks = [*map(game.facts, (*openings.values(), fight.final))]
         balances, shares = [], []
         for played, (before, after) in enumerate(itertools.pairwise(marks), 1):
             taken, dealt = (before[side] - after[side] for side in ("ally_hp", "enemy_hp"))

@@ -1,15 +1,12 @@
 """How often a deeper search makes another decision."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
 from aetherjudge.audits.estimates import figures_of, in_words, rate_of, share_in_words
-from aetherjudge.audits.fights import Depth, starts
+from aetherjudge.audits.fights import Depth, follow, starts
 from aetherjudge.audits.finding import Finding
-from aetherjudge.combat.position import Move, Position
-from aetherjudge.combat.simulator import Simulator
 from aetherjudge.combat.state import ENEMY_SIDE
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.engines.registry import EngineSpec
@@ -66,19 +63,6 @@ def depth_disagreement(
             }
         )
     return pl.DataFrame(rows, _SCHEMA)
-
-
-def follow(
-    game: Aethermancer, world: Simulator, start: Position, plan: Sequence[Move]
-) -> tuple[Position, list[str]]:
-    """Where a plan leads in a world, as far as it stays legal, and the moves made in words."""
-    state, made = start, []
-    for move in plan:
-        if move not in game.legal_moves(state) or game.decision_ended(start, state):
-            break
-        made.append(game.encode_move(state, move))
-        state = world.apply(state, move)
-    return state, made
 
 
 def finding(frame: pl.DataFrame) -> Finding:

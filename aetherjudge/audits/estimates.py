@@ -1,4 +1,4 @@
-"""Rates and means of an audit's rows, with 95% intervals by its `combat` column."""
+"""Rates, means and ratios of an audit's rows, with 95% intervals by its `combat` column."""
 
 import polars as pl
 
@@ -15,6 +15,12 @@ def mean_of(
     frame: pl.DataFrame, value: pl.Expr, limits: tuple[float, float] | None = None
 ) -> Estimate | None:
     return intervals.mean(*_by_combat(frame, value), limits)
+
+
+def ratio_of(frame: pl.DataFrame, over: str, under: str) -> Estimate | None:
+    """Of two columns' sums. Rows where `over` is null are left out."""
+    combats = frame.drop_nulls(over).group_by("combat", maintain_order=True).agg(pl.sum(over, under))
+    return intervals.cost_ratio(combats[over].to_numpy(), combats[under].to_numpy())
 
 
 def in_words(estimate: Estimate | None, form: str = ".1%") -> str:

@@ -1,6 +1,6 @@
 """Whole fights for audits to read: each combat from its earliest snapshot, under several seeds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,10 +8,10 @@ from pydantic import Field
 
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.simulator import Simulator
-from aetherjudge.corpus.distinct import decode
+from aetherjudge.corpus.distinct import undecided
 from aetherjudge.corpus.model import Corpus, Snapshot
 from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.files import digest
+from aetherjudge.files import seed_from
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import Playout, play_out
 from aetherjudge.games.protocol import WorldName
@@ -38,8 +38,7 @@ def starts(
     game: Aethermancer, corpus: Corpus, world: WorldName, seeds: int, *, earliest_only: bool = True
 ) -> Iterator[Start]:
     """The exact world has no luck, so there each snapshot comes once."""
-    decoded = [(each, decode(game, corpus, each)) for each in corpus.snapshots]
-    playable = [(snapshot, state) for snapshot, state in decoded if game.outcome(state) is None]
+    playable = list(undecided(game, corpus))
     earliest: dict[str, Snapshot] = {}
     for snapshot, _ in sorted(playable, key=lambda each: each[1].header.round):
         earliest.setdefault(snapshot.combat, snapshot)
@@ -47,7 +46,7 @@ def starts(
         if earliest_only and earliest[snapshot.combat] is not snapshot:
             continue
         for repeat in range(seeds if world == "sampled" else 1):
-            seed = int(digest(["audit", snapshot.state, repeat])[:15], 16)
+            seed = seed_from(["audit", snapshot.state, repeat])
             yield Start(snapshot, repeat, state, game.world(world, seed))
 
 
@@ -61,6 +60,19 @@ def fights(
 def moves_of(fight: Playout[Position, Move]) -> list[tuple[Position, Move]]:
     """Each move with the state that it was made in."""
     return [played for turn in fight.turns for played in turn.played]
+
+
+def follow(
+    game: Aethermancer, world: Simulator, start: Position, plan: Sequence[Move]
+) -> tuple[Position, list[str]]:
+    """Where a plan leads in a world, as far as it stays legal, and the moves made in words."""
+    state, made = start, []
+    for move in plan:
+        if move not in game.legal_moves(state) or game.decision_ended(start, state):
+            break
+        made.append(game.encode_move(state, move))
+        state = world.apply(state, move)
+    return state, made
 
 
 def species_of(state: Position, slot: int) -> str:

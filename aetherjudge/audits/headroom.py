@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import polars as pl
 from pydantic import Field
 
-from aetherjudge.audits.estimates import figures_of, in_words, rate_of, share_in_words
+from aetherjudge.audits.estimates import figures_of, in_words, rate_of, ratio_of, share_in_words
 from aetherjudge.audits.fights import Seeds, Start, starts
 from aetherjudge.audits.finding import Finding
 from aetherjudge.audits.perfect_forecast import PerfectForecast
@@ -14,7 +14,7 @@ from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import play_out
 from aetherjudge.games.protocol import AnyEngine
-from aetherjudge.stats.intervals import Estimate, cost_ratio
+from aetherjudge.stats.intervals import Estimate
 
 _COLUMNS: dict[str, type] = {
     "combat": str, "snapshot": str, "repeat": int, "lost": bool, "steps": int,
@@ -59,7 +59,7 @@ def _trial(game: Aethermancer, start: Start, engine: AnyEngine) -> tuple[bool, i
 
 def shares(frame: pl.DataFrame) -> dict[str, Estimate | None]:
     """Of the baseline's defeats: those that each saves, and the search's less the defeats that it causes."""
-    defeats, left = frame.filter("lost"), _ratio(frame, "search_lost", "lost")
+    defeats, left = frame.filter("lost"), ratio_of(frame, "search_lost", "lost")
     net = left and Estimate(1 - left.value)
     # If no defeat is left, or none changed, the interval shrinks to a point, which would claim certainty.
     if left and left.low is not None and left.high is not None and left.low < left.high:
@@ -71,14 +71,9 @@ def shares(frame: pl.DataFrame) -> dict[str, Estimate | None]:
     }
 
 
-def _ratio(frame: pl.DataFrame, over: str, under: str) -> Estimate | None:
-    combats = frame.drop_nulls(over).group_by("combat", maintain_order=True).agg(pl.sum(over, under))
-    return cost_ratio(combats[over].to_numpy(), combats[under].to_numpy())
-
-
 def finding(frame: pl.DataFrame) -> Finding:
     defeats, searched, found = frame.filter("lost"), frame.filter(_SEARCHED), shares(frame)
-    costs = {f"{who}_cost": _ratio(frame, f"{who}_steps", "steps") for who in ("search", "oracle")}
+    costs = {f"{who}_cost": ratio_of(frame, f"{who}_steps", "steps") for who in ("search", "oracle")}
     saved, caused = defeats.filter(_BY_SEARCH), searched.filter("search_lost", lost=False)
     sentences = (
         f"The honest search saves, net, {in_words(found['net_saved_by_search'])} of the baseline's defeats; "

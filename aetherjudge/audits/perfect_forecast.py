@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aetherjudge.audits.depth_disagreement import follow
-from aetherjudge.audits.estimates import figures_of, in_words, mean_of, rate_of, share_in_words
-from aetherjudge.audits.fights import Depth, Seeds, starts
+from aetherjudge.audits.estimates import figures_of, in_words, mean_of, rate_of, ratio_of, share_in_words
+from aetherjudge.audits.fights import Depth, Seeds, follow, starts
 from aetherjudge.audits.finding import Finding
 from aetherjudge.combat.position import Move
 from aetherjudge.combat.simulator import Simulator
@@ -18,7 +17,7 @@ from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import play_out
 from aetherjudge.games.protocol import WorldName
-from aetherjudge.stats.intervals import Estimate, cost_ratio
+from aetherjudge.stats.intervals import Estimate
 
 _NEGLIGIBLE = 0.1
 _FEWEST_COMBATS = 5
@@ -68,8 +67,7 @@ def drift_attribution(
 
 def attributed(frame: pl.DataFrame) -> Estimate | None:
     """The share of the disagreement that a perfect forecast removes. It is negative if that adds some."""
-    combats = frame.group_by("combat", maintain_order=True).agg(pl.sum("oracle_disagrees", "disagree"))
-    left = cost_ratio(combats["oracle_disagrees"].to_numpy(), combats["disagree"].to_numpy())
+    left = ratio_of(frame, "oracle_disagrees", "disagree")
     if left is None or left.low is None or left.high is None:
         return left and Estimate(1 - left.value)
     return Estimate(1 - left.value, 1 - left.high, 1 - left.low)

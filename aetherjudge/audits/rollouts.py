@@ -7,9 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from aetherjudge.audits.registry import refuse_held_out
 from aetherjudge.combat.position import Move, Position
-from aetherjudge.corpus.distinct import decode
+from aetherjudge.corpus.distinct import undecided
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.scoring.explain import explain
@@ -51,11 +50,8 @@ class Comparison:
 
 def positions(game: Aethermancer, corpus: Corpus) -> Iterator[tuple[dict[str, Any], Position]]:
     """Each snapshot that leaves something to decide, with its `PLACE` columns."""
-    refuse_held_out(corpus)
-    for snapshot in corpus.snapshots:
-        state = decode(game, corpus, snapshot)
-        if game.outcome(state) is None:
-            yield {"snapshot": snapshot.id, "combat": snapshot.combat, "round": state.header.round}, state
+    for snapshot, state in undecided(game, corpus):
+        yield {"snapshot": snapshot.id, "combat": snapshot.combat, "round": state.header.round}, state
 
 
 def player(game: Aethermancer, engine: str, parameters: Parameters = None) -> Remembering:

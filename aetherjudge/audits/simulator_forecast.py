@@ -12,7 +12,7 @@ from aetherjudge.audits.finding import Finding
 from aetherjudge.audits.rollouts import Parameters
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.corpus.model import Corpus
-from aetherjudge.files import digest
+from aetherjudge.files import seed_from
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import Playout, play_out
 from aetherjudge.games.protocol import WorldName
@@ -44,7 +44,7 @@ def simulator_forecast(
         expected = play_out(game, game, audited, state)
         foreseen = game.facts(_after_first_decision(game, expected))
         for seed in range(seeds):
-            dice = int(digest([place["snapshot"], seed])[:15], 16)
+            dice = seed_from([place["snapshot"], seed])
             fight = play_out(game, game.world(world, dice), audited, state)
             seen = game.facts(_after_first_decision(game, fight))
             rows.append(

@@ -1,5 +1,6 @@
 """Whether two corpora share anything. Content is compared: ids, names and tags count for nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,3 +60,11 @@ def decode(game: AnyGame, corpus: Corpus, snapshot: Snapshot) -> Any:
             f"corpus {corpus.id}, snapshot {snapshot.id}: is not a state of this game ({cause}); "
             "check the game and its rules, or make the corpus again"
         ) from error
+
+
+def undecided(game: AnyGame, corpus: Corpus) -> Iterator[tuple[Snapshot, Any]]:
+    """Each snapshot that leaves something to decide, with its state."""
+    for snapshot in corpus.snapshots:
+        state = decode(game, corpus, snapshot)
+        if game.outcome(state) is None:
+            yield snapshot, state

@@ -10,24 +10,16 @@ from tqdm import tqdm
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.corpus.parties import Dealer, Strength
+from aetherjudge.corpus.parties import Dealer, Strength, all_species, species_name, stage_of
 from aetherjudge.corpus.storage import write_corpus
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import digest
+from aetherjudge.files import seed_from
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import Playout, play_out
 
 PLAYER = EngineSpec("beam")
 
-# The (tier, champion) of each combat in turn. A run's biomes have 4, 3 and 3 zones, and a champion ends each.
-STAGES = {
-    "first": ((1, False),),
-    "early": ((1, False), (1, False), (2, False)),
-    "runs": tuple(
-        (tier, zone == zones) for tier, zones in ((1, 4), (2, 3), (3, 3)) for zone in range(1, zones + 1)
-    ),
-}
 _FEWEST_SPECIES = 3
 
 
@@ -53,25 +45,35 @@ class Fight(NamedTuple):
 
 
 def fights(recipe: Recipe, game: Aethermancer) -> Iterator[Fight]:
-    species = sorted({form.species or form.name for form in game.content.monsters.values()})
+    species = all_species(game.content)
     for name in recipe.without_species:
         if name not in species:
             raise InputError(unknown("species", name, species))
     species = [name for name in species if name not in recipe.without_species]
     ordinary = [
-        form for form in game.content.monsters.values() if form.species in species and not form.champion_tier
+        form
+        for form in game.content.monsters.values()
+        if species_name(form) in species and not form.champion_tier
     ]
     if len(species) < _FEWEST_SPECIES or not ordinary:
         raise InputError("too few species are left for a party and a pack; leave out fewer")
 
-    stages, beam = STAGES[recipe.stages], PLAYER.build(game)
+    beam = PLAYER.build(game)
     for number in range(1, recipe.combats + 1):
         name = f"{recipe.seed}-{number:03}"
-        tier, champion = stages[(number - 1) % len(stages)]
-        world = game.world("sampled", int(digest(name)[:15], 16))
+        tier, champion = stage_of(number - 1, recipe.stages)
+        world = game.world("sampled", seed_from(name))
         rested = Dealer(game.content, name, species, recipe.strength).combat(tier, champion)
         opening = world.begin(rested, game.rules, game.content)
         yield Fight(name, tier, champion, world, play_out(game, world, beam, opening))
+
+
+def round_openings(played: Playout[Position, Move]) -> dict[int, Position]:
+    """By round, in order, the state at its first decision."""
+    openings: dict[int, Position] = {}
+    for turn in played.turns:
+        openings.setdefault(turn.state.header.round, turn.state)
+    return openings
 
 
 def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list[Snapshot]:
@@ -79,9 +81,7 @@ def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list
     hidden = None if progress else True
     for fight in tqdm(fights(recipe, game), "Generating", recipe.combats, unit="combat", disable=hidden):
         played = fight.playout
-        # Read backwards, so that a round's first decision is the one kept.
-        openings = {turn.state.header.round: turn.state for turn in reversed(played.turns)}
-        for number, state in sorted(openings.items()):
+        for number, state in round_openings(played).items():
             tags = {"round": number, "tier": fight.tier, "champion": fight.champion}
             ending = {"rounds": played.final.header.round, "outcome": played.outcome}
             snapshots.append(

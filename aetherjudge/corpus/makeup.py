@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from aetherjudge.corpus.distinct import decode, identities
 from aetherjudge.corpus.model import Corpus
+from aetherjudge.corpus.parties import species_name
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.protocol import AnyGame
 
@@ -48,7 +49,7 @@ def species(corpus: Corpus, game: AnyGame) -> list[set[str]] | None:
     def present(state: Any) -> set[str]:
         combat = state.view()
         forms = (monster.form for monster in combat.allies + combat.enemies)
-        return {(table[form].species or form) if form in table else form for form in forms}
+        return {species_name(table[form]) if form in table else form for form in forms}
 
     return [present(decode(game, corpus, snapshot)) for snapshot in corpus.snapshots]
 

@@ -12,6 +12,14 @@ from aetherjudge.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, P
 
 T = TypeVar("T")
 
+# The (tier, champion) of each combat in turn. A run's biomes have 4, 3 and 3 zones, and a champion ends each.
+_STAGES = {
+    "first": ((1, False),),
+    "early": ((1, False), (1, False), (2, False)),
+    "runs": tuple(
+        (tier, zone == zones) for tier, zones in ((1, 4), (2, 3), (3, 3)) for zone in range(1, zones + 1)
+    ),
+}
 _MOST_ACTIONS = _MOST_TRAITS = 4
 _FLASK = "Monster Flask"
 _LEVELS = {1: (1, 4), 2: (5, 7), 3: (8, 10)}
@@ -40,7 +48,7 @@ class Dealer:
     def __init__(self, content: Content, seed: str, species: Sequence[str], strength: Strength) -> None:
         self._content = content
         self._random = random.Random(seed).random
-        self._forms = [form for form in content.monsters.values() if (form.species or form.name) in species]
+        self._forms = [form for form in content.monsters.values() if species_name(form) in species]
         self._strength = strength
 
     def combat(self, tier: int, champion: bool) -> Combat:
@@ -59,10 +67,8 @@ class Dealer:
     def _party(self, level: int) -> list[Monster]:
         forms = [self._pick([form for form in self._forms if form.starter] or self._forms)]
         while len(forms) < (2 if level == 1 else 3):
-            taken = {form.species or form.name for form in forms}
-            forms.append(
-                self._pick([form for form in self._forms if (form.species or form.name) not in taken])
-            )
+            taken = {species_name(form) for form in forms}
+            forms.append(self._pick([form for form in self._forms if species_name(form) not in taken]))
         party_types = {name for form in forms for name in form.types}
         auras: set[str] = set()
         party = []
@@ -156,6 +162,24 @@ class Dealer:
         return (Artifact(name=CAPTURE, charges=self._pick((0, 0, 1))), *held)
 
 
+def stage_of(index: int, stages: str = "runs") -> tuple[int, bool]:
+    """The tier of a series' combat, counted from 0, and whether it is a champion's."""
+    return _STAGES[stages][index % len(_STAGES[stages])]
+
+
+def deal_run_combat(content: Content, seed: str, index: int) -> Combat:
+    """A combat of whole runs played one after another, with every species at the usual strength."""
+    return Dealer(content, seed, all_species(content), Strength()).combat(*stage_of(index))
+
+
+def all_species(content: Content) -> list[str]:
+    return sorted(set(map(species_name, content.monsters.values())))
+
+
+def species_name(form: MonsterRow) -> str:
+    return form.species or form.name
+
+
 def can_learn_action(form: MonsterRow, action: ActionRow, party_types: set[str]) -> bool:
     if action.kind == "attack" and form.signature_trait == "Exalted":
         return False
@@ -173,7 +197,7 @@ def _fits_types(form: MonsterRow, skill: ActionRow | TraitRow, party_types: set[
 
 def _monster(form: MonsterRow, level: int, hp: int, perks: Perks) -> Monster:
     return Monster(
-        name=form.species or form.name,
+        name=species_name(form),
         form=form.name,
         level=level,
         elements=form.elements,

@@ -24,6 +24,7 @@ from aetherjudge.files import (
     MOST_SETTINGS_BYTES,
     check_nesting,
     read_text,
+    refuse_later_format,
     write_atomically,
 )
 from aetherjudge.spelling import respelt, with_keys
@@ -148,10 +149,8 @@ def write_corpus(
 
 def _read_manifest(path: Path) -> Manifest:
     data = respelt(path, _parse(str(path), read_text(path, MOST_SETTINGS_BYTES)), Manifest)
-    version = data.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"{path}: is in format {version}, which a later release wrote; upgrade AetherJudge")
-    if version != FORMAT_VERSION:
+    refuse_later_format(path, data, FORMAT_VERSION)
+    if data.get("format_version") != FORMAT_VERSION:
         raise InputError(f"{path}: format_version must be the number {FORMAT_VERSION}; {_RESTORE}")
     try:
         return Manifest.model_validate(data)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pydantic import BaseModel
 
 from aetherjudge.combat.position import Move, Position
-from aetherjudge.corpus.distinct import decode
-from aetherjudge.corpus.model import Corpus, Snapshot
+from aetherjudge.corpus.distinct import undecided
+from aetherjudge.corpus.model import Corpus
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.scoring.weights import POINT
 from aetherjudge.files import digest
@@ -30,13 +30,6 @@ class Row(BaseModel, frozen=True, extra="forbid"):
     snapshot: str
     combat: str
     candidates: tuple[Candidate, ...]
-
-
-def undecided(game: Aethermancer, corpus: Corpus) -> Iterator[tuple[Snapshot, Position]]:
-    for snapshot in corpus.snapshots:
-        state = decode(game, corpus, snapshot)
-        if game.outcome(state) is None:
-            yield snapshot, state
 
 
 def export(game: Aethermancer, corpus: Corpus, top_k: int) -> Iterator[tuple[Position, Row]]:

@@ -8,9 +8,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from aetherjudge.combat.view import Combat
+from aetherjudge.combat.view import Combat, Monster
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import check_nesting, digest, read_text, write_atomically
+from aetherjudge.files import check_nesting, digest, read_text, refuse_later_format, write_atomically
 from aetherjudge.spelling import respelt
 
 _LONGEST_LINE = 1_000_000
@@ -32,12 +32,7 @@ class Frame(BaseModel, frozen=True, extra="forbid"):
 
     @model_validator(mode="after")
     def _one_combat(self) -> Self:
-        def cast(combat: Combat) -> list[list[str]]:
-            return [
-                [each.name for each in side] for side in (combat.allies, combat.enemies, combat.artifacts)
-            ]
-
-        if cast(self.state) != cast(self.next):
+        if cast_of(self.state) != cast_of(self.next):
             raise ValueError(
                 "state and next list other monsters or artifacts; keep the dead, in the same order"
             )
@@ -64,6 +59,17 @@ class Capture:
     @property
     def digest(self) -> str:
         return digest([_plain(frame) for frame in self.frames])
+
+
+def cast_of(combat: Combat) -> list[list[str]]:
+    """The names of its allies, enemies and artifacts, which stay the same to its end."""
+    return [[each.name for each in side] for side in (combat.allies, combat.enemies, combat.artifacts)]
+
+
+def without_draws(monster: Monster) -> Monster:
+    """How many rolls the simulator drew is no fact about the game."""
+    kept = {name: value for name, value in monster.counters.items() if not name.endswith(" draws")}
+    return monster.model_copy(update={"counters": type(monster.counters)(kept)})
 
 
 def read_capture(path: Path) -> Capture:
@@ -94,6 +100,7 @@ def _frame(place: str, line: str) -> Frame:
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
             raise
+        refuse_later_format(place, line)
         return Frame.model_validate(respelt(place, json.loads(line), Frame))
 
 

@@ -7,7 +7,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import read_text, write_atomically
+from aetherjudge.files import read_text, refuse_later_format, write_atomically
 
 if TYPE_CHECKING:
     from aetherjudge.fidelity.crosscheck import Crosscheck
@@ -31,8 +31,11 @@ class _Register(BaseModel, frozen=True, extra="forbid"):
 
 def open_drifts(workspace: Path) -> tuple[OpenDrift, ...]:
     path = workspace / FILE
+    if not path.exists():
+        return ()
+    refuse_later_format(path, text := read_text(path))
     try:
-        return _Register.model_validate_json(read_text(path)).drifts if path.exists() else ()
+        return _Register.model_validate_json(text).drifts
     except ValidationError as error:
         raise InputError(
             f"{invalid(path, error)}. Restore it, or delete it and record each capture again"

@@ -135,9 +135,8 @@ class RollSearch:
             change = {}
             for _ in range(1 + (self._random() < 0.3)):
                 key = keys[self._below(len(keys))]
-                change[key] = (current.tape[key] + 1 + self._below(current.faces[key] - 1)) % current.faces[
-                    key
-                ]
+                faces = current.faces[key]
+                change[key] = (current.tape[key] + 1 + self._below(faces - 1)) % faces
             trial = self.replay(current.tape | change)
             if self._random() < math.exp(min(0, current.distance - trial.distance) / _TEMPERATURE):
                 current = trial

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 
 from aetherjudge.combat.position import Position
-from aetherjudge.combat.view import Combat, Monster
+from aetherjudge.combat.view import Combat
 from aetherjudge.corpus.generator import Recipe, fights
-from aetherjudge.fidelity.capture import Capture, Frame
+from aetherjudge.fidelity.capture import Capture, Frame, without_draws
 from aetherjudge.fidelity.trace import visible_trace
 from aetherjudge.games.aethermancer.game import Aethermancer
 
@@ -26,20 +26,15 @@ def _frames(game: Aethermancer, recipe: Recipe, traces: bool) -> Iterator[Frame]
             yield Frame(
                 provenance="stand-in",
                 combat=fight.name,
-                state=_without_draws(steps[0][0]),
+                state=_as_captured(steps[0][0]),
                 moves=tuple(game.encode_move(state, move) for state, move in steps),
-                next=_without_draws(results[-1][0]),
+                next=_as_captured(results[-1][0]),
                 trace=trace if traces else None,
             )
 
 
-def _without_draws(position: Position) -> Combat:
-    def hidden(monster: Monster) -> dict[str, object]:
-        counters = {name: value for name, value in monster.counters.items() if not name.endswith(" draws")}
-        return dict(monster) | {"counters": counters}
-
+def _as_captured(position: Position) -> Combat:
     combat = position.view()
-    sides = {"allies": map(hidden, combat.allies), "enemies": map(hidden, combat.enemies)}
-    return Combat.model_validate(
-        dict(combat) | sides | {"aethermancer": combat.aethermancer and hidden(combat.aethermancer)}
-    )
+    sides = {side: tuple(map(without_draws, getattr(combat, side))) for side in ("allies", "enemies")}
+    aethermancer = combat.aethermancer and without_draws(combat.aethermancer)
+    return combat.model_copy(update=sides | {"aethermancer": aethermancer})

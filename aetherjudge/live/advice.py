@@ -1,15 +1,16 @@
 """The best plans for a saved state."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import SavedState
 from aetherjudge.games.aethermancer.mod.names import shown_move
-from aetherjudge.games.protocol import RankingEngine
+from aetherjudge.games.playout import IllegalPlanError
 from aetherjudge.live.moves import start_of, unmodelled_in
+from aetherjudge.live.ranking import ranked_plans
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,11 @@ class Advice:
 def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int = 3) -> Advice:
     """Up to `count` distinct plans; one, from an engine that does not rank them."""
     position = start_of(game, saved)
-    player = engine.build(game)
-    if hasattr(player, "top_k"):
-        ranking = cast(RankingEngine[Position, Move], player).top_k(position, count)
-        plans = [_told(game, position, scored.plan, scored.score) for scored in ranking.plans]
-    else:
-        plans = [_told(game, position, player.decide(position).plan, None)]
+    try:
+        ranked = ranked_plans(game, engine.build(game), position, count)
+    except IllegalPlanError as error:
+        raise InputError(f"{saved.place}: engine {engine.key}: {error}; mend it, or name another") from error
+    plans = [_told(game, position, plan, score) for plan, score in ranked]
     unmodelled = unmodelled_in(game, saved, position)
     return Advice(
         engine.key, game.describe(position), tuple(plans), unmodelled, saved.assumed, game.fingerprints()

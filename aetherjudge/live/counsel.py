@@ -12,7 +12,7 @@ from aetherjudge.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY, NOBODY, UNI
 from aetherjudge.engines.scoring.explain import explain
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod.names import shown_move, shown_name
-from aetherjudge.live.deadline import Ranked
+from aetherjudge.live.ranking import Ranked
 
 _REPLIES = (event.USES, event.LOSES_TURN, event.RESETS)
 _MOST_REASONS = 3
@@ -50,18 +50,15 @@ def counsel(game: Aethermancer, simulator: Simulator, start: Position, ranked: R
     told: list[Counsel] = []
     best = start
     for plan, score in ranked:
-        end, made, reply = start, [], []
+        end, reply = start, []
         for move in plan:
-            made.append(move)
             end, log = simulator.trace(end, move)
             reply += narrate(log[np.isin(log["kind"], _REPLIES) & (log["actor"] >= FIRST_ENEMY)], end.linked)
-            if game.decision_ended(start, end):
-                break
         best = best if told else end
         told.append(
             Counsel(
-                tuple(shown_move(game.encode_move(start, move)) for move in made),
-                tuple(_in_words(start, move) for move in made),
+                tuple(shown_move(game.encode_move(start, move)) for move in plan),
+                tuple(_in_words(start, move) for move in plan),
                 score,
                 tuple(reply),
                 _health(start, end),

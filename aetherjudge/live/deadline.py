@@ -3,17 +3,13 @@
 import threading
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import forecast
 from aetherjudge.games.protocol import Outcome
-
-Ranked = tuple[tuple[tuple[Move, ...], float | None], ...]
-"""Plans, best first, each with the engine's score if it gives one."""
+from aetherjudge.live.ranking import Ranked, ranked_plans
 
 _GLANCE = ("a one-round beam", EngineSpec("beam", {"lookahead": 1, "tail_leaves": 0}))
 _BEAM = ("beam", EngineSpec("beam"))
@@ -69,7 +65,7 @@ class Planner:
 
     def plans(self, position: Position, deadline: float) -> Answer:
         """`deadline` is on the clock of `time.monotonic`."""
-        answers = [Answer(_GLANCE[0], _ranked(self._glance, position, self._count))]
+        answers = [Answer(_GLANCE[0], ranked_plans(self._game, self._glance, position, self._count))]
         faults: list[str] = []
         if self._thinking:
             self._thinking.join(max(0.0, deadline - time.monotonic()))
@@ -89,21 +85,8 @@ class Planner:
         try:
             for key, spec in self._stages:
                 game.check_time()
-                ranked = _ranked(spec.build(game), position, self._count)
-                for plan, _ in ranked:
-                    forecast(game, position, plan)
-                answers.append(Answer(key, ranked))
+                answers.append(Answer(key, ranked_plans(game, spec.build(game), position, self._count)))
         except _TooLateError:
             pass
         except Exception as error:
             faults.append(f"failed ({type(error).__name__}: {error})")
-
-
-def _ranked(engine: Any, position: Position, count: int) -> Ranked:
-    if hasattr(engine, "top_k"):
-        ranked = tuple((each.plan, each.score) for each in engine.top_k(position, count).plans)
-    else:
-        ranked = ((engine.decide(position).plan, None),)
-    if not ranked or not all(plan for plan, _ in ranked):
-        raise ValueError("it gave no move")
-    return ranked

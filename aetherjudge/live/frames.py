@@ -1,5 +1,6 @@
 """One moment of a game, as every source gives it and as a recording keeps it."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -7,6 +8,8 @@ from pydantic import BaseModel, Field
 Provenance = Literal["live", "stand-in"]
 Text = Annotated[str, Field(min_length=1, max_length=500)]
 
+STAND_IN_HEADER = "X-AetherJudge"
+"""Set to `stand-in` in every reply of the stand-in game."""
 STAND_IN_KEY = "StandIn"
 """True in every state that the stand-in game serves, so that the label survives being saved and replayed."""
 
@@ -34,3 +37,8 @@ class Frame(BaseModel, frozen=True, extra="forbid"):
     """The allies that have had their turn this round."""
     moves: Annotated[tuple[Text, ...], Field(max_length=64)] | None = None
     """The player's moves since the last frame, as `ACTOR:ACTION[:TARGET]`."""
+
+    def as_line(self) -> str:
+        """As a stream and a recording hold it: ASCII, with defaults left out, and no line end."""
+        said = {name: value for name, value in self if value != Frame.model_fields[name].default}
+        return json.dumps({"format_version": self.format_version} | said, separators=(",", ":"))

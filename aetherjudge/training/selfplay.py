@@ -10,14 +10,14 @@ from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY
-from aetherjudge.corpus.generator import STAGES
-from aetherjudge.corpus.parties import Dealer, Strength
+from aetherjudge.corpus.generator import round_openings
+from aetherjudge.corpus.parties import deal_run_combat
 from aetherjudge.engines.beam.engine import Beam
 from aetherjudge.engines.value.engine import use_net
 from aetherjudge.engines.value.layout import Net
 from aetherjudge.engines.value.network import value_of
 from aetherjudge.engines.value.stored import StoredNet
-from aetherjudge.files import digest
+from aetherjudge.files import seed_from
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import play_out
 from aetherjudge.games.protocol import Decision
@@ -69,13 +69,11 @@ class Experience:
 def play_batch(batch: Batch) -> Experience:
     game, simulator = _game(), Simulator()
     nets: Any = np.zeros(1, dtype_of(Net))
-    rng = np.random.default_rng(int(digest([batch.seed, batch.numbers.start])[:15], 16))
+    rng = np.random.default_rng(seed_from([batch.seed, batch.numbers.start]))
     player = _Straying(game, rng, batch)
-    species = sorted({form.species or form.name for form in game.content.monsters.values()})
     features, rows = [], []
     for number in batch.numbers:
-        dealer = Dealer(game.content, f"{batch.seed}-{number}", species, Strength())
-        rested = dealer.combat(*STAGES["runs"][number % len(STAGES["runs"])])
+        rested = deal_run_combat(game.content, f"{batch.seed}-{number}", number)
         opening = simulator.begin(rested, game.rules, game.content)
         margins: list[float] = []
         # A combat that is always a rout, either way, teaches little.
@@ -84,8 +82,7 @@ def play_batch(batch: Batch) -> Experience:
         ):
             played = play_out(game, game.world("sampled", int(rng.integers(2**62))), player, opening)
             margins.append(margin(played.final, played.outcome == "victory"))
-            starts = {turn.state.header.round: turn.state for turn in reversed(played.turns)}
-            for round_number, state in sorted(starts.items()):
+            for round_number, state in round_openings(played).items():
                 simulator.load(state)
                 value_of(simulator.states, simulator.sims, nets)
                 features.append(nets["features"][0].astype(np.int16))

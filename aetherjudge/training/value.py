@@ -17,7 +17,7 @@ from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.value.layout import FEATURES
 from aetherjudge.engines.value.network import value_of
 from aetherjudge.engines.value.stored import StoredNet
-from aetherjudge.files import digest, write_atomically
+from aetherjudge.files import digest, seed_from, write_atomically
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.training import selfplay
 from aetherjudge.training.fitting import Model, explained, fit
@@ -53,7 +53,7 @@ def train_value(
     prepare(value_of)
     about = {"recipe": recipe.model_dump(mode="json"), "fingerprints": game.fingerprints()}
     key = [selfplay.VERSION, FEATURES, beam, game.fingerprints()]
-    rng = np.random.default_rng(int(digest(recipe.seed)[:15], 16))
+    rng = np.random.default_rng(seed_from(recipe.seed))
     net, parts, history = None, [], []
     for generation in range(recipe.generations):
         first, last = generation * recipe.combats, (generation + 1) * recipe.combats

@@ -9,11 +9,13 @@ import numpy as np
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.tuned import TunedWeights
 from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.training.weight_space import DIMENSIONS, weights_at
-from aetherjudge.training.weight_trials import Graded, Heat, PlayHeats, players
+from aetherjudge.training.weight_trials import Graded, Heat
+from aetherjudge.training.weight_workers import PlayHeats, players
 
 _SCOUTS = 6
 _MOST_DEALT_PER_KEPT = 5
@@ -54,7 +56,9 @@ def search_weights(
     if workers < 1:
         raise InputError(f"workers is {workers}; give 1 or more")
     cma = _import_cma()
-    fingerprints = Aethermancer(rules, content).fingerprints()
+    game = Aethermancer(rules, content)
+    # Compile before any worker starts.
+    EngineSpec("beam").build(game)
     start = weights_at([0] * DIMENSIONS, recipe.start)
     rng = np.random.default_rng([*recipe.seed.encode(), 1])
     options = {
@@ -84,7 +88,7 @@ def search_weights(
         weights=weights_at(strategy.mean, recipe.start),
         recipe=recipe.model_dump(mode="json") | {"rules": rules},
         optimiser=f"cma {cma.__version__}",
-        fingerprints=fingerprints,
+        fingerprints=game.fingerprints(),
         variants=recipe.generations * recipe.population,
         combats_dealt=arena.dealt,
         fitness=tuple(fitness),

@@ -6,9 +6,13 @@ import sys
 import pytest
 from mod_states import aether, ally, dialect_a, enemy, item, saved_as, skill, state, trait
 
+from aetherjudge.combat.state import FIRST_ENEMY
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import parse_state
 from aetherjudge.games.aethermancer.mod.names import shown_move
+from aetherjudge.live.advice import advise
 from aetherjudge.live.moves import play
 
 
@@ -158,3 +162,32 @@ def test_advice_on_outside_states_can_be_played(cli, shared, name):
     best = cli("advise", path, "--json").json["plans"][0]
     after = cli("play", path, *as_options(best["moves"])).json
     assert after["Round"] == json.loads(path.read_text(encoding="utf-8"))["Round"] + 1
+
+
+def no_move(game, state):
+    return []
+
+
+def an_enemys_move(game, state):
+    return [game.legal_moves(state)[0]._replace(actor=FIRST_ENEMY)]
+
+
+def two_rounds(game, state):
+    plan, last = [], state.header.round + 1
+    while state.header.round <= last and not game.outcome(state):
+        plan.append(next(move for move in game.legal_moves(state) if move.skill == 0))
+        state = game.apply(state, plan[-1])
+    return plan
+
+
+@pytest.mark.parametrize(("engine", "cause"), [(no_move, "no move"), (an_enemys_move, "not a legal move")])
+def test_advice_names_an_engine_that_gives_no_legal_plan(game, engine, cause):
+    with pytest.raises(InputError, match=f"{engine.__name__}: .*{cause}"):
+        advise(game, parse_state(dialect_a(state()), game.content), EngineSpec(engine))
+
+
+def test_advice_ends_where_the_enemies_reply(game):
+    saved = parse_state(dialect_a(state()), game.content)
+    (plan,) = advise(game, saved, EngineSpec(two_rounds)).plans
+    assert [move.split(":")[0] for move in plan.moves] == ["Jotunn", "Nixe"]
+    assert plan.after["round"] == saved.combat.round + 1

@@ -1,11 +1,12 @@
 """Whether one frame can follow another in the same combat. The mod gives no fight an id."""
 
 from aetherjudge.combat.view import Combat
+from aetherjudge.fidelity.capture import cast_of
 
 
 def may_continue(earlier: Combat, later: Combat) -> bool:
     """The cast is the same, the fight was not over, and nothing that is spent for good has come back."""
-    if _cast(earlier) != _cast(later) or later.round < earlier.round:
+    if cast_of(earlier) != cast_of(later) or later.round < earlier.round:
         return False
     if not all(any(each.hp for each in side) for side in (earlier.allies, earlier.enemies)):
         return False
@@ -20,10 +21,6 @@ def may_continue(earlier: Combat, later: Combat) -> bool:
 def looks_restarted(earlier: Combat, later: Combat) -> bool:
     """In the first round the round cannot drop, but the enemies' wounds can vanish."""
     return later.round == 1 and _untouched(later) and not _untouched(earlier)
-
-
-def _cast(combat: Combat) -> list[list[str]]:
-    return [[each.name for each in side] for side in (combat.allies, combat.enemies, combat.artifacts)]
 
 
 def _untouched(combat: Combat) -> bool:

@@ -10,6 +10,7 @@ from aetherjudge.combat.position import Position
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.combat.setup import Setup
 from aetherjudge.combat.view import Combat, Monster
+from aetherjudge.fidelity.capture import without_draws
 from aetherjudge.games.aethermancer.mod import turns
 from aetherjudge.live.following.board import Board
 
@@ -27,9 +28,7 @@ def carried(shown: Combat, replayed: Combat, same_round: bool) -> Combat:
     for side in ("allies", "enemies"):
         changes[side] = tuple(_monster(each, earlier[each.name], same_round) for each in getattr(shown, side))
     if replayed.aethermancer:
-        changes["aethermancer"] = replayed.aethermancer.model_copy(
-            update={"counters": _counters(replayed.aethermancer)}
-        )
+        changes["aethermancer"] = without_draws(replayed.aethermancer)
     return shown.model_copy(update=changes)
 
 
@@ -53,15 +52,9 @@ def _monster(shown: Monster, replayed: Monster, same_round: bool) -> Monster:
                 each.model_copy(update={"purged": (at, each.action) in purged})
                 for at, each in enumerate(shown.intents)
             ),
-            "counters": _counters(replayed),
+            "counters": without_draws(replayed).counters,
         }
     )
-
-
-def _counters(monster: Monster) -> Any:
-    """How many rolls a replay drew is no fact about the game."""
-    kept = {name: value for name, value in monster.counters.items() if not name.endswith(" draws")}
-    return type(monster.counters)(kept)
 
 
 def at_round_start(shown: Combat, earlier: Combat) -> Combat:

@@ -13,7 +13,7 @@ from aetherjudge.combat.content import load_content
 from aetherjudge.combat.rules import PRESETS, load_rules
 from aetherjudge.corpus.storage import FRAMES, MANIFEST, SNAPSHOTS
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import read_text, write_atomically
+from aetherjudge.files import read_text, refuse_later_format, write_atomically
 from aetherjudge.ledger.events import Registered
 from aetherjudge.ledger.standing import read_standing
 
@@ -46,8 +46,9 @@ def settle(
     """The stored settings with those given laid over them, checked, and not yet saved."""
     path, settings = folder / SETTINGS, Settings()
     if path.exists():
+        refuse_later_format(path, text := read_text(path))
         try:
-            settings = Settings.model_validate_json(read_text(path))
+            settings = Settings.model_validate_json(text)
         except ValidationError as error:
             raise InputError(f"{invalid(path, error)}; correct it, or delete it for the defaults") from error
     given: dict[str, object] = {

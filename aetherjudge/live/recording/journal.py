@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import check_file, write_atomically
+from aetherjudge.files import check_file, refuse_later_format, write_atomically
 from aetherjudge.live.frames import STAND_IN_KEY, Frame, Provenance
 
 Say = Callable[[str], object]
@@ -36,6 +36,12 @@ def parse_frame(line: bytes) -> Frame:
     except (ValueError, RecursionError) as error:
         raise InputError("not valid JSON") from error
     return frame.model_copy(update={"provenance": provenance_of(frame)})
+
+
+def refuse_later_frames(path: Path) -> None:
+    """They would count as damaged lines, and the corpus would be rebuilt without them."""
+    for number, line in lines_of(path):
+        refuse_later_format(f"{path}, line {number}", line)
 
 
 def set_torn_line_aside(path: Path, say: Say) -> None:
@@ -72,8 +78,7 @@ class Journal:
                 self.provenance = self.provenance or parse_frame(line).provenance
 
     def append(self, frame: Frame) -> None:
-        said = {name: value for name, value in frame if value != Frame.model_fields[name].default}
-        line = json.dumps({"format_version": frame.format_version} | said, separators=(",", ":")) + "\n"
+        line = frame.as_line() + "\n"
         with self._path.open("ab", buffering=0) as file:
             try:
                 # In case an earlier failure could not take its half line back.

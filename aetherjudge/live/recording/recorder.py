@@ -8,7 +8,13 @@ from aetherjudge.corpus.storage import FRAMES, corpus_folder
 from aetherjudge.errors import InputError
 from aetherjudge.live.frames import Frame
 from aetherjudge.live.recording import folder as folders
-from aetherjudge.live.recording.journal import Journal, Say, provenance_of, set_torn_line_aside
+from aetherjudge.live.recording.journal import (
+    Journal,
+    Say,
+    provenance_of,
+    refuse_later_frames,
+    set_torn_line_aside,
+)
 from aetherjudge.live.recording.summary import Summary
 
 
@@ -52,6 +58,7 @@ class Recorder:
         self._settings = folders.settle(folder, *self._given)
         with ExitStack() as stack, folders.writing(folder):
             stack.enter_context(folders.locked(folder))
+            refuse_later_frames(folder / FRAMES)
             set_torn_line_aside(folder / FRAMES, self._say)
             self._journal, self._opening = Journal(folder / FRAMES), True
             self._lock = stack.pop_all()
@@ -123,5 +130,6 @@ def _rebuild(folder: Path, rules: str | None, content: Path | None, say: Say, pr
     from aetherjudge.live.recording.rebuilding import rebuild
 
     with folders.writing(folder):
+        refuse_later_frames(folder / FRAMES)
         set_torn_line_aside(folder / FRAMES, say)
         return rebuild(folder, settings, say, progress)

@@ -8,9 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError
 
 from aetherjudge.games.aethermancer.mod import document, wire
-from aetherjudge.live.frames import STAND_IN_KEY
-
-STAND_IN_HEADER = "X-AetherJudge"
+from aetherjudge.live.frames import STAND_IN_HEADER, STAND_IN_KEY
 
 _LONGEST_MESSAGE = 1000
 _BREAKS = re.compile(r"[\t\n\r]")

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from aetherjudge.live.frames import Frame
+from aetherjudge.live.frames import STAND_IN_HEADER, Frame
 from aetherjudge.live.sources.feed import Feed, Lost, reconnecting
-from aetherjudge.live.sources.payload import STAND_IN_HEADER, served_by_stand_in
+from aetherjudge.live.sources.payload import served_by_stand_in
 from aetherjudge.live.sources.stream import read_message
 
 HARD_CAP = 32_000_000

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 from aetherjudge.combat.content import Content
 from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.view import Combat, Monster, Perks
-from aetherjudge.corpus.generator import PLAYER, STAGES
-from aetherjudge.corpus.parties import Dealer, Strength
-from aetherjudge.files import digest
+from aetherjudge.corpus.generator import PLAYER
+from aetherjudge.corpus.parties import deal_run_combat
+from aetherjudge.files import seed_from
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import names
 from aetherjudge.games.aethermancer.mod.abilities import bonuses
@@ -20,9 +20,6 @@ from aetherjudge.games.protocol import Engine, World
 from aetherjudge.live.frames import Frame
 from aetherjudge.live.standin.screen import Screen
 from aetherjudge.live.standin.wording import with_more_damage
-
-# The (tier, champion) of each combat of a run.
-_RUN = STAGES["runs"]
 
 
 class Script(BaseModel, frozen=True, extra="forbid"):
@@ -60,17 +57,16 @@ class Moment:
 
 def moments(game: Aethermancer, script: Script) -> Iterator[Moment]:
     """For each combat the exploration screen, the opening and each move's result; then exploration again."""
-    species = sorted({form.species or form.name for form in game.content.monsters.values()})
     beam, screen = PLAYER.build(game), Screen(game)
     for number in range(script.combats):
         name = f"{script.seed}-{number + 1:03}"
         # Marked, so that a synthetic corpus of the same seed holds other combats.
         seed = f"stand-in {name}"
-        rested = Dealer(game.content, seed, species, Strength()).combat(*_RUN[number % len(_RUN)])
+        rested = deal_run_combat(game.content, seed, number)
         rested = _renamed(rested if script.perks else _without_perks(rested, game.content))
         outside = Moment(name, None, (), screen.exploration(rested), None)
         yield outside
-        world = game.world("sampled", int(digest(seed)[:15], 16))
+        world = game.world("sampled", seed_from(seed))
         opening = world.begin(rested, game.rules, game.content)
         yield Moment(name, opening, (), *screen.combat(opening))
         for move, position in _play(game, world, beam, opening, script.stray, f"{seed} player"):

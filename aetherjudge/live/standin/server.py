@@ -17,7 +17,6 @@ from websockets.sync.server import ServerConnection, serve
 
 from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.live.frames import Frame
 from aetherjudge.live.standin import routes, sockets
 from aetherjudge.live.standin.playhead import Playhead
 from aetherjudge.live.standin.script import Script, moments, stream_frames
@@ -157,7 +156,7 @@ class StandIn:
                     self._read_out.wait(_GRACE_SECONDS)
                 break
             if frame := self._playhead.beat.frame:
-                line = _line(frame)
+                line = frame.as_line()
                 for waiting in list(self._listeners.values()):
                     waiting.put(line)
                 if file:
@@ -172,7 +171,7 @@ class StandIn:
         for frame in stream_frames(self._own_game(), self._script):
             if self._closing.is_set():
                 return
-            yield _line(frame)
+            yield frame.as_line()
 
     def _stream(self, client: ServerConnection) -> None:
         waiting = self._listeners[client] = queue.SimpleQueue()
@@ -208,11 +207,6 @@ def _start(work: Callable[..., object], *arguments: object) -> threading.Thread:
 
 def _marked(_client: ServerConnection, _request: Request, response: Response) -> None:
     response.headers.update([sockets.MARK])
-
-
-def _line(frame: Frame) -> str:
-    fields = {"format_version": frame.format_version} | frame.model_dump(mode="json", exclude_defaults=True)
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
 
 
 @contextlib.contextmanager

@@ -9,12 +9,13 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from aetherjudge.errors import InputError
+from aetherjudge.live.frames import STAND_IN_HEADER
 
 Send = Callable[[int, str], None]
 Respond = Callable[[str, str, Send], None]
 """Given the method and the request's target, it sends a status and a JSON text."""
 
-MARK = ("X-AetherJudge", "stand-in")
+MARK = (STAND_IN_HEADER, "stand-in")
 _LOOPBACK = ("127.0.0.1", "localhost")
 _LARGEST_BODY = 1 << 20
 

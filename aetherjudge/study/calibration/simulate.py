@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from aetherjudge.bench.plan import Measure
-from aetherjudge.files import digest
+from aetherjudge.files import seed_from
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal
 from aetherjudge.judge.ladder import judge
@@ -139,7 +139,7 @@ class _Study:
 
 def simulate(case: Case, studies: int, seed: int, alpha: float) -> CaseResult:
     """Each study has a stream of its own, so more studies extend fewer, and no case bears on another."""
-    stream = int(digest(case.name)[:15], 16)
+    stream = seed_from(case.name)
     verdicts: dict[Rule, Counter[Verdict]] = {rule: Counter() for rule in RULES}
     promoted_at = {rule: [0] * case.replays for rule in RULES}
     fired: Counter[str] = Counter()

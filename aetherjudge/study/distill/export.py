@@ -3,8 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
+from aetherjudge.corpus.distinct import undecided
 from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.distill.export import content_hash, export, undecided
+from aetherjudge.distill.export import content_hash, export
 from aetherjudge.errors import InputError
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.distill.frozen import export_findings

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from aetherjudge.bench.shares import in_shares
+from aetherjudge.corpus.distinct import undecided
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.distill import labels
-from aetherjudge.distill.export import BEAM, Row, content_hash, undecided
+from aetherjudge.distill.export import BEAM, Row, content_hash
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.judge.verdict import Clause, Judgement

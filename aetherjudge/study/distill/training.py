@@ -9,13 +9,12 @@ from pathlib import Path
 from tqdm import tqdm
 
 from aetherjudge.bench.shares import in_shares
-from aetherjudge.corpus.distinct import overlap
+from aetherjudge.corpus.distinct import overlap, undecided
 from aetherjudge.corpus.generator import Recipe
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.distill import labels, student
 from aetherjudge.distill.chunks import Chunk, chunks_of
-from aetherjudge.distill.export import undecided
 from aetherjudge.distill.features import FEATURES
 from aetherjudge.distill.marks import chance_accuracy, mark, mark_beam, unseen
 from aetherjudge.distill.table import Table, joined, tabulate
