@@ -59,8 +59,8 @@ def render(page: Page) -> str:
     """The verdict, the diagnostics, the gates, then the closing sections."""
     judgement = page.findings.judgement
     cells = [cell for each in page.notebooks for cell in each.cells if not _tagged(cell, STANDALONE_TAG)]
-    diagnostics = _cells([cell for cell in cells if not _tagged(cell, GATE_TAG)])
-    results = _cells([cell for cell in cells if _tagged(cell, GATE_TAG)])
+    diagnostics = cells_as_html([cell for cell in cells if not _tagged(cell, GATE_TAG)])
+    results = cells_as_html([cell for cell in cells if _tagged(cell, GATE_TAG)])
     sections = {
         "The experiment": stack(page.findings.setup, _markdown(page.notes)),
         "Diagnostics": stack(page.findings.diagnostics_banner, diagnostics) if diagnostics else Html(),
@@ -94,7 +94,7 @@ def _tagged(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", ())
 
 
-def _cells(cells: Sequence[NotebookNode]) -> Html:
+def cells_as_html(cells: Sequence[NotebookNode]) -> Html:
     if not cells:
         return Html()
     exporter = HTMLExporter(  # type: ignore[no-untyped-call]

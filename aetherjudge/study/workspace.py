@@ -41,9 +41,13 @@ def init_workspace(folder: Path, *, empty: bool = False) -> int:
     return len(missing)
 
 
+def carried_root() -> Path:
+    """A wheel holds these files inside the package. An editable install has the checkout beside it."""
+    return _PACKAGE / "carried" if (_PACKAGE / "carried").is_dir() else _PACKAGE.parent
+
+
 def _carried(folders: tuple[str, ...]) -> Iterator[tuple[Path, Path]]:
-    """A wheel holds them inside the package. An editable install has the checkout beside it."""
-    root = _PACKAGE / "carried" if (_PACKAGE / "carried").is_dir() else _PACKAGE.parent
+    root = carried_root()
     for folder in folders:
         if not (root / folder).is_dir():
             raise InputError(f"{root / folder}: is missing from this installation; install AetherJudge again")
