@@ -119,7 +119,7 @@ def run_audit(name: str, game: AnyGame, corpus: Corpus, /, **settings: Any) -> "
     return frame
 
 
-def find(name: str, frame: "pl.DataFrame") -> Finding:
+def audit_finding(name: str, frame: "pl.DataFrame") -> Finding:
     if frame.is_empty():
         return Finding("MAP", ("The corpus gave this audit nothing to look at.",))
     finding: Finding = pkgutil.resolve_name(audit_entry(name).finding)(frame)

@@ -64,9 +64,9 @@ def readable_corpora(workspace: Path = Path()) -> tuple[list[Corpus], dict[str, 
     return corpora, faults
 
 
-def find_corpus(name: str, workspace: Path = Path()) -> Corpus:
+def find_corpus(name: str, workspace: Path | str = Path()) -> Corpus:
     """Read the workspace's corpus of this id, or else the corpus in the folder of this path."""
-    return read_corpus(find_folder(name, workspace))
+    return read_corpus(find_folder(name, Path(workspace)))
 
 
 def find_folder(name: str, workspace: Path = Path()) -> Path:
@@ -118,7 +118,7 @@ def check_reconciled(folder: Path) -> None:
 
 
 def write_corpus(
-    folder: Path,
+    folder: Path | str,
     snapshots: Iterable[Snapshot],
     *,
     provenance: Provenance,
@@ -126,6 +126,7 @@ def write_corpus(
     **about: Any,
 ) -> Corpus:
     """Write a corpus named after its folder. `about` gives further fields of the manifest."""
+    folder = Path(folder)
     if any((folder / name).exists() for name in (MANIFEST, FRAMES)) and not replace:
         raise InputError(f"{folder}: already holds a corpus; choose another id, or delete that folder")
     lines = [json.dumps(vars(each), separators=(",", ":"), allow_nan=False) for each in snapshots]

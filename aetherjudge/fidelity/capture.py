@@ -104,8 +104,8 @@ def _frame(place: str, line: str) -> Frame:
         return Frame.model_validate(respelt(place, json.loads(line), Frame))
 
 
-def write_capture(path: Path, capture: Capture) -> None:
-    write_atomically(path, "".join(json.dumps(_plain(frame)) + "\n" for frame in capture.frames))
+def write_capture(path: Path | str, capture: Capture) -> None:
+    write_atomically(Path(path), "".join(json.dumps(_plain(frame)) + "\n" for frame in capture.frames))
 
 
 def _plain(frame: Frame) -> dict[str, object]:

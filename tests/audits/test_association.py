@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from aetherjudge.audits.association import associations
-from aetherjudge.audits.registry import find
+from aetherjudge.audits.registry import audit_finding
 
 NAMES = [f"x{number}" for number in range(8)]
 
@@ -33,5 +33,5 @@ def test_repeating_rows_within_their_combat_adds_no_evidence():
 
 @pytest.mark.parametrize(("combats", "tag"), [(12, "MAP"), (200, "EXONERATE")])
 def test_finding_no_feature_exonerates_only_with_enough_combats(combats, tag):
-    finding = find("features", noise(np.random.default_rng(2), combats))
+    finding = audit_finding("features", noise(np.random.default_rng(2), combats))
     assert (finding.figures["predictive"], finding.tag) == (0, tag)

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from toy_slices import CHECKOUT
 
-from aetherjudge.audits.registry import AUDITS, find
+from aetherjudge.audits.registry import AUDITS, audit_finding
 from aetherjudge.corpus.storage import find_corpus, write_corpus
 from aetherjudge.errors import InputError
 from aetherjudge.judge.criteria import Criteria
@@ -91,7 +91,7 @@ def test_an_audits_result_cannot_be_passed_to_a_gate(workspace):
         append([Closed(slice="old", verdict="OK", trials_digest="0")])
     write(workspace, "a")
     result = AuditResult.read(run_slice(workspace, "a").report.parent, "tail")
-    for offered in (result.frame, find("tail", result.frame), result.record):
+    for offered in (result.frame, audit_finding("tail", result.frame), result.record):
         with pytest.raises(TypeError, match="only the Evidence of paired benches"):
             judge(offered, Criteria())
     (workspace / "slices/d.toml").write_text('kind = "disposition"\ntitle = "T"\nquestion = "Q"\nof = "a"\n')

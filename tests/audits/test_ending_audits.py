@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from arena import Fight, enemy, monster
 
-from aetherjudge.audits.registry import find, run_audit
+from aetherjudge.audits.registry import audit_finding, run_audit
 from aetherjudge.combat.view import Perks
 from aetherjudge.corpus.model import Corpus, Snapshot
 from aetherjudge.corpus.storage import find_corpus
@@ -29,7 +29,7 @@ def corpus():
 
 def audit(name, game, corpus, **changes):
     frame = run_audit(name, game, corpus, parameters=NARROW | changes, seeds=1)
-    return frame, find(name, frame)
+    return frame, audit_finding(name, frame)
 
 
 def losses(ours, theirs):
@@ -54,7 +54,7 @@ def test_debt_points_at_a_party_that_is_outhit_and_only_relative_debt_at_one_out
 
 def test_debt_is_exonerated_when_defeats_come_without_it(game):
     frame, _ = audit("damage-debt", game, losses(30, 0))
-    assert find("damage-debt", frame.with_columns(relative_debt=-0.1)).tag == "EXONERATE"
+    assert audit_finding("damage-debt", frame.with_columns(relative_debt=-0.1)).tag == "EXONERATE"
 
 
 def test_debt_adds_up_the_hp_of_a_known_fight():

@@ -3,7 +3,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from aetherjudge.audits.registry import find, run_audit
+from aetherjudge.audits.registry import audit_finding, run_audit
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.games.aethermancer.game import Aethermancer
@@ -21,14 +21,14 @@ def test_a_weak_baseline_leaves_room_and_the_oracle_plays_only_its_defeats():
     frame = audit(baseline="random", engine="beam", parameters=NARROW, search_one_in=2)
     assert frame["oracle_lost"].is_not_null().to_list() == frame["lost"].to_list()
     assert frame["search_lost"].is_not_null().to_list() == [row % 2 == 0 for row in range(frame.height)]
-    figures = find("headroom", frame).figures
+    figures = audit_finding("headroom", frame).figures
     assert min(figures["net_saved_by_search"], figures["saved_by_oracle"]) > 0
 
 
 def test_an_engine_meets_the_same_luck_as_itself_and_saves_nothing():
     frame = audit(baseline="heuristic-baseline", engine="heuristic-baseline")
     assert frame["lost"].to_list() == frame["search_lost"].to_list()
-    figures = find("headroom", frame).figures
+    figures = audit_finding("headroom", frame).figures
     assert figures["net_saved_by_search"] == 0
     assert "net_saved_by_search_high" not in figures
 
@@ -39,9 +39,9 @@ def test_the_net_share_pays_for_defeats_caused_and_leaves_out_trials_not_searche
     frame = pl.DataFrame(kinds, ["lost", "search_lost", "oracle_lost"], orient="row").with_columns(
         combat=pl.int_range(pl.len()) % 6, steps=1, search_steps=50, oracle_steps=20
     )
-    figures = find("headroom", frame).figures
+    figures = audit_finding("headroom", frame).figures
     assert figures["saved_by_search"] == pytest.approx(3 / 10)
     assert figures["net_saved_by_search"] == pytest.approx(2 / 10)
     assert figures["net_saved_by_search_low"] < 2 / 10 < figures["net_saved_by_search_high"]
     assert figures["saved_by_oracle"] == pytest.approx(5 / 12)
-    assert "n/a" in find("headroom", frame.filter(lost=False)).sentences[0]
+    assert "n/a" in audit_finding("headroom", frame.filter(lost=False)).sentences[0]

@@ -7,7 +7,7 @@ import pytest
 from aetherjudge.audits.fights import moves_of, starts
 from aetherjudge.audits.forecast_drift import WRONG_ACTION, WRONG_MOVE
 from aetherjudge.audits.perfect_forecast import PerfectForecast, attributed
-from aetherjudge.audits.registry import find, run_audit
+from aetherjudge.audits.registry import audit_finding, run_audit
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
@@ -54,14 +54,14 @@ def test_forecast_drift_clears_a_right_forecast_and_names_the_species_of_a_wrong
     corpus, settings = sample(8), {"parameters": NARROW, "world": "exact", "depth": 2}
     clean = run_audit("forecast-drift", game, corpus, **settings)
     assert clean.select(WRONG_MOVE.eq_missing(False).all()).item()
-    assert find("forecast-drift", clean).figures["wrong_move"] == 0
+    assert audit_finding("forecast-drift", clean).figures["wrong_move"] == 0
 
     paid = clean.filter(pl.col("played") != "Basic Attack", depth=1).group_by("species").len()
     species = paid.sort("len", "species")["species"][-1]
     planted = Aethermancer()
     planted.world = lambda name, seed: Contrary(species)
     frame = run_audit("forecast-drift", planted, corpus, **settings)
-    found = find("forecast-drift", frame)
+    found = audit_finding("forecast-drift", frame)
     assert found.tag == "MAP"
     assert found.sentences[1].startswith(f"{species} is mispredicted")
     assert "surprise is Basic Attack in place of" in found.sentences[1]
@@ -81,7 +81,7 @@ class Fickle:
 def test_depth_disagreement_finds_the_round_in_which_depth_matters(game):
     frame = run_audit("depth-disagreement", game, sample(6, rounds=3), engine=f"{__name__}:Fickle")
     assert frame["disagree"].to_list() == (frame["round"] == 2).to_list()
-    assert find("depth-disagreement", frame).sentences[-1].startswith("Round 2 holds")
+    assert audit_finding("depth-disagreement", frame).sentences[-1].startswith("Round 2 holds")
 
 
 def test_a_depth_never_disagrees_with_itself(game):
@@ -97,7 +97,7 @@ def test_the_oracle_changes_decisions_only_where_the_forecast_is_wrong(game):
 
     right, wrong = audit(), audit(forecast="scripted")
     assert not (right["shallow_misled"] | right["deep_misled"]).any()
-    assert find("drift-attribution", right).tag == "EXONERATE"
+    assert audit_finding("drift-attribution", right).tag == "EXONERATE"
     assert wrong["deep_misled"].any()
     assert wrong["oracle_disagrees"].to_list() == right["disagree"].to_list()
 
@@ -132,4 +132,4 @@ def test_foresight_is_worth_nothing_where_the_forecast_is_right(game):
     frame = run_audit("foresight", game, sample(3), parameters=timid, world="exact")
     assert frame["shallow_lost"].any()
     assert frame["shallow_lost"].to_list() == frame["shallow_oracle_lost"].to_list()
-    assert find("foresight", frame).figures["saved_by_oracle"] == 0
+    assert audit_finding("foresight", frame).figures["saved_by_oracle"] == 0

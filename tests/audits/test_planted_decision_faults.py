@@ -7,7 +7,7 @@ import pytest
 from planted_engines import SELF_DEFEATING
 
 from aetherjudge.audits import features, mechanics, regret, rollouts, stability
-from aetherjudge.audits.registry import find, run_audit
+from aetherjudge.audits.registry import audit_finding, run_audit
 from aetherjudge.audits.tallies import commonest
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
@@ -41,7 +41,7 @@ def test_the_regret_lab_names_the_term_of_a_bad_weight(game):
     sound = run_audit("regret", game, sample(8, LAST), top_k=2)
     faulty = run_audit("regret", game, sample(8, LAST), top_k=2, parameters=AFRAID_TO_WIN)
     assert faulty.filter(regret.SERIOUS).height >= sound.filter(regret.SERIOUS).height + 3
-    assert "decision: outcome" in find("regret", faulty).sentences[2]
+    assert "decision: outcome" in audit_finding("regret", faulty).sentences[2]
 
 
 def test_the_regret_lab_sees_a_wasted_flask(game):
@@ -51,7 +51,7 @@ def test_the_regret_lab_sees_a_wasted_flask(game):
     assert wasted.height >= sound.filter(overuse="flask").height + 3
     assert wasted["played"].str.contains("Flask").all()
     assert (wasted["grade"] != "NONE").mean() > 0.5
-    assert f"flask ({wasted.height})" in find("regret", faulty).sentences[3]
+    assert f"flask ({wasted.height})" in audit_finding("regret", faulty).sentences[3]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_oracle_mining_names_the_term_of_a_bad_weight(game):
 
 def test_score_stability_names_the_term_of_a_bad_weight(game):
     frame = run_audit("stability", game, sample(20, LAST), parameters=AFRAID_TO_WIN, factors=[0])
-    finding = find("stability", frame)
+    finding = audit_finding("stability", frame)
     assert finding.tag == "MAP"
     assert "helps most is outcome × 0" in finding.sentences[2]
     assert "suspect" in finding.sentences[2]
@@ -116,8 +116,8 @@ class Optimist(Aethermancer):
 def test_the_simulator_forecast_names_the_quantity_that_is_wrong(game):
     settings = {"world": "exact", "seeds": 1, "engine": "heuristic-baseline"}
     sound = run_audit("simulator-forecast", game, sample(12, (1,)), **settings)
-    assert find("simulator-forecast", sound).figures["wrong"] == 0
-    finding = find(
+    assert audit_finding("simulator-forecast", sound).figures["wrong"] == 0
+    finding = audit_finding(
         "simulator-forecast", run_audit("simulator-forecast", Optimist(), sample(12, (1,)), **settings)
     )
     assert finding.sentences[1].startswith("It is biased in enemy_hp by −")
@@ -125,7 +125,7 @@ def test_the_simulator_forecast_names_the_quantity_that_is_wrong(game):
 
 
 def test_the_tail_audit_sees_a_tail_that_loses_fights(game):
-    finding = find("tail", run_audit("tail", game, sample(6), engine="planted_engines:RuinousTail"))
+    finding = audit_finding("tail", run_audit("tail", game, sample(6), engine="planted_engines:RuinousTail"))
     assert (finding.tag, finding.figures["flips_better"]) == ("MAP", 0)
     assert finding.figures["flips_worse"] >= 3
 
@@ -141,7 +141,10 @@ def test_the_tail_is_exonerated_only_by_enough_fights_in_which_it_mattered(comba
         "outcome": "victory",
         "outcome_without": "victory",
     }
-    assert find("tail", pl.DataFrame([row | {"combat": str(each)} for each in range(combats)])).tag == tag
+    assert (
+        audit_finding("tail", pl.DataFrame([row | {"combat": str(each)} for each in range(combats)])).tag
+        == tag
+    )
 
 
 def test_the_feature_that_sets_off_a_fault_is_found(game):
@@ -151,7 +154,7 @@ def test_the_feature_that_sets_off_a_fault_is_found(game):
     tests = {each.name: each for each in features.feature_tests(frame)}
     assert tests["round"].p_adjusted <= 0.05
     assert tests["round"].auc.high < 0.5
-    assert find("features", frame).tag == "MAP"
+    assert audit_finding("features", frame).tag == "MAP"
 
 
 def test_the_mechanic_that_sets_off_a_fault_is_found(game):

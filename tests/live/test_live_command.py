@@ -5,13 +5,14 @@ import sys
 
 import mod_states as mod
 import pytest
+from polled_frames import harness_frames
 
 from aetherjudge.corpus.storage import read_corpus
 from aetherjudge.fidelity.capture import Capture
 from aetherjudge.fidelity.crosscheck import crosscheck
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.live.follower import Follower
-from aetherjudge.live.standin import Script, StandIn, harness_frames
+from aetherjudge.live.standin import Script, StandIn
 
 
 @pytest.fixture(autouse=True)

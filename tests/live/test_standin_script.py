@@ -2,6 +2,7 @@ import json
 from itertools import groupby, pairwise
 
 import pytest
+from polled_frames import harness_frames
 
 from aetherjudge.combat.view import Perks
 from aetherjudge.games.aethermancer.game import Aethermancer
@@ -10,7 +11,7 @@ from aetherjudge.games.aethermancer.mod.abilities import Bonuses, Notes, bonuses
 from aetherjudge.games.aethermancer.mod.names import readings, species_of
 from aetherjudge.games.aethermancer.mod.reader import parse_state
 from aetherjudge.live.standin import wording
-from aetherjudge.live.standin.script import Script, harness_frames, moments, stream_frames
+from aetherjudge.live.standin.script import Script, moments, stream_frames
 
 SCRIPT = Script(combats=8)
 SHORT = Script(combats=2)

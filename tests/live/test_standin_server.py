@@ -6,13 +6,14 @@ import sys
 
 import httpx
 import pytest
+from polled_frames import harness_frames
 from websockets.sync.client import connect
 
 from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.live.frames import Frame
 from aetherjudge.live.sources import open_source
-from aetherjudge.live.standin import Script, StandIn, harness_frames, moments, stream_frames
+from aetherjudge.live.standin import Script, StandIn, moments, stream_frames
 from aetherjudge.live.standin.routes import CHANGING, _living
 
 SCRIPT = Script(combats=2)

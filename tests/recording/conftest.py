@@ -4,8 +4,10 @@ import pytest
 @pytest.fixture(scope="session")
 def fights():
     """The frames of two short stand-in combats, each from the exploration screen before it."""
+    from polled_frames import harness_frames
+
     from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live.standin import Script, harness_frames
+    from aetherjudge.live.standin import Script
 
     found = []
     for frame in harness_frames(Aethermancer(), Script(seed="recorded", combats=2, stray=0)):

@@ -30,7 +30,7 @@ class Recorder:
 
     def __init__(
         self,
-        directory: Path,
+        directory: Path | str,
         record_id: str,
         *,
         rules: str = "game",

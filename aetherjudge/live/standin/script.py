@@ -1,4 +1,4 @@
-"""The stand-in's evening, moment by moment, and the frames that each kind of source would make of it."""
+"""The stand-in's evening, moment by moment, and the frames that a hook would make of it."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -74,24 +74,6 @@ def moments(game: Aethermancer, script: Script) -> Iterator[Moment]:
     yield outside
 
 
-def harness_frames(game: Aethermancer, script: Script) -> Iterator[Frame]:
-    """What a poller would get. It sees no move that changes nothing, and no ending with both sides alive."""
-    levels: dict[str, int] = {}
-    last: Moment | None = None
-    for moment in moments(game, script):
-        if moment.position is None:
-            levels = _levels(moment)
-            yield Frame(provenance="stand-in", levels=levels, after_gap=last is None)
-        elif moment.decided:
-            if not (last and last.decided):
-                yield Frame(provenance="stand-in", state=moment.state, levels=levels)
-        elif not (moment.final or (last and _shown(last) == _shown(moment))):
-            yield Frame(
-                provenance="stand-in", state=moment.state, enemy_actions=moment.enemy_actions, levels=levels
-            )
-        last = moment
-
-
 def stream_frames(game: Aethermancer, script: Script) -> Iterator[Frame]:
     """What a hook inside the game would send: a frame as each round starts, and one as the combat ends."""
     return (frame for _, frame in hooked(moments(game, script)) if frame)
@@ -121,10 +103,6 @@ def hooked(played: Iterable[Moment]) -> Iterator[tuple[Moment, Frame | None]]:
             )
             moves, sent_round = (), moment.position.header.round
         yield moment, frame
-
-
-def _shown(moment: Moment) -> tuple[object, object]:
-    return moment.state, moment.enemy_actions
 
 
 def _levels(outside: Moment) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from aetherjudge.audits.registry import audit_entry, audit_settings, find, refuse_held_out, run_audit
+from aetherjudge.audits.registry import audit_entry, audit_finding, audit_settings, refuse_held_out, run_audit
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
@@ -68,7 +68,7 @@ class AuditStudy:
         corpus = _first_combats(self._corpus, step.combats)
         frame = run_audit(step.audit, self._game, corpus, **step.settings)
         write_frame(folder, step.label, frame)
-        finding = find(step.audit, frame)
+        finding = audit_finding(step.audit, frame)
         return AuditRecord(
             audit=step.audit,
             title=audit_entry(step.audit).title,

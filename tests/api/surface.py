@@ -1,0 +1,150 @@
+"""What docs/api.md lists, as the code has it today. Run it to add what is new to released.txt.
+
+A line of that file is `NAME`, or `NAME: BY POSITION | BY NAME`. An optional argument ends in `?`.
+"""
+
+import inspect
+import pkgutil
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import typer
+
+import aetherjudge
+
+PAGE = Path(__file__).parents[2] / "docs" / "api.md"
+RELEASED = Path(__file__).with_name("released.txt")
+
+# Where the page's unexported types live. They may move.
+_TYPES = {
+    "audits.finding": "Finding",
+    "bench.results": "Summary",
+    "bench.run": "BenchResult",
+    "combat.position": "Position",
+    "corpus.model": "Corpus",
+    "games.aethermancer.mod": "SavedState",
+    "games.conformance": "Conformance",
+    "games.playout": "Playout Turn",
+    "judge.verdict": "Judgement",
+    "live.advice": "Advice Plan",
+    "live.frames": "Frame",
+    "live.moves": "Played",
+    "report.calibration.results": "CaseResult",
+    "report.explore.analysis": "Option Options Rescue",
+    "report.explore.fights": "Duel Fight",
+    "report.explore.pairs": "Pairs",
+    "report.explore.recorded": "Recorded",
+    "report.style": "Chart",
+    "study.explore.slices": "OpenSlice",
+    "study.judging": "Assessment",
+    "study.results.comparison": "Comparison",
+}
+_EVERY_FIELD = ("Summary", "Frame")
+_KEYS = {
+    "engine": "engines.registry:ENGINES",
+    "audit": "audits.registry:AUDITS",
+    "kind": "study.slices:KINDS",
+    "route": "live.standin.routes:READING",
+}
+
+
+class Call(NamedTuple):
+    positional: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, text):
+        return cls(*(tuple(part.split()) for part in text.split("|")))
+
+    def __str__(self):
+        return " ".join((*self.positional, *["|"] * bool(self.named), *self.named))
+
+    def serves(self, released):
+        """Whether every call that was right for `released` still is."""
+        now, then = ({each.rstrip("?") for each in call.positional + call.named} for call in (self, released))
+        places = [each.rstrip("?") for each in released.positional]
+        needed = {each for each in self.positional + self.named if not each.endswith("?")}
+        return (
+            now >= then
+            and [each.rstrip("?") for each in self.positional[: len(places)]] == places
+            and needed <= {*released.positional, *released.named}
+        )
+
+
+def rows(heading):
+    """The cells of each row of the tables under one of the page's headings."""
+    section = PAGE.read_text(encoding="utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    bodies = re.findall(r"^\|---.*\n((?:\|.*\n)+)", section, re.MULTILINE)
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for body in bodies for line in body.splitlines()]
+
+
+def quoted(cell):
+    return re.findall(r"`([^`]+)`", cell)
+
+
+def listed_names():
+    return [name for row in rows("Names") for name in quoted(row[0])]
+
+
+def commands(command=None, words=()):
+    command = command or typer.main.get_command(pkgutil.resolve_name("aetherjudge.cli.main:app"))
+    if hasattr(command, "commands"):
+        groups = (commands(each, (*words, word)) for word, each in command.commands.items())
+        return {name: call for group in groups for name, call in group.items()}
+    positional, named = [], []
+    for each in command.params:
+        mark = "" if each.required else "?"
+        if each.param_type_name == "argument":
+            positional.append(f"ARGUMENT{len(positional) + 1}{mark}")
+        else:
+            takes = "" if each.is_flag else "="
+            named += [flag + takes + mark for flag in each.opts + each.secondary_opts]
+    return {" ".join(words): Call(tuple(positional), tuple(named))}
+
+
+def today():
+    found = {}
+    for name in listed_names():
+        thing = pkgutil.resolve_name(name) if "." in name else getattr(aetherjudge, name)
+        found[name] = Call() if name in ("Game", "InputError") else _call(thing)
+    for name, _, members in rows("Members"):
+        home = next((f".{module}" for module, names in _TYPES.items() if name in names.split()), "")
+        kind = pkgutil.resolve_name(f"aetherjudge{home}:{name}")
+        for member in [*quoted(members), *(kind.model_fields if name in _EVERY_FIELD else ())]:
+            if inspect.isfunction(method := getattr(kind, member, None)):
+                found[f"{name}.{member}"] = _call(method)
+            elif _has(kind, member):
+                found[f"{name}.{member}"] = Call()
+    found |= {f"aetherjudge {name}": call for name, call in commands().items()}
+    for what, table in _KEYS.items():
+        found |= {f"{what} {key}": Call() for key in pkgutil.resolve_name(f"aetherjudge.{table}")}
+    return found
+
+
+def released():
+    lines = (line.partition(":") for line in RELEASED.read_text(encoding="utf-8").splitlines())
+    return {name: Call.parse(call) for name, _, call in lines}
+
+
+def _has(kind, member):
+    declared = any(member in inspect.get_annotations(each) for each in kind.__mro__)
+    return declared or hasattr(kind, member) or re.search(rf"\bself\.{member}\b", inspect.getsource(kind))
+
+
+def _call(thing):
+    positional, named = [], []
+    for each in inspect.signature(thing).parameters.values():
+        if each.kind is each.VAR_KEYWORD:
+            named.append("**?")
+        elif each.name != "self":
+            name = each.name + "?" * (each.default is not each.empty)
+            (named if each.kind is each.KEYWORD_ONLY else positional).append(name)
+    return Call(tuple(positional), tuple(named))
+
+
+if __name__ == "__main__":
+    kept = released()
+    kept |= {name: call for name, call in today().items() if call.serves(kept.get(name, call))}
+    lines = (f"{name}: {call}" if any(call) else name for name, call in sorted(kept.items()))
+    RELEASED.write_text("\n".join(lines) + "\n", encoding="utf-8")
