@@ -11,7 +11,7 @@ SLICES := $(sort $(basename $(notdir $(wildcard slices/*.toml))))
 NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 STRIP := --keep-id --extra-keys "metadata.papermill cell.metadata.papermill"
 
-.PHONY: help venv setup test lint format lab slices league verify pins
+.PHONY: help venv setup test lint format lab slices league speed verify pins
 # A slice uses every core itself.
 .NOTPARALLEL:
 
@@ -21,6 +21,7 @@ help:
 	@echo "                SCHEDULER=ADDRESS plays on a Dask cluster, here and in the next two"
 	@echo "make slices     run every slice, in order; reports/index.html shows the ladder"
 	@echo "make league     set every engine's strength against its cost"
+	@echo "make speed      measure this machine, and write reports/speed/; QUICK=1 only prints, and sooner"
 	@echo "make verify     check the ledger, and the workspace against it"
 	@echo "make test       run the tests; ARGS='-k NAME' goes to pytest"
 	@echo "make lint       check style, types, layers, and that notebooks hold no output"
@@ -30,7 +31,7 @@ help:
 	@echo "make pins       update constraints.txt after a change to the dependencies"
 
 venv:
-	@$(INSTALL)$(if $(filter slices slice-transfer%,$(MAKECMDGOALS)), --extra spiel)
+	@$(INSTALL)$(if $(filter slices slice-transfer% speed,$(MAKECMDGOALS)), --extra spiel)
 
 setup:
 	@$(INSTALL) --all-extras
@@ -43,6 +44,9 @@ slices: venv
 
 league: venv
 	$(RUN) aetherjudge league $(RUN_FLAGS)
+
+speed: venv
+	$(RUN) aetherjudge speed $(if $(filter-out 0,$(QUICK)),--quick)
 
 verify: venv
 	$(RUN) aetherjudge verify

@@ -23,6 +23,7 @@ from aetherjudge.cli import (
     play,
     power,
     reconcile,
+    speed,
     standin,
     train,
     verify,
@@ -61,6 +62,7 @@ app.command()(bench.bench)
 app.command()(compare.compare)
 app.command()(power.power)
 app.command()(league.league)
+app.command()(speed.speed)
 app.command()(crosscheck.crosscheck)
 corpus.app.command()(admission.check)
 corpus.app.command()(generate.generate)

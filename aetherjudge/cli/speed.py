@@ -1,0 +1,53 @@
+"""`aetherjudge speed`."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, bullets, note, show, table
+
+if TYPE_CHECKING:
+    from aetherjudge.speed.results import Speed
+
+_COLUMNS = 100
+
+
+def speed(
+    quick: Annotated[bool, typer.Option("--quick", help="Measure less, and write no report.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure how fast this machine plays, beside OpenSpiel. It takes a few minutes."""
+    from aetherjudge.speed.effort import FULL, QUICK
+
+    if quick:
+        from aetherjudge.speed.measure import measure
+
+        found, report = measure(QUICK, Path(), note), None
+    else:
+        from aetherjudge.study.speed import run_speed
+
+        found, report = run_speed(Path(), FULL, note)
+    notes = list(found.notes)
+    if report is None:
+        why = "--quick writes none" if quick else "this folder is no workspace; `aetherjudge init` makes one"
+        notes.append(f"No report was written: {why}.")
+    data = found.model_dump(mode="json") | {"notes": notes, "report": report and report.as_posix()}
+    blocks = [*_told(found), *bullets("Notes:", notes), *([f"Report: {report}"] if report else [])]
+    show(data, "\n\n".join(blocks), as_json=as_json)
+
+
+def _told(found: "Speed") -> list[str]:
+    from aetherjudge.report.speed import tables
+
+    parts = [
+        tables.rate_table(found),
+        tables.latency_table(found),
+        tables.worker_table(found),
+        tables.scaling_table(found),
+        tables.wait_table(found),
+        tables.target_table(found),
+    ]
+    blocks = (f"{table(each.header, each.rows)}\n{textwrap.fill(each.legend, _COLUMNS)}" for each in parts)
+    return [textwrap.fill(tables.corpus_told(found), _COLUMNS), *map(str.rstrip, blocks)]

@@ -1,0 +1,76 @@
+"""Running the full benchmark in a folder, and writing its report if that is a workspace."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from aetherjudge.errors import InputError
+from aetherjudge.files import write_atomically
+from aetherjudge.report.folder import REPORT_FILE
+from aetherjudge.report.speed.page import render_speed
+from aetherjudge.speed.effort import Effort
+from aetherjudge.speed.measure import measure
+from aetherjudge.speed.processes import timed
+from aetherjudge.speed.results import SPEED_FILE, Rendering, Speed
+from aetherjudge.study.index import write_index
+from aetherjudge.study.notebooks import read_notebook, run_notebook
+from aetherjudge.study.staging import staged
+from aetherjudge.study.workspace import carried_root
+
+FOLDER = Path("reports/speed")
+NOTEBOOK = Path("notebooks/speed.ipynb")
+_RESCUED = Path(".cache")
+_PARAMETERS = {"folder": "."}
+
+
+def run_speed(workspace: Path, effort: Effort, say: Callable[[str], object]) -> tuple[Speed, Path | None]:
+    """The figures, and the report if one was written. Whatever fails, the last good report stays."""
+    own = workspace / NOTEBOOK
+    notebook = own if own.exists() else carried_root() / NOTEBOOK
+    read_notebook(notebook, _PARAMETERS)
+    if not all((workspace / name).is_dir() for name in ("notebooks", "slices")):
+        return _with_rendering(measure(effort, workspace, say), notebook, say), None
+    with _writing(workspace):
+        speed = measure(effort, workspace, say)
+        try:
+            speed = _with_rendering(speed, notebook, say)
+            say("Writing the report")
+            with staged(workspace / FOLDER) as folder:
+                _render(speed, notebook, folder)
+        except InputError as error:
+            speed.write(workspace / _RESCUED)
+            raise InputError(f"{error}. The figures are in {workspace / _RESCUED / SPEED_FILE}") from error
+        write_index(workspace)
+    return speed, workspace / FOLDER / REPORT_FILE
+
+
+def _with_rendering(speed: Speed, notebook: Path, say: Callable[[str], object]) -> Speed:
+    """A report cannot hold its own rendering time, so a first one is timed and thrown away."""
+    say("Timing a report")
+    with tempfile.TemporaryDirectory() as scratch:
+        return speed.model_copy(update={"rendering": _render(speed, notebook, Path(scratch))})
+
+
+def _render(speed: Speed, notebook: Path, folder: Path) -> Rendering:
+    speed.write(folder)
+    executed, running = timed(lambda: run_notebook(notebook, _PARAMETERS, folder))
+    html, converting = timed(lambda: render_speed(speed, executed))
+    write_atomically(folder / REPORT_FILE, html)
+    return Rendering(notebook=running, html=converting)
+
+
+@contextlib.contextmanager
+def _writing(workspace: Path) -> Iterator[None]:
+    try:
+        with FileLock(workspace / ".cache" / "locks" / "speed.lock", blocking=False):
+            yield
+    except Timeout as error:
+        raise InputError("the benchmark is already running in this workspace; let it finish") from error
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or workspace / FOLDER}: cannot be written ({error.strerror}); "
+            "use a writable workspace with some free space"
+        ) from error
