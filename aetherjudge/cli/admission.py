@@ -5,18 +5,17 @@ from typing import Annotated
 
 import typer
 
-from aetherjudge.cli.league import (
+from aetherjudge.cli.options import (
+    ContentOption,
     FreshOption,
-    SeedsOption,
+    LeagueSeedsOption,
+    SchedulerOption,
     SpendOption,
     WorkersOption,
     WorldOption,
-    paragraph,
-    playing,
-    registered_game,
 )
-from aetherjudge.cli.options import ContentOption, SchedulerOption
-from aetherjudge.cli.output import JsonOption, bullets, show
+from aetherjudge.cli.output import JsonOption, bullets, paragraph, show
+from aetherjudge.cli.playing import league_game, playing
 
 
 def check(
@@ -24,7 +23,7 @@ def check(
     *,
     against: Annotated[str | None, typer.Option(metavar="ID", help="Another, to compare it with.")] = None,
     world: WorldOption = "sampled",
-    seeds: SeedsOption = None,
+    seeds: LeagueSeedsOption = None,
     content: ContentOption = None,
     spend: SpendOption = False,
     fresh: FreshOption = False,
@@ -37,7 +36,7 @@ def check(
 
     corpora = [find_corpus(name) for name in (corpus, against) if name is not None]
     # Both are played under the first one's rules, so that a difference is the corpora's own.
-    game, *_ = (registered_game(each, content) for each in corpora)
+    game, *_ = (league_game(each, content) for each in corpora)
     with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.bench.admission import FLOOR, WEAK, check_corpus
         from aetherjudge.bench.league import Ground

@@ -5,9 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from aetherjudge.cli.corpus import GameOption, game_of
-from aetherjudge.cli.options import ContentOption, SchedulerOption, SettingsOption, parameters_of
-from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.options import (
+    ContentOption,
+    FreshOption,
+    GameOption,
+    SchedulerOption,
+    SettingsOption,
+    SpendOption,
+    WorkersOption,
+    WorldOption,
+    parameters_of,
+)
+from aetherjudge.cli.output import JsonOption, show, table
+from aetherjudge.cli.playing import game_of, playing
 
 if TYPE_CHECKING:
     from aetherjudge.bench.results import Summary
@@ -16,10 +26,8 @@ if TYPE_CHECKING:
 _DIGEST_SHOWN = 8
 _BY_CONSTRUCTION = (
     "NO LOSSES BY CONSTRUCTION: the candidate tries the baseline's own plan in rollouts that foresee the "
-    "exact "
-    "world, so it cannot lose there. Use --world sampled."
+    "exact world, so it cannot lose there. Use --world sampled."
 )
-_MEASURES = {"strict_wins": "Net STRICT wins", "defeats_saved": "Net defeats saved"}
 
 
 def bench(
@@ -29,7 +37,7 @@ def bench(
     corpus: Annotated[str, typer.Option(metavar="ID", help="A corpus's id, or its folder.")],
     baseline_set: SettingsOption = None,
     candidate_set: SettingsOption = None,
-    world: Annotated[Literal["exact", "sampled"], typer.Option(help="Without luck, or with.")] = "exact",
+    world: WorldOption = "exact",
     seeds: Annotated[int | None, typer.Option(help="Pairs a snapshot in the sampled world; 8.")] = None,
     seed: Annotated[int, typer.Option(help="Chooses the sampled world's luck.")] = 0,
     engine_seeds: Annotated[tuple[int, int], typer.Option(help="Choose the engines' own streams.")] = (0, 0),
@@ -39,17 +47,16 @@ def bench(
     rules: Annotated[str | None, typer.Option(help="A preset or a rules file; the corpus's own.")] = None,
     content: ContentOption = None,
     game: GameOption = None,
-    workers: Annotated[int | None, typer.Option(help="Processes; by default, one a core.")] = None,
+    workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     limit: Annotated[int | None, typer.Option(help="Play only the first so many snapshots.")] = None,
     trial_seconds: Annotated[float, typer.Option(help="A trial that takes longer is lost.")] = 300,
     budget_seconds: Annotated[float | None, typer.Option(help="Stop playing after this long.")] = None,
-    spend: Annotated[bool, typer.Option("--spend", help="Play on a held-out corpus, on the record.")] = False,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Ignore stored trials.")] = False,
+    spend: SpendOption = False,
+    fresh: FreshOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
-    from aetherjudge.bench.dispatch import open_executor
     from aetherjudge.bench.plan import BenchPlan
     from aetherjudge.corpus.storage import find_corpus
     from aetherjudge.ledger.standing import read_standing
@@ -75,15 +82,11 @@ def bench(
         baseline if baseline != candidate else f"{baseline} (baseline)": plan.baseline,
         candidate: plan.candidate,
     }
-    with open_executor(workers, scheduler) as pool:
+    with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.bench.run import failures_told, run_bench
 
         admit(Path(), found, loaded, sides, spend, "a bench")
-        try:
-            result = run_bench(plan, found, executor=pool, fresh=fresh)
-        except KeyboardInterrupt:
-            note(f"Stopped. Finished pairs are kept: run it again{' without --fresh' * fresh} to resume.")
-            raise
+        result = run_bench(plan, found, executor=pool, fresh=fresh)
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     title = f"{candidate} against {baseline} on {found.id} ({provenance}), in the {world} world"
@@ -105,6 +108,7 @@ def bench(
 
 
 def _told(summary: "Summary", cluster: str) -> list[str]:
+    from aetherjudge.report.wording import MEASURES
     from aetherjudge.stats.exact import format_p
 
     pairs, clusters, cost, rates = summary.pairs, summary.clusters, summary.cost, summary.rates
@@ -129,7 +133,7 @@ def _told(summary: "Summary", cluster: str) -> list[str]:
         lines.append(f"Defeats: baseline {defeats.baseline}, candidate {defeats.candidate}")
     difference = _span(clusters.mean_difference, "+.3f")
     lines += [
-        f"{_MEASURES[clusters.measure]}: {clusters.total:+d}; per pair {difference}",
+        f"Net {MEASURES[clusters.measure]}: {clusters.total:+d}; per pair {difference}",
         f"p by {cluster}: {format_p(clusters.p_value)} "
         f"(better in {clusters.better}, worse in {clusters.worse})",
         f"p by pair: {format_p(summary.p_value)} (overstated, as pairs of one {cluster} are not independent)",

@@ -7,10 +7,13 @@ import typer
 
 from aetherjudge.cli.output import JsonOption, bullets, note, show, table
 from aetherjudge.errors import InputError, unknown
+from aetherjudge.judge.verdict import with_tags
 
 if TYPE_CHECKING:
     from aetherjudge.study.results.comparison import Comparison
 
+_OWN_OPTIONS = ("files", "replay", "report", "export", "require", "as_json")
+"""Each other option goes to the keyword of `aetherjudge.compare` that has its name."""
 _NOT_MET = 1
 _MEETS = {"OK": ("OK",), "SERIOUS_SIGNAL": ("OK", "SERIOUS_SIGNAL")}
 
@@ -20,6 +23,7 @@ def _column(meaning: str) -> Any:
 
 
 def compare(
+    context: typer.Context,
     files: Annotated[
         list[Path],
         typer.Argument(
@@ -72,30 +76,8 @@ def compare(
         raise InputError(f"--require: {unknown('verdict', require, _MEETS)}")
     if len(files) > 2:
         raise InputError(f"{len(files)} files were given; give one, or the baseline's and the candidate's")
-    # The library checks these against their choices.
-    choices: dict[str, Any] = {"decimal": decimal, "measure": measure, "goal": goal}
-    found = comparison.compare(
-        *files,
-        baseline=baseline,
-        candidate=candidate,
-        id=id,
-        cluster=cluster,
-        system=system,
-        score=score,
-        cost=cost,
-        baseline_cost=baseline_cost,
-        candidate_cost=candidate_cost,
-        failed=failed,
-        baseline_failed=baseline_failed,
-        candidate_failed=candidate_failed,
-        lower_is_better=lower_is_better,
-        tie_margin=tie_margin,
-        replay=replay or None,
-        margin=margin,
-        alpha=alpha,
-        cost_gate=cost_gate,
-        **choices,
-    )
+    settings = {name: value for name, value in context.params.items() if name not in _OWN_OPTIONS}
+    found = comparison.compare(*files, replay=replay or None, **settings)
     for warning in found.record.warnings:
         note(f"warning: {warning}")
     if report:
@@ -116,7 +98,7 @@ def _told(found: "Comparison") -> str:
     blocks = [
         f"{record.candidate} against {record.baseline}",
         table(*figures_of(record)),
-        *bullets(" + ".join((judgement.verdict, *judgement.tags)), judgement.reasons),
+        *bullets(with_tags(judgement.verdict, judgement.tags), judgement.reasons),
         *bullets("Gates that do not apply", [idle]),
     ]
     return "\n\n".join(blocks)

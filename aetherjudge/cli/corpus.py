@@ -1,52 +1,19 @@
 """`aetherjudge corpus`."""
 
-import pkgutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from aetherjudge.cli.options import ContentOption, RulesOption
+from aetherjudge.cli.options import ContentOption, GameOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.playing import game_of
 from aetherjudge.errors import InputError
-
-if TYPE_CHECKING:
-    from aetherjudge.corpus.model import Corpus
-    from aetherjudge.games.registry import GameSpec
 
 app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
 
-GameOption = Annotated[
-    str | None, typer.Option(help="Another game: spiel:GAME, or your own as module:factory.")
-]
 
 _MOST_LISTED = 10
-
-
-def game_of(
-    corpus: "Corpus", rules: str | None, named: str | None, content: Path | None = None
-) -> "GameSpec":
-    """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that."""
-    from aetherjudge.games.registry import GameSpec
-
-    name = named or corpus.manifest.game
-    if named is None and not GameSpec(name).is_built_in:
-        raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game")
-    return named_game(name, rules or corpus.manifest.rules, content)
-
-
-def named_game(name: str, rules: str | None, content: Path | None = None) -> "GameSpec":
-    from aetherjudge.games.registry import GAMES, GameSpec
-
-    if ":" in name and not GameSpec(name).is_built_in:
-        try:
-            pkgutil.resolve_name(name)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"game {name}: cannot be imported ({error}); give module:factory") from error
-    if content and name not in GAMES:
-        raise InputError(f"--content: the outside game {name} has no content tables; leave it out")
-    options = {"rules": rules, "content": content and str(content)}
-    return GameSpec(name, {option: value for option, value in options.items() if value})
 
 
 @app.command("list")

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from aetherjudge.cli.corpus import named_game
 from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, show
+from aetherjudge.cli.playing import named_game
 
 app = typer.Typer(help="Check a game against the Game protocol.", no_args_is_help=True)
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from aetherjudge.cli.corpus import GameOption, game_of, named_game
-from aetherjudge.cli.options import ContentOption
+from aetherjudge.cli.options import ContentOption, GameOption
 from aetherjudge.cli.output import JsonOption, note, show
+from aetherjudge.cli.playing import game_of, named_game
 from aetherjudge.errors import InputError, invalid
 
 if TYPE_CHECKING:

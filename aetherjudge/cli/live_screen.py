@@ -3,13 +3,11 @@
 import textwrap
 from typing import TYPE_CHECKING
 
-from aetherjudge.cli.output import bullets
+from aetherjudge.cli.output import COLUMNS, bullets
 
 if TYPE_CHECKING:
     from aetherjudge.live.advisor import LiveAdvice
     from aetherjudge.live.counsel import Counsel
-
-_WIDTH = 100
 
 
 class Screen:
@@ -20,7 +18,7 @@ class Screen:
 
     def text(self, advice: "LiveAdvice") -> str:
         label = "" if advice.provenance == "live" else f" ({advice.provenance}: not the real game)"
-        lines = ["", f"== Combat {advice.combat}, round {advice.round}{label} ".ljust(_WIDTH, "=")]
+        lines = ["", f"== Combat {advice.combat}, round {advice.round}{label} ".ljust(COLUMNS, "=")]
         if advice.played is None:
             lines.append("Your last move could not be told from the board.")
         elif advice.played:
@@ -67,4 +65,4 @@ def _runner_up(plan: "Counsel", best: "Counsel") -> str:
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, subsequent_indent="  ")
+    return textwrap.fill(text, COLUMNS, subsequent_indent="  ")

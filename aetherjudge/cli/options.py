@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
 import json
+import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -16,6 +17,16 @@ ContentOption = Annotated[
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play the pairs on this Dask scheduler's workers.")
 ]
+GameOption = Annotated[
+    str | None, typer.Option(help="Another game: spiel:GAME, or your own as module:factory.")
+]
+WorldOption = Annotated[Literal["exact", "sampled"], typer.Option(help="Without luck, or with.")]
+LeagueSeedsOption = Annotated[int | None, typer.Option(help="Pairs a snapshot in the sampled world; 3.")]
+SpendOption = Annotated[bool, typer.Option("--spend", help="Play on a held-out corpus, on the record.")]
+FreshOption = Annotated[bool, typer.Option("--fresh", help="Ignore stored trials.")]
+WorkersOption = Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")]
+OutOption = Annotated[Path, typer.Option(metavar="FILE", help="Where to write the result.")]
+ReplaceOption = Annotated[bool, typer.Option("--replace", help="Write over the file if it exists.")]
 SettingsOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter; repeatable.")
 ]
@@ -34,3 +45,14 @@ def parameters_of(option: str, settings: list[str] | None) -> dict[str, Any]:
         except (ValueError, RecursionError):
             parameters[name] = text
     return parameters
+
+
+def check_out(out: Path, replace: bool) -> None:
+    """Before a long run, so that its result has somewhere to go."""
+    if os.path.isdir(out):
+        raise InputError(f"{out}: is a folder; give --out a file's name")
+    if os.path.exists(out) and not replace:
+        raise InputError(f"{out}: already exists; choose another --out, or give --replace")
+    folder = next(each for each in out.absolute().parents if os.path.exists(each))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{out}: cannot be written in {folder}; choose another --out")

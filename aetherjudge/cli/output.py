@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+COLUMNS = 100
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
 
 
@@ -20,9 +21,13 @@ def note(text: str) -> None:
     typer.echo(text, err=True)
 
 
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, COLUMNS, break_on_hyphens=False)
+
+
 def bullets(title: str, lines: Sequence[str]) -> list[str]:
     """A titled list as one block of text, or no block."""
-    items = [textwrap.fill(line, 100, initial_indent="  - ", subsequent_indent="    ") for line in lines]
+    items = [textwrap.fill(line, COLUMNS, initial_indent="  - ", subsequent_indent="    ") for line in lines]
     return ["\n".join([title, *items])] if items else []
 
 

@@ -41,7 +41,8 @@ def power(
 ) -> None:
     """Say how many combats a corpus needs for a true gain to pass the cluster test."""
     from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
-    from aetherjudge.study.calibration.sample_size import MEASURES, assumed
+    from aetherjudge.report.wording import MEASURES
+    from aetherjudge.study.calibration.sample_size import assumed
 
     _within("--effect", effect, _LEAST, 1)
     _within("--saves", saves, _LEAST, 1)
@@ -69,7 +70,7 @@ def power(
     effect = pilot.effect_of_saving(saves) if saves else effect or pilot.effect
     combats = pilot.combats(effect, alpha, chance)
 
-    size = f"{effect:+.3g} {MEASURES[pilot.measure]} a pair"
+    size = f"{effect:+.3g} net {MEASURES[pilot.measure]} a pair"
     if pilot.measure == "defeats_saved" and pilot.defeat_rate and effect > 0:
         size += f" ({effect / pilot.defeat_rate:.1%} of the baseline's defeats)"
     if combats is None:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aetherjudge.cli.options import SchedulerOption, SettingsOption, parameters_of
+from aetherjudge.cli.options import FreshOption, SchedulerOption, SettingsOption, WorkersOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.errors import InputError
+from aetherjudge.judge.verdict import with_tags
 
 if TYPE_CHECKING:
     from aetherjudge.study.slices import Options
@@ -16,17 +17,16 @@ app = typer.Typer(help="Write, run and list slices: experiments that end in a ve
 
 _WORKSPACE = Path()
 _MOST_FLIPS = 10
-_Workers = Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")]
 
 
 @app.command()
 def run(
     slice_id: Annotated[str | None, typer.Argument(metavar="ID", help="A file's name in slices/.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Run every slice, in order.")] = False,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Ignore stored trials.")] = False,
+    fresh: FreshOption = False,
     draft: Annotated[bool, typer.Option("--draft", help="Design corpus only, and no verdict.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="A draft of the first so many snapshots.")] = None,
-    workers: _Workers = None,
+    workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -69,7 +69,7 @@ def new(
 def rerun(
     slice_id: Annotated[str, typer.Argument(metavar="ID", help="A closed slice.")],
     new_id: Annotated[str, typer.Option("--as", metavar="NEW", help="The id of the repeat.")],
-    workers: _Workers = None,
+    workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -126,6 +126,7 @@ def _run(ids: list[str], options: "Options", every: bool, as_json: bool) -> None
     from aetherjudge.study.slices import read_slice
 
     ids = list(dict.fromkeys(n for each in ids for n in (*read_slice(_WORKSPACE, each).plan.parts, each)))
+    # A mistake in a late part must not wait behind the trials of an early one.
     for each in ids:
         read_slice(_WORKSPACE, each)
     runs = [run_slice(_WORKSPACE, each, options, note) for each in ids]
@@ -141,7 +142,7 @@ def _state(listed: dict[str, Any]) -> str:
 
 
 def _verdict(record: dict[str, Any]) -> str:
-    return " + ".join([record["verdict"], *record["tags"]]) if record["verdict"] else ""
+    return with_tags(record["verdict"], record["tags"]) if record["verdict"] else ""
 
 
 def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:

@@ -6,22 +6,22 @@ from typing import Annotated
 
 import typer
 
+from aetherjudge.cli.options import OutOption, ReplaceOption, WorkersOption, check_out
 from aetherjudge.cli.output import JsonOption, note, show
-from aetherjudge.errors import InputError, invalid
+from aetherjudge.errors import invalid
 
 
 def value(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("value.json"),
+    out: OutOption = Path("value.json"),
     seed: Annotated[str | None, typer.Option(help="Any text. It names the training combats.")] = None,
     generations: Annotated[int | None, typer.Option(help="Turns of playing and fitting.")] = None,
     combats: Annotated[int | None, typer.Option(help="Combats to deal in each generation.")] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Write over the file if it exists.")] = False,
+    workers: WorkersOption = None,
+    replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train the value network on generated play. The defaults are the shipped network's recipe."""
-    if out.is_dir() or (out.exists() and not replace):
-        raise InputError(f"{out}: already exists; give another --out, or --replace")
+    check_out(out, replace)
 
     from pydantic import ValidationError
 

@@ -1,28 +1,34 @@
 """`aetherjudge train weights`."""
 
-import os
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
 
 import typer
 
-from aetherjudge.cli.options import ContentOption, RulesOption
+from aetherjudge.cli.options import (
+    ContentOption,
+    OutOption,
+    ReplaceOption,
+    RulesOption,
+    WorkersOption,
+    check_out,
+)
 from aetherjudge.cli.output import JsonOption, show
-from aetherjudge.errors import InputError, invalid
+from aetherjudge.errors import invalid
 
 
 def weights(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write them.")] = Path("weights.json"),
+    out: OutOption = Path("weights.json"),
     generations: Annotated[int | None, typer.Option(help="How many the search runs; 32.")] = None,
     population: Annotated[int | None, typer.Option(help="Variants in each generation; 80.")] = None,
     combats: Annotated[int | None, typer.Option(help="Played by each variant; 20.")] = None,
     width: Annotated[int | None, typer.Option(help="Of the narrow beam that plays them; 3.")] = None,
     seed: Annotated[str | None, typer.Option(help="Any text; `weights-1`.")] = None,
-    workers: Annotated[int | None, typer.Option(help="Processes; by default one for each core.")] = None,
+    workers: WorkersOption = None,
     rules: RulesOption = "game",
     content: ContentOption = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Write over the file if it exists.")] = False,
+    replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Search the score's weights on freshly dealt combats. The defaults take about 11 CPU-minutes."""
@@ -40,9 +46,8 @@ def weights(
         recipe = Recipe.model_validate(given)
     except ValidationError as error:
         raise invalid("train weights", error) from error
-    _check_writable(out, replace)
-    workers = available_cores() if workers is None else workers
-    tuned = search_weights(recipe, rules, content, workers, progress=True)
+    check_out(out, replace)
+    tuned = search_weights(recipe, rules, content, workers or available_cores(), progress=True)
     write_atomically(out, tuned.model_dump_json(indent=1) + "\n")
     last = max(1, recipe.generations // 4)
     text = (
@@ -53,14 +58,3 @@ def weights(
         "That is of a narrow beam, and is no verdict. Bench beam-tuned-v1 with this file as its `file`."
     )
     show(tuned.model_dump(mode="json"), text, as_json=as_json)
-
-
-def _check_writable(out: Path, replace: bool) -> None:
-    """Before the search, so that its result has somewhere to go."""
-    if os.path.isdir(out):
-        raise InputError(f"{out}: is a folder; give --out a file's name")
-    if os.path.exists(out) and not replace:
-        raise InputError(f"{out}: already exists; choose another --out, or give --replace")
-    folder = next(each for each in out.absolute().parents if os.path.exists(each))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{out}: cannot be written in {folder}; choose another --out")

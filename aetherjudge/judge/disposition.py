@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aetherjudge.judge.verdict import Clause, Judgement
+from aetherjudge.judge.verdict import Clause, Judgement, with_tags
 
 STANDARD_GATE = 4.0
 
@@ -58,17 +58,13 @@ def path_e(replayed: Replayed, request: PathE) -> Judgement:
     return Judgement("OK", ("PATH_E",), (conclusion, request.reason), gates)
 
 
-def _clause(name: str, requirement: str, holds: bool, finding: str) -> Clause:
-    return Clause(name, requirement, "passed" if holds else "failed", finding)
-
-
 def _only_cost_failed(replayed: Replayed) -> Clause:
     confirmed = {"SERIOUS_SIGNAL_CONFIRMED", "NON_PROMOTABLE_COST"} <= set(replayed.tags)
-    finding = f"Slice {replayed.slice} ended {' + '.join((replayed.verdict, *replayed.tags))}"
+    finding = f"Slice {replayed.slice} ended {with_tags(replayed.verdict, replayed.tags)}"
     finding += ", and was superseded." if replayed.superseded else "."
     finding += f" Slice {replayed.burned_by} burned {replayed.engine}." if replayed.burned_by else ""
     holds = confirmed and not replayed.superseded and not replayed.burned_by
-    return _clause("Confirmed signal", "An independent replay passed every gate but cost", holds, finding)
+    return Clause.of("Confirmed signal", "An independent replay passed every gate but cost", holds, finding)
 
 
 def _short_of_evidence(replayed: Replayed, gates: tuple[Clause, ...], action: str) -> Judgement | None:
@@ -86,7 +82,7 @@ def _conditions(replayed: Replayed, request: PathE) -> tuple[Clause, ...]:
     measured = "was not measured" if latency is None else f"was {latency:.0f} ms"
     named = request.engine == replayed.engine and bool(request.reason.strip())
     return (
-        _clause(
+        Clause.of(
             "1. One known user",
             "The surface has a single user, whose limits are stated and met",
             request.users == 1
@@ -95,27 +91,27 @@ def _conditions(replayed: Replayed, request: PathE) -> tuple[Clause, ...]:
             and latency <= budget,
             f"Users: {request.users}, with a budget of {budget:g} ms. The p95 latency {measured}.",
         ),
-        _clause(
+        Clause.of(
             "2. The bench keeps its gate",
             f"The surface is not the bench, which gated at {STANDARD_GATE:g}× or less",
             request.surface != "bench" and gate is not None and gate <= STANDARD_GATE,
             f"The surface is the {request.surface}. The bench's gate was "
             f"{'not recorded' if gate is None else f'{gate:g}×'}.",
         ),
-        _clause(
+        Clause.of(
             "3. In writing",
             "The slice names the surface, the engine and the reason",
             named,
             f"It names {request.engine}, {'with' if request.reason.strip() else 'without'} a reason; "
             f"slice {replayed.slice} judged {replayed.engine}.",
         ),
-        _clause(
+        Clause.of(
             "4. Auditable",
             "The engine that would run is the one that was benched",
             request.same_engine,
             f"Its fingerprint {'is the same' if request.same_engine else 'has moved'}.",
         ),
-        _clause(
+        Clause.of(
             "5. A stable bench verdict",
             "The bench has archived it, and that stays so",
             request.bench_kind == "archive",

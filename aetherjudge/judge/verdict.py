@@ -1,7 +1,8 @@
 """What the ladder answers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 Verdict = Literal["OK", "DRIFT", "REJECT", "ARCHIVE", "SERIOUS_SIGNAL", "INCONCLUSIVE", "NO_VERDICT"]
 """NO_VERDICT closes an audit slice, tagged MAP or EXONERATE. The ladder never gives it."""
@@ -18,6 +19,13 @@ class Clause:
     finding: str
     """What was found, as a sentence that can stand alone."""
 
+    @classmethod
+    def of(cls, name: str, requirement: str, holds: bool | None, finding: str) -> Self:
+        """`holds` is None where the clause does not apply."""
+        return cls(
+            name, requirement, "not applicable" if holds is None else "passed" if holds else "failed", finding
+        )
+
     @property
     def failed(self) -> bool:
         return self.status == "failed"
@@ -30,3 +38,7 @@ class Judgement:
     reasons: tuple[str, ...]
     """In plain words: the conclusion first, then the findings that led to it."""
     gates: tuple[Clause, ...]
+
+
+def with_tags(verdict: str, tags: Iterable[str]) -> str:
+    return " + ".join((verdict, *tags))

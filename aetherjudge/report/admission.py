@@ -7,7 +7,7 @@ from aetherjudge.bench.results import Clusters
 from aetherjudge.judge.clauses import LEAST_CLUSTERS
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.report.markup import count
-from aetherjudge.report.paired.wording import estimate, rate
+from aetherjudge.report.wording import estimate, rate
 from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
 

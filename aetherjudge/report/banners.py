@@ -13,6 +13,12 @@ AUDIT = _BANNER.format("diagnostics", "HYPOTHESIS-GENERATING ONLY", "An audit sa
 FIDELITY = _BANNER.format("gate", "FIDELITY CHECK", "The verdict rests on the cross-check alone.")
 RECORDING = _BANNER.format("gate", "RECORDING CHECK", "The verdict rests on these clauses alone.")
 GATE = _BANNER.format("gate", "PROMOTION-GATE", "The verdict rests on these paired results alone.")
+DISPOSITION = _BANNER.format(
+    "gate", "PROMOTION-GATE", "The verdict rests on the earlier slice's, and on these clauses."
+)
+CALIBRATION = _BANNER.format(
+    "gate", "CALIBRATION CHECK", "The verdict is on the judge, and promotes no engine."
+)
 LABELS = _BANNER.format("gate", "LABEL CHECK", "No student may learn from labels that fail it.")
 STUDENTS = _BANNER.format(
     "gate", "GO OR NO-GO", "The tag rests on these clauses alone, and promotes nothing."

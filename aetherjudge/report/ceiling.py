@@ -1,18 +1,16 @@
 """The ceiling: what earlier slices found on each axis, beside what was published."""
 
-from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from aetherjudge.errors import InputError
 from aetherjudge.report import style
-from aetherjudge.report.folder import last_verdict
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
-from aetherjudge.report.paired.wording import estimate
+from aetherjudge.report.folder import StoredRecord
+from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, listed, prose, stack, table
 from aetherjudge.report.style import Chart, chart
+from aetherjudge.report.wording import estimate
 from aetherjudge.stats.intervals import Estimate
 
 Unit = Literal["share", "defeats saved a pair"]
@@ -53,19 +51,14 @@ class Axis(BaseModel, frozen=True):
     readings: tuple[Reading, ...]
 
 
-class Ceiling(BaseModel, frozen=True):
+class Ceiling(StoredRecord, frozen=True):
     """The part of verdict.json that is a ceiling's own."""
+
+    slice_kind = "ceiling"
 
     axes: tuple[Axis, ...]
     sources: dict[str, Source]
     untried: tuple[str, ...]
-
-    @classmethod
-    def read(cls, folder: Path | str) -> Self:
-        try:
-            return cls.model_validate(last_verdict(Path(folder)))
-        except ValidationError as error:
-            raise InputError(f"{folder}: holds no ceiling; run that slice, and name its folder") from error
 
     @property
     def headlines(self) -> tuple[str, ...]:
@@ -105,10 +98,6 @@ def axis_section(ceiling: Ceiling, axis: Axis) -> Html:
         source = ceiling.sources[name]
         parts += [prose(f"Slice {name}, “{source.title}”: {source.verdict}."), listed(source.findings)]
     return stack(*parts, prose(f"Published: {axis.published}"))
-
-
-def listed(items: tuple[str, ...]) -> Html:
-    return Html("<ul>{}</ul>").format(stack(*map(Html("<li>{}</li>").format, items)))
 
 
 def beside_the_published(ceiling: Ceiling) -> Chart:

@@ -2,11 +2,37 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ValidationError
+
+from aetherjudge.errors import InputError
+from aetherjudge.files import read_text, refuse_later_format
 
 REPORT_FILE = "report.html"
 VERDICT_FILE = "verdict.json"
 VERDICT_FORMAT = 1
+LONE_CELL = "default"
+"""The name of the one cell of a slice that lists none. A reader is spared it."""
+
+
+class StoredRecord(BaseModel, frozen=True):
+    """The part of verdict.json that is one kind of slice's own."""
+
+    slice_kind: ClassVar[str]
+
+    @classmethod
+    def read(cls, folder: Path | str) -> Self:
+        path = Path(folder) / VERDICT_FILE
+        text = read_text(path)
+        refuse_later_format(path, text, VERDICT_FORMAT)
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            raise InputError(
+                f"{folder}: is not the report of a slice of the kind “{cls.slice_kind}”, or is damaged; run "
+                "such a slice, and name its folder"
+            ) from error
 
 
 def report_folder(workspace: Path, slice_id: str, *, draft: bool = False) -> Path:
@@ -15,9 +41,10 @@ def report_folder(workspace: Path, slice_id: str, *, draft: bool = False) -> Pat
 
 
 def last_verdict(folder: Path) -> dict[str, Any]:
-    """The record in a report's folder. It is empty if there is none that this version can read."""
+    """The record in a report's folder. It is empty if there is none, or if it is damaged."""
     try:
         record = json.loads((folder / VERDICT_FILE).read_bytes())
     except (OSError, ValueError):
         return {}
+    refuse_later_format(folder / VERDICT_FILE, record, VERDICT_FORMAT)
     return record if isinstance(record, dict) and record.get("format") == VERDICT_FORMAT else {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from aetherjudge.ledger.events import SURFACES, Closed
 from aetherjudge.ledger.standing import Standing
+from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.page import template
 
 
@@ -16,6 +17,8 @@ class Rung:
     link: str | None
     stale: tuple[str, ...] = ()
     """What has changed since its verdict: `rules`, `content` or both."""
+    grounds: tuple[str, ...] = ()
+    """Why a bench got its verdict. Its figures alone can look like a success."""
 
 
 def render_index(rungs: Sequence[Rung], standing: Standing, league: str | None) -> str:
@@ -24,7 +27,5 @@ def render_index(rungs: Sequence[Rung], standing: Standing, league: str | None) 
     games = {each.game for each in standing.events(Closed) if each.game}
     kinds = kinds if not games or "aethermancer" in games else {}
     still_open = [each.slice for each in standing.open_signals()]
-    page = template("index.html.j2")
-    return (
-        page.render(rungs=rungs, standing=standing, kinds=kinds, still_open=still_open, league=league) + "\n"
-    )
+    shown = {"rungs": rungs, "standing": standing, "kinds": kinds, "still_open": still_open, "league": league}
+    return template("index.html.j2").render(**shown, lone_cell=LONE_CELL) + "\n"

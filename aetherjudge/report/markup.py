@@ -1,11 +1,12 @@
 """Prose and tables that draw themselves in a notebook. Whatever is not `Markup` is escaped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
 
 NOT_APPLICABLE = "n/a"
+_DIGEST_SHOWN = 12
 
 
 class Html(Markup):
@@ -42,6 +43,16 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, labels: in
     body = stack(*(line("td", row) for row in rows))
     frame = Html('<div class="wide"><table>\n<thead>{}</thead>\n<tbody>\n{}\n</tbody></table></div>')
     return frame.format(line("th", header) if header else "", body)
+
+
+def digest_table(digests: Mapping[str, str | None]) -> Html:
+    code = Html("<code>{}</code>")
+    rows = ((name, code.format((each or "")[:_DIGEST_SHOWN])) for name, each in digests.items())
+    return table(("Digest of", "Begins"), rows, labels=2)
+
+
+def listed(items: Iterable[str]) -> Html:
+    return Html("<ul>{}</ul>").format(stack(*map(Html("<li>{}</li>").format, items)))
 
 
 def count(number: int, noun: str) -> str:

@@ -1,22 +1,17 @@
 """A recording study's results, as its verdict.json holds them and as its report shows them."""
 
-from pathlib import Path
-from typing import Self
-
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from aetherjudge.bench.results import Summary
-from aetherjudge.errors import InputError
-from aetherjudge.files import read_text
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners, style
 from aetherjudge.report.fidelity.results import Check
-from aetherjudge.report.folder import VERDICT_FILE
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
+from aetherjudge.report.folder import StoredRecord
+from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, digest_table, prose, signed, stack, table
 from aetherjudge.report.page import Findings
 from aetherjudge.report.paired.results import CorpusFacts
+from aetherjudge.report.wording import tally
 
-_DIGEST_SHOWN = 12
 _MOST_MECHANICS = 8
 _OUTCOMES = {
     "right": ("Inferred, and right", style.BLUE),
@@ -46,7 +41,9 @@ class LiveCorpus(BaseModel, frozen=True):
     overlaps: tuple[str, ...]
 
 
-class Record(BaseModel, frozen=True):
+class Record(StoredRecord, frozen=True):
+    slice_kind = "recording"
+
     recording: str
     """Its folder, from the workspace."""
     rules: str
@@ -66,15 +63,6 @@ class Record(BaseModel, frozen=True):
     """The baseline and the candidate."""
     bench: Summary
     live: tuple[LiveCorpus, ...]
-
-    @classmethod
-    def read(cls, folder: Path | str) -> Self:
-        try:
-            return cls.model_validate_json(read_text(Path(folder) / VERDICT_FILE))
-        except ValidationError as error:
-            raise InputError(
-                f"{folder}: is not the report of a recording study, or is damaged; run the slice again"
-            ) from error
 
     @property
     def all_steps(self) -> Inferred:
@@ -113,14 +101,13 @@ def findings(record: Record, judgement: Judgement | None) -> Findings:
     digests = {
         "Corpus": record.corpus.content_hash,
         "Capture": record.check.capture_digest,
-        "Trials": record.bench.trials_digest or "",
+        "Trials": record.bench.trials_digest,
     }
-    stamps = [(name, Html("<code>{}</code>").format(each[:_DIGEST_SHOWN])) for name, each in digests.items()]
     return Findings(
         judgement,
         [caveat],
         table((), rows, labels=2),
-        {"Provenance": table(("Digest of", "Begins"), stamps, labels=2)},
+        {"Provenance": digest_table(digests)},
         prose(" ".join(headlines(record))),
         banners.RECORDING,
     )
@@ -171,9 +158,9 @@ def bench_table(record: Record) -> Html:
     bench, (baseline, candidate) = record.bench, record.engines
     row = (
         f"{candidate} against {baseline}",
-        bench.pairs.finished,
-        bench.raw,
-        bench.strict,
-        bench.defeats_delta,
+        f"{bench.pairs.finished:,}",
+        tally(bench.raw),
+        tally(bench.strict),
+        signed(bench.defeats_delta),
     )
-    return table(("Exact world", "Pairs", "RAW (W-L-T)", "STRICT (W-L-T)", "Defeats delta"), [row])
+    return table(("Exact world", "Pairs", "RAW (W–L–T)", "STRICT (W–L–T)", "Defeats delta"), [row])

@@ -1,11 +1,11 @@
 """What the ledger implies, in words."""
 
-from aetherjudge.ledger.events import Closed, Frozen, KindChanged
+from collections.abc import Iterable
+
+from aetherjudge.games.registry import GAMES
+from aetherjudge.judge.verdict import with_tags
+from aetherjudge.ledger.events import Frozen, KindChanged
 from aetherjudge.ledger.standing import Standing
-
-
-def verdict_in_words(closed: Closed) -> str:
-    return " + ".join((closed.verdict, *closed.tags))
 
 
 def consequences(standing: Standing, slice_id: str) -> list[str]:
@@ -15,23 +15,35 @@ def consequences(standing: Standing, slice_id: str) -> list[str]:
         return []
     notes = []
     if earlier := standing.verdict(str(registered.plan.get("repeats"))):
+        was, now = (with_tags(each.verdict, each.tags) for each in (earlier, closed))
         notes.append(
-            f"This repeats slice {earlier.slice}, whose verdict was {verdict_in_words(earlier)}. "
-            f"Under today's rules it is {verdict_in_words(closed)}."
+            f"This repeats slice {earlier.slice}, whose verdict was {was}. Under today's rules it is {now}."
         )
     changes = [each for each in standing.events(KindChanged) if each.slice == slice_id]
+    # Outside results have systems in place of engines, and no surface.
+    outside = registered.plan.get("kind") == "results"
+    game = "" if closed.game in GAMES else f", in {closed.game}"
     for key, kind in dict.fromkeys((each.subject.key, each.kind) for each in changes):
-        surfaces = " and the ".join(
-            each.surface for each in changes if (each.subject.key, each.kind) == (key, kind)
-        )
-        burned = " Its key and this configuration are burned." if kind == "rejected" else ""
-        notes.append(f"This verdict makes {key} “{kind}” on the {surfaces}.{burned}")
+        surfaces = (each.surface for each in changes if (each.subject.key, each.kind) == (key, kind))
+        where = "" if outside else f" on the {' and the '.join(surfaces)}{game}"
+        burned = " Its key is burned." if outside else " Its key and this configuration are burned."
+        notes.append(f"This verdict makes {key} “{kind}”{where}.{burned if kind == 'rejected' else ''}")
     if closed.verdict == "OK" and closed.candidate and not changes:
+        champion = "the system in production" if outside else f"the champion on the {closed.surface}"
         notes.append(
-            f"No kind changes: only beating the champion on the {closed.surface} promotes a new engine."
+            f"No kind changes: only beating {champion} promotes a new {'one' if outside else 'engine'}."
         )
     if flags := [each for each in standing.events(Frozen) if each.slice == slice_id]:
         notes.append(
             f"This slice freezes {'; '.join(f'{each.key}: {each.flag} = {each.value}' for each in flags)}."
         )
     return notes
+
+
+def corrections(standing: Standing, slice_ids: Iterable[str]) -> list[str]:
+    """A caveat for each of these slices whose verdict was superseded."""
+    return [
+        f"Slice {name} was superseded by slice {correction.by}: {correction.reason}"
+        for name in slice_ids
+        if (correction := standing.superseded(name))
+    ]

@@ -16,9 +16,11 @@ from matplotlib.figure import Figure, SubFigure
 from PIL import Image
 
 from aetherjudge.files import write_atomically
+from aetherjudge.report.markup import Html
 
 # Okabe and Ito's palette. Where two colours meet, position or marker tells them apart too.
 BLUE, SKY, VERMILION, ORANGE = "#0072B2", "#56B4E9", "#D55E00", "#E69F00"
+GREEN, PURPLE = "#009E73", "#CC79A7"
 INK, MUTED, PALE = "#1F2933", "#5F6B76", "#DDE2E6"
 SERIES = ((MUTED, "o"), (BLUE, "s"), (ORANGE, "^"))
 
@@ -79,13 +81,20 @@ class Chart:
         data = drawing.getvalue()
         return self._drawings.setdefault(kind, _NOT_XML.sub(b" ", data) if kind == "svg" else data)
 
+    def as_image(self) -> Html:
+        """For a page that no notebook draws."""
+        return Html('<img alt="{}" src="data:image/png;base64,{}">').format(self.title, self._embedded())
+
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
+        data = {"image/png": self._embedded(), "text/plain": self.title}
+        return data, {"image/png": {"width": round(_WIDTH_INCHES * 100)}}
+
+    def _embedded(self) -> str:
         # A palette makes the copy that reports embed a third of the size.
         small = io.BytesIO()
         image = Image.open(io.BytesIO(self._drawn("png"))).convert("RGB")
         image.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(small, "png")
-        data = {"image/png": base64.b64encode(small.getvalue()).decode(), "text/plain": self.title}
-        return data, {"image/png": {"width": round(_WIDTH_INCHES * 100)}}
+        return base64.b64encode(small.getvalue()).decode()
 
 
 @contextmanager

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from aetherjudge.judge.verdict import Judgement
+from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.folder import REPORT_FILE
 from aetherjudge.report.markup import Html, prose, stack, table
 from aetherjudge.report.page import Findings
 from aetherjudge.report.paired.results import Record
-from aetherjudge.report.paired.wording import estimate, ratio, tally
+from aetherjudge.report.wording import MEASURES, estimate, ratio, tally
 from aetherjudge.stats.exact import format_p
-
-_MEASURES = {"strict_wins": "STRICT wins", "defeats_saved": "defeats saved"}
 
 
 class Part(Record, frozen=True):
@@ -24,7 +22,7 @@ class Part(Record, frozen=True):
 
     @property
     def finding(self) -> str:
-        return " + ".join((self.verdict, *self.tags)) if self.verdict else "a draft, with no verdict"
+        return with_tags(self.verdict, self.tags) if self.verdict else "a draft, with no verdict"
 
     @property
     def headline(self) -> str:
@@ -69,7 +67,7 @@ def _section(part: Part) -> Html:
     criteria = part.criteria
     terms = (
         f"{part.candidate} against {part.baseline} in {part.game}: {part.finding}. The gain is in "
-        f"{_MEASURES[criteria.gating_measure]}, and the cost gate is {criteria.cost_gate:g}×."
+        f"{MEASURES[criteria.gating_measure]}, and the cost gate is {criteria.cost_gate:g}×."
     )
     link = Html('<p><a href="../slice-{}/{}">The full report</a></p>').format(quote(part.slice), REPORT_FILE)
     return stack(prose(terms, " ".join(part.reasons)), link)

@@ -115,7 +115,7 @@ def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
             raise InputError(
                 f"slice {by} did not close after slice {slice_id}; only a later verdict can replace one"
             )
-        if _closed(standing, by).verdict == "NO_VERDICT" != _closed(standing, slice_id).verdict:
+        if old and old.verdict != "NO_VERDICT" and new.verdict == "NO_VERDICT":
             raise InputError(f"slice {by} is an audit, and cannot replace a verdict; bench the claim again")
         if earlier := standing.superseded(slice_id):
             raise InputError(

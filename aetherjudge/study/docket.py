@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from aetherjudge.ledger.events import CorpusMark, Subject, Surface
 from aetherjudge.ledger.standing import Standing
@@ -33,6 +33,21 @@ class History:
     """Since registration. None in a draft."""
     record_look: Callable[[], None] = lambda: None
     """To be called before any pair is played on a held-out corpus."""
+
+    def burned_by(self, docket: Docket) -> str | None:
+        """The slice that rejected the candidate."""
+        burn = self.standing.burned(docket.subjects[0], docket.game or "")
+        return burn.slice if burn else None
+
+    def why_spent(self, docket: Docket, plan: Mapping[str, Any]) -> str | None:
+        """Why the independent corpus cannot promote the candidate, if there is one and it cannot."""
+        corpus = docket.corpora.get("independent")
+        return self.standing.why_spent(docket.subjects[0], corpus, plan, self.slice_id) if corpus else None
+
+    def earlier_replays(self, docket: Docket) -> int:
+        """They count only against a slice that replays the candidate again."""
+        replays = "independent" in docket.corpora
+        return self.standing.earlier_replays(docket.subjects[0], self.slice_id) if replays else 0
 
 
 @runtime_checkable

@@ -2,11 +2,15 @@
 
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from aetherjudge.errors import InputError
 from aetherjudge.files import write_atomically
 from aetherjudge.games.spiel.loading import SpielMissingError
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.ledger.events import Closed
 from aetherjudge.ledger.standing import Standing, read_standing
-from aetherjudge.report.folder import REPORT_FILE, report_folder
+from aetherjudge.report.folder import REPORT_FILE, last_verdict, report_folder
 from aetherjudge.report.index import Rung, render_index
 from aetherjudge.study.game import registered_fingerprints
 from aetherjudge.study.slices import read_slice, slice_ids
@@ -49,4 +53,22 @@ def _rung(workspace: Path, standing: Standing, slice_id: str) -> Rung:
     except InputError:
         # Another slice, half written, must not fail the one that has just run.
         return Rung(slice_id, "its file cannot be read", "`aetherjudge slice list` says why.", link)
-    return Rung(slice_id, plan.title, plan.question, link, staleness(workspace, standing, slice_id))
+    stale, grounds = (
+        staleness(workspace, standing, slice_id),
+        _grounds(report.parent, standing.verdict(slice_id)),
+    )
+    return Rung(slice_id, plan.title, plan.question, link, stale, grounds)
+
+
+def _grounds(folder: Path, closed: Closed | None) -> tuple[str, ...]:
+    """The conclusion, and the findings that failed. The ledger keeps only a bench's figures."""
+    stored = last_verdict(folder)
+    said = stored.get("verdict"), stored.get("trials_digest")
+    if not (closed and closed.benched) or said != (closed.verdict, closed.trials_digest):
+        return ()
+    try:
+        judgement = TypeAdapter(Judgement).validate_python(stored)
+    except ValidationError:
+        return ()
+    failed = {clause.finding for clause in judgement.gates if clause.failed}
+    return *judgement.reasons[:1], *(each for each in judgement.reasons[1:] if each in failed)

@@ -1,8 +1,8 @@
 """Benching an engine and asking the ladder about it in one call, with nothing registered."""
 
 import contextlib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,31 +15,28 @@ from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.run import BenchResult, failures_told, run_bench
 from aetherjudge.bench.summary import summarize
-from aetherjudge.corpus.distinct import decode
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.fidelity.mechanics import can_involve
 from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.games.protocol import AnyGame, WorldName
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.games.registry import GameSpec, cluster_noun
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift
+from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Terms
 from aetherjudge.judge.ladder import judge
-from aetherjudge.judge.verdict import Judgement, Verdict
-from aetherjudge.ledger.standing import Standing, read_standing
+from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
+from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.explore.board import styled
 from aetherjudge.report.explore.formatters import as_html
 from aetherjudge.report.markup import caveat
-from aetherjudge.study.engines import configuration, named_engine, reranks
-from aetherjudge.study.explore.benches import find_workspace, import_from
+from aetherjudge.report.wording import ASSUMED_RULES
+from aetherjudge.study.engines import configuration, reranks
 from aetherjudge.study.game import AETHERMANCER, load_game
+from aetherjudge.study.lookup import Named, find_engine, find_workspace, game_of, import_from
 from aetherjudge.study.paired.evidence import run_of
+from aetherjudge.study.paired.lineup import suspects
 from aetherjudge.study.spending import admit
 from aetherjudge.study.subjects import subject_of
-
-Named = str | Path | EngineSpec | Callable[..., Any]
 
 _UNREGISTERED = (
     "Nothing was registered, so this verdict promotes and rejects no engine, and can be SERIOUS_SIGNAL at "
@@ -73,7 +70,7 @@ class Assessment:
         return self.bench.summary
 
     def __str__(self) -> str:
-        verdict = " + ".join((self.verdict, *self.judgement.tags))
+        verdict = with_tags(self.verdict, self.judgement.tags)
         return "\n".join((self.title, verdict, *self.reasons, *self.caveats))
 
     def _repr_html_(self) -> str:
@@ -105,15 +102,15 @@ def judge_engine(
     """
     home = find_workspace(workspace)
     found, standing, terms = find_corpus(corpus, home), read_standing(home), _criteria(criteria)
-    game = game or _game_of(found)
+    game = game or game_of(found)
     import_from(home, game.name)
     if baseline is None and game.name != AETHERMANCER:
         raise InputError(f"game {game.name}: has no champion to stand as the baseline; name a baseline")
     if terms.rule == "paper" and world == "sampled":
         raise InputError("world: the paper rule judges the exact world; remove world, or change the rule")
     plan = BenchPlan(
-        _spec(baseline or standing.production("bench"), standing, home),
-        _spec(candidate, standing, home),
+        find_engine(baseline or standing.production("bench"), home),
+        find_engine(candidate, home),
         game,
         world or ("exact" if terms.rule == "paper" else "sampled"),
         seeds,
@@ -133,7 +130,7 @@ def judge_engine(
     # A variant has no key of its own yet, so only its very configuration can have been rejected.
     burn = standing.burned(subject_of("", plan.candidate, configured["candidate"]), game.name)
     evidence = Evidence(
-        Cell(run_of(summary, found.id)),
+        Cell(replace(run_of(summary, found.id), terms=Terms(cluster=cluster_noun(game.name)))),
         open_drift=_open_drift(bench, found, loaded, home),
         burned_by=burn.slice if burn else None,
     )
@@ -143,7 +140,7 @@ def judge_engine(
     if found.manifest.provenance in ("synthetic", "stand-in"):
         caveats.append(f"The corpus {found.id} is {found.manifest.provenance}, not recorded from the game.")
     if game.name == AETHERMANCER:
-        caveats.append("The rules are partly assumed, so these are results about a simulator of the game.")
+        caveats.append(ASSUMED_RULES)
     title = f"{key} against {plan.baseline.key} on {found.id}, in the {plan.world} world"
     return Assessment(title, judge(evidence, terms), tuple(caveats), bench)
 
@@ -155,26 +152,9 @@ def _criteria(given: Criteria | Mapping[str, Any] | None) -> Criteria:
         raise invalid("criteria", error) from error
 
 
-def _game_of(corpus: Corpus) -> GameSpec:
-    name, rules = corpus.manifest.game, corpus.manifest.rules
-    if not GameSpec(name).is_built_in:
-        raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; pass its GameSpec as `game`")
-    return GameSpec(name, {"rules": rules} if rules else {})
-
-
-def _spec(engine: Named, standing: Standing, home: Path) -> EngineSpec:
-    if isinstance(engine, str | Path):
-        engine = named_engine(standing, str(engine), {})
-    spec = engine if isinstance(engine, EngineSpec) else EngineSpec(engine)
-    import_from(home, spec.key)
-    return spec
-
-
 def _open_drift(bench: BenchResult, corpus: Corpus, game: AnyGame, home: Path) -> OpenDrift | None:
     plan = bench.plan
     if plan.game.name != AETHERMANCER or not (mechanics := open_mechanics(home)):
         return None
-    states = ((each.id, decode(game, corpus, each)) for each in corpus.snapshots[: plan.limit])
-    suspects = [name for name, state in states if any(can_involve(state, each) for each in mechanics)]
-    sound = bench.pairs.filter(~pl.col("snapshot").is_in(suspects))
+    sound = bench.pairs.filter(~pl.col("snapshot").is_in(suspects(game, corpus, mechanics, plan.limit)))
     return OpenDrift(mechanics, Cell(run_of(summarize(sound, plan.measure, plan.cost_basis), corpus.id)))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from aetherjudge.judge.verdict import Judgement
+from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.ledger.events import Closed
 from aetherjudge.report.markup import count
 from aetherjudge.study.docket import Docket
@@ -52,7 +52,7 @@ def held_to_record(
     if not changed and judgement.verdict == "INCONCLUSIVE":
         reasons, tags = [*reasons, *judgement.reasons], judgement.tags
     if recorded:
-        reasons.append(f"The ledger's verdict, {' + '.join((recorded.verdict, *recorded.tags))}, stands.")
+        reasons.append(f"The ledger's verdict, {with_tags(recorded.verdict, recorded.tags)}, stands.")
     reasons.append(
         f"A changed plan needs a new slice. `aetherjudge slice rerun {slice_id} --as NEW` repeats the "
         "registered one under today's rules."

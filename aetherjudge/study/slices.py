@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from aetherjudge.errors import InputError, invalid, unknown
-from aetherjudge.files import MOST_SETTINGS_BYTES, digest, read_text, read_toml
+from aetherjudge.files import MOST_SETTINGS_BYTES, digest, read_text, read_toml, refuse_later_format
 from aetherjudge.ledger.events import Flag
 from aetherjudge.spelling import among, respelt, with_keys
 
@@ -62,7 +62,7 @@ class Outcome:
     findings: "Findings"
     record: dict[str, Any]
     """Plain data for verdict.json, beside the verdict."""
-    work: dict[str, int]
+    work: dict[str, int] = field(default_factory=lambda: {"played": 0, "reused": 0})
     """The pairs `played` and `reused` in this run."""
     headlines: tuple[str, ...] = ()
     """The main figures, as lines for a terminal."""
@@ -160,6 +160,7 @@ def read_slice(workspace: Path, slice_id: str) -> Slice:
         raise InputError(f"{folder}: {unknown('slice', slice_id, ids)}")
     path = folder / f"{slice_id}.toml"
     data = with_keys(path, read_toml(path), ["kind", "game"])
+    refuse_later_format(path, data)
     if (kind := among(str(data.get("kind", "paired")), KINDS)) not in KINDS:
         raise InputError(f"{path}: kind: {unknown('kind', kind, KINDS)}")
     model = pkgutil.resolve_name(KINDS[kind])

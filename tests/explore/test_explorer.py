@@ -21,8 +21,7 @@ from aetherjudge.live.advice import advise
 from aetherjudge.report.explore.analysis import legal_moves
 from aetherjudge.report.explore.fights import Duel, Setting
 from aetherjudge.report.explore.formatters import as_html
-from aetherjudge.study.explore.benches import check_seen
-from aetherjudge.study.spending import admit
+from aetherjudge.study.spending import admit, check_seen
 
 SLICE = """
 title = "<i>Dither</i>"

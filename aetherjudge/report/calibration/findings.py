@@ -1,16 +1,13 @@
 """The parts of a calibration study's report that no notebook may leave out."""
 
 from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report import banners
 from aetherjudge.report.calibration import tables
-from aetherjudge.report.calibration.results import RULES, Record, percent
-from aetherjudge.report.markup import Html, prose, stack, table
+from aetherjudge.report.calibration.results import RULES, Record
+from aetherjudge.report.markup import Html, digest_table, prose, stack, table
 from aetherjudge.report.page import Findings
+from aetherjudge.report.wording import percent
 
-_DIGEST_SHOWN = 12
-_BANNER = Html(
-    '<div class="banner gate"><strong>CALIBRATION CHECK</strong> '
-    "The verdict is on the judge, and promotes no engine.</div>"
-)
 _METHOD = (
     "Each simulated study draws its corpora and pairs from the model below, so its truth is known. The "
     "cluster test and the ladder that judge it are those that judge every slice. Brackets hold 95% intervals."
@@ -26,7 +23,7 @@ def findings(record: Record, judgement: Judgement | None) -> Findings:
     ]
     setup = stack(prose(_METHOD), table(("Simulated", "Assumption"), record.assumptions.items(), labels=2))
     closing = {"The A/A bench": tables.self_bench(record.bench), "Provenance": _provenance(record)}
-    return Findings(judgement, caveats, setup, closing, prose(_on_power(record)), _BANNER)
+    return Findings(judgement, caveats, setup, closing, prose(_on_power(record)), banners.CALIBRATION)
 
 
 def headlines(record: Record) -> tuple[str, ...]:
@@ -76,7 +73,4 @@ def _on_replays(record: Record) -> str:
 
 def _provenance(record: Record) -> Html:
     digests = {"results": record.trials_digest, **record.fingerprints}
-    rows = [(name, Html("<code>{}</code>").format(each[:_DIGEST_SHOWN])) for name, each in digests.items()]
-    return stack(
-        prose(f"The simulation's seed is {record.seed}."), table(("Digest of", "Begins"), rows, labels=2)
-    )
+    return stack(prose(f"The simulation's seed is {record.seed}."), digest_table(digests))

@@ -1,18 +1,14 @@
 """A calibration study's results, as its verdict.json holds them."""
 
-from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from statsmodels.stats.proportion import proportion_confint
 
 from aetherjudge.bench.results import Clusters, Summary
-from aetherjudge.errors import InputError
-from aetherjudge.files import read_text
 from aetherjudge.judge.verdict import Verdict
-from aetherjudge.report.folder import VERDICT_FILE
+from aetherjudge.report.folder import StoredRecord
 from aetherjudge.report.paired.results import CorpusFacts
-from aetherjudge.report.paired.wording import estimate
 from aetherjudge.stats.exact import holm
 from aetherjudge.stats.intervals import Estimate
 
@@ -21,10 +17,6 @@ Family = Literal["equal", "replays", "skewed", "gain"]
 """Only in the last is the candidate truly better."""
 
 RULES: tuple[Rule, Rule] = ("standard", "paper")
-
-
-def percent(rate: Estimate) -> str:
-    return estimate(rate, ".1%")
 
 
 class CaseResult(BaseModel, frozen=True):
@@ -76,7 +68,9 @@ class SelfResult(BaseModel, frozen=True):
         return min(holm([p for each in self.tests.values() for p in (each.p_value, each.reverse_p_value)]))
 
 
-class Record(BaseModel, frozen=True):
+class Record(StoredRecord, frozen=True):
+    slice_kind = "calibration"
+
     trials_digest: str
     fingerprints: dict[str, str]
     alpha: float
@@ -85,15 +79,6 @@ class Record(BaseModel, frozen=True):
     """The model in words, by topic."""
     cases: list[CaseResult]
     bench: SelfResult
-
-    @classmethod
-    def read(cls, folder: Path | str) -> Self:
-        try:
-            return cls.model_validate_json(read_text(Path(folder) / VERDICT_FILE))
-        except ValidationError as error:
-            raise InputError(
-                f"{folder}: is not the report of a calibration study, or is damaged; run the slice again"
-            ) from error
 
     def of(self, *families: Family) -> list[CaseResult]:
         return [case for case in self.cases if case.family in families]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from aetherjudge.report.calibration.results import RULES, CaseResult, Record, SelfResult, percent
+from aetherjudge.report.calibration.results import RULES, CaseResult, Record, SelfResult
 from aetherjudge.report.markup import Html, count, prose, signed, stack, table
-from aetherjudge.report.paired.wording import estimate, tally
+from aetherjudge.report.wording import estimate, percent, tally
 from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
 

@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from aetherjudge.report.compare.results import Record
 from aetherjudge.report.markup import count
-from aetherjudge.report.paired.wording import estimate
 from aetherjudge.report.style import BLUE, INK, MUTED, PALE, VERMILION, Chart, chart
+from aetherjudge.report.wording import estimate
 from aetherjudge.stats.exact import format_p
 
 _LONGEST_NAME = 30

@@ -1,12 +1,10 @@
 """A comparison in words and tables."""
 
-from aetherjudge.judge.verdict import Judgement
+from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.compare.results import Record, TableResult
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, count, prose, stack, table
-from aetherjudge.report.paired.wording import estimate, rate, ratio, tally
+from aetherjudge.report.markup import Html, caveat, count, digest_table, prose, stack, table
+from aetherjudge.report.wording import defeats, estimate, rate, ratio, tally
 from aetherjudge.stats.exact import format_p
-
-_DIGEST_SHOWN = 12
 
 
 def figures_of(record: Record) -> tuple[list[str], list[list[str]]]:
@@ -50,22 +48,16 @@ def setup(record: Record) -> Html:
 
 
 def provenance(record: Record) -> Html:
-    rows = [
-        (
-            f"{each.role.capitalize()} table",
-            Html("<code>{}</code>").format(str(each.trials_digest)[:_DIGEST_SHOWN]),
-        )
-        for each in record.results
-    ]
+    digests = {f"{each.role.capitalize()} table": each.trials_digest for each in record.results}
     origin = (
         "These results were made elsewhere, and are judged as they were given. A digest covers every value "
         "that was read, whatever the order of the rows or the format of the file."
     )
-    return stack(prose(origin), table(("Digest of", "Begins"), rows, labels=2))
+    return stack(prose(origin), digest_table(digests))
 
 
 def in_a_notebook(record: Record, judgement: Judgement) -> Html:
-    verdict = " + ".join((judgement.verdict, *judgement.tags))
+    verdict = with_tags(judgement.verdict, judgement.tags)
     gates = [(each.name, each.status, each.requirement, each.finding) for each in judgement.gates]
     parts = stack(
         Html("<h4>{} against {}: {}</h4>").format(record.candidate, record.baseline, verdict),
@@ -81,7 +73,7 @@ def in_a_notebook(record: Record, judgement: Judgement) -> Html:
 
 
 def _figures(record: Record, result: TableResult) -> dict[str, str]:
-    failures, clusters = result.defeats, result.clusters
+    clusters = result.clusters
     means = f"{result.baseline_mean:.4g} → {result.candidate_mean:.4g}".replace("-", "−")
     return {
         "Size": f"{count(result.pairs.finished, 'pair')}, {count(clusters.count, 'cluster')}",
@@ -89,9 +81,7 @@ def _figures(record: Record, result: TableResult) -> dict[str, str]:
         "Wins among decided pairs": rate(result.rates.raw),
         "Mean score, baseline → candidate": means,
         "Mean difference in score": estimate(result.mean_difference, "+.4g"),
-        "Failures, baseline → candidate": (
-            f"{failures.baseline:,} → {failures.candidate:,}" if failures else NOT_APPLICABLE
-        ),
+        "Failures, baseline → candidate": defeats(result),
         f"{record.measure.capitalize()} a pair": estimate(clusters.mean_difference, "+.3g"),
         "p by cluster (gates)": format_p(clusters.p_value),
         "p by pair (never gates)": format_p(result.p_value),

@@ -8,7 +8,6 @@ from aetherjudge.report.compare.findings import at_a_glance, provenance, setup
 from aetherjudge.report.compare.results import Record
 from aetherjudge.report.markup import Html, stack
 from aetherjudge.report.page import Findings, Page, render
-from aetherjudge.report.style import Chart
 
 
 def findings(
@@ -23,7 +22,7 @@ def findings(
 
 def standalone(record: Record, judgement: Judgement) -> str:
     """The report outside any slice, where no notebook draws the figures."""
-    drawn = stack(_image(figures.net_by_cluster(record)), _image(figures.score_by_cluster(record)))
+    drawn = stack(figures.net_by_cluster(record).as_image(), figures.score_by_cluster(record).as_image())
     claim = "better than" if record.criteria.goal == "better" else "cheaper than, and no worse than,"
     page = Page(
         "Comparison",
@@ -35,8 +34,3 @@ def standalone(record: Record, judgement: Judgement) -> str:
         "This comparison is in no ledger, so nothing shows that its terms were fixed before its results.",
     )
     return render(page)
-
-
-def _image(drawn: Chart) -> Html:
-    data, _ = drawn._repr_mimebundle_()
-    return Html('<img alt="{}" src="data:image/png;base64,{}">').format(drawn.title, data["image/png"])

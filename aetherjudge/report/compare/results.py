@@ -1,16 +1,13 @@
 """What a comparison found: all that its report and its notebook draw on."""
 
-from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from aetherjudge.bench.outside.pairs import ScoreSummary
 from aetherjudge.bench.outside.scoring import Scoring
-from aetherjudge.errors import InputError
-from aetherjudge.files import read_text
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.report.folder import VERDICT_FILE
+from aetherjudge.report.folder import StoredRecord
 
 Role = Literal["design", "independent"]
 
@@ -28,7 +25,9 @@ class TableResult(ScoreSummary):
     """Every cluster, or if they are many those at both ends, from the least mean difference up."""
 
 
-class Record(BaseModel, frozen=True):
+class Record(StoredRecord, frozen=True):
+    slice_kind = "results"
+
     baseline: str
     candidate: str
     scoring: Scoring
@@ -37,14 +36,6 @@ class Record(BaseModel, frozen=True):
     results: list[TableResult]
     """The design table's, then the independent table's if there is one."""
     warnings: list[str]
-
-    @classmethod
-    def read(cls, folder: Path | str) -> Self:
-        path = Path(folder) / VERDICT_FILE
-        try:
-            return cls.model_validate_json(read_text(path))
-        except ValidationError as error:
-            raise InputError(f'{path}: is not from a slice of the kind "results"; name another') from error
 
     @property
     def measure(self) -> str:

@@ -13,7 +13,7 @@ from aetherjudge.stats.intervals import Estimate
 
 _ROLES = {"design": "Design corpus", "independent": "Independent corpus"}
 _OTHERS = (
-    (style.ORANGE, "^"), (style.SKY, "v"), (style.MUTED, "o"), (style.INK, "x"), (style.MUTED, "D"),
+    (style.ORANGE, "^"), (style.SKY, "v"), (style.GREEN, "o"), (style.INK, "x"), (style.PURPLE, "D"),
 )  # fmt: skip
 
 
@@ -63,6 +63,7 @@ def learning_curve(record: Curve) -> Chart:
             axes.xaxis.set_minor_locator(NullLocator())
             axes.yaxis.set_major_formatter(PercentFormatter(1))
             axes.grid(axis="y")
+        panels[0].set_ylabel("Top-1 accuracy")
         made.panel.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return made
 

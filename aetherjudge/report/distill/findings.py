@@ -7,9 +7,10 @@ from aetherjudge.distill.student import FORMULATIONS
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
 from aetherjudge.report.distill.frozen import MODEL_LABELLED
-from aetherjudge.report.distill.results import Curve, Published, Students, Trained, adjusted, percent, points
+from aetherjudge.report.distill.results import Curve, Published, Students, Trained, adjusted, points
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
 from aetherjudge.report.page import Findings
+from aetherjudge.report.wording import percent
 from aetherjudge.stats.exact import format_p
 
 _OUR_CHOICE = (

@@ -2,17 +2,15 @@
 
 import functools
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.distill.marks import Marks, Unseen
-from aetherjudge.errors import InputError
-from aetherjudge.report.folder import last_verdict
+from aetherjudge.report.folder import StoredRecord
 from aetherjudge.report.markup import count
-from aetherjudge.report.paired.wording import estimate
+from aetherjudge.report.wording import estimate, percent
 from aetherjudge.stats.exact import holm
 from aetherjudge.stats.intervals import Estimate
 
@@ -54,23 +52,15 @@ class Source(BaseModel, frozen=True):
         )
 
 
-class Record(BaseModel, frozen=True):
+class Record(StoredRecord, frozen=True):
     trials_digest: str
     """For an export or its labels, the content hash of the file."""
     fingerprints: dict[str, str]
 
-    @classmethod
-    def read(cls, folder: Path | str) -> Self:
-        try:
-            return cls.model_validate(last_verdict(Path(folder)))
-        except ValidationError as error:
-            raise InputError(
-                f"{folder}: holds no report of kind “{cls.__name__.lower()}”; run such a slice, and name "
-                "its folder"
-            ) from error
-
 
 class Export(Record, frozen=True):
+    slice_kind = "export"
+
     corpus: Source
     top_k: int
     rows_by_candidates: dict[int, int]
@@ -85,6 +75,8 @@ class Export(Record, frozen=True):
 
 
 class Labels(Record, frozen=True):
+    slice_kind = "labels"
+
     corpus: Source
     export_hash: str
     second_hash: str
@@ -163,6 +155,8 @@ class Trained(Record, frozen=True):
 
 
 class Students(Trained, frozen=True):
+    slice_kind = "students"
+
     published: Published | None
 
 
@@ -173,6 +167,8 @@ class Point(BaseModel, frozen=True):
 
 
 class Curve(Trained, frozen=True):
+    slice_kind = "curve"
+
     reference: str
     smaller: tuple[Point, ...]
     recipes: dict[str, Point]
@@ -194,10 +190,6 @@ def adjusted(marks: Iterable[Marks]) -> list[float]:
 
 # statsmodels collects garbage on every call, which takes longer than training a student.
 _holm = functools.cache(holm)
-
-
-def percent(figure: Estimate) -> str:
-    return estimate(figure, ".1%")
 
 
 def points(figure: Estimate) -> str:

@@ -7,7 +7,7 @@ from aetherjudge.report.fidelity.published import Published, PublishedStage
 from aetherjudge.report.fidelity.results import FixEffect
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, count, prose, signed, stack, table
 from aetherjudge.report.paired.results import UNITS
-from aetherjudge.report.paired.wording import estimate, ratio, tally
+from aetherjudge.report.wording import defeats, estimate, ratio, tally
 from aetherjudge.stats.exact import format_p
 
 _COST = "Cost ratio per decision"
@@ -16,9 +16,7 @@ _ROWS: dict[str, Callable[[Summary], str]] = {
     "STRICT": lambda each: tally(each.strict),
     "Net STRICT wins a pair": lambda each: estimate(each.clusters.mean_difference, "+.2f"),
     "Cluster test, p": lambda each: format_p(each.clusters.p_value),
-    "Defeats, baseline → candidate": lambda each: (
-        f"{each.defeats.baseline} → {each.defeats.candidate}" if each.defeats else NOT_APPLICABLE
-    ),
+    "Defeats, baseline → candidate": defeats,
     "Defeats delta": lambda each: signed(each.defeats_delta),
     _COST: lambda each: ratio(each.cost.interval),
     "Cost measured in": lambda each: UNITS.get(each.cost.unit or "", NOT_APPLICABLE),

@@ -5,10 +5,9 @@ from aetherjudge.report import banners
 from aetherjudge.report.fidelity import effect
 from aetherjudge.report.fidelity.published import Published
 from aetherjudge.report.fidelity.results import Record
-from aetherjudge.report.markup import Html, count, prose, stack, table
+from aetherjudge.report.markup import Html, count, digest_table, prose, stack, table
 from aetherjudge.report.page import Findings
 
-_DIGEST_SHOWN = 12
 _HOW_TO_MEASURE = Html(
     "<p>It is unmeasured, and a player can measure it. Record rounds of real play as a capture, one state, "
     "moves and next state to a line, as docs/fidelity.md describes. Then run "
@@ -73,5 +72,4 @@ def _provenance(record: Record) -> Html:
         digests |= {
             f"Trials, {stage}": each.trials_digest or "" for stage, each in record.bench.results.items()
         }
-    rows = [(name, Html("<code>{}</code>").format(each[:_DIGEST_SHOWN])) for name, each in digests.items()]
-    return table(("Digest of", "Begins"), rows, labels=2)
+    return digest_table(digests)

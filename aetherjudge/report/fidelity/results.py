@@ -1,18 +1,15 @@
 """A fidelity study's results, as its verdict.json holds them."""
 
-from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, JsonValue
 
 from aetherjudge.bench.results import Summary
 from aetherjudge.combat.content import Content
-from aetherjudge.errors import InputError
 from aetherjudge.fidelity.crosscheck import Crosscheck, MechanicResult
 from aetherjudge.fidelity.mechanics import MECHANICS
-from aetherjudge.files import read_text
 from aetherjudge.games.protocol import WorldName
-from aetherjudge.report.folder import VERDICT_FILE
+from aetherjudge.report.folder import StoredRecord
 from aetherjudge.report.markup import count
 from aetherjudge.report.paired.results import CorpusFacts
 
@@ -53,7 +50,9 @@ class FixEffect(BaseModel, frozen=True):
     """Of `before` and `after`."""
 
 
-class Record(BaseModel, frozen=True):
+class Record(StoredRecord, frozen=True):
+    slice_kind = "fidelity"
+
     rules: str
     content: str | None
     fix: dict[str, tuple[JsonValue, JsonValue]]
@@ -67,15 +66,6 @@ class Record(BaseModel, frozen=True):
     closed: bool | None
     """None if nothing drifted."""
     bench: FixEffect | None
-
-    @classmethod
-    def read(cls, folder: Path | str) -> Self:
-        try:
-            return cls.model_validate_json(read_text(Path(folder) / VERDICT_FILE))
-        except ValidationError as error:
-            raise InputError(
-                f"{folder}: is not the report of a fidelity study, or is damaged; run the slice again"
-            ) from error
 
     @property
     def first(self) -> Check:

@@ -8,7 +8,7 @@ from aetherjudge.bench.league import Entrant, League, Record
 from aetherjudge.engines.registry import Kind
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.report.markup import NOT_APPLICABLE, count
-from aetherjudge.report.paired.wording import estimate, rate
+from aetherjudge.report.wording import estimate, rate
 from aetherjudge.stats.intervals import Estimate
 
 STRENGTH = ("Engine", "Kind", "Defeat rate", "Defeats saved per pair", "Net STRICT wins per pair")

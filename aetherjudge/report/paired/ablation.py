@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
-from aetherjudge.bench.summary import summarize
 from aetherjudge.report import style
 from aetherjudge.report.markup import Html, prose, stack, table
 from aetherjudge.report.paired.results import BASES, Results
-from aetherjudge.report.paired.wording import estimate, ratio
 from aetherjudge.report.style import Chart, chart
+from aetherjudge.report.wording import estimate, ratio
 from aetherjudge.stats.intervals import Estimate
 
 EARNS, HARMS, MIXED = "earns its cost", "does harm", "trades one measure for the other"
@@ -46,8 +45,8 @@ class Ablation(NamedTuple):
 def ablations(results: Results) -> list[Ablation]:
     found = []
     for bench in map(results.deciding, results.record.cells):
-        wins = summarize(results.pairs(bench), "strict_wins").clusters.mean_difference
-        saved = summarize(results.pairs(bench), "defeats_saved").clusters.mean_difference
+        wins = results.per_pair(bench, "strict_wins")
+        saved = results.per_pair(bench, "defeats_saved")
         found.append(Ablation(bench.cell, wins, saved, bench.cost.interval))
     return found
 
@@ -63,8 +62,8 @@ def ablation_table(results: Results) -> Html:
     named = f": {', '.join(earning)}" if earning else ""
     words = prose(
         f"Play is clearly worse in {len(earning)} of the {len(cells)} cells{named}.",
-        "Brackets hold 95% intervals by combat, not adjusted for the number of cells. A gain that is not "
-        "shown may be too small for this corpus, or covered by another mechanism.",
+        f"Brackets hold 95% intervals by {results.record.cluster}, not adjusted for the number of cells. A "
+        "gain that is not shown may be too small for this corpus, or covered by another mechanism.",
     )
     return stack(table(header, rows, labels=2), words)
 
@@ -75,7 +74,7 @@ def strength_against_cost(results: Results) -> Chart:
     caption = (
         "Each point is the engine with one mechanism off, and the star is the whole engine. Below the star, "
         "play is worse without the mechanism; left of it, cheaper. Points of similar cost to the star are "
-        "named only in the rows. Lines are 95% intervals by combat. "
+        f"named only in the rows. Lines are 95% intervals by {results.record.cluster}. "
         f"{results.provenance(map(results.deciding, results.record.cells))}"
     )
     rows = 0.7 + 0.22 * len(cells)

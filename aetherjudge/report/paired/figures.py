@@ -11,8 +11,8 @@ from aetherjudge.bench.plan import SIDES
 from aetherjudge.report import style
 from aetherjudge.report.paired import fallback
 from aetherjudge.report.paired.results import BASES, UNITS, Bench, Results
-from aetherjudge.report.paired.wording import rate, tally, words
 from aetherjudge.report.style import Chart, chart
+from aetherjudge.report.wording import rate, tally, words
 from aetherjudge.stats.intervals import Estimate, cost_ratio
 
 _ROW_INCHES = 0.36

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 
 from aetherjudge.bench.plan import SIDES
-from aetherjudge.judge.verdict import Judgement
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
+from aetherjudge.judge.verdict import Judgement, with_tags
+from aetherjudge.report.folder import LONE_CELL
+from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, digest_table, prose, stack, table
 from aetherjudge.report.page import Findings
 from aetherjudge.report.paired import sensitivity
 from aetherjudge.report.paired.fallback import class_counts
 from aetherjudge.report.paired.published import FIGURES, Published
 from aetherjudge.report.paired.results import UNITS, Bench, Record, Results
-from aetherjudge.report.paired.wording import ratio, tally, words
+from aetherjudge.report.wording import ASSUMED_RULES, MEASURES, defeats, ratio, tally, words
 from aetherjudge.stats.exact import format_p
 
-_DIGEST_SHOWN = 12
 _PROVENANCES = {
     "synthetic": "synthetic (generated, not recorded from play)",
     "stand-in": "recorded from a stand-in, not from the game",
@@ -52,15 +52,19 @@ def _at_a_glance(results: Results) -> Html:
         (
             bench.place.capitalize(),
             tally(bench.strict),
-            f"{bench.defeats.baseline} → {bench.defeats.candidate}" if bench.defeats else NOT_APPLICABLE,
+            defeats(bench),
             format_p(bench.clusters.p_value),
             ratio(bench.cost.interval),
         )
         for bench in results.of_cell()
     ]
-    cost = f"Cost (gate {results.record.criteria.cost_gate:g}×)"
-    test = f"p by {results.record.cluster}"
-    return table(("Corpus", "Wins–losses–ties", "Defeats, baseline → candidate", test, cost), rows)
+    criteria = results.record.criteria
+    header = ("Corpus", "STRICT", "Defeats", "Cluster p", f"Cost (gate {criteria.cost_gate:g}×)")
+    key = Html(
+        "<p><small>STRICT is the candidate's wins–losses–ties, and defeats are the baseline's → the "
+        "candidate's. The p tests net {}, by {}.</small></p>"
+    )
+    return stack(table(header, rows), key.format(MEASURES[criteria.gating_measure], results.record.cluster))
 
 
 def _unlike_the_corpora(results: Results) -> str:
@@ -95,7 +99,7 @@ def _labels(record: Record) -> str:
                 f"The {' and '.join(roles)} {'corpora are' if roles[1:] else 'corpus is'} {meaning}."
             )
     if record.rules_assumed:
-        labels.append("The rules are partly assumed, so these are results about a simulator of the game.")
+        labels.append(ASSUMED_RULES)
     return " ".join(labels)
 
 
@@ -137,7 +141,7 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
     rows = [
         ("Baseline", record.baseline),
         ("Candidate", record.candidate + (f" ({shared})" if shared else "")),
-        ("Cells", "; ".join(cells)),
+        *([] if list(record.cells) == [LONE_CELL] else [("Cells", "; ".join(cells))]),
         *(
             (
                 f"{role.capitalize()} corpus",
@@ -148,7 +152,11 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
         ),
         ("Rules", record.rules_label),
         *((f"{world.capitalize()} world", meanings[world]) for world in worlds),
-        ("Judged by", f"the “{record.criteria.rule}” rule"),
+        *([("Seeds", f"{results.trials['repeat'].n_unique()} a snapshot")] if "sampled" in worlds else []),
+        (
+            "Judged by",
+            f"The “{record.criteria.rule}” rule, on net {MEASURES[record.criteria.gating_measure]}",
+        ),
     ]
     return stack(
         prose(
@@ -164,7 +172,7 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
 def _beside(results: Results, judgement: Judgement | None, published: Published) -> Html:
     parts = []
     if judgement and published.verdict:
-        ours, theirs = (" + ".join((each.verdict or "", *each.tags)) for each in (judgement, published))
+        ours, theirs = (with_tags(each.verdict or "", each.tags) for each in (judgement, published))
         if judgement.verdict != published.verdict:
             parts.append(f"Our verdict, {ours}, differs from the published {theirs}.")
         elif set(judgement.tags) != set(published.tags):
@@ -176,7 +184,8 @@ def _beside(results: Results, judgement: Judgement | None, published: Published)
         for bench in (each for each in results.of_cell(entry.cell or "") if each.role == entry.role):
             measured = _measured(results, bench)
             rows = [_compared(name, measured[name], figure, bench) for name, figure in entry.figures.items()]
-            header = (f"{bench.role.capitalize()} corpus, {bench.cell}", "Ours", "Published", "Ours is")
+            cell = "" if bench.cell == LONE_CELL else f", {bench.cell}"
+            header = (f"{bench.role.capitalize()} corpus{cell}", "Ours", "Published", "Ours is")
             tables.append(table(header, rows))
     origin = "The published figures come from other corpora and another simulator, and no gate reads them."
     return stack(prose(*parts, f"{origin} {published.note}".strip()), *tables)
@@ -194,7 +203,7 @@ def _compared(name: str, ours: float | None, theirs: float, bench: Bench) -> tup
 
 def _measured(results: Results, bench: Bench) -> dict[str, float | None]:
     """Our side of each of `FIGURES`."""
-    raw, strict, trigger, defeats, rates = bench.raw, bench.strict, bench.trigger, bench.defeats, bench.rates
+    raw, strict, trigger, lost, rates = bench.raw, bench.strict, bench.trigger, bench.defeats, bench.rates
     fallback, classes = raw.wins - strict.wins, class_counts(results.pairs(bench))
     return {
         "snapshots": results.record.corpora[bench.role].snapshots,
@@ -214,8 +223,8 @@ def _measured(results: Results, bench: Bench) -> dict[str, float | None]:
         "trigger_wins": trigger.wins if trigger else None,
         "trigger_losses": trigger.losses if trigger else None,
         "trigger_rate": rates.triggered.value if rates.triggered else None,
-        "baseline_defeats": defeats.baseline if defeats else None,
-        "candidate_defeats": defeats.candidate if defeats else None,
+        "baseline_defeats": lost.baseline if lost else None,
+        "candidate_defeats": lost.candidate if lost else None,
         "defeats_delta": bench.defeats_delta,
         "cost_ratio": bench.cost.ratio,
     }
@@ -228,11 +237,10 @@ def _provenance(record: Record) -> Html:
         **{f"{role.capitalize()} corpus": facts.content_hash for role, facts in record.corpora.items()},
         **{name.capitalize(): each for name, each in reference.fingerprints.items() if name != "corpus"},
     }
-    rows = [(name, Html("<code>{}</code>").format(each[:_DIGEST_SHOWN])) for name, each in digests.items()]
     return stack(
         prose(
             "Two runs that play alike have the same digest of trials. CPU times belong to the machine that "
             "played the pairs. The digests are given in full in verdict.json."
         ),
-        table(("Digest of", "Begins"), rows, labels=2),
+        digest_table(digests),
     )

@@ -6,18 +6,23 @@ from pathlib import Path
 from typing import Literal, Self
 
 import polars as pl
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue
 
+from aetherjudge.bench.plan import Measure
 from aetherjudge.bench.results import Summary
+from aetherjudge.bench.summary import summarize
 from aetherjudge.corpus.model import Manifest, Provenance
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import read_text
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.games.registry import cluster_noun
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.verdict import Verdict
-from aetherjudge.report.folder import VERDICT_FILE
-from aetherjudge.report.markup import count
+from aetherjudge.report.folder import LONE_CELL, StoredRecord
+from aetherjudge.report.markup import count, signed
+from aetherjudge.report.parquet import read_parquet, write_parquet
+from aetherjudge.report.wording import ratio, tally
+from aetherjudge.stats.exact import format_p
+from aetherjudge.stats.intervals import Estimate
 
 Role = Literal["design", "independent", "sampled"]
 """`sampled` is the paper rule's second replay of the independent corpus."""
@@ -40,6 +45,14 @@ class Bench(Summary):
     def place(self) -> str:
         return "independent, sampled world" if self.role == "sampled" else self.role
 
+    @property
+    def headline(self) -> str:
+        cell = "" if self.cell == LONE_CELL else f"{self.cell}, "
+        return (
+            f"{cell}{self.place}: STRICT {tally(self.strict)}, defeats {signed(self.defeats_delta)}, "
+            f"cluster p {format_p(self.clusters.p_value)}, cost {ratio(self.cost.interval)}"
+        )
+
 
 class CorpusFacts(BaseModel, frozen=True):
     id: str
@@ -59,8 +72,10 @@ class CellVerdict(BaseModel, frozen=True):
     reasons: tuple[str, ...]
 
 
-class Record(BaseModel, frozen=True):
+class Record(StoredRecord, frozen=True):
     """A paired study's part of verdict.json."""
+
+    slice_kind = "paired"
 
     trials_digest: str
     baseline: str
@@ -69,9 +84,9 @@ class Record(BaseModel, frozen=True):
     """Whether the candidate chooses among the baseline's own plans by playing them out."""
     reference: str
     cells: dict[str, dict[str, JsonValue]]
-    cell_rules: dict[str, JsonValue] = {}
+    cell_rules: dict[str, JsonValue] = Field(default_factory=dict)
     """Of the cells that have rules of their own."""
-    cell_verdicts: dict[str, CellVerdict] = {}
+    cell_verdicts: dict[str, CellVerdict] = Field(default_factory=dict)
     """Where the cells' rules differ, what the ladder says of each alone."""
     game: str
     rules: str | None
@@ -82,7 +97,7 @@ class Record(BaseModel, frozen=True):
     """By role."""
     open_mechanics: tuple[str, ...] = ()
     """Those with an open P0 or P1 drift when the slice ran."""
-    suspects: dict[str, list[str]] = {}
+    suspects: dict[str, list[str]] = Field(default_factory=dict)
     """By corpus, the snapshots that can involve one of them."""
     results: list[Bench]
 
@@ -100,7 +115,10 @@ class Record(BaseModel, frozen=True):
             varied = ", and varied by cell" if self.cell_rules else ""
             tables = f", with the tables in {self.content}" if self.content else ""
             return f"Aethermancer's “{self.rules or 'game'}” rules, partly assumed{varied}{tables}"
-        return f"{self.game}, “{self.rules}” rules" if self.rules else self.game
+        return f"The game {self.game}" + (f", “{self.rules}” rules" if self.rules else "")
+
+    def candidate_in(self, cell: str) -> str:
+        return self.candidate if cell == LONE_CELL else f"{self.candidate} ({cell})"
 
 
 @dataclass(frozen=True)
@@ -115,16 +133,9 @@ class Results:
         if not (folder / TRIALS_FILE).is_file():
             raise InputError(f"{folder}: holds no {TRIALS_FILE}; {remedy}")
         try:
-            record = Record.model_validate_json(read_text(folder / VERDICT_FILE))
-            return cls(record, pl.read_parquet((folder / TRIALS_FILE).read_bytes()))
-        except (ValidationError, pl.exceptions.PolarsError) as error:
-            raise InputError(
-                f"{folder}: is not the report of a paired study, or is damaged; {remedy}"
-            ) from error
-
-    def write_trials(self, folder: Path) -> None:
-        with (folder / TRIALS_FILE).open("wb") as file:
-            self.trials.write_parquet(file, metadata={"format": "1"})
+            return cls(Record.read(folder), read_parquet(folder / TRIALS_FILE))
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"{folder / TRIALS_FILE}: is damaged; {remedy}") from error
 
     def of_cell(self, cell: str = "") -> list[Bench]:
         """The benches of one cell: by default, the reference cell."""
@@ -143,6 +154,10 @@ class Results:
     def pairs(self, bench: Bench) -> pl.DataFrame:
         return self.trials.filter(cell=bench.cell, role=bench.role)
 
+    def per_pair(self, bench: Bench, measure: Measure) -> Estimate | None:
+        """The mean of either measure, whichever of them gates."""
+        return summarize(self.pairs(bench), measure).clusters.mean_difference
+
     def cannot_lose(self) -> bool:
         """Whether the exact world was played without a loss, as it must be by a reranker of the baseline."""
         losses = [bench.raw.losses for bench in self.record.results if bench.world == "exact"]
@@ -158,5 +173,9 @@ class Results:
             f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, record.cluster)}"
             for each in shown
         )
-        candidate = f"{record.candidate} ({shown[0].cell})" if len(cells) == 1 else record.candidate
+        candidate = record.candidate_in(shown[0].cell) if len(cells) == 1 else record.candidate
         return f"{candidate} against {record.baseline}. Data: {'; '.join(samples)}. {record.rules_label}."
+
+
+def write_trials(folder: Path, pairs: pl.DataFrame) -> None:
+    write_parquet(folder / TRIALS_FILE, pairs)

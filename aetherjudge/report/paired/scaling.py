@@ -10,11 +10,9 @@ from aetherjudge.errors import InputError
 from aetherjudge.report import style
 from aetherjudge.report.markup import Html, prose, signed, stack, table
 from aetherjudge.report.paired.results import Bench, Results
-from aetherjudge.report.paired.wording import estimate, ratio, tally
 from aetherjudge.report.style import Chart, chart
+from aetherjudge.report.wording import MEASURES, estimate, ratio, tally
 from aetherjudge.stats.intervals import Estimate
-
-_MEASURES = {"strict_wins": "Net STRICT wins a pair", "defeats_saved": "Net defeats saved a pair"}
 
 
 class Point(NamedTuple):
@@ -48,7 +46,7 @@ def at_equal_cost(curve: list[Point]) -> tuple[float, float] | None:
 
 def strength_by_budget(results: Results, parameter: str) -> Chart:
     curve, record = points(results, parameter), results.record
-    caption = f"Lines are 95% intervals by combat. {results.provenance(point.bench for point in curve)}"
+    caption = f"Lines are 95% intervals by {record.cluster}. {results.provenance(p.bench for p in curve)}"
     with chart(
         "strength-by-budget", f"Strength against {parameter}, and against cost", caption, 3.2
     ) as drawn:
@@ -68,7 +66,8 @@ def strength_by_budget(results: Results, parameter: str) -> Chart:
             axes.grid(axis="y")
         by_cost.axvline(1, color=style.VERMILION, linestyle=":", label="equal cost")
         by_budget.set(
-            xlabel=f"{parameter.capitalize()} (logarithmic)", ylabel=_MEASURES[record.criteria.gating_measure]
+            xlabel=f"{parameter.capitalize()} (logarithmic)",
+            ylabel=f"Net {MEASURES[record.criteria.gating_measure]} a pair",
         )
         by_cost.set(xlabel=f"Cost over that of {record.baseline} (logarithmic)")
         drawn.panel.legend(*by_cost.get_legend_handles_labels(), loc="outside lower center", ncols=2)
@@ -77,7 +76,7 @@ def strength_by_budget(results: Results, parameter: str) -> Chart:
 
 def scaling_table(results: Results, parameter: str) -> Html:
     curve, record = points(results, parameter), results.record
-    measure = _MEASURES[record.criteria.gating_measure]
+    measure = f"Net {MEASURES[record.criteria.gating_measure]} a pair"
     equal = "No two cells lie either side of equal cost."
     if crossing := at_equal_cost(curve):
         equal = (

@@ -1,16 +1,15 @@
 """Whether a result survives other rules: for a sweep whose cells have rules of their own."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from matplotlib.axes import Axes
 
-from aetherjudge.bench.summary import summarize
+from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report import style
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
-from aetherjudge.report.paired.results import BASES, Bench, Results
-from aetherjudge.report.paired.wording import estimate, ratio, tally
+from aetherjudge.report.paired.results import BASES, Results
 from aetherjudge.report.style import Chart, chart
+from aetherjudge.report.wording import defeats, estimate, ratio, tally
 from aetherjudge.stats.intervals import Estimate
 
 
@@ -50,25 +49,18 @@ def survival(results: Results) -> str:
     return " ".join(sentences)
 
 
-def _per_pair(
-    results: Results, bench: Bench, measure: Literal["strict_wins", "defeats_saved"]
-) -> Estimate | None:
-    return summarize(results.pairs(bench), measure).clusters.mean_difference
-
-
 def variants_table(results: Results) -> Html:
     record, idle, rows = results.record, unchanged(results), []
     for name in record.cells:
         bench, alone = results.deciding(name), record.cell_verdicts.get(name)
         mark = " ★" if name == record.reference else " (changed no trial)" if name in idle else ""
-        defeats = f"{bench.defeats.baseline} → {bench.defeats.candidate}" if bench.defeats else NOT_APPLICABLE
-        wins, saved = _per_pair(results, bench, "strict_wins"), _per_pair(results, bench, "defeats_saved")
+        wins, saved = results.per_pair(bench, "strict_wins"), results.per_pair(bench, "defeats_saved")
         figures = (estimate(wins, ".2f"), estimate(saved, ".2f"), ratio(bench.cost.interval))
         # Each interval goes under its figure, so that the table fits the page.
         stacked = [Html("<br>").join(each.replace(" [", "\n[").split("\n")) for each in figures]
-        ladder = " + ".join((alone.verdict, *alone.tags)) if alone else NOT_APPLICABLE
+        ladder = with_tags(alone.verdict, alone.tags) if alone else NOT_APPLICABLE
         label = Html("{}<br><small>{}</small>").format(name + mark, ladder)
-        rows.append((label, tally(bench.strict), defeats, *stacked))
+        rows.append((label, tally(bench.strict), defeats(bench), *stacked))
     header = (
         "Variant, and the ladder's verdict",
         "STRICT",
@@ -79,7 +71,7 @@ def variants_table(results: Results) -> Html:
     )
     key = (
         "★ marks the reference. The ladder judges each variant alone. STRICT is wins–losses–ties, defeats "
-        "are the baseline's → the candidate's, and brackets hold 95% intervals by combat."
+        f"are the baseline's → the candidate's, and brackets hold 95% intervals by {record.cluster}."
     )
     own = record.cell_verdicts.get(record.reference)
     grounds = [
@@ -94,14 +86,14 @@ def forest(results: Results) -> Chart:
     record, idle = results.record, unchanged(results)
     benches = [results.deciding(name) for name in record.cells]
     panels = {
-        "Net STRICT wins a pair": [_per_pair(results, each, "strict_wins") for each in benches],
-        "Net defeats saved a pair": [_per_pair(results, each, "defeats_saved") for each in benches],
+        "Net STRICT wins a pair": [results.per_pair(each, "strict_wins") for each in benches],
+        "Net defeats saved a pair": [results.per_pair(each, "defeats_saved") for each in benches],
         f"Cost ratio {BASES[record.criteria.cost_basis]}": [each.cost.interval for each in benches],
     }
     warning = " Zero losses in the exact world hold by construction." if results.cannot_lose() else ""
     caption = (
-        "Lines are 95% intervals by combat. The diamond and the dotted line are the reference; a hollow mark "
-        f"is a variant that changed no trial; the dashed line is the cost gate.{warning} "
+        f"Lines are 95% intervals by {record.cluster}. The diamond and the dotted line are the reference; a "
+        f"hollow mark is a variant that changed no trial; the dashed line is the cost gate.{warning} "
         f"{results.provenance(benches)}"
     )
     with chart(

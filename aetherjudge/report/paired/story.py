@@ -7,11 +7,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from aetherjudge.bench.plan import SIDES, Side
-from aetherjudge.files import read_text
+from aetherjudge.files import read_text, refuse_later_format
 from aetherjudge.games.protocol import Outcome
 from aetherjudge.report.markup import Html, count, prose, stack
 from aetherjudge.report.paired.results import STORY_FILE, Results
-from aetherjudge.report.paired.wording import words
+from aetherjudge.report.wording import words
 
 
 class Move(BaseModel, frozen=True):
@@ -45,8 +45,9 @@ def one_pair(results: Results, folder: Path | str) -> Html:
     path = Path(folder) / STORY_FILE
     if not path.exists():
         return prose("No pair was decided by play, so there is none to tell.")
-    story, bench = Story.model_validate_json(read_text(path)), results.deciding()
-    names = {"baseline": results.record.baseline, "candidate": f"{results.record.candidate} ({bench.cell})"}
+    refuse_later_format(path, text := read_text(path))
+    story, bench = Story.model_validate_json(text), results.deciding()
+    names = {"baseline": results.record.baseline, "candidate": results.record.candidate_in(bench.cell)}
     fights = [story.fights[side] for side in SIDES]
     turns = list(zip_longest(*(fight.turns for fight in fights)))
     parting = next((at for at, (theirs, ours) in enumerate(turns) if theirs != ours), 0)

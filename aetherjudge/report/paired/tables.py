@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, share, signed, stack, table
 from aetherjudge.report.paired import fallback
 from aetherjudge.report.paired.results import BASES, UNITS, Bench, Results
-from aetherjudge.report.paired.wording import estimate, rate, ratio, tally, words
+from aetherjudge.report.wording import MEASURES, defeats, estimate, rate, ratio, tally, words
 from aetherjudge.stats.exact import format_p
 
 
@@ -15,35 +16,32 @@ def _brackets(results: Results) -> str:
     return f"Tallies are wins–losses–ties. Brackets hold 95% intervals by {results.record.cluster}."
 
 
-def _defeats(bench: Bench) -> str:
-    return f"{bench.defeats.baseline} → {bench.defeats.candidate}" if bench.defeats else NOT_APPLICABLE
-
-
 def bench_table(results: Results, cell: str = "") -> Html:
     """One cell in full, with a column for each corpus."""
     benches, criteria = results.of_cell(cell), results.record.criteria
-    measure = "STRICT wins" if criteria.gating_measure == "strict_wins" else "defeats saved"
+    measure = MEASURES[criteria.gating_measure]
     clusters = f"{results.record.cluster}s"
     rows: dict[str, Callable[[Bench], str]] = {
-        f"Pairs ({clusters})": lambda each: f"{each.pairs.finished} ({each.clusters.count})",
+        f"Pairs ({clusters})": lambda each: f"{each.pairs.finished:,} ({each.clusters.count:,})",
         "RAW": lambda each: tally(each.raw),
         "STRICT": lambda each: tally(each.strict),
         "Trigger subset, RAW": lambda each: tally(each.trigger),
         "STRICT win rate, of decided pairs": lambda each: rate(each.rates.strict),
-        "Defeats, baseline → candidate": _defeats,
+        "Defeats, baseline → candidate": defeats,
         "Defeats delta": lambda each: signed(each.defeats_delta),
-        f"Net {measure} a pair": lambda each: estimate(each.clusters.mean_difference, "+.2f"),
+        f"Net {measure} a pair": lambda each: estimate(each.clusters.mean_difference, "+.3f"),
         f"{clusters.capitalize()} better, worse": lambda each: (
             f"{each.clusters.better}, {each.clusters.worse}"
         ),
-        "Cluster test, p (the gate)": lambda each: format_p(each.clusters.p_value),
+        "Cluster test, one-sided p (the gate)": lambda each: format_p(each.clusters.p_value),
         "Sign test on RAW, p (never a gate)": lambda each: format_p(each.p_value),
         f"Cost ratio {BASES[criteria.cost_basis]}": lambda each: ratio(each.cost.interval),
         "Cost measured in": lambda each: UNITS.get(each.cost.unit or "", NOT_APPLICABLE),
     }
-    header = (benches[0].cell, *(each.place.capitalize() for each in benches))
+    name = "" if benches[0].cell == LONE_CELL else benches[0].cell
+    header = (name, *(each.place.capitalize() for each in benches))
     return stack(
-        table(header, [(name, *map(row, benches)) for name, row in rows.items()]), prose(_brackets(results))
+        table(header, [(label, *map(row, benches)) for label, row in rows.items()]), prose(_brackets(results))
     )
 
 
@@ -85,9 +83,9 @@ def deciding_steps(results: Results, cell: str = "") -> Html:
     step, most = max(bench.decided_by.items(), key=lambda item: item[1].decided)
     last = bench.raw.decided - bench.strict.decided
     return prose(
-        f"On the {bench.role} corpus, {bench.raw.decided} of {count(bench.pairs.finished, 'pair')} were "
-        f"decided. The step that decided most was {words(step)}, with {most.decided}. STRICT sets aside "
-        f"{last} ({share(last, bench.raw.decided)}), which only the "
+        f"On the {bench.role} corpus, {bench.raw.decided:,} of {count(bench.pairs.finished, 'pair')} were "
+        f"decided. The step that decided most was {words(step)}, with {most.decided:,}. STRICT sets aside "
+        f"{last:,} ({share(last, bench.raw.decided)}), which only the "
         f"{words(results.record.chain_steps[-1])} decided."
     )
 
@@ -101,7 +99,7 @@ def replay_summary(results: Results) -> Html:
     paragraphs = [
         f"The candidate wins {share(design.strict.wins, design.pairs.finished)} of pairs under STRICT on the "
         f"design corpus and {share(replay.strict.wins, replay.pairs.finished)} on the independent one, where "
-        f"it loses {replay.strict.losses} of {replay.pairs.finished}. The defeats delta goes from "
+        f"it loses {replay.strict.losses:,} of {replay.pairs.finished:,}. The defeats delta goes from "
         f"{signed(design.defeats_delta)} to {signed(replay.defeats_delta)}."
     ]
     if design.cost.ratio and replay.cost.ratio and design.cost.unit == replay.cost.unit:

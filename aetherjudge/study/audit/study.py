@@ -59,8 +59,7 @@ class AuditStudy:
         return Outcome(
             found,
             record.model_dump(mode="json") | stamp,
-            {"played": 0, "reused": 0},
-            record.headlines if self._draft else (),
+            headlines=record.headlines if self._draft else (),
             evidence=record.headlines,
         )
 

@@ -10,11 +10,11 @@ from aetherjudge.bench.plan import Measure
 from aetherjudge.errors import InputError
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
 from aetherjudge.report.paired.results import Record
+from aetherjudge.report.wording import MEASURES
 from aetherjudge.stats.power import clusters_needed
 from aetherjudge.study.calibration.assumptions import of_pairs
 from aetherjudge.study.calibration.model import Model
 
-MEASURES = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
 _SIMULATED_COMBATS = 20_000
 _SIMULATED_BATCH = 100
 
@@ -42,7 +42,7 @@ class Pilot:
     def effect_of_saving(self, share: float) -> float:
         """Net defeats saved per pair, if the candidate saves this share of the baseline's."""
         if self.measure != "defeats_saved":
-            raise InputError(f"--saves: {self.source} measures {MEASURES[self.measure]}; use --effect")
+            raise InputError(f"--saves: {self.source} measures net {MEASURES[self.measure]}; use --effect")
         if not self.defeat_rate:
             raise InputError(f"--saves: the baseline is never defeated in {self.source}; use a harder corpus")
         return share * self.defeat_rate
@@ -74,7 +74,7 @@ def observed(folder: Path, record: Record) -> Pilot:
     basis = (
         f"Results: {folder.as_posix()}, cell {bench.cell}, on {facts.id} ({facts.provenance}), "
         f"{bench.world} world.",
-        f"Observed: {clusters.total:+} {MEASURES[clusters.measure]} in {pairs:,} pairs from "
+        f"Observed: {clusters.total:+} net {MEASURES[clusters.measure]} in {pairs:,} pairs from "
         f"{clusters.count} combats.",
         "Assumed: new combats are as long as these and vary as much, whatever the effect.",
     )

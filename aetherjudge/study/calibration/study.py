@@ -22,7 +22,7 @@ from aetherjudge.files import digest
 from aetherjudge.judge import clauses, ladder
 from aetherjudge.report.calibration.findings import findings, headlines
 from aetherjudge.report.calibration.results import CaseResult, Record, SelfResult
-from aetherjudge.report.paired.results import TRIALS_FILE, CorpusFacts
+from aetherjudge.report.paired.results import CorpusFacts, write_trials
 from aetherjudge.stats import exact
 from aetherjudge.study.calibration import model, simulate
 from aetherjudge.study.calibration.assumptions import of_cases, of_corpora, of_pairs
@@ -87,8 +87,7 @@ class CalibrationStudy:
                 fresh=self._options.fresh,
                 progress="A/A",
             )
-        with (folder / TRIALS_FILE).open("wb") as file:
-            result.pairs.write_parquet(file, metadata={"format": "1"})
+        write_trials(folder, result.pairs)
         bench = self._plan.bench
         return SelfResult(
             engine=bench.engine,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from aetherjudge.judge.clauses import FALSIFYING_P, LEAST_CLUSTERS
 from aetherjudge.judge.verdict import Clause, Judgement, Verdict
-from aetherjudge.report.calibration.results import RULES, Record, SelfResult, percent
+from aetherjudge.report.calibration.results import RULES, Record, SelfResult
 from aetherjudge.report.markup import count, signed
-from aetherjudge.report.paired.wording import tally
+from aetherjudge.report.wording import percent, tally
 from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.calibration.plan import LEAST_STUDIES
@@ -40,7 +40,7 @@ def judge_calibration(record: Record) -> Judgement:
 
 
 def _check(name: str, requirement: str, holds: bool, finding: str, falsified: bool = False) -> _Checked:
-    return _Checked(Clause(name, requirement, "passed" if holds else "failed", finding), falsified)
+    return _Checked(Clause.of(name, requirement, holds, finding), falsified)
 
 
 def _at_most(name: str, requirement: str, rate: Estimate, limit: float, finding: str) -> _Checked:

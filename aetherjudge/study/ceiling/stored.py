@@ -5,11 +5,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from aetherjudge.errors import InputError, unknown
+from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report.audits import results as audits
 from aetherjudge.report.ceiling import Reading, Source, Unit
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
 from aetherjudge.report.paired import results as paired
-from aetherjudge.report.paired.wording import headline
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.ceiling.plan import FigurePlan
 
@@ -31,13 +31,13 @@ class StoredSlice:
             corpus = benched.corpora["design"] if benched else None
             self.source = Source(
                 title=stored["title"],
-                verdict=" + ".join((stored["verdict"], *stored["tags"])),
+                verdict=with_tags(stored["verdict"], stored["tags"]),
                 digest=stored["trials_digest"],
                 corpus=corpus.id if corpus else stored["corpus"],
                 provenance=corpus.provenance if corpus else stored["provenance"],
                 findings=(
                     *(audited.headlines if audited else ()),
-                    *((*map(headline, benched.results), *stored["reasons"]) if benched else ()),
+                    *((*(each.headline for each in benched.results), *stored["reasons"]) if benched else ()),
                 ),
             )
         except (ValidationError, KeyError, TypeError) as error:

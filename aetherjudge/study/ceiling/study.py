@@ -7,10 +7,11 @@ from aetherjudge.files import digest
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report import banners
-from aetherjudge.report.ceiling import Axis, Ceiling, axis_section, listed
+from aetherjudge.report.ceiling import Axis, Ceiling, axis_section
 from aetherjudge.report.folder import VERDICT_FILE, report_folder
-from aetherjudge.report.markup import prose
+from aetherjudge.report.markup import listed, prose
 from aetherjudge.report.page import Findings
+from aetherjudge.report.standing import corrections
 from aetherjudge.study.ceiling.plan import CeilingPlan
 from aetherjudge.study.ceiling.stored import StoredSlice
 from aetherjudge.study.docket import Docket, History
@@ -34,12 +35,7 @@ class CeilingStudy:
         )
         sources = {name: each.source for name, each in stored.items()}
         self._ceiling = Ceiling(axes=axes, sources=sources, untried=plan.untried)
-        standing = read_standing(workspace)
-        self._corrections = [
-            f"Slice {name} was superseded by slice {correction.by}: {correction.reason}"
-            for name in names
-            if (correction := standing.superseded(name))
-        ]
+        self._corrections = corrections(read_standing(workspace), names)
 
     def docket(self) -> Docket:
         sources = self._ceiling.sources
@@ -67,4 +63,4 @@ class CeilingStudy:
         stamp = digest([[each.digest for each in ceiling.sources.values()], readings])
         record = ceiling.model_dump(mode="json") | {"trials_digest": stamp}
         headlines = ceiling.headlines if self._draft else ()
-        return Outcome(found, record, {"played": 0, "reused": 0}, headlines, evidence=ceiling.headlines)
+        return Outcome(found, record, headlines=headlines, evidence=ceiling.headlines)

@@ -8,8 +8,11 @@ from aetherjudge.files import digest
 from aetherjudge.judge.disposition import PathE, Replayed, archive, path_e
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.ledger.standing import Standing, read_standing
-from aetherjudge.report.markup import Html, prose, stack, table
+from aetherjudge.report import banners
+from aetherjudge.report.folder import LONE_CELL
+from aetherjudge.report.markup import Html, listed, prose, stack
 from aetherjudge.report.page import Findings
+from aetherjudge.report.wording import ASSUMED_RULES
 from aetherjudge.study.disposition.plan import DispositionPlan
 from aetherjudge.study.docket import Docket, History
 from aetherjudge.study.engines import configuration
@@ -56,26 +59,25 @@ class DispositionStudy:
         judgement = None if self._draft else self._judge(self._standing)
         setup = stack(
             prose(f"This slice plays nothing. It rests on slice {closed.slice}, which found:"),
-            table((), [(line,) for line in closed.evidence]),
+            listed(line.removeprefix(f"{LONE_CELL}, ") for line in closed.evidence),
         )
         beside: dict[str, Html] = {}
         if published and judgement:
             relation = "is the same as" if judgement.verdict == published else "differs from"
             beside["Beside the published figures"] = prose(
                 f"Our verdict, {judgement.verdict}, {relation} the published {published}, which followed "
-                "from a replay "
-                "on other corpora, in another simulator."
+                "from a replay on other corpora, in another simulator."
             )
-        caveats = [f"Its corpora: {', '.join(f'{each.id} ({each.provenance})' for each in self._corpora)}."]
-        if closed.game == AETHERMANCER:
-            caveats[0] += " The rules are partly assumed, so these are results about a simulator of the game."
-        findings = Findings(judgement, caveats, setup, beside)
+        corpora = " and ".join(f"{each.id} ({each.provenance})" for each in self._corpora)
+        assumed = f" {ASSUMED_RULES}" if closed.game == AETHERMANCER else ""
+        caveats = [f"Slice {closed.slice} was played on {corpora}.{assumed}"]
+        findings = Findings(judgement, caveats, setup, beside, gate_banner=banners.DISPOSITION)
         record = {
             "of": closed.slice,
             "candidate": self._subject.key,
             "trials_digest": digest([closed.trials_digest]),
         }
-        return Outcome(findings, record, {"played": 0, "reused": 0})
+        return Outcome(findings, record)
 
     def _judge(self, standing: Standing) -> Judgement:
         closed, subject, request = self._closed, self._subject, self._plan.path_e

@@ -45,7 +45,6 @@ class ExportStudy(StageStudy):
         return Outcome(
             export_findings(record, judgement),
             record.model_dump(mode="json"),
-            {"played": 0, "reused": 0},
-            () if judgement else (record.headline,),
+            headlines=() if judgement else (record.headline,),
             evidence=(record.headline,),
         )

@@ -49,8 +49,7 @@ class LabelsStudy(StageStudy):
         return Outcome(
             labels_findings(record, judgement),
             record.model_dump(mode="json"),
-            {"played": 0, "reused": 0},
-            () if judgement else (record.stability, record.headline),
+            headlines=() if judgement else (record.stability, record.headline),
             evidence=(record.stability, record.headline),
         )
 
@@ -64,7 +63,7 @@ def _label(spec: GameSpec, corpus: Corpus, rows: Sequence[Row]) -> list[labels.L
 
 def _judge(record: Labels) -> Judgement:
     requirement = "A second labelling, in the opposite order, has the same content hash."
-    gates = (Clause("Bit-stable", requirement, "passed" if record.stable else "failed", record.stability),)
+    gates = (Clause.of("Bit-stable", requirement, record.stable, record.stability),)
     if not record.stable:
         return Judgement("INCONCLUSIVE", ("UNSTABLE",), (record.stability,), gates)
     return Judgement("NO_VERDICT", ("FROZEN", "BIT_STABLE"), (record.stability, record.headline), gates)

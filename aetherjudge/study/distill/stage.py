@@ -11,7 +11,7 @@ from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.distill.export import BEAM, Row, content_hash
 from aetherjudge.errors import InputError
-from aetherjudge.files import read_text, write_atomically
+from aetherjudge.files import read_text, refuse_later_format, write_atomically
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.distill.results import CANDIDATES_FILE, Export, Record
@@ -60,7 +60,7 @@ class StageStudy:
             record = kind.model_validate(last_verdict(self._folder(slice_id)))
         except ValidationError as error:
             raise InputError(
-                f"follows: slice {slice_id} has no result of kind “{kind.__name__.lower()}”; follow "
+                f"follows: slice {slice_id} has no result of kind “{kind.slice_kind}”; follow "
                 f"another, or first: {self._command(slice_id)}"
             ) from error
         closed = None if self.options.draft else read_standing(self.workspace).verdict(slice_id)
@@ -75,6 +75,7 @@ class StageStudy:
     def read_lines(self, slice_id: str, name: str, kind: type[Line], frozen_hash: str) -> list[Line]:
         path = self._folder(slice_id) / name
         header, *lines = (read_text(path).splitlines() if path.exists() else []) or [""]
+        refuse_later_format(path, header)
         try:
             rows = [kind.model_validate_json(line) for line in lines]
         except ValidationError:

@@ -24,7 +24,7 @@ def judge_cells(record: Trained) -> Judgement:
         for (name, requirement), passed in _tests(cells, rule).items()
     ]
     gates.append(_clause("GO", "One cell meets all of the above.", len(went), len(cells)))
-    least = f"The least adjusted p is {format_p(min(_adjusted(cells)))}."
+    least = f"The least adjusted p is {format_p(min(_adjusted(cells)))}, against an alpha of {rule.alpha:g}."
     verdict: Verdict
     if went:
         verdict = "SERIOUS_SIGNAL"
@@ -83,4 +83,4 @@ def _tests(cells: Sequence[Cell], rule: Rule) -> dict[tuple[str, str], list[bool
 
 
 def _clause(name: str, requirement: str, met: int, cells: int) -> Clause:
-    return Clause(name, requirement, "passed" if met else "failed", f"Met by {met} of {cells} cells.")
+    return Clause.of(name, requirement, met > 0, f"Met by {met} of {cells} cells.")

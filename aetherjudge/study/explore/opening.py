@@ -15,15 +15,15 @@ from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import read_capture
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.registry import GameSpec
-from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.explore.fights import Duel, Setting
 from aetherjudge.report.explore.pairs import Pairs
 from aetherjudge.report.explore.recorded import Recorded
 from aetherjudge.report.explore.widgets import Explorer, Source
-from aetherjudge.study.explore.benches import check_seen, find_workspace, import_from
 from aetherjudge.study.explore.slices import OpenSlice
 from aetherjudge.study.game import game_spec, load_game
+from aetherjudge.study.lookup import find_engine, find_workspace, game_of
 from aetherjudge.study.slices import slice_ids
+from aetherjudge.study.spending import check_seen
 
 Opener = tuple[str, Callable[[], Source]]
 
@@ -42,13 +42,9 @@ def open_bench(
     home = find_workspace(workspace)
     found = find_corpus(corpus, home)
     names = (_name(baseline), _name(candidate))
-    plan = BenchPlan(_spec(baseline, home), _spec(candidate, home), **settings)
+    plan = BenchPlan(find_engine(baseline, home), find_engine(candidate, home), **settings)
     if "game" not in settings:
-        if not GameSpec(name := found.manifest.game).is_built_in:
-            raise InputError(
-                f"corpus {found.id}: is for the outside game {name!r}; pass its GameSpec as `game`"
-            )
-        plan = replace(plan, game=GameSpec(name, {"rules": rules} if (rules := found.manifest.rules) else {}))
+        plan = replace(plan, game=game_of(found))
     game = load_game(plan.game)
     check_seen(home, found, game, {"the baseline": plan.baseline, names[1]: plan.candidate})
     result = run_bench(plan, found, workspace=home, progress=False)
@@ -66,7 +62,7 @@ def open_combats(
 ) -> Recorded:
     """A corpus, by its id or folder, or a capture file. `engine` ranks plans and plays what-ifs."""
     home = find_workspace(workspace)
-    spec, path = _spec(engine, home), home / source
+    spec, path = find_engine(engine, home), home / source
     found = (
         read_capture(path) if path.is_file() or path.suffix == ".jsonl" else find_corpus(str(source), home)
     )
@@ -117,12 +113,6 @@ def _benches(opened: OpenSlice) -> Iterator[Opener]:
     for each in opened.benches:
         label = f"Slice {opened.id}: {each.cell} on {each.corpus}, {each.plan.world} world"
         yield label, partial(opened.pairs, each.cell, each.role)
-
-
-def _spec(engine: str | EngineSpec, home: Path) -> EngineSpec:
-    spec = engine if isinstance(engine, EngineSpec) else read_standing(home).spec(engine, {})
-    import_from(home, spec.key)
-    return spec
 
 
 def _name(engine: str | EngineSpec) -> str:

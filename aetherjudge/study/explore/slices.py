@@ -27,22 +27,19 @@ from aetherjudge.report.explore.pairs import Pairs
 from aetherjudge.report.folder import last_verdict, report_folder
 from aetherjudge.report.markup import Html, prose
 from aetherjudge.report.paired.results import TRIALS_FILE, Bench, Record, Results
+from aetherjudge.report.parquet import read_parquet
 from aetherjudge.report.style import Chart
-from aetherjudge.study.explore.benches import (
-    Planned,
-    check_seen,
-    find_workspace,
-    import_from,
-    planned_benches,
-)
+from aetherjudge.study.benches import Planned, planned_benches
 from aetherjudge.study.game import load_game
+from aetherjudge.study.lookup import find_workspace, import_from
 from aetherjudge.study.slices import read_slice
+from aetherjudge.study.spending import check_seen
 
 if TYPE_CHECKING:
     from IPython.display import Image
 
 _FIGURES = {
-    "paired": ("paired.figures", "paired.sensitivity"),
+    "paired": ("paired.figures", "paired.ablation", "paired.scaling", "paired.sensitivity"),
     "fidelity": ("fidelity.figures",),
     "calibration": ("calibration.figures",),
 }
@@ -54,7 +51,7 @@ class OpenSlice:
         self.plan = read_slice(workspace, slice_id).plan
         self._folder = report_folder(workspace, slice_id)
         self._stored = last_verdict(self._folder)
-        self.benches = list(planned_benches(self.plan, workspace))
+        self.benches = planned_benches(self.plan, workspace)
 
     @property
     def verdict(self) -> Judgement:
@@ -186,7 +183,7 @@ class OpenSlice:
         fidelity = self.plan.kind == "fidelity"
         place = {"stage": planned.cell} if fidelity else {"cell": planned.cell, "role": planned.role}
         with contextlib.suppress(OSError, pl.exceptions.PolarsError):
-            frame = pl.read_parquet((self._folder / TRIALS_FILE).read_bytes()).filter(**place)
+            frame = read_parquet(self._folder / TRIALS_FILE).filter(**place)
             if trials_digest(frame) == self._reported_digest(planned):
                 return frame.drop(*place, "corpus", strict=False)
         return None

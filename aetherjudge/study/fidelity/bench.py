@@ -1,17 +1,17 @@
 """One bench under the rules before a fix and after it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from aetherjudge.bench.dispatch import open_executor
-from aetherjudge.bench.plan import SIDES, BenchPlan
+from aetherjudge.bench.plan import SIDES
 from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.distinct import decode
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.registry import GameSpec
 from aetherjudge.report.fidelity.results import FixEffect
-from aetherjudge.report.paired.results import TRIALS_FILE, CorpusFacts
+from aetherjudge.report.paired.results import CorpusFacts, write_trials
+from aetherjudge.study.benches import Planned
 from aetherjudge.study.engines import configuration, reranks
 from aetherjudge.study.fidelity.plan import FixBench
 from aetherjudge.study.slices import Options
@@ -20,22 +20,19 @@ from aetherjudge.study.spending import find_bench_corpus
 
 class BeforeAndAfter:
     def __init__(
-        self, bench: FixBench, before: GameSpec, after: GameSpec, workspace: Path, options: Options
+        self, bench: FixBench, planned: Sequence[Planned], workspace: Path, options: Options
     ) -> None:
         self._bench, self._workspace, self._options = bench, workspace, options
         self.corpus = find_bench_corpus(bench.corpus, workspace)
-        baseline = EngineSpec(bench.baseline, bench.baseline_parameters)
-        candidate = EngineSpec(bench.candidate, bench.candidate_parameters)
-        game = after.load()
+        self._plans = {each.cell: each.plan for each in planned}
+        after = self._plans["after"]
+        game = after.game.load()
         self._reranks_baseline = reranks(
-            configuration(candidate, game, "bench.candidate"), configuration(baseline, game, "bench.baseline")
+            configuration(after.candidate, game, "bench.candidate"),
+            configuration(after.baseline, game, "bench.baseline"),
         )
         for snapshot in self.corpus.snapshots:
             decode(game, self.corpus, snapshot)
-        self._plans = {
-            stage: BenchPlan(baseline, candidate, spec, bench.world, bench.seeds, cost_basis="per_decision")
-            for stage, spec in (("before", before), ("after", after))
-        }
 
     def run(self, folder: Path) -> FixEffect:
         with open_executor(self._options.workers, self._options.scheduler) as pool:
@@ -53,8 +50,7 @@ class BeforeAndAfter:
         frames = [
             each.pairs.select(pl.lit(stage).alias("stage"), pl.all()) for stage, each in results.items()
         ]
-        with (folder / TRIALS_FILE).open("wb") as file:
-            pl.concat(frames, how="diagonal_relaxed").write_parquet(file, metadata={"format": "1"})
+        write_trials(folder, pl.concat(frames, how="diagonal_relaxed"))
 
         def changed(column: str) -> int:
             was, now = (each.select(f"{side}_{column}" for side in SIDES).rows() for each in frames)

@@ -13,6 +13,7 @@ from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.fidelity.findings import findings, headlines
 from aetherjudge.report.fidelity.results import Check, Record, Stage
+from aetherjudge.study.benches import fix_benches
 from aetherjudge.study.docket import Docket, History
 from aetherjudge.study.fidelity.bench import BeforeAndAfter
 from aetherjudge.study.fidelity.plan import FidelityPlan
@@ -36,7 +37,9 @@ class FidelityStudy:
             raise InputError("before: these are the slice's own rules; change a switch, or remove it")
         self._recorded = None if plan.capture is None else read_capture(workspace / plan.capture)
         self._before, self._after = (cast(Aethermancer, each.load()) for each in (before, after))
-        self._bench = plan.bench and BeforeAndAfter(plan.bench, before, after, workspace, options)
+        self._bench = plan.bench and BeforeAndAfter(
+            plan.bench, fix_benches(plan, workspace), workspace, options
+        )
         self._closed = False
 
     def docket(self) -> Docket:

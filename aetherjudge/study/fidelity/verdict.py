@@ -1,7 +1,7 @@
 """The verdict of a fidelity study, from its cross-checks alone."""
 
 from aetherjudge.fidelity.crosscheck import TIER_1_TARGET, Crosscheck
-from aetherjudge.judge.verdict import Clause, Judgement, Status
+from aetherjudge.judge.verdict import Clause, Judgement
 from aetherjudge.report.fidelity.results import Check, Record, Stage
 from aetherjudge.report.markup import count
 
@@ -19,10 +19,10 @@ def judge_fidelity(record: Record) -> Judgement:
     if record.cleared is not None and record.first.drifts:
         drifted = count(len(record.first.drifts), "frame")
         grounds.append(f"Of {drifted} that drifted, the fixed simulator explains {record.cleared}.")
-        closing = Clause(
+        closing = Clause.of(
             "Closed",
             "No drift is left, and drifting frames are explained",
-            _status(record.closed),
+            record.closed,
             grounds[-1],
         )
         gates += (closing,)
@@ -52,10 +52,6 @@ def judge_fidelity(record: Record) -> Judgement:
     return Judgement("INCONCLUSIVE", (), (conclusion, *grounds), gates)
 
 
-def _status(holds: bool | None) -> Status:
-    return "not applicable" if holds is None else "passed" if holds else "failed"
-
-
 def _drifts(stage: Stage, check: Check) -> Clause:
     when = "The simulator" if stage == "as it stands" else f"{stage.capitalize()} the fix, the simulator"
     worst = f", at worst {check.severity}" if check.severity else ""
@@ -64,9 +60,7 @@ def _drifts(stage: Stage, check: Check) -> Clause:
         f"Frames not judged: {check.frames - check.judged or 'none'}."
     )
     holds = not check.drifts if check.judged else None
-    return Clause(
-        f"No drift ({stage})", "Some legal roll explains every judged frame", _status(holds), finding
-    )
+    return Clause.of(f"No drift ({stage})", "Some legal roll explains every judged frame", holds, finding)
 
 
 def _clauses(stage: Stage, check: Check) -> tuple[Clause, Clause]:
@@ -74,6 +68,4 @@ def _clauses(stage: Stage, check: Check) -> tuple[Clause, Clause]:
         "No figure was compared." if check.tier_1_accuracy is None else f"{check.tier_1_accuracy:.2%} agree."
     )
     requirement = f"{TIER_1_TARGET:.0%} of HP, Shield, existence and death figures agree"
-    return _drifts(stage, check), Clause(
-        f"Tier 1 ({stage})", requirement, _status(check.tier_1_met), accuracy
-    )
+    return _drifts(stage, check), Clause.of(f"Tier 1 ({stage})", requirement, check.tier_1_met, accuracy)

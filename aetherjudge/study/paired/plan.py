@@ -9,6 +9,7 @@ from aetherjudge.errors import unknown
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.ledger.events import Surface
+from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.paired.published import Published
 from aetherjudge.study.audit.plan import AuditPlan, AuditStep
 from aetherjudge.study.game import AETHERMANCER, Rules
@@ -40,7 +41,7 @@ class PairedPlan(Plan):
     budget_seconds: float | None = Field(default=None, gt=0)
     candidate_parameters: dict[str, JsonValue] = Field(default_factory=dict)
     """What all cells share."""
-    cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name="default"),), min_length=1)
+    cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name=LONE_CELL),), min_length=1)
     reference: str | None = None
     """The cell whose verdict is the slice's. A lone cell needs no naming."""
     corpora: Corpora
@@ -97,6 +98,10 @@ class PairedPlan(Plan):
             return None
         shared = self.model_dump(include={"title", "question", "rules", "content"}, exclude_none=True)
         return AuditPlan(**shared, corpus=self.corpora.design, audits=self.diagnostics)
+
+    @property
+    def candidate_key(self) -> str:
+        return self.key or self.candidate
 
     @property
     def reference_cell(self) -> str:

@@ -1,6 +1,6 @@
 """The verdict of a recording study."""
 
-from aetherjudge.judge.verdict import Clause, Judgement, Status
+from aetherjudge.judge.verdict import Clause, Judgement
 from aetherjudge.ledger.events import BLOCKED
 from aetherjudge.report.markup import count
 from aetherjudge.report.recording import Record
@@ -24,30 +24,25 @@ def judge_recording(record: Record) -> Judgement:
     return Judgement("OK", (), (f"{works} A live corpus exists, and can be replayed.", live.finding), gates)
 
 
-def _clause(name: str, requirement: str, holds: bool | None, finding: str) -> Clause:
-    status: Status = "not applicable" if holds is None else "passed" if holds else "failed"
-    return Clause(name, requirement, status, finding)
-
-
 def _rehearsal(record: Record) -> tuple[Clause, ...]:
     corpus, bench, check = record.corpus, record.bench, record.check
     overlaps = [f"{name} ({combats})" for name, combats in record.shared.items() if combats]
     failures = sum(bench.failures.baseline.values()) + sum(bench.failures.candidate.values())
     return (
-        _clause(
+        Clause.of(
             "Recorded",
             "Every combat is in the corpus, and no two are joined",
             corpus.combats == record.combats_played and not record.joined,
             f"Of {count(record.combats_played, 'combat')} played, the corpus holds {corpus.combats}. "
             f"Joined: {record.joined or 'none'}.",
         ),
-        _clause(
+        Clause.of(
             "Rebuilt",
             "The frames alone give the same snapshots again",
             record.rebuilt,
             f"Read again, {count(record.frames, 'frame')} {'agree' if record.rebuilt else 'differ'}.",
         ),
-        _clause(
+        Clause.of(
             "Distinct",
             "It shares no combat with a corpus of the workspace",
             not overlaps if record.shared else None,
@@ -55,13 +50,13 @@ def _rehearsal(record: Record) -> tuple[Clause, ...]:
             if overlaps
             else f"Corpora that share no combat with it: {', '.join(record.shared) or 'there is none'}.",
         ),
-        _clause(
+        Clause.of(
             "Control",
             "The same comparison catches a renamed copy of its last combat",
             record.control_caught,
             f"The copy was {'caught' if record.control_caught else 'missed'}.",
         ),
-        _clause(
+        Clause.of(
             "Usable",
             "The cross-check and the bench take it unchanged",
             bool(check.judged) and bench.pairs.finished == corpus.snapshots and not failures,
@@ -77,7 +72,7 @@ def _live(record: Record) -> Clause:
         + (f", but shares some with {', '.join(each.overlaps)}." if each.overlaps else ".")
         for each in record.live
     ]
-    return _clause(
+    return Clause.of(
         "Live corpus",
         "The workspace has a live corpus that shares no combat with one of another provenance",
         any(not each.overlaps for each in record.live),

@@ -16,7 +16,7 @@ from aetherjudge.errors import InputError, invalid
 from aetherjudge.files import write_atomically
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.ladder import judge
-from aetherjudge.judge.verdict import Judgement, Verdict
+from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.report.compare.export import as_csv
 from aetherjudge.report.compare.findings import in_a_notebook
 from aetherjudge.report.compare.results import Record, Role, TableResult
@@ -89,7 +89,7 @@ class Comparison:
         return path
 
     def __repr__(self) -> str:
-        verdict = " + ".join((self.verdict, *self.judgement.tags))
+        verdict = with_tags(self.verdict, self.judgement.tags)
         return f"<{self.record.candidate} against {self.record.baseline}: {self.summary.raw}, {verdict}>"
 
     def _repr_html_(self) -> str:

@@ -55,7 +55,7 @@ class ResultsStudy:
                 f"The independent table can reject this candidate but not promote it: {why}. Run both "
                 "systems on new items, with ids and clusters of their own."
             )
-        if replays := self._earlier_replays():
+        if replays := self._history.earlier_replays(self._docket):
             warnings.append(
                 f"This candidate has had {count(replays, 'replay')} already, and each halves alpha."
             )
@@ -65,22 +65,20 @@ class ResultsStudy:
         if "independent" in self._tables.pairs:
             self._history.record_look()
         record, evidence = weigh(self._tables)
-        burn = self._history.standing.burned(self._candidate, GAME)
         evidence = replace(
             evidence,
             changed_since_registration=self._history.changed,
             spent=self._why_spent() is not None,
-            burned_by=burn.slice if burn else None,
+            burned_by=self._history.burned_by(self._docket),
             has_ledger=True,
-            earlier_replays=self._earlier_replays(),
+            earlier_replays=self._history.earlier_replays(self._docket),
         )
         judgement = None if self._draft else judge(evidence, self._tables.criteria)
         headlines = tuple(map(headline, record.results))
         return Outcome(
             findings(record, judgement),
             record.model_dump(mode="json"),
-            {"played": 0, "reused": 0},
-            (*headlines, *record.warnings),
+            headlines=(*headlines, *record.warnings),
             evidence=headlines,
             benched=dict.fromkeys(self._tables.pairs, self._candidate.fingerprint),
             figures={"cost_gate": self._plan.criteria.cost_gate},
@@ -98,9 +96,4 @@ class ResultsStudy:
             )
             if judged not in (None, self._docket.fingerprints[_REPLAY_DATA]):
                 return f"{look.by} judged this candidate on those items, and the data have changed since"
-        return standing.why_spent(self._candidate, mark, self._plan.meaning(), slice_id)
-
-    def _earlier_replays(self) -> int:
-        if "independent" not in self._tables.pairs:
-            return 0
-        return self._history.standing.earlier_replays(self._candidate, self._history.slice_id)
+        return self._history.why_spent(self._docket, self._plan.meaning())

@@ -9,6 +9,7 @@ from aetherjudge.files import digest
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
+from aetherjudge.report.standing import corrections
 from aetherjudge.report.transfer import Part, findings
 from aetherjudge.study.docket import Docket, History
 from aetherjudge.study.slices import Options, Outcome
@@ -19,12 +20,7 @@ class TransferStudy:
     def __init__(self, plan: TransferPlan, workspace: Path, options: Options) -> None:
         self._draft = options.draft
         self._parts = [_read_part(workspace, name, options.draft) for name in plan.follows]
-        standing = read_standing(workspace)
-        self._corrections = [
-            f"Slice {name} was superseded by slice {correction.by}: {correction.reason}"
-            for name in plan.follows
-            if (correction := standing.superseded(name))
-        ]
+        self._corrections = corrections(read_standing(workspace), plan.follows)
 
     def docket(self) -> Docket:
         return Docket(fingerprints={f"result of slice {p.slice}": p.trials_digest for p in self._parts})
@@ -42,7 +38,7 @@ class TransferStudy:
             "trials_digest": digest([part.trials_digest for part in self._parts]),
         }
         found = findings(self._parts, judgement, self._corrections)
-        return Outcome(found, record, {"played": 0, "reused": 0}, evidence=lines)
+        return Outcome(found, record, evidence=lines)
 
 
 def _read_part(workspace: Path, slice_id: str, draft: bool) -> Part:

@@ -1,14 +1,21 @@
-"""A bench's figures as they are written."""
+"""Figures and stock phrases as every report writes them."""
 
-from aetherjudge.bench.results import Tally
-from aetherjudge.report.markup import NOT_APPLICABLE, signed
-from aetherjudge.report.paired.results import Bench
-from aetherjudge.stats.exact import format_p
+from aetherjudge.bench.plan import Measure
+from aetherjudge.bench.results import Summary, Tally
+from aetherjudge.report.markup import NOT_APPLICABLE
 from aetherjudge.stats.intervals import Estimate
+
+MEASURES: dict[Measure, str] = {"strict_wins": "STRICT wins", "defeats_saved": "defeats saved"}
+ASSUMED_RULES = "The rules are partly assumed, so these are results about a simulator of the game."
 
 
 def tally(pairs: Tally | None) -> str:
     return NOT_APPLICABLE if pairs is None else f"{pairs.wins}–{pairs.losses}–{pairs.ties}"
+
+
+def defeats(bench: Summary) -> str:
+    """The baseline's, then the candidate's."""
+    return f"{bench.defeats.baseline:,} → {bench.defeats.candidate:,}" if bench.defeats else NOT_APPLICABLE
 
 
 def estimate(figure: Estimate | None, form: str, unit: str = "") -> str:
@@ -27,11 +34,9 @@ def rate(figure: Estimate | None) -> str:
     return estimate(figure, ".0%")
 
 
-def headline(bench: Bench) -> str:
-    return (
-        f"{bench.cell}, {bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}, "
-        f"cluster p {format_p(bench.clusters.p_value)}, cost {ratio(bench.cost.interval)}"
-    )
+def percent(figure: Estimate | None) -> str:
+    """A rate to a tenth of a point."""
+    return estimate(figure, ".1%")
 
 
 def words(name: str) -> str:

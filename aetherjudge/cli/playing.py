@@ -1,0 +1,64 @@
+"""What the commands that play a game share: finding it, and the workers."""
+
+import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aetherjudge.cli.output import note
+from aetherjudge.errors import InputError
+
+if TYPE_CHECKING:
+    from aetherjudge.bench.executor import Executor
+    from aetherjudge.corpus.model import Corpus
+    from aetherjudge.games.registry import GameSpec
+
+
+def game_of(
+    corpus: "Corpus", rules: str | None, named: str | None, content: Path | None = None
+) -> "GameSpec":
+    """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that."""
+    from aetherjudge.games.registry import GameSpec
+
+    name = named or corpus.manifest.game
+    if named is None and not GameSpec(name).is_built_in:
+        raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game")
+    return named_game(name, rules or corpus.manifest.rules, content)
+
+
+def named_game(name: str, rules: str | None, content: Path | None = None) -> "GameSpec":
+    from aetherjudge.games.registry import GAMES, GameSpec
+
+    if ":" in name and not GameSpec(name).is_built_in:
+        try:
+            pkgutil.resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"game {name}: cannot be imported ({error}); give module:factory") from error
+    if content and name not in GAMES:
+        raise InputError(f"--content: the outside game {name} has no content tables; leave it out")
+    options = {"rules": rules, "content": content and str(content)}
+    return GameSpec(name, {option: value for option, value in options.items() if value})
+
+
+def league_game(corpus: "Corpus", content: Path | None) -> "GameSpec":
+    from aetherjudge.games.registry import GAMES
+
+    if corpus.manifest.game not in GAMES:
+        raise InputError(
+            f"corpus {corpus.id}: is for the outside game {corpus.manifest.game!r}, which the registered "
+            "engines do not play; use `aetherjudge bench` with --game"
+        )
+    return game_of(corpus, None, None, content)
+
+
+@contextmanager
+def playing(workers: int | None, scheduler: str | None, fresh: bool) -> Iterator["Executor"]:
+    from aetherjudge.bench.dispatch import open_executor
+
+    with open_executor(workers, scheduler) as pool:
+        try:
+            yield pool
+        except KeyboardInterrupt:
+            note(f"Stopped. Finished pairs are kept: run it again{' without --fresh' * fresh} to resume.")
+            raise

@@ -1,0 +1,62 @@
+"""Playing a paired study's benches on one pool of workers."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import polars as pl
+
+from aetherjudge.bench.dispatch import open_executor
+from aetherjudge.bench.run import run_bench
+from aetherjudge.files import digest
+from aetherjudge.report.paired.results import Bench, CorpusFacts, Record, Results
+from aetherjudge.study.paired.lineup import Lineup, suspects
+from aetherjudge.study.slices import Options
+
+_A_MOMENT = 1e-6
+
+
+def play(lineup: Lineup, options: Options, record_look: Callable[[], None]) -> Results:
+    """`record_look` is called before any pair on the independent corpus."""
+    benches, frames = [], []
+    began, budget = time.monotonic(), lineup.plan.budget_seconds
+    with open_executor(options.workers, options.scheduler) as pool:
+        for number, each in enumerate(lineup.benches, 1):
+            corpus = lineup.corpora["design" if each.role == "design" else "independent"]
+            if each.role != "design":
+                record_look()
+            left = budget and max(_A_MOMENT, began + budget - time.monotonic())
+            result = run_bench(
+                replace(each.plan, budget_seconds=left),
+                corpus,
+                workspace=lineup.workspace,
+                executor=pool,
+                fresh=options.fresh,
+                progress=f"{number}/{len(lineup.benches)} {each.cell}, {each.role}",
+            )
+            place = {"cell": each.cell, "role": each.role, "corpus": corpus.id}
+            benches.append(Bench.model_validate({**place, "world": each.plan.world, **dict(result.summary)}))
+            frames.append(result.pairs.select(*(pl.lit(v).alias(k) for k, v in place.items()), pl.all()))
+    return Results(_record(lineup, benches), pl.concat(frames, how="diagonal_relaxed"))
+
+
+def _record(lineup: Lineup, benches: list[Bench]) -> Record:
+    plan, corpora, mechanics = lineup.plan, lineup.corpora, lineup.open_mechanics
+    return Record(
+        trials_digest=digest([[each.cell, each.role, each.trials_digest] for each in benches]),
+        baseline=plan.baseline,
+        candidate=plan.candidate_key,
+        reranks_baseline=lineup.reranks_baseline,
+        reference=plan.reference_cell,
+        cells={name: dict(bench.candidate.parameters) for name, bench in lineup.cells.items()},
+        cell_rules={cell.name: cell.rules for cell in plan.cells if cell.rules is not None},
+        game=plan.game,
+        rules=plan.rules,
+        content=plan.content,
+        chain_steps=lineup.game.chain_steps,
+        criteria=plan.criteria,
+        corpora={role: CorpusFacts.of(corpus.manifest) for role, corpus in corpora.items()},
+        open_mechanics=mechanics,
+        suspects={each.id: suspects(lineup.game, each, mechanics) for each in corpora.values() if mechanics},
+        results=benches,
+    )
