@@ -24,12 +24,19 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}; the nearest are: {', '.join(get_close_matches(name, names, 3, 0))}"
 
 
+def later_format(place: object, version: int) -> InputError:
+    return InputError(f"{place}: is in format {version}, which a later release wrote; upgrade AetherJudge")
+
+
 def invalid(place: object, error: "ValidationError") -> InputError:
     """Turn a failed validation into one message that names each bad field."""
     faults = []
     for fault in error.errors()[:_MOST_LISTED]:
         field = ".".join(str(part) for part in fault["loc"])
         cause = fault["msg"].removeprefix("Value error, ")
+        if field in ("format", "format_version") and type(fault["input"]) is int and fault["input"] > 1:
+            # Its other faults are then no mistakes.
+            return later_format(place, fault["input"])
         if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             cause = "no such setting; check its spelling or remove it"
         elif fault["type"] == "too_long":

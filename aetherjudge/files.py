@@ -11,7 +11,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from aetherjudge.errors import InputError
+from aetherjudge.errors import InputError, later_format
 
 MEGABYTE = 2**20
 MOST_BYTES = 256 * MEGABYTE
@@ -183,4 +183,4 @@ def refuse_later_format(place: object, stored: object, newest: int = 1) -> None:
             return
     version = stored.get("format_version", stored.get("format")) if isinstance(stored, dict) else None
     if isinstance(version, int) and version > newest:
-        raise InputError(f"{place}: is in format {version}, which a later release wrote; upgrade AetherJudge")
+        raise later_format(place, version)

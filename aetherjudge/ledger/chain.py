@@ -12,7 +12,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from aetherjudge.errors import InputError
-from aetherjudge.files import digest, read_text, write_atomically
+from aetherjudge.files import digest, read_text, refuse_later_format, write_atomically
 from aetherjudge.ledger.events import Entry, Event, Plain
 
 LEDGER = Path("slices/ledger.jsonl")
@@ -107,8 +107,9 @@ def _sound(workspace: Path) -> Chain:
 def _read_head(workspace: Path) -> tuple[_Head | None, str]:
     if not (workspace / HEAD).exists():
         return None, ""
+    refuse_later_format(HEAD, text := read_text(workspace / HEAD))
     try:
-        head = _Head.model_validate_json(read_text(workspace / HEAD))
+        head = _Head.model_validate_json(text)
     except ValidationError:
         head = None
     return (
@@ -134,6 +135,7 @@ def _follow(lines: list[tuple[int, str]]) -> tuple[list[Entry], str]:
             return entries, f"{where} was edited: it is not a JSON object"
         if not _hash_holds(row):
             return entries, f"{where} was edited: its content does not give its hash"
+        refuse_later_format(where, row)
         try:
             entry = Entry.model_validate(row)
         except ValidationError:

@@ -78,7 +78,7 @@ def train_value(
 
 
 def _played(batches: list[Batch], paths: list[Path | None], workers: int) -> Iterator[Experience]:
-    kept = [_read(path) for path in paths]
+    kept = [read_experience(path) for path in paths]
     missing = [batch for batch, found in zip(batches, kept, strict=True) if found is None]
     with closing(in_shares(play_batch, missing, workers)) as fresh:
         for found, path in zip(kept, paths, strict=True):
@@ -89,7 +89,7 @@ def _played(batches: list[Batch], paths: list[Path | None], workers: int) -> Ite
             yield experience
 
 
-def _read(path: Path | None) -> Experience | None:
+def read_experience(path: Path | None) -> Experience | None:
     """None if it is missing or damaged: it is then played again."""
     if path is None:
         return None

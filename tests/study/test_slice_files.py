@@ -23,7 +23,7 @@ def test_ids_stay_text_and_run_in_their_natural_order(tmp_path, cli, monkeypatch
         (("seeds = 2", "seeds = "), "not valid TOML"),
         (("seeds = 2", "sedes = 2"), "sedes: no such setting"),
         (("seeds = 2", "seeds = true"), "seeds: "),
-        (("seeds = 2", "format = 2"), "format: "),
+        (("seeds = 2", "format = 2"), "a later release"),
         (("seeds = 2", 'kind = "poll"'), "unknown kind 'poll'"),
         (("seeds = 2", 'world = "sampled"'), "the paper rule judges the exact world"),
         (('rule = "paper"', 'rule = "paper"\nalpha = nan'), "criteria.alpha"),

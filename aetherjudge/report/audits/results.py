@@ -1,6 +1,5 @@
 """What an audit slice leaves in its report's folder."""
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from pydantic import BaseModel, JsonValue
 from aetherjudge.audits.finding import Tag
 from aetherjudge.corpus.model import Counts
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import write_atomically
 from aetherjudge.report.folder import last_verdict
 from aetherjudge.report.markup import Html, count, prose
+from aetherjudge.report.parquet import read_parquet, write_parquet
 
 
 class AuditRecord(BaseModel, frozen=True):
@@ -72,7 +71,7 @@ class AuditResult:
             f"{record.corpus} ({record.provenance}); rules “{record.rules}”, partly assumed. AetherJudge, "
             f"slice {stored['slice']}, frame {audit.digest[:8]}. HYPOTHESIS-GENERATING ONLY."
         )
-        return cls(name, audit, pl.read_parquet(path.read_bytes()), provenance)
+        return cls(name, audit, read_parquet(path), provenance)
 
     def finding(self) -> Html:
         first, *rest = self.record.sentences
@@ -80,9 +79,7 @@ class AuditResult:
 
 
 def write_frame(folder: Path, name: str, frame: pl.DataFrame) -> None:
-    data = io.BytesIO()
-    frame.write_parquet(data)
-    write_atomically(_frame_path(folder, name), data.getvalue())
+    write_parquet(_frame_path(folder, name), frame)
 
 
 def _frame_path(folder: Path, name: str) -> Path:

@@ -1,0 +1,72 @@
+"""Every stored format has a fixture, and no fixture changes."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import get_args
+
+from aetherjudge.ledger.events import Event
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.study.slices import KINDS, read_slice, slice_ids
+
+V1 = Path(__file__).with_name("v1")
+CHECKOUT = V1.parents[2]
+WRITES = re.compile(r'(?<!def )\b(?:write_(?:atomically|parquet|text|bytes)\(|open\("[awx])')
+
+# Each module that writes a file, with a fixture of what it writes.
+WRITERS = {
+    "bench/exemplar": "reports/league/exemplar.json",
+    "bench/store": "cache/trials/*/*.jsonl",
+    "cli/train_value": "value.json",
+    "cli/train_weights": "weights.json",
+    "corpus/storage": "corpora/*/manifest.json",
+    "distill/chunks": "cache/distill/*.json.gz",
+    "fidelity/capture": "capture.jsonl",
+    "fidelity/open_drifts": "slices/drifts.json",
+    "ledger/chain": "slices/ledger.jsonl",
+    "live/recording/folder": "corpora/*/recording.json",
+    "live/recording/journal": "corpora/*/frames.jsonl",
+    "live/recording/observed": "corpora/*/observed/*.csv",
+    "live/standin/server": "corpora/*/frames.jsonl",
+    "report/audits/results": "reports/slice-audit/*.parquet",
+    "report/explore/analysis": "state.json",
+    "report/paired/results": "reports/*/trials.parquet",
+    "report/parquet": "reports/*/*.parquet",
+    "speed/results": "reports/speed/speed.json",
+    "study/authoring": "slices/*.toml",
+    "study/distill/stage": "reports/*/labels.jsonl",
+    "study/notebooks": "reports/*/*.ipynb",
+    "study/paired/study": "reports/*/story.json",
+    "study/results/comparison": "clusters.csv",
+    "study/run": "reports/*/verdict.json",
+    "training/value": "cache/training/*.npz",
+}
+# These write only pages, pictures, copies or scratch files.
+NO_FORMAT_OF_OURS = {
+    "bench/cluster/parcel", "files", "report/style", "speed/start_up", "study/index", "study/league",
+    "study/speed", "study/workspace",
+}  # fmt: skip
+
+
+def test_whatever_writes_a_file_has_a_fixture():
+    package = CHECKOUT / "aetherjudge"
+    sources = (path for path in package.rglob("*.py") if WRITES.search(path.read_text(encoding="utf-8")))
+    writers = {path.relative_to(package).with_suffix("").as_posix() for path in sources}
+    assert "corpus/storage" in writers
+    assert writers - WRITERS.keys() - NO_FORMAT_OF_OURS == set(), "add a fixture, and list it here"
+    assert [pattern for pattern in WRITERS.values() if not any(V1.glob(pattern))] == []
+
+
+def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):
+    assert {read_slice(v1, name).plan.kind for name in slice_ids(v1)} == set(KINDS)
+    assert {type(entry.event) for entry in read_standing(v1).entries} == set(get_args(Event))
+
+
+def test_the_fixtures_are_as_they_were_released():
+    sums = (line.split("  ") for line in V1.with_suffix(".sha256").read_text(encoding="utf-8").splitlines())
+    today = {
+        path.relative_to(V1).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in V1.rglob("*")
+        if path.is_file()
+    }
+    assert today == {name: released for released, name in sums}
