@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from inspect import signature
 
 import pytest
 import typer
 
+from aetherjudge import compare
 from aetherjudge.cli import engines, main
 from aetherjudge.engines.registry import ENGINES
 from aetherjudge.errors import InputError
@@ -51,3 +53,19 @@ def test_bad_input_and_ctrl_c_end_without_a_traceback(cli, monkeypatch, error, c
     monkeypatch.setattr(engines, "show", fail)
     finished = cli("engines")
     assert (finished.code, finished.out, finished.err.strip()) == (code, "", message)
+
+
+@pytest.mark.parametrize("trainer", ["value", "weights"])
+def test_training_refuses_a_file_that_it_could_not_write_before_it_starts(cli, tmp_path, trainer):
+    (tmp_path / "file").touch()
+    refused = cli("train", trainer, "--out", tmp_path / "file" / "result.json")
+    assert refused.code == 2
+    assert "cannot be written" in refused.err
+
+
+def test_the_compare_command_offers_every_keyword_of_the_function():
+    options = {each.name for each in typer.main.get_command(main.app).commands["compare"].params}
+    keywords = {
+        name for name, each in signature(compare).parameters.items() if each.kind is each.KEYWORD_ONLY
+    }
+    assert options == keywords | {"files", "report", "export", "require", "as_json"}

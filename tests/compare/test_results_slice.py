@@ -116,3 +116,14 @@ def test_a_bad_alpha_is_refused_before_anything_runs(here, alpha):
     with pytest.raises(InputError, match=r"criteria\.alpha"):
         run(here, "1", ("alpha = 0.05", alpha))
     assert not read_standing(here).entries
+
+
+def test_the_ledgers_notes_name_no_engine_and_no_surface(here):
+    assert run(here, "1").record["ledger"]["notes"] == [
+        "This verdict makes old “archive”.",
+        "This verdict makes new “production”.",
+    ]
+    worse = run(
+        here, "2", ('candidate = "new"', 'candidate = "old"'), ('baseline = "old"', 'baseline = "newer"')
+    )
+    assert worse.record["ledger"]["notes"][-1] == "This verdict makes old “rejected”. Its key is burned."

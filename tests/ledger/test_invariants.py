@@ -8,7 +8,10 @@ import toy_game
 
 from aetherjudge.engines import registry
 from aetherjudge.errors import InputError
-from aetherjudge.study.authoring import repeat
+from aetherjudge.ledger.chain import writing
+from aetherjudge.ledger.events import Closed, Registered
+from aetherjudge.ledger.standing import read_standing
+from aetherjudge.study.authoring import repeat, supersede
 from aetherjudge.study.index import write_index
 from aetherjudge.study.paired import playing
 from aetherjudge.study.verify import verify
@@ -313,3 +316,16 @@ def test_an_abandoned_slice_spends_no_corpus_that_it_never_played_and_can_be_wit
     with pytest.raises(InputError, match="withdrawn"):
         lab.run("1")
     (lab.folder / "slices/1.toml").unlink()
+
+
+def test_an_audit_withdraws_an_abandoned_slice_but_replaces_no_verdict(tmp_path):
+    home = tmp_path / "bare"
+    (home / "slices").mkdir(parents=True)
+    registered = [Registered(slice=name, plan_hash="", plan={}) for name in ("abandoned", "judged", "audit")]
+    verdicts = {"judged": "REJECT", "audit": "NO_VERDICT"}
+    with writing(home) as append:
+        append([*registered, *(Closed(slice=k, verdict=v, trials_digest="") for k, v in verdicts.items())])
+    supersede(home, "abandoned", "audit", "A typo.")
+    assert read_standing(home).superseded("abandoned").by == "audit"
+    with pytest.raises(InputError, match="cannot replace a verdict"):
+        supersede(home, "judged", "audit", "A wish.")

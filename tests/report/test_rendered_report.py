@@ -8,9 +8,12 @@ import nbformat
 import pytest
 from toy_slices import CHECKOUT, workspace, write_slice
 
+from aetherjudge import open_slice
+from aetherjudge.errors import InputError
+from aetherjudge.report.page import Findings, Page, render
 from aetherjudge.report.paired import findings
 from aetherjudge.report.paired.published import FIGURES
-from aetherjudge.report.paired.results import Results
+from aetherjudge.report.paired.results import Record, Results
 from aetherjudge.report.style import Chart, chart
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import Options
@@ -167,3 +170,35 @@ def test_thin_results_still_make_a_whole_report(tmp_path, monkeypatch, edits, dr
     assert run.record["verdict"] == verdict
     assert said in text
     assert "by construction" not in text
+
+
+def test_the_figures_beside_the_verdict_say_what_they_count(html):
+    assert "The p tests net STRICT wins, by game." in html[: html.index("<nav>")]
+    assert "<td>Seeds</td><td>2 a snapshot</td>" in html
+
+
+def test_the_index_says_why_a_bench_got_its_verdict(report):
+    index = (report.parents[1] / "index.html").read_text(encoding="utf-8")
+    grounds = re.search('<p class="grounds">(.*)</p>', index)[1]
+    assert "costs too much to promote" in grounds
+    assert "wholly over the 4× gate" in grounds
+    assert "Luck is an unlikely cause" not in grounds
+
+
+def test_a_command_in_a_caveat_is_set_as_code_and_still_escaped():
+    page = Page("", "", "", "", Findings(None, ["Run `a <b>` or ` alone."]), ())
+    assert '<p class="caveat">Run <code>a &lt;b&gt;</code> or ` alone.</p>' in render(page)
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"), [('{"format": 1}', "of the kind “paired”"), ('{"format": 2}', "a later release")]
+)
+def test_a_verdict_of_another_kind_or_format_is_refused(tmp_path, stored, message):
+    (tmp_path / "verdict.json").write_text(stored)
+    with pytest.raises(InputError, match=message):
+        Record.read(tmp_path)
+
+
+def test_a_paired_slice_can_draw_its_ablation_anew(report):
+    figure = open_slice(ODD_ID, report.parents[2]).figure("strength-against-cost")
+    assert figure.title == "Which mechanisms earn their cost"

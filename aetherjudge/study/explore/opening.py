@@ -21,7 +21,7 @@ from aetherjudge.report.explore.recorded import Recorded
 from aetherjudge.report.explore.widgets import Explorer, Source
 from aetherjudge.study.explore.slices import OpenSlice
 from aetherjudge.study.game import game_spec, load_game
-from aetherjudge.study.lookup import find_engine, find_workspace, game_of
+from aetherjudge.study.lookup import Named, find_engine, find_workspace, game_of
 from aetherjudge.study.slices import slice_ids
 from aetherjudge.study.spending import check_seen
 
@@ -31,8 +31,8 @@ _CAPTURE_FOLDERS = ("captures", ".cache/captures")
 
 
 def open_bench(
-    baseline: str | EngineSpec,
-    candidate: str | EngineSpec,
+    baseline: Named,
+    candidate: Named,
     corpus: str = "design",
     *,
     workspace: Path | str | None = None,
@@ -54,7 +54,7 @@ def open_bench(
 
 def open_combats(
     source: Path | str,
-    engine: str | EngineSpec = "beam",
+    engine: Named = "beam",
     *,
     rules: str | None = None,
     content: str | None = None,
@@ -115,5 +115,7 @@ def _benches(opened: OpenSlice) -> Iterator[Opener]:
         yield label, partial(opened.pairs, each.cell, each.role)
 
 
-def _name(engine: str | EngineSpec) -> str:
-    return engine.key if isinstance(engine, EngineSpec) else engine
+def _name(engine: Named) -> str:
+    if isinstance(engine, str | Path):
+        return str(engine)
+    return (engine if isinstance(engine, EngineSpec) else EngineSpec(engine)).key
