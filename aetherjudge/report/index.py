@@ -1,6 +1,6 @@
 """The index of a workspace's reports: the ladder so far."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from aetherjudge.ledger.events import SURFACES, Closed
@@ -21,11 +21,11 @@ class Rung:
     """Why a bench got its verdict. Its figures alone can look like a success."""
 
 
-def render_index(rungs: Sequence[Rung], standing: Standing, league: str | None) -> str:
+def render_index(rungs: Sequence[Rung], standing: Standing, links: Mapping[str, str]) -> str:
     kinds = {key: [standing.kind(key, surface) for surface in SURFACES] for key in standing.engines()}
     # A ledger of other games or of outside results has no use for Aethermancer's engines.
     games = {each.game for each in standing.events(Closed) if each.game}
     kinds = kinds if not games or "aethermancer" in games else {}
     still_open = [each.slice for each in standing.open_signals()]
-    shown = {"rungs": rungs, "standing": standing, "kinds": kinds, "still_open": still_open, "league": league}
+    shown = {"rungs": rungs, "standing": standing, "kinds": kinds, "still_open": still_open, "links": links}
     return template("index.html.j2").render(**shown, lone_cell=LONE_CELL) + "\n"

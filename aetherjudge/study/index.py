@@ -16,13 +16,14 @@ from aetherjudge.study.game import registered_fingerprints
 from aetherjudge.study.slices import read_slice, slice_ids
 
 INDEX = Path("reports/index.html")
-_LEAGUE = f"league/{REPORT_FILE}"
+_OTHER_REPORTS = {name: f"{name}/{REPORT_FILE}" for name in ("league", "speed")}
 
 
 def write_index(workspace: Path) -> Path:
     standing, path = read_standing(workspace), workspace / INDEX
     rungs = [_rung(workspace, standing, name) for name in slice_ids(workspace)]
-    html = render_index(rungs, standing, _LEAGUE if (path.parent / _LEAGUE).exists() else None).encode()
+    links = {name: link for name, link in _OTHER_REPORTS.items() if (path.parent / link).exists()}
+    html = render_index(rungs, standing, links).encode()
     if not path.exists() or path.read_bytes() != html:
         write_atomically(path, html)
     return path
