@@ -1,17 +1,14 @@
 """`aetherjudge speed`."""
 
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aetherjudge.cli.output import JsonOption, bullets, note, show, table
+from aetherjudge.cli.output import JsonOption, bullets, note, paragraph, show, table
 
 if TYPE_CHECKING:
     from aetherjudge.speed.results import Speed
-
-_COLUMNS = 100
 
 
 def speed(
@@ -49,5 +46,5 @@ def _told(found: "Speed") -> list[str]:
         tables.wait_table(found),
         tables.target_table(found),
     ]
-    blocks = (f"{table(each.header, each.rows)}\n{textwrap.fill(each.legend, _COLUMNS)}" for each in parts)
-    return [textwrap.fill(tables.corpus_told(found), _COLUMNS), *map(str.rstrip, blocks)]
+    blocks = (f"{table(each.header, each.rows)}\n{paragraph(each.legend)}" for each in parts)
+    return [paragraph(tables.corpus_told(found)), *map(str.rstrip, blocks)]

@@ -9,7 +9,7 @@ from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.speed.processes import run_module, timed
 from aetherjudge.speed.results import Timing
 
-_SEARCHES = {"beam": "beam", "MCTS": "mcts-archive"}
+_SEARCHES = {"beam": "beam", "MCTS tree": "mcts-archive"}
 
 
 def measure_compiling() -> dict[str, Timing]:

@@ -38,7 +38,7 @@ FULL = Effort(
     worker_rounds=3,
     worker_snapshots=None,
     scales=(1, 10, 100),
-    scale_snapshots=None,
+    scale_snapshots=60,
     starts=3,
 )
 QUICK = replace(

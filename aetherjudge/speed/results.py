@@ -123,6 +123,11 @@ class Scaling(_Part):
     workers: int
     sizes: tuple[Size, ...]
 
+    @property
+    def snapshots(self) -> int:
+        """How many of the corpus's snapshots are multiplied."""
+        return self.sizes[0].pairs // self.sizes[0].times
+
 
 class StartUp(_Part):
     help: Timing

@@ -1,10 +1,6 @@
 """Running a workspace's league: who plays, the check against the exemplar, and the report."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.exemplar import compare_with_exemplar, read_exemplars, write_exemplars
@@ -21,7 +17,7 @@ from aetherjudge.report.league.page import render_league
 from aetherjudge.report.league.view import LeagueView
 from aetherjudge.study.engines import configuration, reranks
 from aetherjudge.study.spending import admit
-from aetherjudge.study.staging import staged
+from aetherjudge.study.staging import sole_writer, staged
 
 FOLDER = Path("reports/league")
 REPORT = FOLDER / "report.html"
@@ -55,7 +51,7 @@ def run_league(
             left_out[key] = str(error).removeprefix(f"{key}: ")
     engines = {key: registered[key] for key in configurations}
     ground = Ground(champion, engines, game, world, seeds, workspace, fresh)
-    with _writing(workspace), staged(workspace / FOLDER) as folder:
+    with sole_writer(workspace, FOLDER, "a league"), staged(workspace / FOLDER) as folder:
         kept = read_exemplars(workspace / EXEMPLAR)
         admit(workspace, corpus, loaded, engines, spend, "league")
         league = play_league(ground, corpus, executor)
@@ -71,17 +67,3 @@ def run_league(
         figure = strength_against_cost(view).save(folder / "figures")
         write_atomically(folder / REPORT.name, render_league(view, figure))
     return view
-
-
-@contextmanager
-def _writing(workspace: Path) -> Iterator[None]:
-    try:
-        with FileLock(workspace / ".cache" / "locks" / "league.lock", blocking=False):
-            yield
-    except Timeout as error:
-        raise InputError("a league is already running in this workspace; let it finish") from error
-    except OSError as error:
-        raise InputError(
-            f"{error.filename or workspace / FOLDER}: cannot be written ({error.strerror}); "
-            "use a writable workspace with some free space"
-        ) from error

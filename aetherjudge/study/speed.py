@@ -1,11 +1,8 @@
 """Running the full benchmark in a folder, and writing its report if that is a workspace."""
 
-import contextlib
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from aetherjudge.errors import InputError
 from aetherjudge.files import write_atomically
@@ -17,7 +14,7 @@ from aetherjudge.speed.processes import timed
 from aetherjudge.speed.results import SPEED_FILE, Rendering, Speed
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import read_notebook, run_notebook
-from aetherjudge.study.staging import staged
+from aetherjudge.study.staging import sole_writer, staged
 from aetherjudge.study.workspace import carried_root
 
 FOLDER = Path("reports/speed")
@@ -33,7 +30,7 @@ def run_speed(workspace: Path, effort: Effort, say: Callable[[str], object]) -> 
     read_notebook(notebook, _PARAMETERS)
     if not all((workspace / name).is_dir() for name in ("notebooks", "slices")):
         return _with_rendering(measure(effort, workspace, say), notebook, say), None
-    with _writing(workspace):
+    with sole_writer(workspace, FOLDER, "the benchmark"):
         speed = measure(effort, workspace, say)
         try:
             speed = _with_rendering(speed, notebook, say)
@@ -60,17 +57,3 @@ def _render(speed: Speed, notebook: Path, folder: Path) -> Rendering:
     html, converting = timed(lambda: render_speed(speed, executed))
     write_atomically(folder / REPORT_FILE, html)
     return Rendering(notebook=running, html=converting)
-
-
-@contextlib.contextmanager
-def _writing(workspace: Path) -> Iterator[None]:
-    try:
-        with FileLock(workspace / ".cache" / "locks" / "speed.lock", blocking=False):
-            yield
-    except Timeout as error:
-        raise InputError("the benchmark is already running in this workspace; let it finish") from error
-    except OSError as error:
-        raise InputError(
-            f"{error.filename or workspace / FOLDER}: cannot be written ({error.strerror}); "
-            "use a writable workspace with some free space"
-        ) from error

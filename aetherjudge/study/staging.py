@@ -6,6 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from aetherjudge.errors import InputError
+
+
+@contextmanager
+def sole_writer(workspace: Path, folder: Path, job: str) -> Iterator[None]:
+    """Keep a second run of a job away from its folder in the workspace."""
+    try:
+        with FileLock(workspace / ".cache" / "locks" / f"{folder.name}.lock", blocking=False):
+            yield
+    except Timeout as error:
+        raise InputError(f"{job} is already running in this workspace; let it finish") from error
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or workspace / folder}: cannot be written ({error.strerror}); "
+            "use a writable workspace with some free space"
+        ) from error
+
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:

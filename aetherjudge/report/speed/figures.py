@@ -72,7 +72,7 @@ def growth(speed: Speed) -> Chart:
         )
         memory.bar(names, workers, 0.6, color=style.SKY, label="workers")
         tops = memory.bar(names, parent, 0.6, bottom=workers, color=style.BLUE, label="parent")
-        memory.bar_label(tops, fmt="{:,.0f}")
+        memory.bar_label(tops, [f"{size.megabytes:,.0f}" for size in sizes])
         memory.axhline(marks.MEGABYTES_TARGET, color=style.VERMILION, ls="--", lw=1, label="target")
         memory.set_ylabel("Peak memory, MB")
         made.panel.legend(loc="outside upper right", ncols=3)

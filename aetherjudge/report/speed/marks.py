@@ -58,6 +58,7 @@ def targets(speed: Speed) -> list[Target]:
     sizes = {size.times: size for size in speed.scaling.sizes}
     largest, before = sizes.get(LARGEST_SCALE), sizes.get(LARGEST_SCALE // 10)
     growth = largest.ms_per_pair / before.ms_per_pair if largest and before else None
+    base = f"{speed.scaling.snapshots} snapshots"
     memory = largest.megabytes if largest else None
     moves, nodes = ratios.moves_vs_yardstick, ratios.beam_nodes_vs_yardstick
     return [
@@ -66,9 +67,11 @@ def targets(speed: Speed) -> list[Target]:
         Target(
             "Two workers over one, steady", ratios.two_workers_vs_one, "at least", WORKERS_TARGET, "{:.2f}×"
         ),
-        Target("Time a pair at 100 times the corpus, over 10", growth, "at most", LINEAR_WITHIN, "{:.2f}×"),
         Target(
-            "Memory at 100 times the corpus, all processes", memory, "under", MEGABYTES_TARGET, "{:,.0f} MB"
+            f"Time a pair at 100 times {base}, over that at 10", growth, "at most", LINEAR_WITHIN, "{:.2f}×"
+        ),
+        Target(
+            f"Memory of all processes at 100 times {base}", memory, "under", MEGABYTES_TARGET, "{:,.0f} MB"
         ),
         Target("--help", start_up.help.wall_seconds, "at most", 0.3, "{:.2f} s"),
         Target("A warm advise", start_up.advise.wall_seconds, "at most", 2, "{:.2f} s"),

@@ -71,7 +71,10 @@ def rate_table(speed: Speed) -> Table:
 def peer_table() -> Table:
     return Table(
         ("Quoted peer", "Game", "Its unit of work", "Per CPU second", "Over the yardstick"),
-        [(each.name, each.game, each.unit, each.per_second, f"{each.vs_yardstick:g}×") for each in PEERS],
+        [
+            (each.name, each.game, each.unit, each.per_second, f"about {each.vs_yardstick:g}×")
+            for each in PEERS
+        ],
         f"{QUOTED} The games and the units differ from ours, so these give a scale, and no ranking.",
         labels=3,
     )
@@ -125,8 +128,9 @@ def scaling_table(speed: Speed) -> Table:
         for size in scaling.sizes
     ]
     return Table(
-        ("Corpus", "Pairs", "Wall s", "Starting s", "ms a pair", "Parent MB", "Workers MB", "All MB"),
+        ("Size", "Pairs", "Wall s", "Starting s", "ms a pair", "Parent MB", "Workers MB", "All MB"),
         rows,
+        f"A size is so many times {scaling.snapshots} of the corpus's {speed.corpus.snapshots} snapshots. "
         f"{scaling.candidate} against {scaling.baseline} on {count(scaling.workers, 'worker')}, from reading "
         "the corpus to the summary. The time a pair leaves out starting. Memory is each process's peak, "
         "summed.",
