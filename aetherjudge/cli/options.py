@@ -9,6 +9,13 @@ import typer
 
 from aetherjudge.errors import InputError
 
+
+def _some_workers(workers: int | None) -> int | None:
+    if workers is not None and workers < 1:
+        raise InputError(f"workers is {workers}; give 1 or more")
+    return workers
+
+
 RulesOption = Annotated[str, typer.Option(help="A preset (`game` or `paper`), or a rules file.")]
 ContentOption = Annotated[
     Path | None,
@@ -24,7 +31,9 @@ WorldOption = Annotated[Literal["exact", "sampled"], typer.Option(help="Without 
 LeagueSeedsOption = Annotated[int | None, typer.Option(help="Pairs a snapshot in the sampled world; 3.")]
 SpendOption = Annotated[bool, typer.Option("--spend", help="Play on a held-out corpus, on the record.")]
 FreshOption = Annotated[bool, typer.Option("--fresh", help="Ignore stored trials.")]
-WorkersOption = Annotated[int | None, typer.Option(min=1, help="Processes; by default, one a core.")]
+WorkersOption = Annotated[
+    int | None, typer.Option(callback=_some_workers, help="Processes; by default, one a core.")
+]
 OutOption = Annotated[Path, typer.Option(metavar="FILE", help="Where to write the result.")]
 ReplaceOption = Annotated[bool, typer.Option("--replace", help="Write over the file if it exists.")]
 SettingsOption = Annotated[

@@ -47,7 +47,8 @@ def weights(
     except ValidationError as error:
         raise invalid("train weights", error) from error
     check_out(out, replace)
-    tuned = search_weights(recipe, rules, content, workers or available_cores(), progress=True)
+    workers = available_cores() if workers is None else workers
+    tuned = search_weights(recipe, rules, content, workers, progress=True)
     write_atomically(out, tuned.model_dump_json(indent=1) + "\n")
     last = max(1, recipe.generations // 4)
     text = (
