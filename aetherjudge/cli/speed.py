@@ -46,5 +46,5 @@ def _told(found: "Speed") -> list[str]:
         tables.wait_table(found),
         tables.target_table(found),
     ]
-    blocks = (f"{table(each.header, each.rows)}\n{paragraph(each.legend)}" for each in parts)
+    blocks = (f"{table(each.header, each.rows)}\n{paragraph(each.legend)}" for each in parts if each)
     return [paragraph(tables.corpus_told(found)), *map(str.rstrip, blocks)]

@@ -51,7 +51,6 @@ QUICK = replace(
     engines=("heuristic-baseline", "beam", "beam-value-averaged-v1", "random"),
     latency_snapshots=15,
     worker_snapshots=32,
-    scales=(1,),
-    scale_snapshots=32,
+    scales=(),
     starts=1,
 )

@@ -37,9 +37,10 @@ def measure(effort: Effort, folder: Path, say: Callable[[str], object]) -> Speed
     say("Timing one worker and two")
     sample = Corpus.of(corpus.id, evenly(corpus.snapshots, effort.worker_snapshots), provenance="synthetic")
     workers = measure_workers(sample, effort.worker_rounds)
-    say("Timing a bench at each size, in a process of its own")
-    scaling = measure_scaling(evenly(corpus.snapshots, effort.scale_snapshots), effort.scales)
-    compiling = None
+    scaling = compiling = None
+    if effort.scales:
+        say("Timing larger corpora")
+        scaling = measure_scaling(evenly(corpus.snapshots, effort.scale_snapshots), effort.scales)
     if not effort.quick:
         say("Timing a compile from nothing")
         compiling = measure_compiling()

@@ -154,7 +154,7 @@ class Speed(_Part):
     rates: Rates
     latency: dict[str, EngineCost | None]
     workers: Workers
-    scaling: Scaling
+    scaling: Scaling | None
     compiling: dict[str, Timing] | None
     start_up: StartUp
     rendering: Rendering | None = None

@@ -151,9 +151,11 @@ def test_notes_say_what_is_missing_and_what_spoils_a_figure():
     assert "Fewer than two cores" in busy
 
 
-def test_what_was_not_measured_is_null_and_meets_no_target():
-    speed = without_yardstick(STORED)
-    ratios = speed.model_dump(mode="json")["ratios"]
+def test_what_was_not_measured_is_null_and_meets_no_target(cli, monkeypatch):
+    speed = without_yardstick(STORED).model_copy(update={"scaling": None})
+    monkeypatch.setattr(measure, "measure", lambda *_: speed)
+    assert cli("speed", "--quick").out.count("not measured") == 4
+    ratios = cli("speed", "--quick", "--json").json["ratios"]
     assert ratios["moves_vs_yardstick"] is ratios["beam_nodes_vs_yardstick"] is None
     assert [at for at, each in enumerate(targets(speed)) if each.status == "not measured"] == [0, 1, 3, 4]
     labels = [text.get_text() for axes in figures.beside_the_peers(speed).panel.axes for text in axes.texts]

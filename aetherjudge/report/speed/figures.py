@@ -57,7 +57,7 @@ def latency_by_engine(speed: Speed) -> Chart:
 
 
 def growth(speed: Speed) -> Chart:
-    sizes = speed.scaling.sizes
+    sizes = speed.scaling.sizes if speed.scaling else ()
     names = [f"{size.times}×\n{size.pairs:,} pairs" for size in sizes]
     caption = f"Level bars on the left mean linear time. Larger corpora are renamed copies. {_source(speed)}"
     with chart("growth", "A bench, as its corpus grows", caption, 2.8) as made:

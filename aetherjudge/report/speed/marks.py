@@ -54,11 +54,11 @@ PEERS = (
 
 
 def targets(speed: Speed) -> list[Target]:
-    ratios, start_up = speed.ratios, speed.start_up
-    sizes = {size.times: size for size in speed.scaling.sizes}
+    ratios, start_up, scaling = speed.ratios, speed.start_up, speed.scaling
+    sizes = {size.times: size for size in scaling.sizes} if scaling else {}
     largest, before = sizes.get(LARGEST_SCALE), sizes.get(LARGEST_SCALE // 10)
     growth = largest.ms_per_pair / before.ms_per_pair if largest and before else None
-    base = f"{speed.scaling.snapshots} snapshots"
+    base = f"{scaling.snapshots} snapshots" if scaling else "the corpus"
     memory = largest.megabytes if largest else None
     moves, nodes = ratios.moves_vs_yardstick, ratios.beam_nodes_vs_yardstick
     return [

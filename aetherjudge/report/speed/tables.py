@@ -116,8 +116,9 @@ def worker_table(speed: Speed) -> Table:
     )
 
 
-def scaling_table(speed: Speed) -> Table:
-    scaling = speed.scaling
+def scaling_table(speed: Speed) -> Table | None:
+    if (scaling := speed.scaling) is None:
+        return None
     rows = [
         (
             f"{size.times}×",
