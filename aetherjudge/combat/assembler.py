@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from aetherjudge.combat.codes import aether, event, op, stat, status, term
+from aetherjudge.combat.codes import aether, event, flag, op, stat, status, term
 from aetherjudge.combat.content import Content
 from aetherjudge.combat.notation import syntax
 from aetherjudge.combat.notation.effects import element_bits
 from aetherjudge.combat.notation.expressions import EVENTS, PERIODS
+from aetherjudge.combat.notation.simplifying import flags_needed, simplified
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.combat.setup import BY_ACTOR, BY_SAME, BY_SOURCE, NO_KEY, Setup
 from aetherjudge.combat.state import (
@@ -45,8 +46,7 @@ class Assembler:
 
     def __init__(self, content: Content) -> None:
         self.setup: Any = np.zeros(1, dtype_of(Setup))[0]
-        self.setup["tallies"] = NOBODY
-        self.setup["heard"][event.FIRST_JOB : event.FIRST_NOTE] = 1
+        self.setup["heard"][event.FIRST_JOB :] = flag.ANY
         self.program_names: list[str] = []
         self.minion_names: list[str] = []
         self.granted: dict[str, int] = {}
@@ -102,25 +102,40 @@ class Assembler:
             index = self._reserve("triggers", 1)
             self._triggers.append((trigger, holder, f"{name} {number}"))
             program, passes = self.program(name, trigger.effects, 0), self._expression(trigger.passes)
+            needs = flags_needed(trigger.passes)
             self.setup["triggers"][index] = (
-                holder, _KEYS[trigger.limit_key], program, trigger.every, 0, trigger.limit, 0, passes,
+                holder, _KEYS[trigger.limit_key], program, trigger.every, 0, trigger.limit, 0, needs, passes,
             )  # fmt: skip
             self.setup["triggers_of"][holder >> 2] |= 1 << index
             for prefix, kind in trigger.watches:
-                self.setup["heard"][kind] = 1
                 actors = [slot for slot in range(UNITS) if _covered(prefix, holder) >> slot & 1]
                 self.setup["listeners"][kind][actors] |= 1 << index
+                self.setup["heard"][kind][actors] |= needs
 
     def finish(self) -> None:
-        self._modifiers.sort(key=lambda entry: entry[0].stat)
-        for modifier, holder, minion in self._modifiers:
-            covers = _covered(modifier.scope.removesuffix("_mod"), holder)
-            value, times = self._expression(modifier.value), self._expression(modifier.times)
-            self.setup["modifiers"][self._reserve("modifiers", 1)] = (holder, minion, covers, value, times)
-            self.setup["modified"][modifier.stat] |= covers
-            self.setup["first_modifier"][modifier.stat + 1 :] += 1
+        self._place_modifiers()
         self.setup["minion_kind_count"] = len(self.minion_names)
         self._place_counters()
+
+    def _place_modifiers(self) -> None:
+        runs: dict[tuple[int, int], list[int]] = {}
+        for modifier, holder, minion in sorted(self._modifiers, key=lambda entry: entry[0].stat):
+            index, covers = (
+                self._reserve("modifiers", 1),
+                _covered(modifier.scope.removesuffix("_mod"), holder),
+            )
+            value, times = self._expression(modifier.value), self._expression(modifier.times)
+            self.setup["modifiers"][index] = (holder, minion, value, times)
+            is_plain = minion == NOBODY and value[0] == value[1] and times == (0, 0, 1)
+            for unit in (unit for unit in range(UNITS) if covers >> unit & 1):
+                if is_plain and unit == holder and modifier.stat not in stat.ODDS:
+                    self.setup["stats"]["fixed"][unit, modifier.stat] += value[2]
+                else:
+                    runs.setdefault((unit, modifier.stat), []).append(index)
+        for place, run in runs.items():
+            start = self._reserve("covering", len(run))
+            self.setup["covering"][start : start + len(run)] = run
+            self.setup["stats"]["start"][place], self.setup["stats"]["end"][place] = start, start + len(run)
 
     def _place_counters(self) -> None:
         carried = [tally for tally in self._tally_terms if tally.period == "last_round"]
@@ -135,7 +150,8 @@ class Assembler:
                     self.setup["terms"]["argument"][terms] = starts[tally]
                     if tally not in carried:
                         self.setup["tallies"][tally.event][number] = starts[tally]
-                        self.setup["heard"][tally.event] = 1
+                        self.setup["tallied"][tally.event] |= 1 << number
+                        self.setup["heard"][tally.event] |= flag.ANY
             for index, (trigger, holder, name) in enumerate(self._triggers):
                 placed = self.setup["triggers"][index]
                 if trigger.every and trigger.every_period == period:
@@ -174,7 +190,7 @@ class Assembler:
             grants, ops = self.program(name, (syntax.Step(ops),), elements), ()
             # A view names a Retaliate by what granted it, so one name has one program.
             grants = self.granted.setdefault(name, grants)
-            self.setup["heard"][event.RETALIATE] = 1
+            self.setup["heard"][event.RETALIATE] |= flag.ANY
         start = self._reserve("ops", len(ops))
         for place, item in enumerate(ops, start):
             subject = item.subject if item.minion is None else self.minion(item.minion)
@@ -201,6 +217,7 @@ class Assembler:
         return self._selectors[selector]
 
     def _expression(self, terms: syntax.Expression) -> tuple[int, int, int]:
+        terms = simplified(terms)
         if len(terms) == 1 and terms[0].code == term.CONSTANT and isinstance(terms[0].argument, int):
             return (0, 0, terms[0].argument)
         start = self._reserve("terms", len(terms))

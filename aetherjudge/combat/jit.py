@@ -12,24 +12,33 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 import numba
 import platformdirs
 from filelock import FileLock
-from numba.core import codegen, compiler, types, typing
-from numba.core.registry import cpu_target
+from numba.core import types, typing
 from numba.extending import lower_builtin, type_callable
 
+from aetherjudge.combat.pipeline import build_entry, build_part
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
-_KERNEL_MARKS = (b"\n@kernel", b"\n@entry", b"(Record)", b"class Record:")
+_KERNEL_MARKS = (b"\n@kernel", b"\n@entry", b"(Record)", b"class Record:", b"class _KernelCompiler")
 _SCALARS: dict[object, Any] = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
 
 
 def kernel(function: Function) -> Function:
     """Let other kernels call this function. From Python, go through an `entry`."""
+    return _link(function, apart=False)
+
+
+def kernel_apart(function: Function) -> Function:
+    """A kernel that is never inlined: the long way round, which would weigh down its caller's short one."""
+    return _link(function, apart=True)
+
+
+def _link(function: Function, apart: bool) -> Function:
     declared = functools.cache(lambda: _signature(function))
-    compiled = functools.cache(lambda: _compile_for_linking(function, declared()))
+    compiled = functools.cache(lambda: build_part(function, declared(), apart))
 
     def infer(_: Any) -> Any:
         def typer(*_arguments: Any, **_named: Any) -> Any:
@@ -56,15 +65,10 @@ def entry(function: Function) -> Function:
             raise InputError("NUMBA_DISABLE_JIT is set, and uncompiled kernels give wrong results; unset it")
         folder = cache_folder()
         done = folder / f"{function.__module__}.{function.__name__}.done"
-        signature = _signature(function)
         with FileLock(done.with_suffix(".lock")):
             if not done.exists():
                 print(f"Compiling {function.__name__}, once for this version...", file=sys.stderr)
-            users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            try:
-                dispatcher = numba.njit(signature, cache=True, _nrt=False, no_cfunc_wrapper=True)(function)
-            finally:
-                numba.config.CACHE_DIR = users_folder
+            dispatcher = build_entry(function, _signature(function), folder)
             done.touch()
         return dispatcher
 
@@ -113,27 +117,3 @@ def _numba_type(annotation: Any) -> Any:
     if get_origin(annotation) is list:
         return numba.from_dtype(dtype_of(get_args(annotation)[0]))[::1]
     return numba.from_dtype(dtype_of(annotation))
-
-
-class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Leaves optimising and machine code to the entry that links it.
-
-    Numba would do both for every function together with all that it calls, which takes minutes here.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-
-def _compile_for_linking(function: Callable[..., Any], signature: Any) -> Any:
-    flags = compiler.Flags()
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.error_model = "numpy"
-    target = cpu_target.target_context
-    library = _LinkOnlyLibrary(target.codegen(), function.__name__)
-    return compiler.compile_extra(
-        cpu_target.typing_context, target, function, signature.args, signature.return_type, flags, {}, library
-    )

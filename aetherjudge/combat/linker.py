@@ -2,6 +2,9 @@
 
 import functools
 from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from aetherjudge.combat import standins
 from aetherjudge.combat.assembler import Assembler, CounterName, is_required
@@ -9,7 +12,9 @@ from aetherjudge.combat.codes import aether, op, status
 from aetherjudge.combat.content import Content
 from aetherjudge.combat.notation.effects import element_bits, parse_effects
 from aetherjudge.combat.notation.traits import parse_modifier
+from aetherjudge.combat.records import dtype_of
 from aetherjudge.combat.rules import Ruleset
+from aetherjudge.combat.setup import Setup
 from aetherjudge.combat.skills import ResolvedSkill, resolve_artifact, resolve_skill
 from aetherjudge.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY, NOBODY, UNITS
 from aetherjudge.combat.view import AETHERMANCER, Artifact, Combat, Monster, Skill
@@ -38,6 +43,11 @@ class Linked:
     minion_names: tuple[str, ...]
     granted: dict[str, int]
     counter_names: tuple[CounterName, ...]
+
+    @property
+    def record(self) -> Any:
+        """The Setup record, read-only."""
+        return np.frombuffer(self.setup, dtype_of(Setup))[0]
 
 
 def seats(combat: Combat) -> list[Monster | None]:
@@ -152,7 +162,7 @@ def _link_monster(assembler: Assembler, slot: int, monster: Monster, content: Co
                 assembler.modifier(parse_modifier(f"mod:{perk}:{value}"), slot)
     for name in dict.fromkeys(monster.traits):
         if (trait := content.traits.get(name)) is not None:
-            kit["aging"] |= trait.parsed.aging
+            assembler.setup["aging"] |= trait.parsed.aging << slot
             assembler.trait(name, trait.parsed, slot)
 
 
@@ -162,6 +172,8 @@ def _link_skills(assembler: Assembler, slot: int, skills: tuple[ResolvedSkill, .
     kit["dearest_first"][1 : len(skills) or 1] = sorted(
         range(1, len(skills)), key=lambda index: -skills[index].price
     )
+    kit["playable"] = sum(bool(skill.effects) << index for index, skill in enumerate(skills))
+    kit["free"] = sum(skill.free << index for index, skill in enumerate(skills))
     is_enemy = slot >= FIRST_ENEMY
     for skill, placed in zip(skills, kit["skills"], strict=False):
         for kind, units in skill.cost:

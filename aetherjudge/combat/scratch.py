@@ -66,6 +66,8 @@ class Frame(Record):
     elements: I8
     aim: I16
     aimed: I8
+    struck: I8
+    """The units that `tallies` holds a hit on."""
     already_hit: I8
     failed: I8
     first_use: I8
@@ -98,12 +100,16 @@ class Sim(Record):
     logging: I8
     taping: I8
     next_tag: I8
+    overflowed: I8
+    """An event found the queue full. `play` raises, so that no kernel below it has to pass an error on."""
     tail: I32
     log_length: I32
     roll_count: I32
     acting: Frame
     waiting: Frame
     answering: Frame
+    watching: Frame
+    """For triggers' filters. No program runs in it, so all but its event and its user stays clear."""
     probing: Frame
     budget: Annotated[list[I32], aether.COUNT]
     drawn: Annotated[list[I32], status.COUNT]
@@ -111,7 +117,8 @@ class Sim(Record):
     stack: Annotated[list[I64], MAX_DEPTH]
     moves: Annotated[list[I16], MAX_MOVES]
     setup: Setup
-    queue: Annotated[list[Event], MAX_QUEUE]
+    queue: Annotated[list[Event], MAX_QUEUE + 1]
+    """The last place takes what overflows, and is never read."""
     log: Annotated[list[Event], MAX_LOG]
     rolls: Annotated[list[Roll], MAX_ROLLS]
     tape: Annotated[list[Annotated[list[Draws], UNITS]], 2]

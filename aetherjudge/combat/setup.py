@@ -8,6 +8,7 @@ from aetherjudge.combat.state import MAX_POISE_BARS, MAX_SKILLS, UNITS
 
 MAX_TRIGGERS = 63
 """One bit each in an event's ancestry."""
+MAX_MODIFIERS = 256
 
 ATTACK, SUPPORT, DEDICATED_SUPPORT = range(3)
 NO_TARGET, ONE_ENEMY, ONE_ALLY = range(3)
@@ -131,9 +132,12 @@ class Kit(Record):
     elements: I8
     level: I8
     champion: I8
-    aging: I8
     speed: I16
     reset: I16
+    playable: I16
+    """The skills with `playable`, as a set."""
+    free: I16
+    """The skills with `free`, as a set. No artifact is."""
     skill_count: I8
     skills: Annotated[list[Skill], MAX_SKILLS]
     dearest_first: Annotated[list[I8], MAX_SKILLS]
@@ -152,9 +156,16 @@ class Modifier(Record):
     holder: I8
     minion: I8
     """If not -1, it counts once for each minion of this kind on the holder."""
-    covers: I8
     value: Expression
     times: Expression
+
+
+class Stat(Record):
+    """What modifies one stat of one unit: a sum that holds while it lives, and a run of `Setup.covering`."""
+
+    fixed: I32
+    start: I16
+    end: I16
 
 
 class Trigger(Record):
@@ -165,6 +176,8 @@ class Trigger(Record):
     sum_counter: I16
     limit: I16
     limit_counter: I16
+    needs: I16
+    """It fires only for an event with one of these flags."""
     passes: Expression
 
 
@@ -178,24 +191,29 @@ class Carry(Record):
 class Setup(Record):
     rules: Rules
     kits: Annotated[list[Kit], UNITS]
-    heard: Annotated[list[I8], event.COUNT]
+    heard: Annotated[list[Annotated[list[I16], UNITS]], event.FIRST_NOTE]
+    """For an event and its actor, the flags of which it must have one to be worth queueing."""
     listeners: Annotated[list[Annotated[list[I64], UNITS]], event.FIRST_JOB]
     """For an event and its actor, one bit for each trigger that watches it."""
+    tallied: Annotated[list[I8], event.FIRST_JOB]
+    """For an event, one bit for each period in which it is counted."""
     triggers_of: Annotated[list[I64], 2]
     tallies: Annotated[list[Annotated[list[I16], 4]], event.FIRST_JOB]
-    """For an event and a period, the first of one counter per unit, or -1."""
+    """For an event and a period, the first of one counter per unit."""
     period_end: Annotated[list[I16], 4]
     carry_count: I16
     minion_kind_count: I16
     sidekick: I16
     reads_crit_chance: I8
     reads_tide: I8
-    modified: Annotated[list[I8], stat.COUNT]
-    """For a stat, the units that some modifier covers."""
-    first_modifier: Annotated[list[I16], stat.COUNT + 1]
+    aging: I8
+    """The units that gain Age."""
+    stats: Annotated[list[Annotated[list[Stat], stat.COUNT]], UNITS]
+    covering: Annotated[list[I16], 4 * MAX_MODIFIERS]
+    """Indices of modifiers, in one run for each unit's each stat. A modifier covers at most one side."""
     carries: Annotated[list[Carry], 8]
     minion_kinds: Annotated[list[MinionKind], 32]
-    modifiers: Annotated[list[Modifier], 256]
+    modifiers: Annotated[list[Modifier], MAX_MODIFIERS]
     triggers: Annotated[list[Trigger], MAX_TRIGGERS]
     programs: Annotated[list[Program], 127]
     steps: Annotated[list[Step], 512]

@@ -9,8 +9,6 @@ import numpy as np
 from aetherjudge.combat.codes import event, flag, op, status
 from aetherjudge.combat.content import Content
 from aetherjudge.combat.position import Position
-from aetherjudge.combat.records import dtype_of
-from aetherjudge.combat.setup import Setup
 from aetherjudge.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY, NOBODY, UNITS
 
 _STATUSES = list(status.CODES)
@@ -168,7 +166,7 @@ def exercised(start: Position, logs: Iterable[Any], content: Content) -> dict[st
 def can_involve(position: Position, mechanic: str) -> bool:
     """Whether a mechanic can come into play from a position. Where that is not plain, it can."""
     linked, units = position.linked, position.record["units"]
-    setup: Any = np.frombuffer(linked.setup, dtype_of(Setup))[0]
+    setup = linked.record
     ops = setup["ops"]
     kind, _, name = mechanic.partition(" ")
     if kind == "action":
@@ -180,7 +178,7 @@ def can_involve(position: Position, mechanic: str) -> bool:
         applied = set(ops["subject"][ops["code"] == op.APPLY].tolist())
         drawn = int(setup["rules"]["affliction_pool"]) * (status.AFFLICTION in applied)
         drawn |= status.RANDOM_BUFFS * (status.RANDOM_BUFF in applied)
-        aging = code == status.AGE and setup["kits"]["aging"].any()
+        aging = code == status.AGE and setup["aging"]
         return bool(code in applied or drawn >> code & 1 or aging or units["stacks"][:, code].any())
     codes = {"minions": (op.SUMMON,), "purge": (op.PURGE, op.STEAL), "capture": (op.CAPTURE,)}.get(mechanic)
     if codes is None:

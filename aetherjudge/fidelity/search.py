@@ -14,9 +14,7 @@ import numpy as np
 
 from aetherjudge.combat.codes import draw, event
 from aetherjudge.combat.position import Move, Position
-from aetherjudge.combat.records import dtype_of
 from aetherjudge.combat.scratch import MAX_ROLLS
-from aetherjudge.combat.setup import Setup
 from aetherjudge.combat.simulator import RollKey, Simulator, Tape
 from aetherjudge.fidelity.capture import TraceEvent
 from aetherjudge.fidelity.observation import Observation
@@ -169,10 +167,10 @@ class RollSearch:
 
 def _income_is_inert(position: Position) -> bool:
     """Whether only the amount of income, and not its kinds, can change anything before the next frame."""
-    setup: Any = np.frombuffer(position.linked.setup, dtype_of(Setup))[0]
+    setup = position.linked.record
     listeners = int(np.bitwise_or.reduce(setup["listeners"][event.AETHER_MADE]))
     filtered = any(
         listeners >> index & 1 and not passes
         for index, passes in enumerate(setup["triggers"]["passes"]["constant"])
     )
-    return not (filtered or setup["heard"][event.POOL_RISE] or position.linked.rules.initiative)
+    return not (filtered or setup["heard"][event.POOL_RISE].any() or position.linked.rules.initiative)

@@ -35,7 +35,7 @@ class RandomPlayer:
         self._states = np.zeros_like(self._simulator.states)
 
     def play_out(self, position: Position, count: int) -> int:
-        """Play a position to its end `count` times. Returns the player's moves; enemy turns run within them."""
+        """Play a position to its end `count` times. Returns the moves made, enemy turns not counted."""
         simulator = self._simulator
         simulator.load(position)
         return random_playouts(simulator.states, self._states, simulator.sims, count)

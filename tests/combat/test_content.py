@@ -72,6 +72,8 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path, saved):
         ("actions", "X,attack,enemy,1,fire,heal:1:1:self", "an attack needs a `dmg`"),
         ("actions", "X,support,none,1,fire,apply:bleed:1:struck", "only after a crit"),
         ("actions", "X,support,none,1,fire,gen:same:1:self", "unknown kind of Aether 'same'"),
+        ("traits", "X,own_aether_made=>repeat(2)?gen:same:1:self&cleanse:1:self", "Aether 'same'"),
+        ("traits", "X,own_summon=>for(allies)?summon:same:1:self&cleanse:1:self", "minion 'same'"),
         ("actions", "X,support,none,1,fire,else?purge:1", "follows no `if`"),
         ("actions", "X,support,none,1,fire,summon:imp:4:self", "unknown minion 'imp'"),
         ("actions", "X,support,none,-1,fire,purge:1", "cost_fire"),
@@ -93,11 +95,10 @@ def test_a_misnamed_table_is_refused(tmp_path):
         load_content(tables(tmp_path, action=ACTIONS))
 
 
-def test_an_endless_chain_of_events_raises(tmp_path):
-    folder = tables(
-        tmp_path,
-        traits="name,rules\nFlood,own_attack=>repeat(30000)?shield:1:1:self || own_shield=>purge:1\n",
-    )
+@pytest.mark.parametrize("answer", ["purge:1", "repeat(30000)?heal:30000:1:self", "dmg:1:1:foe"])
+def test_an_endless_chain_of_events_raises(tmp_path, answer):
+    flood = f"own_attack=>repeat(30000)?shield:1:1:self || own_shield=>{answer}"
+    folder = tables(tmp_path, traits=f"name,rules\nFlood,{flood}\n")
     with pytest.raises(OverflowError, match="queue"):
         Fight(monster("Ann", traits=["Flood"]), content=folder).play("Ann:Basic Attack:Foe")
 

@@ -8,6 +8,9 @@ HIT_WILD, POISON_WILD, MINION_DAMAGE, MINION_HEALING, MINION_SHIELDING, MINION_E
 MINION_LIMIT, AETHER, SHIELD_GENERATOR = range(21, 24)
 CODES = named(globals())
 
+ODDS = (CRIT_CHANCE, EVASION)
+"""Each modifier of these is one more roll; those of the other stats add up."""
+
 # Add a status to one of these two.
 EFFECT = len(CODES)
 OFF = EFFECT + status.COUNT

@@ -14,3 +14,6 @@ ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, LESS, AT_MOST, MORE, AT_LEAST, EQUAL, U
     13, 26
 )
 FIRST_OPERATOR = ADD
+
+# In the `group` of an operator: its right side is its own `argument`, and not on the stack.
+WITH_CONSTANT = 1

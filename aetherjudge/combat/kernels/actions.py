@@ -3,11 +3,12 @@
 from aetherjudge.combat.codes import event, flag, status
 from aetherjudge.combat.jit import kernel
 from aetherjudge.combat.kernels.attacks import finish_attack, take_aim
+from aetherjudge.combat.kernels.bits import has
 from aetherjudge.combat.kernels.effects import can_go_on, run_step
 from aetherjudge.combat.kernels.events import emit, emit_about, reset_frame
 from aetherjudge.combat.kernels.harm import drop_intents
 from aetherjudge.combat.kernels.intents import choose_target, forget_promises
-from aetherjudge.combat.kernels.memory import clear, copy, has
+from aetherjudge.combat.kernels.memory import clear, copy
 from aetherjudge.combat.kernels.minions import emit_minion
 from aetherjudge.combat.kernels.modifiers import in_force
 from aetherjudge.combat.kernels.moves import legal_targets
@@ -45,8 +46,8 @@ def _run_program(s: State, sim: Sim, f: Frame, index: int) -> None:
 def settle_minions(s: State, sim: Sim, slot: int) -> None:
     """Tag each minion with its place. Those that come later get higher tags."""
     unit = s.units[slot]
-    for place in range(unit.minion_count):
-        unit.minions[place].tag = place
+    for place in range(MAX_MINIONS):
+        unit.minions[place].tag = place if place < unit.minion_count else 0
 
 
 @kernel

@@ -1,12 +1,12 @@
 """An attack, from choosing its targets, through each hit, to what follows it."""
 
 from aetherjudge.combat.codes import aether, draw, event, flag, stat, status, who
-from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.jit import kernel, kernel_apart
+from aetherjudge.combat.kernels.bits import each_of, first, has, only
 from aetherjudge.combat.kernels.chance import succeeds
 from aetherjudge.combat.kernels.events import emit, emit_fully, provoke
 from aetherjudge.combat.kernels.expressions import allies_of, enemies_of, evaluate, evaluate_for, select
 from aetherjudge.combat.kernels.harm import land, lose_poise, with_stagger
-from aetherjudge.combat.kernels.memory import first, has, only
 from aetherjudge.combat.kernels.modifiers import (
     about_hit,
     bonus,
@@ -18,7 +18,7 @@ from aetherjudge.combat.kernels.modifiers import (
 from aetherjudge.combat.kernels.statuses import spend
 from aetherjudge.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, Frame, Sim
 from aetherjudge.combat.setup import Op
-from aetherjudge.combat.state import CEILING, FIRST_ENEMY, NOBODY, UNITS, State
+from aetherjudge.combat.state import CEILING, FIRST_ENEMY, NOBODY, State
 
 _GLORY_CRIT_PERCENT = 20
 _CORRUPTION_CAP_PERCENT = 75
@@ -34,12 +34,8 @@ def take_aim(s: State, sim: Sim, f: Frame, aim: int) -> None:
     if selector.group >= who.ALLIES and selector.pick == who.EVERY:
         f.it |= flag.AREA
     elif has(enemies_of(s, f.user), target):
-        for guard in range(UNITS):
-            if (
-                guard != target
-                and has(allies_of(s, target), guard)
-                and s.units[guard].stacks[status.REDIRECT]
-            ):
+        for guard in each_of(allies_of(s, target) & ~only(target)):
+            if s.units[guard].stacks[status.REDIRECT]:
                 emit(sim, f, event.REDIRECTS, guard, 1)
                 spend(s, sim, f, guard, status.REDIRECT, 1)
                 target, f.aimed = guard, 1 << guard
@@ -75,6 +71,7 @@ def _strike(s: State, sim: Sim, f: Frame, slot: int, it: int, change: int, force
     tally, target, rules = f.tallies[slot], s.units[slot], sim.setup.rules
     by_monster = f.role != BY_MINION
     tally.hits += 1
+    f.struck |= 1 << slot
     it |= min(tally.hits, CEILING) << flag.HIT_SHIFT
     about_hit(sim, f.user, slot, it, 0)
     evasion = evasion_odds(s, sim, slot)
@@ -127,18 +124,17 @@ def _strike(s: State, sim: Sim, f: Frame, slot: int, it: int, change: int, force
         lose_poise(s, sim, f, f.user, slot, 1 + int(crit) + f.poise_bonus + extra, it)
 
 
-@kernel
+@kernel_apart
 def deal_hits(s: State, sim: Sim, f: Frame, item: Op, elements: int) -> None:
     """A `dmg` op. Each hit lands on every target before the next does."""
     user, rules = s.units[f.user], sim.setup.rules
     candidates = f.aimed if item.who == f.aim else select(s, sim, f, item.who)
     targets = 0
-    for slot in range(UNITS):
-        if has(candidates & s.alive, slot):
-            base = evaluate_for(s, sim, f, item.amount, slot)
-            if base > 0:
-                f.tallies[slot].base = base + (user.growth[f.skill] if f.skill != NOBODY else 0)
-                targets |= 1 << slot
+    for slot in each_of(candidates & s.alive):
+        base = evaluate_for(s, sim, f, item.amount, slot)
+        if base > 0:
+            f.tallies[slot].base = base + (user.growth[f.skill] if f.skill != NOBODY else 0)
+            targets |= 1 << slot
     hits = evaluate(s, sim, f, item.times)
     it = f.it & ~aether.EVERY_ELEMENT | elements
     if hits > 0 and f.rounds_of_hits == 0 and f.role != BY_MINION:
@@ -160,8 +156,8 @@ def deal_hits(s: State, sim: Sim, f: Frame, item: Op, elements: int) -> None:
                     0, rules.weakness_reduction + hit_bonus(s, sim, stat.EFFECT + status.WEAKNESS, f.user)
                 )
                 spend(s, sim, f, f.user, status.WEAKNESS, 1)
-        for slot in range(UNITS):
-            if has(targets, slot) and not s.outcome:
+        for slot in each_of(targets):
+            if not s.outcome:
                 _strike(s, sim, f, slot, it, change, forced)
 
 
@@ -184,8 +180,8 @@ def _corrupt(s: State, sim: Sim, f: Frame, slot: int) -> None:
 def finish_attack(s: State, sim: Sim, f: Frame) -> None:
     """Corruption, then On Attack traits, Sidekicks and the defenders' Retaliate."""
     defenders = 0 + f.aimed
-    for slot in range(UNITS):
-        if f.tallies[slot].hits and has(s.alive, slot):
+    for slot in each_of(f.struck):
+        if has(s.alive, slot):
             defenders |= 1 << slot
             _corrupt(s, sim, f, slot)
         if f.tallies[slot].absorbed:
@@ -196,9 +192,8 @@ def finish_attack(s: State, sim: Sim, f: Frame) -> None:
         emit_fully(sim, f, event.ATTACK, f.user, followed, 1, f.it, 0, NOBODY)
         emit(sim, f, event.ACTION, f.user, 1)
         helpers = allies_of(s, f.user) & ~only(f.user) if f.role != FOLLOW_UP else 0
-        for slot in range(UNITS):
-            if has(helpers, slot) and s.units[slot].stacks[status.SIDEKICK]:
+        for slot in each_of(helpers):
+            if s.units[slot].stacks[status.SIDEKICK]:
                 emit(sim, f, event.JOB_SIDEKICK, slot, 1)
-    for slot in range(UNITS):
-        if has(defenders & s.alive, slot):
-            provoke(sim, f, slot, f.user)
+    for slot in each_of(defenders & s.alive):
+        provoke(sim, f, slot, f.user)

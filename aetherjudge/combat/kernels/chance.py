@@ -2,7 +2,7 @@
 
 from aetherjudge.combat.codes import draw
 from aetherjudge.combat.jit import kernel
-from aetherjudge.combat.kernels.memory import first, nth, size
+from aetherjudge.combat.kernels.bits import first, nth, size
 from aetherjudge.combat.scratch import MAX_ROLLS, Sim
 from aetherjudge.combat.state import MAX_DRAWS, State
 

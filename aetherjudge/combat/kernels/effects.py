@@ -1,13 +1,13 @@
 """The interpreter: one step of an action, trait, minion, reset or artifact."""
 
 from aetherjudge.combat.codes import aether, draw, event, op, stat, status, who
-from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.jit import kernel, kernel_apart
 from aetherjudge.combat.kernels.attacks import deal_hits
+from aetherjudge.combat.kernels.bits import each_of, has
 from aetherjudge.combat.kernels.chance import pick, succeeds
 from aetherjudge.combat.kernels.events import emit
 from aetherjudge.combat.kernels.expressions import evaluate, evaluate_for, minion_place, select
 from aetherjudge.combat.kernels.harm import leave_combat, loose_hit, lose_poise
-from aetherjudge.combat.kernels.memory import first, has
 from aetherjudge.combat.kernels.minions import add_essence, sacrifice, summon
 from aetherjudge.combat.kernels.modifiers import add_roll, bonus
 from aetherjudge.combat.kernels.pools import convert, deny, drain_pool, generate
@@ -108,7 +108,7 @@ def _affect(s: State, sim: Sim, f: Frame, item: Op, slot: int, amount: int) -> N
             leave_combat(s, slot)
 
 
-@kernel
+@kernel_apart
 def _change_essence(s: State, sim: Sim, f: Frame, item: Op, host: int, amount: int) -> None:
     unit = s.units[host]
     only_one = sim.setup.selectors[item.who].group == who.MINION
@@ -120,7 +120,7 @@ def _change_essence(s: State, sim: Sim, f: Frame, item: Op, host: int, amount: i
         place += unit.minion_count == count
 
 
-@kernel
+@kernel_apart
 def _run_without_recipient(s: State, sim: Sim, f: Frame, item: Op, kind: int) -> None:
     code = item.code
     amount = max(0, evaluate(s, sim, f, item.amount))
@@ -157,11 +157,10 @@ def _run_op(s: State, sim: Sim, f: Frame, item: Op) -> None:
         return
     if code == op.CLEANSE:
         f.event.same = NOBODY
-    recipients = select(s, sim, f, item.who)
     taken = 0
-    while recipients and not s.outcome:
-        slot = first(recipients)
-        recipients &= recipients - 1
+    for slot in each_of(select(s, sim, f, item.who)):
+        if s.outcome:
+            break
         amount = evaluate_for(s, sim, f, item.amount, slot) - (taken if code == op.PAY else 0)
         if code == op.GEN:
             generate(s, sim, f, slot, kind, amount)
@@ -181,7 +180,7 @@ def _run_op(s: State, sim: Sim, f: Frame, item: Op) -> None:
 def _run_ops(s: State, sim: Sim, f: Frame, step: Step, times: int) -> None:
     for _ in range(times):
         for index in range(step.start, step.end):
-            if not can_go_on(s, f):
+            if sim.overflowed or not can_go_on(s, f):
                 return
             _run_op(s, sim, f, sim.setup.ops[index])
 
@@ -211,25 +210,33 @@ def _times(s: State, sim: Sim, f: Frame, step: Step) -> int:
     return f.first_hit_crit if guard == op.FIRST_HIT_CRIT else 1
 
 
-@kernel
-def run_step(s: State, sim: Sim, f: Frame, index: int) -> None:
-    step = sim.setup.steps[index]
-    if step.guard != op.FOR and step.guard != op.CRIT and step.guard != op.RETALIATE:
-        _run_ops(s, sim, f, step, 1 if step.guard == op.ALWAYS else _times(s, sim, f, step))
-        return
-    members = select(s, sim, f, step.who) if step.guard != op.CRIT else 0
-    for slot in range(UNITS):
-        unit = s.units[slot]
-        if step.guard == op.CRIT:
+@kernel_apart
+def _run_guarded(s: State, sim: Sim, f: Frame, step: Step) -> None:
+    if step.guard == op.CRIT:
+        for slot in range(UNITS):
             subject, f.event.subject = f.event.subject, slot
             _run_ops(s, sim, f, step, f.tallies[slot].crits)
             f.event.subject = subject
-        elif not has(members & s.alive, slot):
-            continue
-        elif step.guard == op.FOR:
-            f.each = slot
-            _run_ops(s, sim, f, step, 1)
-            f.each = NOBODY
-        elif unit.retaliation_count < MAX_RETALIATIONS:
-            unit.retaliations[unit.retaliation_count] = step.grants
-            unit.retaliation_count += 1
+    elif step.guard == op.FOR:
+        for slot in each_of(select(s, sim, f, step.who)):
+            if has(s.alive, slot):
+                f.each = slot
+                _run_ops(s, sim, f, step, 1)
+                f.each = NOBODY
+    elif step.guard == op.RETALIATE:
+        for slot in each_of(select(s, sim, f, step.who) & s.alive):
+            unit = s.units[slot]
+            if unit.retaliation_count < MAX_RETALIATIONS:
+                unit.retaliations[unit.retaliation_count] = step.grants
+                unit.retaliation_count += 1
+    else:
+        _run_ops(s, sim, f, step, _times(s, sim, f, step))
+
+
+@kernel
+def run_step(s: State, sim: Sim, f: Frame, index: int) -> None:
+    step = sim.setup.steps[index]
+    if step.guard == op.ALWAYS:
+        _run_ops(s, sim, f, step, 1)
+    else:
+        _run_guarded(s, sim, f, step)

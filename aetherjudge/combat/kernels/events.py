@@ -1,10 +1,30 @@
 """Raising events: into the queue if anyone listens, and into the log if it is on."""
 
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
 from aetherjudge.combat.codes import event, flag
 from aetherjudge.combat.jit import kernel
 from aetherjudge.combat.kernels.memory import clear
-from aetherjudge.combat.scratch import MAX_LOG, MAX_QUEUE, Frame, Sim
+from aetherjudge.combat.scratch import MAX_LOG, MAX_QUEUE, Event, Frame, Sim
 from aetherjudge.combat.state import NOBODY
+
+
+def _expect_false(_: Any, condition: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        shape = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
+        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+        return builder.call(expect, [arguments[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), emit
+
+
+_rarely: Callable[[bool], bool] = intrinsic(_expect_false)
+"""The condition itself, with a hint to keep its branch out of the way."""
 
 
 @kernel
@@ -16,33 +36,25 @@ def reset_frame(f: Frame, user: int, role: int) -> None:
 
 
 @kernel
-def _record(
-    sim: Sim, f: Frame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
+def _write(
+    item: Event, f: Frame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
 ) -> None:
-    for to_log in range(2):
-        if to_log:
-            if not sim.logging or sim.log_length == MAX_LOG:
-                return
-            item = sim.log[sim.log_length]
-            sim.log_length += 1
-        else:
-            if not sim.setup.heard[kind]:
-                continue
-            if sim.tail == MAX_QUEUE:
-                raise OverflowError("the traits of this combat set off more events than the queue holds")
-            item = sim.queue[sim.tail]
-            sim.tail += 1
-        item.kind, item.actor, item.source, item.amount = kind, actor, source, amount
-        item.it, item.same, item.subject = it, same, subject
-        item.target, item.ancestry, item.calm = f.event.target, f.event.ancestry, f.event.calm
+    item.kind, item.actor, item.source, item.amount = kind, actor, source, amount
+    item.it, item.same, item.subject = it, same, subject
+    item.target, item.ancestry, item.calm = f.event.target, f.event.ancestry, f.event.calm
 
 
 @kernel
 def emit_fully(
     sim: Sim, f: Frame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
 ) -> None:
-    if sim.setup.heard[kind] | sim.logging:
-        _record(sim, f, kind, actor, source, amount, it, same, subject)
+    if kind < event.FIRST_NOTE and sim.setup.heard[kind][actor] & (it | flag.ANY):
+        _write(sim.queue[sim.tail], f, kind, actor, source, amount, it, same, subject)
+        sim.overflowed |= sim.tail == MAX_QUEUE
+        sim.tail = min(sim.tail + 1, MAX_QUEUE)
+    if _rarely(sim.logging != 0) and sim.log_length < MAX_LOG:
+        _write(sim.log[sim.log_length], f, kind, actor, source, amount, it, same, subject)
+        sim.log_length += 1
 
 
 @kernel

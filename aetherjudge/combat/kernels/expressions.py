@@ -1,11 +1,11 @@
 """Evaluating expressions, and choosing an op's recipients."""
 
 from aetherjudge.combat.codes import aether, draw, flag, status, term, who
-from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.jit import kernel, kernel_apart
+from aetherjudge.combat.kernels.bits import each_of, first, has, only
 from aetherjudge.combat.kernels.chance import pick
-from aetherjudge.combat.kernels.memory import first, has, only
 from aetherjudge.combat.scratch import Frame, Sim
-from aetherjudge.combat.setup import Expression
+from aetherjudge.combat.setup import Expression, Selector
 from aetherjudge.combat.state import CEILING, ENEMY_SIDE, FIRST_ENEMY, NOBODY, PLAYER_SIDE, State, Unit
 
 _BOUND = 1 << 30
@@ -94,12 +94,14 @@ def _field(s: State, sim: Sim, slot: int, field: int) -> int:
 @kernel
 def _variable(s: State, sim: Sim, f: Frame, code: int, group: int, argument: int) -> int:
     total = 0
-    if code == term.FIELD or code == term.TALLY:
-        members = _group(s, f, group)
-        while members:
-            slot = first(members)
-            members &= members - 1
-            total += _field(s, sim, slot, argument) if code == term.FIELD else s.counters[argument + slot]
+    if code == term.CONSTANT:
+        total = argument
+    elif code == term.FIELD:
+        for slot in each_of(_group(s, f, group)):
+            total += _field(s, sim, slot, argument)
+    elif code == term.TALLY:
+        for slot in each_of(_group(s, f, group)):
+            total += s.counters[argument + slot]
     elif code == term.UNIT:
         total = _group(s, f, group)
     elif code == term.TAKEN:
@@ -151,22 +153,23 @@ def _operate(code: int, left: int, right: int) -> int:
     return int(code == term.EQUAL or code == term.AT_MOST or code == term.AT_LEAST)
 
 
-@kernel
+@kernel_apart
 def _run_terms(s: State, sim: Sim, f: Frame, start: int, end: int) -> int:
-    stack = sim.stack
-    depth = 0
+    """The top of the stack is kept in `value`."""
+    value = depth = 0
     for index in range(start, end):
         item = sim.setup.terms[index]
-        if item.code >= term.FIRST_OPERATOR:
-            depth -= 1
-            stack[depth - 1] = max(-_BOUND, min(_BOUND, _operate(item.code, stack[depth - 1], stack[depth])))
-        else:
-            constant = item.code == term.CONSTANT
-            stack[depth] = (
-                item.argument if constant else _variable(s, sim, f, item.code, item.group, item.argument)
-            )
+        if item.code < term.FIRST_OPERATOR:
+            sim.stack[depth] = value
             depth += 1
-    return max(-CEILING, min(CEILING, stack[0]))
+            value = _variable(s, sim, f, item.code, item.group, item.argument)
+            continue
+        left, right = value, 0 + item.argument
+        if item.group != term.WITH_CONSTANT:
+            depth -= 1
+            left, right = sim.stack[depth], value
+        value = max(-_BOUND, min(_BOUND, _operate(item.code, left, right)))
+    return max(-CEILING, min(CEILING, value))
 
 
 @kernel
@@ -186,20 +189,12 @@ def evaluate_for(s: State, sim: Sim, f: Frame, expression: Expression, each: int
     return value
 
 
-@kernel
-def select(s: State, sim: Sim, f: Frame, index: int) -> int:
-    """The living recipients that a selector names."""
-    selector = sim.setup.selectors[index]
-    # The Aethermancer makes Aether even under rules that give them no HP.
-    members = _group(s, f, selector.group) & (s.alive | only(f.user))
-    if selector.pick == who.EVERY and selector.passes.constant:
-        return members
+@kernel_apart
+def _choose(s: State, sim: Sim, f: Frame, selector: Selector, members: int) -> int:
     if selector.pick == who.LEAST_FRESH:
         members &= ~f.already_hit
     chosen, least, lowest = 0, NOBODY, 0
-    while members:
-        slot = first(members)
-        members &= members - 1
+    for slot in each_of(members):
         if evaluate_for(s, sim, f, selector.passes, slot):
             key = evaluate_for(s, sim, f, selector.key, slot)
             if not chosen or key < lowest:
@@ -212,3 +207,14 @@ def select(s: State, sim: Sim, f: Frame, index: int) -> int:
     if selector.pick == who.LEAST_FRESH:
         f.already_hit |= only(least)
     return only(least)
+
+
+@kernel
+def select(s: State, sim: Sim, f: Frame, index: int) -> int:
+    """The living recipients that a selector names."""
+    selector = sim.setup.selectors[index]
+    # The Aethermancer makes Aether even under rules that give them no HP.
+    members = _group(s, f, selector.group) & (s.alive | only(f.user))
+    if selector.pick == who.EVERY and selector.passes.constant:
+        return members
+    return _choose(s, sim, f, selector, members)

@@ -2,10 +2,10 @@
 
 from aetherjudge.combat.codes import draw, status
 from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.kernels.bits import each_of, first, has
 from aetherjudge.combat.kernels.chance import pick
 from aetherjudge.combat.kernels.expressions import allies_of, enemies_of
 from aetherjudge.combat.kernels.harm import drop_intents
-from aetherjudge.combat.kernels.memory import has
 from aetherjudge.combat.kernels.moves import legal_targets
 from aetherjudge.combat.kernels.pools import budget_covers, charge_budget, open_budget
 from aetherjudge.combat.scratch import SCRIPTED, Sim
@@ -30,23 +30,19 @@ def _effective_hp(s: State, sim: Sim, slot: int) -> int:
 def _frailest(s: State, sim: Sim, targets: int) -> int:
     """The lowest effective HP, passing over those whom earlier intents already kill."""
     best, lowest = NOBODY, 0
-    for slot in range(UNITS):
-        if has(targets, slot):
-            left = _effective_hp(s, sim, slot)
-            key = left if left > 0 else 1 << 30
-            if best == NOBODY or key < lowest:
-                best, lowest = slot, key
+    for slot in each_of(targets):
+        left = _effective_hp(s, sim, slot)
+        key = left if left > 0 else 1 << 30
+        if best == NOBODY or key < lowest:
+            best, lowest = slot, key
     return best
 
 
 @kernel
 def _most_hurt(s: State, targets: int) -> int:
-    best = NOBODY
-    for slot in range(UNITS):
-        if has(targets, slot) and (
-            best == NOBODY
-            or s.units[slot].hp * s.units[best].max_hp < s.units[best].hp * s.units[slot].max_hp
-        ):
+    best = first(targets)
+    for slot in each_of(targets):
+        if s.units[slot].hp * s.units[best].max_hp < s.units[best].hp * s.units[slot].max_hp:
             best = slot
     return best
 

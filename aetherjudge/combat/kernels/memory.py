@@ -1,4 +1,4 @@
-"""Copying, clearing and comparing whole records, and sets of units as bits.
+"""Copying, clearing and comparing whole records.
 
 Numba assigns a record byte by byte, which is slow to compile and to run; these use the C library's routines.
 """
@@ -8,10 +8,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic
 
-from aetherjudge.combat.jit import kernel
 from aetherjudge.combat.records import Record
 
 
@@ -45,42 +43,3 @@ def _equal(_: Any, first: Any, second: Any) -> Any:
 copy: Callable[[Record, Record], None] = intrinsic(_copy)
 clear: Callable[[Record], None] = intrinsic(_clear)
 equal: Callable[[Record, Record], bool] = intrinsic(_equal)
-lowest_bit: Callable[[int], int] = trailing_zeros
-_zeros_above: Callable[[int], int] = leading_zeros
-
-
-@kernel
-def has(bits: int, index: int) -> bool:
-    return index >= 0 and bits >> index & 1 == 1
-
-
-@kernel
-def only(index: int) -> int:
-    """The set of one index; empty for nobody."""
-    return 1 << index if index >= 0 else 0
-
-
-@kernel
-def first(bits: int) -> int:
-    return lowest_bit(bits) if bits else -1
-
-
-@kernel
-def highest_bit(bits: int) -> int:
-    return 63 - _zeros_above(bits)
-
-
-@kernel
-def size(bits: int) -> int:
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
-
-
-@kernel
-def nth(bits: int, n: int) -> int:
-    for _ in range(n):
-        bits &= bits - 1
-    return first(bits)

@@ -1,11 +1,10 @@
 """Reading a unit's stats, which traits, perks and minions modify."""
 
 from aetherjudge.combat.codes import draw, flag, stat, status
-from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.jit import kernel, kernel_apart
 from aetherjudge.combat.kernels.expressions import evaluate
-from aetherjudge.combat.kernels.memory import has
 from aetherjudge.combat.scratch import Sim
-from aetherjudge.combat.setup import Modifier
+from aetherjudge.combat.setup import Modifier, Stat
 from aetherjudge.combat.state import NOBODY, State
 
 _GLORY_CRIT_PERCENT = 10
@@ -21,23 +20,23 @@ def about_hit(sim: Sim, source: int, target: int, it: int, amount: int) -> None:
 
 @kernel
 def _times(s: State, sim: Sim, modifier: Modifier, unit: int) -> int:
-    if not has(modifier.covers, unit) or not has(s.alive, modifier.holder):
-        return 0
-    copies = 1
-    if modifier.minion != NOBODY:
+    copies = s.alive >> modifier.holder & 1
+    if modifier.minion != NOBODY and copies:
         copies = 0
         host = s.units[modifier.holder]
         for place in range(host.minion_count):
             copies += host.minions[place].kind == modifier.minion
+    if not copies:
+        return 0
     sim.probing.user, sim.probing.each = modifier.holder, unit
     return copies * max(0, evaluate(s, sim, sim.probing, modifier.times))
 
 
-@kernel
-def _sum(s: State, sim: Sim, which: int, unit: int) -> int:
+@kernel_apart
+def _sum(s: State, sim: Sim, modified: Stat, unit: int) -> int:
     total = 0
-    for index in range(sim.setup.first_modifier[which], sim.setup.first_modifier[which + 1]):
-        modifier = sim.setup.modifiers[index]
+    for index in range(modified.start, modified.end):
+        modifier = sim.setup.modifiers[sim.setup.covering[index]]
         times = _times(s, sim, modifier, unit)
         if times:
             total += times * evaluate(s, sim, sim.probing, modifier.value)
@@ -47,16 +46,17 @@ def _sum(s: State, sim: Sim, which: int, unit: int) -> int:
 @kernel
 def hit_bonus(s: State, sim: Sim, which: int, unit: int) -> int:
     """A stat of a unit, for the hit last described."""
-    return _sum(s, sim, which, unit) if has(sim.setup.modified[which], unit) else 0
+    modified = sim.setup.stats[unit][which]
+    fixed = modified.fixed * (s.alive >> unit & 1)
+    return fixed + _sum(s, sim, modified, unit) if modified.end else fixed
 
 
 @kernel
 def bonus(s: State, sim: Sim, which: int, unit: int) -> int:
     """A stat of a unit, outside any hit."""
-    if not has(sim.setup.modified[which], unit):
-        return 0
-    about_hit(sim, NOBODY, NOBODY, 0, 0)
-    return _sum(s, sim, which, unit)
+    if sim.setup.stats[unit][which].end:
+        about_hit(sim, NOBODY, NOBODY, 0, 0)
+    return hit_bonus(s, sim, which, unit)
 
 
 @kernel
@@ -78,8 +78,9 @@ def add_roll(odds: int, percent: int) -> int:
 
 @kernel
 def _odds(s: State, sim: Sim, which: int, unit: int, odds: int) -> int:
-    for index in range(sim.setup.first_modifier[which], sim.setup.first_modifier[which + 1]):
-        modifier = sim.setup.modifiers[index]
+    modified = sim.setup.stats[unit][which]
+    for index in range(modified.start, modified.end):
+        modifier = sim.setup.modifiers[sim.setup.covering[index]]
         times = _times(s, sim, modifier, unit)
         if times:
             percent = evaluate(s, sim, sim.probing, modifier.value)
@@ -92,14 +93,14 @@ def _odds(s: State, sim: Sim, which: int, unit: int, odds: int) -> int:
 def crit_odds(s: State, sim: Sim, unit: int, odds: int) -> int:
     if s.units[unit].stacks[status.GLORY]:
         odds = add_roll(odds, _GLORY_CRIT_PERCENT)
-    if has(sim.setup.modified[stat.CRIT_CHANCE], unit):
+    if sim.setup.stats[unit][stat.CRIT_CHANCE].end:
         odds = _odds(s, sim, stat.CRIT_CHANCE, unit, odds)
     return odds
 
 
 @kernel
 def evasion_odds(s: State, sim: Sim, unit: int) -> int:
-    if not has(sim.setup.modified[stat.EVASION], unit):
+    if not sim.setup.stats[unit][stat.EVASION].end:
         return 0
     if sim.setup.reads_crit_chance:
         # Worked out first, as an expression cannot call back into the modifiers.

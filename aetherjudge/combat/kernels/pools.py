@@ -2,10 +2,10 @@
 
 from aetherjudge.combat.codes import aether, draw, event
 from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.kernels.bits import each_of, has, only
 from aetherjudge.combat.kernels.chance import pick
 from aetherjudge.combat.kernels.events import emit, emit_aether
 from aetherjudge.combat.kernels.harm import interrupt
-from aetherjudge.combat.kernels.memory import has
 from aetherjudge.combat.scratch import Frame, Sim
 from aetherjudge.combat.setup import Skill
 from aetherjudge.combat.state import CEILING, ENEMY, FIRST_ENEMY, LOSES_TURN, NOBODY, UNITS, State
@@ -36,13 +36,18 @@ def _clear_drawn(sim: Sim) -> None:
 
 @kernel
 def generate(s: State, sim: Sim, f: Frame, slot: int, wanted: int, amount: int) -> None:
+    if wanted != aether.RANDOM:
+        kinds = sim.setup.kits[f.user].elements if wanted == aether.OWN else only(wanted)
+        for kind in each_of(kinds & aether.EVERY_ELEMENT):
+            make(s, sim, f, slot, kind, amount)
+        return
     _clear_drawn(sim)
-    if wanted == aether.RANDOM:
-        for _ in range(amount):
-            sim.drawn[pick(s, sim, slot, draw.AETHER, ORDINARY)] += 1
-    for kind in range(aether.COUNT):
-        if wanted == kind or (wanted == aether.OWN and has(sim.setup.kits[f.user].elements, kind)):
-            sim.drawn[kind] = amount
+    kinds = 0
+    for _ in range(amount):
+        kind = pick(s, sim, slot, draw.AETHER, ORDINARY)
+        sim.drawn[kind] += 1
+        kinds |= 1 << kind
+    for kind in each_of(kinds):
         make(s, sim, f, slot, kind, sim.drawn[kind])
 
 

@@ -1,17 +1,18 @@
 """Draining the queue: traits answer events, and waiting attacks are made."""
 
 from aetherjudge.combat.codes import aether, event, flag, status
-from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.jit import kernel, kernel_apart
 from aetherjudge.combat.kernels.attacks import finish_attack, take_aim
+from aetherjudge.combat.kernels.bits import each_of, first, has
 from aetherjudge.combat.kernels.effects import can_go_on, run_step
 from aetherjudge.combat.kernels.events import emit, emit_about, emit_fully, reset_frame
 from aetherjudge.combat.kernels.expressions import enemies_of, evaluate, minion_place
-from aetherjudge.combat.kernels.memory import copy, first, has
+from aetherjudge.combat.kernels.memory import copy
 from aetherjudge.combat.kernels.minions import add_essence, emit_minion
 from aetherjudge.combat.kernels.modifiers import in_force
 from aetherjudge.combat.kernels.statuses import spend, tick
 from aetherjudge.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, Event, Frame, Sim
-from aetherjudge.combat.setup import ACTION_PERIOD, BY_ACTOR, BY_SAME, BY_SOURCE, COMBAT_PERIOD, Trigger
+from aetherjudge.combat.setup import ACTION_PERIOD, BY_ACTOR, BY_SAME, BY_SOURCE, Trigger
 from aetherjudge.combat.state import CEILING, NOBODY, UNITS, State
 
 
@@ -24,10 +25,9 @@ def begin_period(s: State, sim: Sim, period: int) -> None:
 
 @kernel
 def count(s: State, sim: Sim, kind: int, actor: int, amount: int) -> None:
-    for period in range(COMBAT_PERIOD + 1):
-        start = sim.setup.tallies[kind][period]
-        if start != NOBODY:
-            s.counters[start + actor] = min(CEILING, s.counters[start + actor] + amount)
+    for period in each_of(sim.setup.tallied[kind]):
+        counter = sim.setup.tallies[kind][period] + actor
+        s.counters[counter] = min(CEILING, s.counters[counter] + amount)
 
 
 @kernel
@@ -84,31 +84,41 @@ def _firings(s: State, trigger: Trigger, cause: Event) -> int:
 
 
 @kernel
+def _passes(s: State, sim: Sim, trigger: Trigger, cause: Event) -> bool:
+    if trigger.passes.constant:
+        return True
+    f = sim.watching
+    f.user, f.each = trigger.holder, NOBODY
+    copy(f.event, cause)
+    if cause.kind == event.RETALIATE:
+        f.event.target = cause.source
+    return evaluate(s, sim, f, trigger.passes) != 0
+
+
+@kernel
 def _answer(s: State, sim: Sim, cause: Event) -> None:
     """Let each trigger that watches an event answer it: the actor's side first, in party order."""
     listeners = sim.setup.listeners[cause.kind][cause.actor] & ~cause.ancestry
     own_side = sim.setup.triggers_of[cause.actor >> 2]
-    while listeners and not s.outcome:
+    while listeners and not s.outcome and not sim.overflowed:
         index = first(listeners & own_side if listeners & own_side else listeners)
         listeners &= ~(1 << index)
         trigger = sim.setup.triggers[index]
-        if not has(s.alive, trigger.holder):
-            continue
-        if not trigger.passes.constant:
-            _open_answer(sim.answering, cause, trigger.holder, 0)
-            if not evaluate(s, sim, sim.answering, trigger.passes):
-                continue
-        for _ in range(_firings(s, trigger, cause)):
-            _respond(s, sim, cause, trigger.holder, trigger.program, 1 << index)
+        if (
+            trigger.needs & (cause.it | flag.ANY)
+            and has(s.alive, trigger.holder)
+            and _passes(s, sim, trigger, cause)
+        ):
+            for _ in range(_firings(s, trigger, cause)):
+                _respond(s, sim, cause, trigger.holder, trigger.program, 1 << index)
 
 
 @kernel
 def announce(s: State, sim: Sim, f: Frame) -> None:
     """Raise `attacked` for each target. All are counted before any is answered."""
-    for slot in range(UNITS):
-        if has(f.aimed, slot):
-            count(s, sim, event.ATTACKED, slot, 1)
-            emit(sim, f, event.ATTACKED, slot, 1)
+    for slot in each_of(f.aimed):
+        count(s, sim, event.ATTACKED, slot, 1)
+        emit(sim, f, event.ATTACKED, slot, 1)
 
 
 @kernel
@@ -142,7 +152,7 @@ def _follow_up(s: State, sim: Sim, f: Frame, job: Event) -> bool:
     return True
 
 
-@kernel
+@kernel_apart
 def _do_job(s: State, sim: Sim, job: Event) -> None:
     f, kind = sim.waiting, job.kind
     reset_frame(f, job.holder if kind == event.JOB_ATTACK else job.actor, TRIGGERED)
@@ -178,10 +188,10 @@ def _do_job(s: State, sim: Sim, job: Event) -> None:
         emit_minion(sim, f, event.JOB_ESSENCE, f.user, 1, job.same, job.subject)
 
 
-@kernel
+@kernel_apart
 def _empty_queue(s: State, sim: Sim) -> None:
     head = 0
-    while head < sim.tail and not s.outcome:
+    while head < sim.tail and not s.outcome and not sim.overflowed:
         item = sim.queue[head]
         head += 1
         if item.kind >= event.FIRST_JOB:

@@ -3,11 +3,11 @@
 from aetherjudge.combat.codes import aether, draw, event, stat, status
 from aetherjudge.combat.jit import kernel
 from aetherjudge.combat.kernels.actions import call_minions, perform, settle_minions, take_enemy_turn
+from aetherjudge.combat.kernels.bits import each_of, first, has
 from aetherjudge.combat.kernels.chance import pick
 from aetherjudge.combat.kernels.events import emit, reset_frame
 from aetherjudge.combat.kernels.expressions import side_of
 from aetherjudge.combat.kernels.intents import choose_intents
-from aetherjudge.combat.kernels.memory import first, has
 from aetherjudge.combat.kernels.modifiers import bonus, in_force
 from aetherjudge.combat.kernels.moves import actor_of, movers, skill_of, target_of
 from aetherjudge.combat.kernels.pools import ORDINARY, make
@@ -35,9 +35,6 @@ OPEN_COMBAT = -1
 RESUME = -2
 """In place of a move: go on to the player's next move, if it is not theirs now."""
 
-# The steps that open and close a turn, in order.
-_AGING, _REGENERATION, _POISON, _BLEED, _TURN_START, _MINIONS, _TURN_END, _COMBAT_START = range(8)
-
 
 @kernel
 def _next_turn(s: State, sim: Sim) -> int:
@@ -56,50 +53,45 @@ def _next_turn(s: State, sim: Sim) -> int:
 
 
 @kernel
-def _phase_step(s: State, sim: Sim, units: int, step: int) -> None:
+def _age(s: State, sim: Sim, units: int) -> None:
+    for slot in each_of(units & s.alive & sim.setup.aging):
+        reset_frame(sim.acting, slot, TRIGGERED)
+        gain(s, sim, sim.acting, slot, status.AGE, sim.setup.rules.aging_rate)
+    drain(s, sim)
+
+
+@kernel
+def _tick_all(s: State, sim: Sim, units: int, which: int) -> None:
+    # Until the queue is drained, a tick can kill only its own holder.
+    for slot in each_of(units & s.alive):
+        if s.units[slot].stacks[which] and not s.outcome and in_force(s, sim, slot, which):
+            reset_frame(sim.acting, slot, TRIGGERED)
+            tick(s, sim, sim.acting, slot, which)
+    drain(s, sim)
+
+
+@kernel
+def _tell_all(s: State, sim: Sim, units: int, kind: int) -> None:
     f = sim.acting
-    units &= s.alive
-    while units and not s.outcome:
-        slot = first(units)
-        units &= units - 1
-        stacks = s.units[slot].stacks
-        ticking = (
-            status.REGENERATION
-            if step == _REGENERATION
-            else status.POISON
-            if step == _POISON
-            else status.BLEED
-        )
-        if not has(s.alive, slot) or (_REGENERATION <= step <= _BLEED and not stacks[ticking]):
-            continue
-        reset_frame(f, slot, TRIGGERED)
-        if step == _AGING:
-            gain(s, sim, f, slot, status.AGE, sim.setup.kits[slot].aging * sim.setup.rules.aging_rate)
-        elif step <= _BLEED:
-            if in_force(s, sim, slot, ticking):
-                tick(s, sim, f, slot, ticking)
-        elif step == _TURN_START:
+    reset_frame(f, NOBODY, TRIGGERED)
+    for slot in each_of(0 if s.outcome else units & s.alive):
+        f.user = slot
+        if kind == event.TURN_START:
             shield(s, sim, f, slot, bonus(s, sim, stat.SHIELD_GENERATOR, slot))
-            emit(sim, f, event.TURN_START, slot, 1)
-        elif step == _MINIONS:
-            settle_minions(s, sim, slot)
-            call_minions(s, sim, f, slot)
-        else:
-            emit(sim, f, event.TURN_END if step == _TURN_END else event.COMBAT_START, slot, 1)
+        emit(sim, f, kind, slot, 1)
     drain(s, sim)
 
 
 @kernel
 def _expire(s: State, sim: Sim, units: int) -> None:
     """Shields and granted Retaliates end as their holder's turn comes round."""
-    for slot in range(UNITS):
+    for slot in each_of(units & s.alive):
         unit = s.units[slot]
-        if has(units & s.alive, slot):
-            if unit.shield and s.round > 1 and sim.setup.rules.shields_expire:
-                unit.shield = max(0, min(unit.shield, bonus(s, sim, stat.SHIELD_KEPT, slot)))
-            unit.retaliation_count = 0
-            for place in range(MAX_RETALIATIONS):
-                unit.retaliations[place] = 0
+        if unit.shield and s.round > 1 and sim.setup.rules.shields_expire:
+            unit.shield = max(0, min(unit.shield, bonus(s, sim, stat.SHIELD_KEPT, slot)))
+        unit.retaliation_count = 0
+        for place in range(MAX_RETALIATIONS):
+            unit.retaliations[place] = 0
 
 
 @kernel
@@ -112,20 +104,26 @@ def _open_turn(s: State, sim: Sim, units: int) -> None:
         _expire(s, sim, units)
     for slot in range(UNITS):
         s.units[slot].has_attacked = 0
-    for step in range(_AGING, _TURN_START + 1):
-        _phase_step(s, sim, units, step)
+    _age(s, sim, units)
+    _tick_all(s, sim, units, status.REGENERATION)
+    _tick_all(s, sim, units, status.POISON)
+    _tick_all(s, sim, units, status.BLEED)
+    _tell_all(s, sim, units, event.TURN_START)
 
 
 @kernel
 def _close_turn(s: State, sim: Sim) -> None:
     begin_period(s, sim, ACTION_PERIOD)
-    if not sim.setup.rules.minions_act_after_host:
-        _phase_step(s, sim, s.turn, _MINIONS)
-    _phase_step(s, sim, s.turn, _TURN_END)
-    for slot in range(UNITS):
-        unit = s.units[slot]
-        if unit.has_attacked and has(side_of(first(s.turn)) & s.alive, slot) and not s.outcome:
-            remove_stacks(unit, status.TEMP_POWER, CEILING)
+    for slot in each_of(0 if sim.setup.rules.minions_act_after_host else s.turn):
+        if has(s.alive, slot) and not s.outcome:
+            reset_frame(sim.acting, slot, TRIGGERED)
+            settle_minions(s, sim, slot)
+            call_minions(s, sim, sim.acting, slot)
+    drain(s, sim)
+    _tell_all(s, sim, s.turn, event.TURN_END)
+    for slot in each_of(0 if s.outcome else side_of(first(s.turn)) & s.alive):
+        if s.units[slot].has_attacked:
+            remove_stacks(s.units[slot], status.TEMP_POWER, CEILING)
 
 
 @kernel
@@ -162,9 +160,8 @@ def _open_round(s: State, sim: Sim) -> None:
         s.tide = pick(s, sim, AETHERMANCER_SLOT, draw.EFFECT, ORDINARY)
     if not sim.setup.rules.initiative:
         _expire(s, sim, PLAYER_SIDE)
-    for slot in range(UNITS):
-        if has(s.alive, slot) or slot == AETHERMANCER_SLOT:
-            _earn_income(s, sim, slot)
+    for slot in each_of(s.alive | 1 << AETHERMANCER_SLOT):
+        _earn_income(s, sim, slot)
     drain(s, sim)
     if not s.outcome:
         choose_intents(s, sim)
@@ -189,13 +186,13 @@ def _open_combat(s: State, sim: Sim) -> None:
             unit.max_hp = max(1, min(CEILING, unit.max_hp + bonus(s, sim, stat.HEALTH, slot)))
             unit.hp = max(1, unit.max_hp - unit.corruption)
     s.round = 0
-    _phase_step(s, sim, s.alive, _COMBAT_START)
+    _tell_all(s, sim, s.alive, event.COMBAT_START)
     s.opened = s.turn = 0
 
 
 @kernel
 def _advance(s: State, sim: Sim) -> None:
-    while not s.outcome:
+    while not s.outcome and not sim.overflowed:
         mover = first(movers(s))
         if mover >= FIRST_ENEMY:
             take_enemy_turn(s, sim, mover)
@@ -218,12 +215,14 @@ def _advance(s: State, sim: Sim) -> None:
 @kernel
 def play(s: State, sim: Sim, move: int) -> None:
     """Make a legal move, then run the combat on until the player is to move again, or it ends."""
-    sim.tail = sim.next_tag = 0
+    sim.tail = sim.next_tag = sim.overflowed = 0
     if move == OPEN_COMBAT:
         _open_combat(s, sim)
     elif move != RESUME:
         perform(s, sim, actor_of(move), skill_of(move), target_of(move))
     _advance(s, sim)
+    if sim.overflowed:
+        raise OverflowError("the traits of this combat set off more events than the queue holds")
     begin_period(s, sim, ACTION_PERIOD)
     if s.outcome:
         s.opened = s.turn = 0

@@ -80,6 +80,9 @@ def parse_effects(text: str, context: Context = Context()) -> Effects:  # noqa: 
             raise NotationError("`else` follows no `if` or `chance`; add one or remove it")
         if step.guard == op.RETALIATE and any(each.guard == op.RETALIATE for each in steps):
             raise NotationError("the effects grant two Retaliates; join their ops with & under one guard")
+        if step.guard in (op.REPEAT, op.FOR, op.CRIT) and "cleanse:" in body and inner.same != "status":
+            # A cleanse makes `same` a status, which from the second pass on holds for the ops before it too.
+            inner = replace(inner, same=None)
         ops = []
         for item in body.split("&"):
             ops.append(_op(item, inner))

@@ -11,7 +11,7 @@ from aetherjudge.combat.position import Move, Position
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.combat.scratch import MAX_MOVES
 from aetherjudge.combat.simulator import Policy, Simulator
-from aetherjudge.engines.beam.layout import MAX_TAPER, MAX_WIDTH, Node, Search
+from aetherjudge.engines.beam.layout import MAX_PLANS, MAX_TAPER, MAX_WIDTH, Node, Search
 from aetherjudge.engines.beam.search import beam_search
 from aetherjudge.engines.scoring.weights import POINT, resolve_weights
 from aetherjudge.errors import InputError
@@ -118,4 +118,4 @@ def _buffers(width: int) -> tuple[Any, Any, Any, Any]:
     """Scratch space, shared by the engines of one process. No search reads what an earlier one left."""
     most = width * MAX_MOVES
     beam, children, finished = (np.zeros(count, dtype_of(Node)) for count in (width, most + 1, 2 * most))
-    return beam, children, finished, np.zeros(max(2 * most, 1024), np.int64)
+    return beam, children, finished, np.zeros(2 * max(2 * most, MAX_PLANS) + 1, np.int64)

@@ -23,18 +23,22 @@ def index_of(key: int) -> int:
 
 @kernel
 def sort_descending(keys: list[I64], count: int) -> None:
-    """Shell sort: it compiles in a moment, where NumPy's sort takes seconds."""
-    gap = 1
-    while gap < count // 3:
-        gap = 3 * gap + 1
-    while gap:
-        for place in range(gap, count):
-            key = keys[place]
-            while place >= gap and keys[place - gap] < key:
-                keys[place] = keys[place - gap]
-                place -= gap
-            keys[place] = key
-        gap //= 3
+    """A merge sort with no branch on the keys. It needs `count` + 1 places after them."""
+    source, target, run = 0, count, 1
+    while run < count:
+        for start in range(0, count, 2 * run):
+            left = source + start
+            right = left_end = source + min(start + run, count)
+            right_end = source + min(start + 2 * run, count)
+            for place in range(target + start, target + right_end - source):
+                ours, theirs = keys[left], keys[right]
+                ours, theirs = ours if left < left_end else _TAKEN, theirs if right < right_end else _TAKEN
+                keys[place] = max(ours, theirs)
+                left += ours > theirs
+                right += ours <= theirs
+        source, target, run = target, source, 2 * run
+    for place in range(count if source else 0):
+        keys[place] = keys[source + place]
 
 
 @kernel

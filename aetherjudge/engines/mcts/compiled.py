@@ -3,7 +3,8 @@
 import math
 
 from aetherjudge.combat.jit import entry, kernel
-from aetherjudge.combat.kernels.memory import copy, has
+from aetherjudge.combat.kernels.bits import has
+from aetherjudge.combat.kernels.memory import copy
 from aetherjudge.combat.kernels.moves import list_moves
 from aetherjudge.combat.kernels.turns import play
 from aetherjudge.combat.records import I64, Record

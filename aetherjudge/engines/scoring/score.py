@@ -2,8 +2,9 @@
 
 from aetherjudge.combat.codes import aether, status
 from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.kernels.bits import has
 from aetherjudge.combat.kernels.intents import expected_damage
-from aetherjudge.combat.kernels.memory import clear, has
+from aetherjudge.combat.kernels.memory import clear
 from aetherjudge.combat.records import I64, Record
 from aetherjudge.combat.scratch import Sim
 from aetherjudge.combat.setup import ATTACK

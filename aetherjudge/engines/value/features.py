@@ -2,8 +2,8 @@
 
 from aetherjudge.combat.codes import aether, stat, status
 from aetherjudge.combat.jit import kernel
+from aetherjudge.combat.kernels.bits import has, highest_bit
 from aetherjudge.combat.kernels.intents import expected_damage
-from aetherjudge.combat.kernels.memory import has, highest_bit
 from aetherjudge.combat.kernels.modifiers import bonus
 from aetherjudge.combat.scratch import Sim
 from aetherjudge.combat.setup import ATTACK, ONE_ALLY

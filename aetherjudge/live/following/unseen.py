@@ -4,11 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
 from aetherjudge.combat.position import Position
-from aetherjudge.combat.records import dtype_of
-from aetherjudge.combat.setup import Setup
 from aetherjudge.combat.view import Combat, Monster
 from aetherjudge.fidelity.capture import without_draws
 from aetherjudge.games.aethermancer.mod import turns
@@ -94,7 +90,7 @@ def with_anyone_acted(combat: Combat, certain: Collection[str] = ()) -> list[Com
 
 def with_any_tide(beliefs: Sequence[Combat], position: Position) -> list[Combat]:
     """The element drawn for a new round is not shown. Where a trait reads it, the next move tells."""
-    setup: Any = np.frombuffer(position.linked.setup, dtype_of(Setup))[0]
+    setup = position.linked.record
     tides = _TIDES if setup["reads_tide"] else ()
     return [*beliefs, *(each.model_copy(update={"tide": tide}) for each in beliefs for tide in tides)]
 
