@@ -25,11 +25,12 @@ from aetherjudge.corpus.distinct import decode
 from aetherjudge.corpus.model import Corpus, Snapshot
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
-from aetherjudge.files import digest
+from aetherjudge.files import digest, seed_from
 from aetherjudge.games.protocol import AnyGame
 
 STORE = Path(".cache/trials")
 """Where a workspace keeps its trials."""
+_SORTED_PAIRS = 400
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def run_bench(
     with contextlib.ExitStack() as stack:
         store = stack.enter_context(TrialStore(workspace / STORE / _match_key(job, engines)))
         stored = {} if fresh else store.load({slot.task.key for slot in slots})
-        missing = _longest_first([slot for slot in slots if slot.task.key not in stored])
+        missing = _short_last([slot for slot in slots if slot.task.key not in stored])
         for slot in missing:
             if slot.repeat == 0:
                 decode(game, corpus, slot.snapshot)
@@ -152,10 +153,10 @@ def _slots(plan: BenchPlan, snapshots: Sequence[Snapshot]) -> Iterator[_Slot]:
     for index, snapshot in enumerate(snapshots):
         content = digest(snapshot.state)
         for repeat in range(plan.pairs_per_snapshot):
-            world_seed = _seed("world", plan.seed, content, repeat) if plan.world == "sampled" else 0
+            world_seed = seed_from(["world", plan.seed, content, repeat]) if plan.world == "sampled" else 0
             # These come from roots of their own: neither kind of seed says anything of the other.
             roots = zip(SIDES, plan.engine_seeds, strict=True)
-            engine_seeds = {side: _seed("engine", root, content, repeat) for side, root in roots}
+            engine_seeds = {side: seed_from(["engine", root, content, repeat]) for side, root in roots}
             key = digest([content, world_seed, engine_seeds])[:32]
             order = SIDES[::-1] if (index + repeat) % 2 else SIDES
             yield _Slot(
@@ -163,18 +164,21 @@ def _slots(plan: BenchPlan, snapshots: Sequence[Snapshot]) -> Iterator[_Slot]:
             )
 
 
-def _seed(*parts: object) -> int:
-    return int(digest(parts)[:15], 16)
+def _short_last(slots: Sequence[_Slot]) -> list[_Slot]:
+    """So that no core waits for a long pair at the end. More rounds follow an early snapshot.
 
-
-def _longest_first(slots: Sequence[_Slot]) -> list[_Slot]:
-    """Short pairs go last, so that no core waits for a long one. More rounds follow an early snapshot."""
+    The rest keep their order, in which a worker meets a combat's snapshots together and links it once.
+    """
     following = Counter(slot.snapshot.combat for slot in slots)
     lengths = []
     for slot in slots:
         lengths.append(following[slot.snapshot.combat])
         following[slot.snapshot.combat] -= 1
-    return [slots[index] for index in sorted(range(len(slots)), key=lambda index: -lengths[index])]
+    last = range(max(0, len(slots) - _SORTED_PAIRS), len(slots))
+    return [
+        *slots[: last.start],
+        *(slots[index] for index in sorted(last, key=lambda index: -lengths[index])),
+    ]
 
 
 def _bar(progress: bool | str, corpus: Corpus, stored: int, missing: int) -> "tqdm[Any]":

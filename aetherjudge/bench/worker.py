@@ -4,6 +4,8 @@ It imports only what play needs, since every start of a worker pays for each imp
 """
 
 import contextlib
+import gc
+import itertools
 import os
 import pickle
 import queue
@@ -110,7 +112,10 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     player = Player()
-    while True:
+    for played in itertools.count():
+        if played == 1:
+            # All that play needs is loaded by now. Each full collection would walk it on an engine's time.
+            gc.freeze()
         job, task = inbox.get()
         try:
             for report in player.play(job, task):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -178,12 +179,19 @@ def _checked(source: Path, records: Iterable[tuple[str, dict[str, Any]]]) -> tup
 def _parse(place: str, text: str) -> dict[str, Any]:
     check_nesting(place, text)
     try:
-        data = json.loads(text, parse_constant=_not_finite, parse_float=_finite)
+        data = json.loads(
+            text, parse_constant=_not_finite, parse_float=_finite, object_pairs_hook=_sharing_text
+        )
     except ValueError as error:
         raise InputError(f"{place}: is not valid JSON ({_cause(error, text)}); {_RESTORE}") from error
     if not isinstance(data, dict):
         raise InputError(f"{place}: is not a JSON object; {_RESTORE}")
     return data
+
+
+def _sharing_text(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Snapshots repeat a few names without end, and a copy of each would double a corpus in memory."""
+    return {sys.intern(name): sys.intern(value) if type(value) is str else value for name, value in fields}
 
 
 def _cause(error: Exception, text: str) -> str:
