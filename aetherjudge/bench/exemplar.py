@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from aetherjudge.bench.league import League, Record, Setting
 from aetherjudge.corpus.model import Provenance
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import read_text, write_atomically
+from aetherjudge.files import read_text, refuse_later_format, write_atomically
 
 FORMAT_VERSION = 1
 
@@ -82,9 +82,7 @@ def read_exemplars(path: Path) -> tuple[Exemplar, ...]:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not valid JSON ({error}); {remedy}") from error
-    version = data.get("format_version") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"{path}: has format {version}, newer than {FORMAT_VERSION}; upgrade AetherJudge")
+    refuse_later_format(path, data, FORMAT_VERSION)
     try:
         return _File.model_validate(data).exemplars
     except ValidationError as error:

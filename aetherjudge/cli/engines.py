@@ -9,8 +9,9 @@ from aetherjudge.errors import InputError
 
 def engines(as_json: JsonOption = False) -> None:
     """List the engines, those of installed packages too, with their kinds on the bench and for advice."""
+    from aetherjudge.engines.catalogue import ENGINES
     from aetherjudge.engines.installed import offers
-    from aetherjudge.engines.registry import ENGINES, EngineSpec
+    from aetherjudge.engines.registry import EngineSpec
     from aetherjudge.ledger.standing import read_standing
 
     standing = read_standing()

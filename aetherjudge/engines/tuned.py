@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from aetherjudge.engines.beam.engine import Beam
 from aetherjudge.engines.scoring.weights import resolve_weights
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import MOST_SETTINGS_BYTES, read_text
+from aetherjudge.files import MOST_SETTINGS_BYTES, read_text, refuse_later_format
 from aetherjudge.games.aethermancer.game import Aethermancer
 
 SHIPPED = Path(__file__).with_name("tuned-v1.json")
@@ -35,6 +35,7 @@ class TunedWeights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 def read_tuned(path: Path = SHIPPED) -> TunedWeights:
     text = read_text(path, MOST_SETTINGS_BYTES)
+    refuse_later_format(path, text)
     try:
         tuned = TunedWeights.model_validate_json(text, strict=True)
         resolve_weights(tuned.weights)

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
-from aetherjudge.engines.registry import EngineSpec, Kind
+from aetherjudge.engines.catalogue import Kind
+from aetherjudge.engines.registry import EngineSpec
 
 Surface = Literal["bench", "advisor"]
 SURFACES: tuple[Surface, ...] = ("bench", "advisor")

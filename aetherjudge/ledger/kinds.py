@@ -1,6 +1,6 @@
 """How a verdict changes kinds. Nothing else does, and `verify` derives every change again from here."""
 
-from aetherjudge.engines.registry import Kind
+from aetherjudge.engines.catalogue import Kind
 from aetherjudge.ledger.events import SURFACES, Closed, KindChanged, Subject, Superseded, Surface
 from aetherjudge.ledger.standing import Standing, first_kind
 

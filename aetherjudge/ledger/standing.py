@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from aetherjudge.engines.registry import ENGINES, EngineSpec, Kind
+from aetherjudge.engines.catalogue import ENGINES, Kind
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.ledger.chain import read_entries
 from aetherjudge.ledger.events import (

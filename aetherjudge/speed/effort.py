@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from aetherjudge.engines.registry import ENGINES
+from aetherjudge.engines.catalogue import ENGINES
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ FULL = Effort(
     worker_rounds=3,
     worker_snapshots=None,
     scales=(1, 10, 100),
-    scale_snapshots=60,
+    scale_snapshots=None,
     starts=3,
 )
 QUICK = replace(
@@ -50,7 +50,7 @@ QUICK = replace(
     searches=1,
     engines=("heuristic-baseline", "beam", "beam-value-averaged-v1", "random"),
     latency_snapshots=15,
-    worker_snapshots=32,
+    worker_snapshots=72,
     scales=(),
     starts=1,
 )

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from aetherjudge.corpus.model import Corpus
-from aetherjudge.engines.registry import ENGINES, EngineSpec
+from aetherjudge.engines.catalogue import ENGINES
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.speed.compiling import measure_compiling
 from aetherjudge.speed.effort import Effort

@@ -6,7 +6,7 @@ from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.exemplar import compare_with_exemplar, read_exemplars, write_exemplars
 from aetherjudge.bench.league import Ground, play_league
 from aetherjudge.corpus.model import Corpus
-from aetherjudge.engines.registry import ENGINES
+from aetherjudge.engines.catalogue import ENGINES
 from aetherjudge.errors import InputError
 from aetherjudge.files import write_atomically
 from aetherjudge.games.protocol import WorldName

@@ -185,7 +185,7 @@ def _footer(slice_id: str, record: dict[str, Any], options: Options) -> str:
         played = count(work["played"], record.get("work_unit", "pair"))
         sentences.append(
             f"The run that produced these results played {played} and reused "
-            f"{work['reused']:,} from the trial store. To play them all again: "
+            f"{work['reused']:,} from earlier runs. To play them all again: "
             f"aetherjudge slice run {slice_id} --fresh{' --draft' if options.draft else ''}"
         )
     return " ".join(sentences)

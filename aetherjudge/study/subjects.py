@@ -4,7 +4,8 @@ from typing import Any
 
 from aetherjudge.corpus.distinct import decode, identities
 from aetherjudge.corpus.model import Corpus
-from aetherjudge.engines.registry import ENGINES, EngineSpec
+from aetherjudge.engines.catalogue import ENGINES
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.files import digest
 from aetherjudge.games.protocol import AnyGame
 from aetherjudge.ledger.events import CorpusMark, Subject

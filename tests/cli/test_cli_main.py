@@ -7,7 +7,7 @@ import typer
 
 from aetherjudge import compare
 from aetherjudge.cli import engines, main
-from aetherjudge.engines.registry import ENGINES
+from aetherjudge.engines.catalogue import ENGINES
 from aetherjudge.errors import InputError
 
 

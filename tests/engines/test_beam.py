@@ -2,7 +2,8 @@ import pytest
 from arena import Fight, dealt, enemy, monster
 
 from aetherjudge.combat.view import Perks
-from aetherjudge.engines.registry import ENGINES, EngineSpec
+from aetherjudge.engines.catalogue import ENGINES
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.engines.scoring.explain import explain
 from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.game import Aethermancer

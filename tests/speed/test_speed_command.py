@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from aetherjudge.engines.registry import ENGINES
+from aetherjudge.engines.catalogue import ENGINES
 from aetherjudge.errors import InputError
 from aetherjudge.report.speed import figures
 from aetherjudge.report.speed.marks import Target, targets

@@ -11,7 +11,8 @@ from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.engines.registry import ENGINES, EngineSpec
+from aetherjudge.engines.catalogue import ENGINES
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.ledger.events import Look

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, field_validat
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.engines.value.layout import COUNT, FEATURES, HIDDEN, LARGEST_WEIGHT, ONE, Net
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import digest, read_text
+from aetherjudge.files import digest, read_text, refuse_later_format
 
 SHIPPED = Path(__file__).with_name("value-v1.json")
 LARGEST_BIAS = 64 * LARGEST_WEIGHT * ONE
@@ -71,6 +71,7 @@ def _shipped() -> StoredNet:
 
 @functools.lru_cache(maxsize=8)
 def _parsed(text: str, place: str) -> StoredNet:
+    refuse_later_format(place, text)
     try:
         return StoredNet.model_validate_json(text)
     except ValidationError as error:

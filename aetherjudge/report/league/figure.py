@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from aetherjudge.engines.registry import Kind
+from aetherjudge.engines.catalogue import Kind
 from aetherjudge.report import style
 from aetherjudge.report.league.view import LeagueView
 from aetherjudge.report.style import Chart, chart

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from aetherjudge.bench.exemplar import Comparison
 from aetherjudge.bench.league import Entrant, League, Record
-from aetherjudge.engines.registry import Kind
+from aetherjudge.engines.catalogue import Kind
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.report.markup import NOT_APPLICABLE, count
 from aetherjudge.report.wording import estimate, rate

@@ -1,7 +1,8 @@
 """What the ledger forbids a candidate, checked before any trial."""
 
+from aetherjudge.engines.catalogue import ENGINES
 from aetherjudge.engines.installed import offers
-from aetherjudge.engines.registry import ENGINES, EngineSpec
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.ledger.events import Closed, Subject
 from aetherjudge.ledger.standing import Standing
