@@ -212,9 +212,12 @@ def _costs(
                 y, end = row + (at - (len(series) - 1) / 2) * 0.8 / len(series), ratio.high or ratio.value
                 axes.plot([ratio.low or ratio.value, end], [y, y], color=colour, linewidth=2)
                 axes.plot(ratio.value, y, marker, color=colour)
+                # The gate's line may run behind the figure.
+                backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5} if end < gate else None
                 axes.annotate(
-                    f"{ratio.value:.2f}×", (end, y), (6, 0), textcoords="offset points", va="center", size=8.5
-                )
+                    f"{ratio.value:.2f}×", (end, y), (6, 0), textcoords="offset points", va="center", size=8.5,
+                    bbox=backing,
+                )  # fmt: skip
                 reach = max(reach, end)
         axes.axvline(gate, color=style.VERMILION, linestyle="--", label=f"gate, {gate:g}×", zorder=1)
         axes.axvspan(gate, reach * 1.12, color=style.VERMILION, alpha=0.05, linewidth=0)
