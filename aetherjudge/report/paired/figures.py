@@ -215,8 +215,8 @@ def _costs(
                 # The gate's line may run behind the figure.
                 backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5} if end < gate else None
                 axes.annotate(
-                    f"{ratio.value:.2f}×", (end, y), (6, 0), textcoords="offset points", va="center", size=8.5,
-                    bbox=backing,
+                    f"{ratio.value:.2f}×", (end, y), (6, 0), textcoords="offset points", va="center",
+                    size=8.5, bbox=backing,
                 )  # fmt: skip
                 reach = max(reach, end)
         axes.axvline(gate, color=style.VERMILION, linestyle="--", label=f"gate, {gate:g}×", zorder=1)
