@@ -32,7 +32,8 @@ def engines(as_json: JsonOption = False) -> None:
                 with contextlib.redirect_stdout(sys.stderr):
                     spec.check_factory()
             kinds = standing.kind(key, "bench"), standing.kind(key, "advisor")
-            rows.append((key, *kinds, spec.entry.version, spec.entry.summary))
+            summary = spec.entry.summary if spec.key == key else f"A variant of {spec.key}, from a slice"
+            rows.append((key, *kinds, spec.entry.version, summary))
         except InputError as error:
             problems.append(str(error))
     columns = ("key", "kind", "advisor_kind", "version", "summary")

@@ -42,7 +42,9 @@ def run(
 @app.command()
 def new(
     slice_id: Annotated[str, typer.Argument(metavar="ID", help="The new slice's id.")],
-    candidate: Annotated[str, typer.Option(metavar="KEY", help="An engine's key, or module:factory.")],
+    candidate: Annotated[
+        str, typer.Option(metavar="KEY", help="A key, module:factory or an engine's TOML file.")
+    ],
     candidate_set: SettingsOption = None,
     key: Annotated[str | None, typer.Option(help="A key of its own, for a variant.")] = None,
     as_json: JsonOption = False,

@@ -13,9 +13,9 @@ from aetherjudge.errors import invalid
 
 def value(
     out: OutOption = Path("value.json"),
-    seed: Annotated[str | None, typer.Option(help="Any text. It names the training combats.")] = None,
-    generations: Annotated[int | None, typer.Option(help="Turns of playing and fitting.")] = None,
-    combats: Annotated[int | None, typer.Option(help="Combats to deal in each generation.")] = None,
+    seed: Annotated[str | None, typer.Option(help="Any text, to deal the combats; `value`.")] = None,
+    generations: Annotated[int | None, typer.Option(help="Turns of playing and fitting; 2.")] = None,
+    combats: Annotated[int | None, typer.Option(help="Combats to deal in each generation; 4,000.")] = None,
     workers: WorkersOption = None,
     replace: ReplaceOption = False,
     as_json: JsonOption = False,

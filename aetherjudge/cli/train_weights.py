@@ -31,7 +31,7 @@ def weights(
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Search the score's weights on freshly dealt combats. The defaults take about 11 CPU-minutes."""
+    """Search the score's weights on freshly dealt combats. The defaults are the shipped weights' recipe."""
     from pydantic import ValidationError
 
     from aetherjudge.bench.pool import available_cores

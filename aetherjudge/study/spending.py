@@ -35,8 +35,8 @@ def admit(
     if not spend:
         raise InputError(
             f"corpus {corpus.id} is held out for independent replays. Once {candidates[0].key} has played "
-            f"on it, no variant fixed later can be promoted on it. Use the design corpus, or add {option} to "
-            "record the look"
+            "there, no later variant of that engine can be promoted on it. Use the design corpus, or add "
+            f"{option} to record the look"
         )
     with writing(workspace) as append:
         append([Look(by=by, corpus=mark, subjects=candidates)])

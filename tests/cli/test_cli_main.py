@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from inspect import signature
+from pathlib import Path
 
 import pytest
 import typer
@@ -37,6 +38,12 @@ def test_engines_are_listed(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert [each["key"] for each in cli("engines", "--json").json["engines"]] == list(ENGINES)
     assert ["beam", "production"] in [line.split()[:2] for line in cli("engines").out.splitlines()]
+
+
+def test_a_slices_variant_is_not_described_as_its_base(cli, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    summaries = {each["key"]: each["summary"] for each in cli("engines", "--json").json["engines"]}
+    assert summaries["beam-deep-v1"] == "A variant of beam, from a slice"
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import pytest
 from mod_states import aether, ally, dialect_a, dialect_b, enemy, item, skill, stacks, state, trait
 
+from aetherjudge import find_corpus, parse_state
+from aetherjudge.combat.content import load_content
 from aetherjudge.combat.view import Combat
 from aetherjudge.games.aethermancer.mod import write_state
 
+CHECKOUT = Path(__file__).parents[2]
 USABLE = {
     ("Jotunn", "Basic Attack"),
     ("Jotunn", "Ice Smash"),
@@ -87,3 +92,13 @@ def test_what_we_do_not_model_is_kept(read, content):
         (each["Name"], each["Poise"]) for each in foes
     ]
     assert read(written).unmodelled == saved.unmodelled
+
+
+def test_a_generated_enemy_named_apart_from_an_ally_is_read_as_its_species():
+    content = load_content()
+    combats = (Combat.model_validate(each.state) for each in find_corpus("design", CHECKOUT).snapshots)
+    combat = next(each for each in combats if any(foe.name.startswith("Enemy ") for foe in each.enemies))
+    written = write_state(combat, content, set())
+    read = parse_state(written, content)
+    assert not [line for line in read.unmodelled if "unknown species" in line]
+    assert [foe.form for foe in read.combat.enemies] == [foe.form for foe in combat.enemies]

@@ -14,7 +14,8 @@ _TELLING = {*get_args(StatusName), *get_args(Element), "aging", "heal", "steal",
 
 def likeliest_forms(monster: wire.Monster, content: Content) -> list[str]:
     """The rows of the monster table that fit best, the normal form first. Empty for an unknown species."""
-    name = look_up(species_of(monster.name), content.monsters)
+    # A generated combat tells an enemy from an ally of its species by this word.
+    name = look_up(species_of(monster.name).removeprefix("Enemy "), content.monsters)
     if name is None or name.endswith(SHIFTED_MARK):
         return [name] if name else []
     forms = [form for form, row in content.monsters.items() if row.species == content.monsters[name].species]
