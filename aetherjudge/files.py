@@ -6,6 +6,7 @@ import json
 import os
 import re
 import stat
+import sys
 import tomllib
 import uuid
 from pathlib import Path
@@ -98,6 +99,14 @@ def check_nesting(place: object, text: str) -> None:
 
 def too_deep(place: object) -> InputError:
     return InputError(f"{place}: is nested too deeply; the limit is {MOST_NESTING} levels, so flatten it")
+
+
+def interned(value: Any) -> Any:
+    """An equal value whose text, in lists too, is held once however often it is read."""
+    if type(value) is list:
+        # A slice has no spare room, as a list that grew has.
+        return [interned(each) for each in value][:]
+    return sys.intern(value) if type(value) is str else value
 
 
 def loosely(name: str) -> str:

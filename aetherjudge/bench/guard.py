@@ -13,7 +13,7 @@ from aetherjudge.games.seal import Seal
 _HEAD_START = 10**9
 """Added to the step counter, so that setting it to zero always shows as a fall."""
 _MOVES_PROBED = 3
-_MOST_SHARED = 256
+_MOST_SHARED = 128
 
 
 class ChangedError(Exception):

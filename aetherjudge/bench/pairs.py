@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.trial import Trial
@@ -76,7 +77,7 @@ def compare(baseline: Trial, candidate: Trial, chain_steps: Sequence[str]) -> tu
 
 def pairs_frame(pairs: Sequence[Pair], chain_steps: Sequence[str]) -> pl.DataFrame:
     rows = [_row(pair, chain_steps) for pair in pairs]
-    columns = [pl.Series(name, [row[name] for row in rows], dtype) for name, dtype in _SCHEMA.items()]
+    columns = [_column(name, [row[name] for row in rows], dtype) for name, dtype in _SCHEMA.items()]
     for side in SIDES:
         columns += _spread(f"{side}_count_", [pair.trials[side].counts for pair in pairs], absent=0)
         columns += _spread(f"{side}_final_", [pair.trials[side].facts for pair in pairs])
@@ -118,6 +119,14 @@ def _row(pair: Pair, chain_steps: Sequence[str]) -> dict[str, Any]:
         }
         row.update({f"{side}_{name}": figures[name] for name in _SIDE})
     return row
+
+
+def _column(name: str, values: list[Any], dtype: Any) -> pl.Series:
+    if not isinstance(dtype, pl.List):
+        return pl.Series(name, values, dtype)
+    # Polars would make a series of each inner list, at several times the memory.
+    layout = pl.Series(dtype=dtype).to_arrow().type
+    return pl.Series(name, pa.array(values, layout, memory_pool=pa.system_memory_pool()), dtype)
 
 
 def _spread(prefix: str, mappings: Sequence[Mapping[str, Any]], absent: int | None = None) -> list[pl.Series]:

@@ -83,7 +83,7 @@ def run_bench(
             bar = stack.enter_context(_bar(progress, corpus, len(stored), len(tasks)))
             for task, played in stack.enter_context(contextlib.closing(executor.play(job, tasks, deadline))):
                 store.add(task.key, played)
-                trials[task.key] = played
+                trials[task.key] = {side: trial.sharing_text() for side, trial in played.items()}
                 bar.update()
     pairs = [
         Pair(slot.snapshot, slot.repeat, plan.world, slot.task.world_seed, key in stored, trials[key])

@@ -71,6 +71,6 @@ def _parse(line: bytes, keys: Container[str]) -> tuple[str, dict[Side, Trial]] |
             return None
         if record.pop("check") != digest(record):
             return None
-        return record["key"], {side: Trial(**record[side]) for side in SIDES}
+        return record["key"], {side: Trial(**record[side]).sharing_text() for side in SIDES}
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

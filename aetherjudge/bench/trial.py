@@ -2,13 +2,13 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from aetherjudge.bench.guard import ChangedError, Guard
 from aetherjudge.engines.outside import Outside, as_decision
 from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.files import digest
+from aetherjudge.files import digest, interned
 from aetherjudge.games.playout import IllegalPlanError, Turn, forecast, play_out
 from aetherjudge.games.protocol import AnyEngine, AnyGame, Decision, Outcome, World
 
@@ -34,6 +34,11 @@ class Trial:
     facts: dict[str, int] = field(default_factory=dict)
     failure: Failure | None = None
     error: str | None = None
+
+    def sharing_text(self) -> "Trial":
+        """An equal trial in less memory. A bench holds all of its trials, and their moves repeat."""
+        facts = {interned(name): figure for name, figure in self.facts.items()}
+        return replace(self, moves=interned(self.moves), facts=facts)
 
 
 def play_trial(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:

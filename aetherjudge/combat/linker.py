@@ -85,7 +85,7 @@ def _at_rest(monster: Monster) -> Monster:
     )
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=128)
 def _link(
     roster: Roster, rules: Ruleset, content: Content, minions: tuple[str, ...], granters: tuple[str, ...]
 ) -> Linked:

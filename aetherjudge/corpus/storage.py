@@ -24,6 +24,7 @@ from aetherjudge.files import (
     MOST_BYTES,
     MOST_SETTINGS_BYTES,
     check_nesting,
+    interned,
     read_text,
     refuse_later_format,
     write_atomically,
@@ -191,7 +192,7 @@ def _parse(place: str, text: str) -> dict[str, Any]:
 
 def _sharing_text(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     """Snapshots repeat a few names without end, and a copy of each would double a corpus in memory."""
-    return {sys.intern(name): sys.intern(value) if type(value) is str else value for name, value in fields}
+    return {sys.intern(name): interned(value) for name, value in fields}
 
 
 def _cause(error: Exception, text: str) -> str:

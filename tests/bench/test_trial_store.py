@@ -34,6 +34,15 @@ def test_a_second_run_reuses_each_pair_with_the_cost_that_it_had(bench):
     assert bench().summary.cost == fresh.summary.cost
 
 
+def test_trials_hold_the_text_of_a_move_once(tmp_path):
+    trial = Trial(outcome="victory", moves=[["strike hard"], [], ["strike hard"]], facts={"last round": 3})
+    with TrialStore(tmp_path) as store:
+        store.add("pair", {"baseline": trial, "candidate": trial})
+    baseline, candidate = TrialStore(tmp_path).load({"pair"})["pair"].values()
+    assert baseline == candidate == trial
+    assert baseline.moves[0][0] is candidate.moves[2][0]
+
+
 def test_more_snapshots_or_seeds_play_only_what_is_new(bench):
     bench(world="sampled", seeds=2, limit=4)
     assert work(bench(world="sampled", seeds=3, measure="defeats_saved")) == (40, 8)
