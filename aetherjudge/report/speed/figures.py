@@ -9,6 +9,9 @@ from aetherjudge.report.speed.tables import corpus_told, machine_told
 from aetherjudge.report.style import Chart, chart
 from aetherjudge.speed.results import Speed, Spread
 
+# Keeps a target's line from striking through a figure.
+_BACKING = {"color": "white", "pad": 1}
+
 
 def beside_the_peers(speed: Speed) -> Chart:
     rates = speed.rates
@@ -72,8 +75,9 @@ def growth(speed: Speed) -> Chart:
         )
         memory.bar(names, workers, 0.6, color=style.SKY, label="workers")
         tops = memory.bar(names, parent, 0.6, bottom=workers, color=style.BLUE, label="parent")
-        memory.bar_label(tops, [f"{size.megabytes:,.0f}" for size in sizes])
+        memory.bar_label(tops, [f"{size.megabytes:,.0f}" for size in sizes], padding=2, bbox=_BACKING)
         memory.axhline(marks.MEGABYTES_TARGET, color=style.VERMILION, ls="--", lw=1, label="target")
+        memory.margins(y=0.12)
         memory.set_ylabel("Peak memory, MB")
         made.panel.legend(loc="outside upper right", ncols=3)
     return made
@@ -89,8 +93,7 @@ def _beside(axes: Axes, ours: Spread | None, target: float, peer: marks.Peer) ->
         (peer.vs_yardstick, f"about {peer.vs_yardstick:g}×"),
     ]
     for row, (end, text) in enumerate(figures):
-        backing = {"color": "white", "pad": 1}
-        axes.annotate(text, (end, row), (6, 0), textcoords="offset points", va="center", bbox=backing)
+        axes.annotate(text, (end, row), (6, 0), textcoords="offset points", va="center", bbox=_BACKING)
     axes.axvline(target, color=style.VERMILION, ls="--", lw=1)
     axes.text(target, -0.65, f"target {target:g}×", color=style.VERMILION, ha="center", va="bottom")
     axes.set_yticks([0, 1], ["AetherJudge, measured", f"{peer.name}, quoted\n{peer.game}: {peer.unit}"])

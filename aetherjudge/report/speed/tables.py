@@ -131,7 +131,7 @@ def scaling_table(speed: Speed) -> Table | None:
     return Table(
         ("Size", "Pairs", "Wall s", "Starting s", "ms a pair", "Parent MB", "Workers MB", "All MB"),
         rows,
-        f"A size is so many times {scaling.snapshots} of the corpus's {speed.corpus.snapshots} snapshots. "
+        f"Size 1× is {count(scaling.snapshots, 'snapshot')} of the corpus. "
         f"{scaling.candidate} against {scaling.baseline} on {count(scaling.workers, 'worker')}, from reading "
         "the corpus to the summary. The time a pair leaves out starting. Memory is each process's peak, "
         "summed.",
