@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,23 @@ _MOST_NAMED = 5
 _LONGEST_NAME = 60
 
 
-def read_items(sources: Sequence[Source], systems: Mapping[Side, str], scoring: Scoring) -> pl.DataFrame:
-    """The columns are `SIDE_score` and, if named, `id`, `cluster`, `SIDE_cost` and `SIDE_defeated`."""
+@dataclass(frozen=True)
+class Items:
+    """Both systems' results, one row for each item. The frames share one order of rows."""
+
+    as_written: pl.DataFrame
+    """What the ledger's digests cover, so a later release must read the same file to the same values."""
+    rows: pl.DataFrame
+    """To judge: `SIDE_score` and, if named, `id`, `cluster`, `SIDE_cost`, `SIDE_defeated`, `SIDE_failure`."""
+    groupings: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """Where no cluster was named, the other columns that could be one."""
+    doubts: tuple[str, ...] = ()
+    """Why the table may not mean what it seems to, each with its remedy. Any one bars a verdict."""
+    notes: tuple[str, ...] = ()
+    """What was read otherwise than it was written."""
+
+
+def read_items(sources: Sequence[Source], systems: Mapping[Side, str], scoring: Scoring) -> Items:
     if len(sources) not in (1, 2):
         raise InputError(f"{len(sources)} tables were given; give one, or the baseline's and the candidate's")
     place = " and ".join(map(_place, sources))
@@ -38,7 +54,7 @@ def read_items(sources: Sequence[Source], systems: Mapping[Side, str], scoring: 
         items = _wide(sources[0], systems, scoring)
     if "baseline_cost" in items.columns and not items["baseline_cost"].sum():
         raise InputError(f"{place}: the baseline's cost is 0 throughout, so no ratio exists; leave costs out")
-    return items
+    return Items(items, items)
 
 
 def is_path(source: Source) -> bool:

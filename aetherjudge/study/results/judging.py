@@ -66,7 +66,10 @@ def read_tables(
     criteria = settled(criteria, scoring, "independent" in sources)
     if len(set(map(len, sources.values()))) > 1 and systems["baseline"] == systems["candidate"]:
         raise InputError("each system has a table of its own, so the replay needs as many; give both")
-    pairs = {role: decide(read_items(each, systems, scoring), scoring) for role, each in sources.items()}
+    items = {role: read_items(each, systems, scoring) for role, each in sources.items()}
+    if doubts := [doubt for each in items.values() for doubt in each.doubts]:
+        raise InputError(doubts[0])
+    pairs = {role: decide(each.rows, scoring) for role, each in items.items()}
     files = {
         role: [Path(s).name if is_path(s) else "a frame" for s in each] for role, each in sources.items()
     }

@@ -52,7 +52,8 @@ def changed_data(workspace: Path, registered: Registered) -> Iterator[str]:
         if not isinstance(plan, ResultsPlan):
             raise InputError("it no longer names tables")
         items = {
-            role: read_items(each, plan.systems, plan.scoring) for role, each in plan.paths(workspace).items()
+            role: read_items(each, plan.systems, plan.scoring).as_written
+            for role, each in plan.paths(workspace).items()
         }
     except InputError as error:
         yield f"the data that slice {registered.slice} registered cannot be read: {error}"
