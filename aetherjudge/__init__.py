@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from aetherjudge.games.aethermancer.game import Aethermancer
     from aetherjudge.games.aethermancer.mod import parse_state, read_state
     from aetherjudge.games.conformance import check_game
+    from aetherjudge.games.measures import Measures
     from aetherjudge.games.playout import play_out
     from aetherjudge.games.protocol import Decision, Game
     from aetherjudge.games.registry import GameSpec
@@ -34,11 +35,12 @@ if TYPE_CHECKING:
 
 # docs/api.md lists these. A name, once released, stays.
 __all__ = [
-    "Aethermancer", "BenchPlan", "Decision", "EngineSpec", "Game", "GameSpec", "InputError", "Recorder",
-    "Script", "Snapshot", "StandIn", "advise", "audit_finding", "check_game", "compare", "explore",
-    "find_corpus", "judge_engine", "last_rescue", "open_bench", "open_combats", "open_executor",
-    "open_slice", "open_source", "parse_state", "play", "play_out", "read_state", "run_audit", "run_bench",
-    "save_position", "standin_capture", "top_plans", "what_if", "write_capture", "write_corpus",
+    "Aethermancer", "BenchPlan", "Decision", "EngineSpec", "Game", "GameSpec", "InputError", "Measures",
+    "Recorder", "Script", "Snapshot", "StandIn", "advise", "audit_finding", "check_game", "compare",
+    "explore", "find_corpus", "judge_engine", "last_rescue", "open_bench", "open_combats",
+    "open_executor", "open_slice", "open_source", "parse_state", "play", "play_out", "read_state",
+    "run_audit", "run_bench", "save_position", "standin_capture", "top_plans", "what_if", "write_capture",
+    "write_corpus",
 ]  # fmt: skip
 
 _HOMES = {
@@ -55,6 +57,7 @@ _HOMES = {
     "games.aethermancer.game": ("Aethermancer",),
     "games.aethermancer.mod": ("parse_state", "read_state"),
     "games.conformance": ("check_game",),
+    "games.measures": ("Measures",),
     "games.playout": ("play_out",),
     "games.protocol": ("Decision", "Game"),
     "games.registry": ("GameSpec",),

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.trial import Trial
 from aetherjudge.corpus.model import Snapshot
+from aetherjudge.games.measures import Measures
+from aetherjudge.stats.rounding import differences
 
 _PAIR: dict[str, tuple[Any, str]] = {
     "snapshot": (pl.String, "The snapshot's id."),
@@ -21,7 +24,7 @@ _PAIR: dict[str, tuple[Any, str]] = {
     "world_seed": (pl.Int64, "The luck that both engines met."),
     "reused": (pl.Boolean, "Whether the pair came from the store, and was not played in this run."),
     "raw": (pl.Int64, "1 if the candidate won on the whole chain, -1 if it lost, 0 for a tie."),
-    "strict": (pl.Int64, "As `raw`, but 0 where only the final score decided."),
+    "strict": (pl.Int64, "As `raw`, but 0 where only the last of several steps decided."),
     "decided_by": (pl.String, "The chain step that decided, or `failure`; null for a tie."),
     "trigger": (pl.Boolean, "Whether the first decisions differ. True where an engine failed."),
 }
@@ -31,7 +34,8 @@ _SIDE: dict[str, tuple[Any, str]] = {
     "chain": (pl.List(pl.Float64), "One figure for each chain step; greater is better."),
     "decisions": (pl.Int64, "How many times the engine was asked."),
     "steps": (pl.Int64, "Simulator steps; null if the engine does not report them."),
-    "cpu_seconds": (pl.Float64, "CPU time over all decisions."),
+    "cpu_seconds": (pl.Float64, "CPU time over all decisions, with that of child processes."),
+    "wall_seconds": (pl.Float64, "Wall time over all decisions."),
     "latencies": (pl.List(pl.Float64), "CPU seconds for each decision."),
     "moves": (pl.List(pl.List(pl.String)), "The moves played, as text, decision by decision."),
     "failure": (pl.String, "The cause, such as `raised`, `changed_state` or `overran`; else null."),
@@ -42,6 +46,8 @@ COLUMNS: dict[str, str] = {
     **{name: meaning for name, (_, meaning) in _PAIR.items()},
     **{f"{side}_{name}": meaning for side in SIDES for name, (_, meaning) in _SIDE.items()},
     "SIDE_count_NAME": "The sum of one of the engine's `Decision.counts`, such as `candidate_count_reranks`.",
+    "SIDE_measure_NAME": "The `score`, or a measure of the game's own. A failed trial has the bench's worst.",
+    "gain_NAME": "The pair's difference in that measure, signed so that more favours the candidate.",
     "SIDE_final_NAME": "One of the game's `facts` about the last state, such as `baseline_final_round`.",
     "tag_NAME": "One of the snapshot's tags. Lists, tables and tags of mixed type are JSON text.",
 }
@@ -69,18 +75,43 @@ def compare(baseline: Trial, candidate: Trial, chain_steps: Sequence[str]) -> tu
         sign = -1 if candidate.failure else 1
         return sign, sign, "failure"
     for step, theirs, ours in zip(chain_steps, baseline.chain, candidate.chain, strict=True):
-        if ours != theirs:
+        if ours != theirs and differences(ours, theirs):
             sign = 1 if ours > theirs else -1
-            return sign, 0 if step == chain_steps[-1] else sign, step
+            return sign, 0 if step == chain_steps[-1] and len(chain_steps) > 1 else sign, step
     return 0, 0, None
 
 
-def pairs_frame(pairs: Sequence[Pair], chain_steps: Sequence[str]) -> pl.DataFrame:
+def measure_columns(
+    name: str, values: Mapping[Side, pl.Series], lower_is_better: bool, tie_margin: float = 0.0
+) -> list[pl.Series]:
+    """Both systems' values of one measure, and the gain. A run with no value takes the worst that is seen."""
+    seen = np.concatenate([each.drop_nulls().to_numpy() for each in values.values()])
+    worst = (seen.max() if lower_is_better else seen.min()) if seen.size else 0.0
+    theirs, ours = (values[side].fill_null(worst).to_numpy() for side in SIDES)
+    gains = differences(theirs, ours) if lower_is_better else differences(ours, theirs)
+    if tie_margin:
+        # In binary, 0.8 - 0.7 is over 0.1 and 0.3 - 0.2 is under it. Both are on the margin.
+        noise = (np.abs(ours) + np.abs(theirs) + tie_margin) * np.finfo(np.float64).eps
+        gains = np.where(np.abs(gains) > tie_margin + noise, gains, 0.0)
+    names = (*(f"{side}_measure_{name}" for side in SIDES), f"gain_{name}")
+    return [pl.Series(*column) for column in zip(names, (theirs, ours, gains), strict=True)]
+
+
+def pairs_frame(pairs: Sequence[Pair], chain_steps: Sequence[str], measures: Measures) -> pl.DataFrame:
     rows = [_row(pair, chain_steps) for pair in pairs]
     columns = [_column(name, [row[name] for row in rows], dtype) for name, dtype in _SCHEMA.items()]
     for side in SIDES:
         columns += _spread(f"{side}_count_", [pair.trials[side].counts for pair in pairs], absent=0)
         columns += _spread(f"{side}_final_", [pair.trials[side].facts for pair in pairs])
+    sound = [trial for pair in pairs for trial in pair.trials.values() if not trial.failure]
+    for name in ("score", *measures.higher, *measures.lower):
+        if not all(name in trial.measures for trial in sound):
+            continue
+        values = {
+            side: pl.Series([pair.trials[side].measures.get(name) for pair in pairs], dtype=pl.Float64)
+            for side in SIDES
+        }
+        columns += measure_columns(name, values, name in measures.lower)
     return pl.DataFrame(columns + _spread("tag_", [pair.snapshot.tags for pair in pairs]))
 
 

@@ -5,12 +5,11 @@ from typing import Literal, get_args
 
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError, unknown
+from aetherjudge.games.measures import CostBasis
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.games.registry import GameSpec
 
 Side = Literal["baseline", "candidate"]
-Measure = Literal["strict_wins", "defeats_saved"]
-CostBasis = Literal["total", "per_decision"]
 
 SIDES: tuple[Side, Side] = ("baseline", "candidate")
 DEFAULT_SAMPLED_SEEDS = 8
@@ -28,21 +27,25 @@ class BenchPlan:
     """Chooses the sampled world's luck. It has no bearing on the engines' streams."""
     engine_seeds: tuple[int, int] = (0, 0)
     """Choose the baseline's and the candidate's own random streams."""
-    measure: Measure = "strict_wins"
-    """What the cluster test adds up: net STRICT wins, or net defeats saved."""
-    cost_basis: CostBasis = "total"
-    """Which cost ratio gates."""
+    measure: str | None = None
+    """What the cluster test adds up. By default, the game's own choice."""
+    cost_basis: CostBasis | None = None
+    """Whether cost is taken in total or for each decision. By default, the game's own choice."""
     limit: int | None = None
     """Play only the corpus's first so many snapshots."""
     trial_seconds: float = 300.0
     """The wall time after which a trial has overrun."""
     budget_seconds: float | None = None
     """The wall time after which the bench stops, and is flagged as timed out."""
+    cost_unit: str | None = None
+    """`steps`, `cpu`, `wall` or one of the engines' counts. By default, the dearest of the first three."""
+    cost_gate: float = 4.0
+    """A time that is clearly over this ratio stands for the cost, in place of steps that are not."""
 
     def __post_init__(self) -> None:
-        for name, choices in (("world", WorldName), ("measure", Measure), ("cost_basis", CostBasis)):
-            if getattr(self, name) not in get_args(choices):
-                raise InputError(unknown(name, getattr(self, name), get_args(choices)))
+        for name, choices in (("world", get_args(WorldName)), ("cost_basis", (*get_args(CostBasis), None))):
+            if getattr(self, name) not in choices:
+                raise InputError(unknown(name, getattr(self, name), filter(None, choices)))
         for name in ("seeds", "limit", "trial_seconds", "budget_seconds"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} is {value}; give a number above 0")

@@ -1,10 +1,9 @@
 """The shape of a bench's summary. A figure that does not apply is None."""
 
-from typing import Literal
-
 from pydantic import BaseModel, ConfigDict, Field
 
-from aetherjudge.bench.plan import CostBasis, Measure, Side
+from aetherjudge.bench.plan import Side
+from aetherjudge.games.measures import CostBasis
 from aetherjudge.stats.intervals import Estimate
 
 
@@ -54,24 +53,45 @@ class Clusters(_Part):
 
     count: int
     p_value: float
+    """The exact sign-flip test, which gates under the paper rule."""
     reverse_p_value: float
     """Small if the candidate is worse."""
+    gate_p_value: float | None = None
+    """The greater of `p_value` and Hall's, which allows for skew. It gates under the standard rule."""
+    reverse_gate_p_value: float | None = None
     p_is_bound: bool
     """Whether `p_value` stands for something smaller still."""
-    measure: Measure
-    total: int
+    measure: str
+    total: int | float
+    """More favours the candidate, whichever way the measure runs."""
     better: int
     """Clusters with a positive total."""
     worse: int
     mean_difference: Estimate | None
-    """The measure per pair."""
-    histogram: list[tuple[int, int]]
+    """The gain for each pair."""
+    lower_bound: float | None = None
+    """Its one-sided 95% bound, allowing for skew. One or two large losses make it very low."""
+    mean_of_means: float | None = None
+    """The gain for each pair, if every cluster weighed the same."""
+    histogram: list[tuple[int | float, int]]
     """Each total that a cluster reached, with the number of clusters that did."""
 
     @property
-    def totals(self) -> list[int]:
+    def totals(self) -> list[float]:
         """One total for each cluster, as `cluster_test` and `clusters_needed` take them."""
         return [total for total, clusters in self.histogram for _ in range(clusters)]
+
+
+class Means(_Part):
+    """Both systems' means of one measure, in its own units."""
+
+    baseline: float
+    candidate: float
+    lower_is_better: bool
+    is_rate: bool
+    """Whether every value is 0 or 1."""
+    gain: Estimate
+    """For each pair, signed so that more favours the candidate."""
 
 
 class CostRatios(_Part):
@@ -79,12 +99,27 @@ class CostRatios(_Part):
 
     steps: Estimate | None
     cpu: Estimate | None
-    gating_unit: Literal["steps", "cpu"] | None
-    """Steps, unless an engine reports none or the CPU ratio is clearly over twice theirs."""
+    wall: Estimate | None = None
+    named: Estimate | None = None
+    """In the one unit that the plan names, or in a table's own."""
+    gating_unit: str | None
+    """That unit, or else the dearest. None if the cost could not be measured."""
+
+    def of(self, unit: str) -> Estimate | None:
+        return {"steps": self.steps, "cpu": self.cpu, "wall": self.wall}.get(unit, self.named)
+
+    @property
+    def measured(self) -> dict[str, Estimate]:
+        """By unit, the ratios that the gate holds for."""
+        if self.gating_unit is None:
+            return {}
+        if self.named:
+            return {self.gating_unit: self.named}
+        return {unit: ratio for unit in ("steps", "cpu", "wall") if (ratio := self.of(unit))}
 
     @property
     def gating(self) -> Estimate | None:
-        return self.steps if self.gating_unit == "steps" else self.cpu
+        return self.measured.get(self.gating_unit or "")
 
 
 class Cost(_Part):
@@ -96,11 +131,15 @@ class Cost(_Part):
     steps_ratio: float | None
     interval: Estimate | None
     """`ratio` with its uncertainty."""
-    unit: Literal["steps", "cpu", "given"] | None
-    """`given` is whatever the cost columns of someone's own results hold."""
+    unit: str | None
+    """`steps`, `cpu`, `wall`, a count's name, or `given`: whatever a table's cost columns hold."""
     basis: CostBasis
     total: CostRatios
     per_decision: CostRatios
+
+    @property
+    def ratios(self) -> CostRatios:
+        return self.total if self.basis == "total" else self.per_decision
 
 
 class Latency(_Part):
@@ -137,6 +176,7 @@ class Summary(_Part):
     """The sign test on RAW. It takes pairs for independent, so it is shown and never gates."""
     p_is_bound: bool
     clusters: Clusters
+    measures: dict[str, Means] = {}
     cost: Cost
     trials_digest: str | None
     rates: Rates
@@ -144,7 +184,7 @@ class Summary(_Part):
     decided_by: dict[str, Tally]
     """RAW wins and losses, by the chain step that decided them."""
     latency: dict[Side, Latency | None]
-    counts: dict[Side, dict[str, int]]
+    counts: dict[Side, dict[str, int | float]]
     """The engines' own diagnostics, added up."""
     failures: Failures
     pairs: PairCounts

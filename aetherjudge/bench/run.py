@@ -21,11 +21,13 @@ from aetherjudge.bench.results import Summary
 from aetherjudge.bench.sources import own_modules, source_digests
 from aetherjudge.bench.store import TrialStore
 from aetherjudge.bench.summary import summarize
+from aetherjudge.bench.totals import ByCluster
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.corpus.model import Corpus, Snapshot
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest, seed_from
+from aetherjudge.games.measures import measures_of
 from aetherjudge.games.protocol import AnyGame
 
 STORE = Path(".cache/trials")
@@ -64,6 +66,8 @@ def run_bench(
     """
     # Loading the game and building the engines compiles them, once, before any worker starts.
     game = plan.game.load()
+    measures = measures_of(game)
+    measure = measures.check(plan.measure or measures.default)
     engines = {side: _configuration(plan.engine(side), game) for side in SIDES}
     factories = [plan.game.factory, *_factories(engines)]
     factories += own_modules(m for side in SIDES if (p := plan.engine(side).packed) for m in p.modules)
@@ -90,10 +94,22 @@ def run_bench(
         for slot in slots
         if (key := slot.task.key) in trials
     ]
-    frame = pairs_frame(pairs, game.chain_steps)
+    frame = pairs_frame(pairs, game.chain_steps, measures)
+    if measure not in ByCluster(frame).measures:
+        source = "evaluate" if measure == "score" else f"the measure {measure}"
+        raise InputError(f"{source} is not finite at the end of some trial; mend that, or name another measure")
     fingerprints = {**job.game_fingerprints, "corpus": corpus.manifest.content_hash}
     fingerprints.update({side: digest(engines[side]) for side in SIDES})
-    summary = summarize(frame, plan.measure, plan.cost_basis, planned=len(slots), fingerprints=fingerprints)
+    summary = summarize(
+        frame,
+        measure,
+        plan.cost_basis or measures.cost_basis,
+        lower_is_better=measures.lower,
+        cost_unit=plan.cost_unit,
+        cost_gate=plan.cost_gate,
+        planned=len(slots),
+        fingerprints=fingerprints,
+    )
     made_with = corpus.manifest.fingerprints
     differing = tuple(name for name, now in job.game_fingerprints.items() if made_with.get(name, now) != now)
     compiled = {side: _is_compiled(plan.engine(side), game) for side in SIDES}

@@ -12,7 +12,8 @@ from aetherjudge.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
 _DECIDES_PLAY = (
-    "combat/**/*", "games/**/*", "engines/**/*", "bench/guard.py", "bench/trial.py", "bench/worker.py",
+    "combat/**/*", "games/**/*", "engines/**/*", "bench/clock.py", "bench/guard.py", "bench/trial.py",
+    "bench/worker.py",
 )  # fmt: skip
 _PARSING = threading.Lock()
 """Some releases of Python fail if two threads parse at once, as those of a cluster's worker would."""

@@ -1,14 +1,15 @@
 """One trial: an engine plays one snapshot to the end, and all that a report needs is written down."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from aetherjudge.bench.clock import Clock
 from aetherjudge.bench.guard import ChangedError, Guard
 from aetherjudge.engines.outside import Outside, as_decision
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.files import digest, interned
+from aetherjudge.games.measures import read_measures
 from aetherjudge.games.playout import IllegalPlanError, Turn, forecast, play_out
 from aetherjudge.games.protocol import AnyEngine, AnyGame, Decision, Outcome, World
 
@@ -29,16 +30,20 @@ class Trial:
     """A digest of the state that the first plan was forecast to reach."""
     steps: int | None = None
     latencies: list[float] = field(default_factory=list)
-    """CPU seconds for each decision."""
-    counts: dict[str, int] = field(default_factory=dict)
+    """CPU seconds for each decision, with those of the engine's child processes."""
+    wall_seconds: float | None = None
+    counts: dict[str, float] = field(default_factory=dict)
     facts: dict[str, int] = field(default_factory=dict)
+    measures: dict[str, float] = field(default_factory=dict)
+    """The score, and the game's own measures."""
     failure: Failure | None = None
     error: str | None = None
 
     def sharing_text(self) -> "Trial":
         """An equal trial in less memory. A bench holds all of its trials, and their moves repeat."""
         facts = {interned(name): figure for name, figure in self.facts.items()}
-        return replace(self, moves=interned(self.moves), facts=facts)
+        measures = {interned(name): figure for name, figure in self.measures.items()}
+        return replace(self, moves=interned(self.moves), facts=facts, measures=measures)
 
 
 def play_trial(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
@@ -63,6 +68,7 @@ def _play(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, sta
         return Trial(failure="raised", error=str(error))
     except IllegalPlanError as error:
         return Trial(failure="illegal_move", error=str(error)[:_LONGEST_ERROR])
+    engine.clock.stop()
     turns = playout.turns
     counts: Counter[str] = Counter()
     for turn in turns:
@@ -75,9 +81,11 @@ def _play(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, sta
         moves=[[game.encode_move(before, move) for before, move in turn.played] for turn in turns],
         opening=_opening(game, turns[0]) if turns else None,
         steps=sum(steps) if len(steps) == len(turns) else None,
-        latencies=engine.latencies,
+        latencies=engine.clock.latencies,
+        wall_seconds=engine.clock.wall_seconds,
         counts=dict(counts),
         facts={name: int(value) for name, value in facts.items()},
+        measures=read_measures(game, state, playout.final),
     )
 
 
@@ -94,14 +102,13 @@ class _Watched:
     def __init__(self, engine: AnyEngine, guard: Guard, world: World[Any, Any]) -> None:
         self._engine = engine.unwrapped if isinstance(engine, Outside) else engine
         self._guard, self._world = guard, world
-        self.latencies: list[float] = []
+        self.clock = Clock()
 
     def decide(self, state: Any) -> Decision[Any]:
         with self._guard.turn(state, self._world):
             try:
-                began = time.process_time()
-                answer = self._engine.decide(state)
-                self.latencies.append(time.process_time() - began)
+                with self.clock.decision():
+                    answer = self._engine.decide(state)
                 return as_decision(answer, self._guard.game, state)
             except (Exception, SystemExit) as error:
                 raise _EngineError(_in_brief(error)) from error

@@ -1,7 +1,7 @@
 """`aetherjudge bench`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -42,8 +42,9 @@ def bench(
     seed: Annotated[int, typer.Option(help="Chooses the sampled world's luck.")] = 0,
     engine_seeds: Annotated[tuple[int, int], typer.Option(help="Choose the engines' own streams.")] = (0, 0),
     measure: Annotated[
-        Literal["strict_wins", "defeats_saved"], typer.Option(help="What the test by combat adds up.")
-    ] = "strict_wins",
+        str | None,
+        typer.Option(help="`defeats_saved`, `strict_wins`, `score` or one of the game's; its default."),
+    ] = None,
     rules: Annotated[str | None, typer.Option(help="A preset or a rules file; the corpus's own.")] = None,
     content: ContentOption = None,
     game: GameOption = None,
@@ -59,7 +60,9 @@ def bench(
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
     from aetherjudge.bench.plan import BenchPlan
     from aetherjudge.corpus.storage import find_corpus
+    from aetherjudge.games.measures import measures_of
     from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.report.finding import bench_finding
     from aetherjudge.study.engines import configuration, named_engine, reranks
     from aetherjudge.study.spending import admit
 
@@ -78,6 +81,8 @@ def bench(
         budget_seconds=budget_seconds,
     )
     loaded = plan.game.load()
+    measures = measures_of(loaded)
+    measures.check(measure or measures.default)
     sides = {
         baseline if baseline != candidate else f"{baseline} (baseline)": plan.baseline,
         candidate: plan.candidate,
@@ -89,16 +94,18 @@ def bench(
         result = run_bench(plan, found, executor=pool, fresh=fresh)
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
-    title = f"{candidate} against {baseline} on {found.id} ({provenance}), in the {world} world"
+    finding = bench_finding(result, candidate, baseline)
     wraps = reranks(
         configuration(plan.candidate, loaded, candidate), configuration(plan.baseline, loaded, baseline)
     )
     rigged = wraps and world == "exact" and not result.summary.raw.losses
     errors, warnings = failures_told(result), list(result.summary.warnings)
     figures = result.summary.model_dump(mode="json")
-    data = {**about, "world": world, **figures, "errors": errors, "warnings": warnings}
+    data = {"finding": finding, **about, "world": world, **figures, "errors": errors, "warnings": warnings}
     lines = [
-        title,
+        finding,
+        "",
+        f"Corpus: {found.id} ({provenance}).",
         *_told(result.summary, found.manifest.cluster),
         *errors,
         *([_BY_CONSTRUCTION] if rigged else []),
@@ -108,8 +115,9 @@ def bench(
 
 
 def _told(summary: "Summary", cluster: str) -> list[str]:
-    from aetherjudge.report.wording import MEASURES
-    from aetherjudge.stats.exact import format_p
+    from aetherjudge.judge.evidence import Terms
+    from aetherjudge.report.finding import means_table, weighting
+    from aetherjudge.report.wording import cluster_p, cost_unit, gain_in, pair_p
 
     pairs, clusters, cost, rates = summary.pairs, summary.clusters, summary.cost, summary.rates
     lines = [
@@ -129,18 +137,22 @@ def _told(summary: "Summary", cluster: str) -> list[str]:
         ("First decisions differ", summary.trigger, _span(rates.trigger, ".1%")),
     ]
     lines += ["", table(("", "wins-losses-ties", "win rate (95% interval)"), tallies), ""]
+    terms = Terms(cluster=cluster)
+    lines += [table(("Measure", "baseline → candidate", "difference [95%]"), list(means_table(summary, terms))), ""]
     if defeats := summary.defeats:
         lines.append(f"Defeats: baseline {defeats.baseline}, candidate {defeats.candidate}")
-    difference = _span(clusters.mean_difference, "+.3f")
     lines += [
-        f"Net {MEASURES[clusters.measure]}: {clusters.total:+d}; per pair {difference}",
-        f"p by {cluster}: {format_p(clusters.p_value)} "
-        f"(better in {clusters.better}, worse in {clusters.worse})",
-        f"p by pair: {format_p(summary.p_value)} (overstated, as pairs of one {cluster} are not independent)",
+        f"Tested: the {gain_in(clusters.measure)}, {clusters.total:+.6g} in all",
+        f"p by {cluster}: {cluster_p(clusters)} (better in {clusters.better}, worse in {clusters.worse})",
+        f"p by pair: {pair_p(summary)} (overstated, as pairs of one {cluster} are not independent)",
+        *filter(None, [weighting(summary, "Here", terms)]),
     ]
     ratios = [
-        ("Simulator steps", _span(cost.total.steps, ".2f"), _span(cost.per_decision.steps, ".2f")),
-        ("CPU time", _span(cost.total.cpu, ".2f"), _span(cost.per_decision.cpu, ".2f")),
+        (
+            cost_unit(unit) + " (gates)" * (unit == cost.unit),
+            *(_span(each.of(unit), ".2f") for each in (cost.total, cost.per_decision)),
+        )
+        for unit in ("steps", "cpu", "wall")
     ]
     latencies = [
         (side, *(f"{ms:.2f}" for ms in (latency.mean_ms, latency.p95_ms, latency.max_ms)))

@@ -33,14 +33,17 @@ def compare(
     baseline: Annotated[str, _column("The baseline's scores; in a long table, its name.")],
     candidate: Annotated[str, _column("The candidate's scores; in a long table, its name.")],
     cluster: Annotated[str | None, _column("Groups rows that are not independent.")] = None,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="The rows really are independent; look for no cluster.")
+    ] = False,
     id: Annotated[str | None, _column("Names each item. Two files and a long table need it.")] = None,
     system: Annotated[str | None, _column("In a long table, names each row's system.")] = None,
     score: Annotated[str | None, _column("In a long table, the scores.")] = None,
     baseline_cost: Annotated[str | None, _column("The baseline's costs, in any unit.")] = None,
     candidate_cost: Annotated[str | None, _column("The candidate's costs, in the same unit.")] = None,
     cost: Annotated[str | None, _column("Both systems' costs, in a long table or two files.")] = None,
-    baseline_failed: Annotated[str | None, _column("True where the baseline failed.")] = None,
-    candidate_failed: Annotated[str | None, _column("True where the candidate failed.")] = None,
+    baseline_failed: Annotated[str | None, _column("True, or the cause, where the baseline failed.")] = None,
+    candidate_failed: Annotated[str | None, _column("The same for the candidate.")] = None,
     failed: Annotated[str | None, _column("Both systems' failures, in a long table or two files.")] = None,
     lower_is_better: Annotated[bool, typer.Option("--lower-is-better", help="The lower score wins.")] = False,
     tie_margin: Annotated[float, typer.Option(help="Scores that differ by this much or less tie.")] = 0.0,
@@ -50,12 +53,15 @@ def compare(
         typer.Option(metavar="FILE", help="Results on other items, which OK needs. Twice for two files."),
     ] = None,
     measure: Annotated[
-        str | None, typer.Option(help="`strict_wins`, or `defeats_saved` (the default with failure columns).")
+        str | None, typer.Option(help="What gates: the mean `score` (the default), `strict_wins` or `defeats_saved`.")
     ] = None,
     goal: Annotated[str, typer.Option(help="`better`, or `cheaper` and no worse.")] = "better",
     margin: Annotated[
-        float, typer.Option(help="With the goal `cheaper`, the net loss a pair to accept.")
+        float, typer.Option(help="With the goal `cheaper`, the mean loss to accept, in the measure.")
     ] = 0.0,
+    worst_loss: Annotated[
+        float | None, typer.Option(help="With that goal, the most that one row can lose; the scores' range.")
+    ] = None,
     alpha: Annotated[float, typer.Option(help="The largest cluster p-value that passes.")] = 0.05,
     cost_gate: Annotated[
         float, typer.Option(help="The largest cost ratio that passes, on the replay.")
@@ -78,13 +84,12 @@ def compare(
         raise InputError(f"{len(files)} files were given; give one, or the baseline's and the candidate's")
     settings = {name: value for name, value in context.params.items() if name not in _OWN_OPTIONS}
     found = comparison.compare(*files, replay=replay or None, **settings)
-    for warning in found.record.warnings:
-        note(f"warning: {warning}")
-    if report:
-        note(f"Report: {found.save_report(report)}")
-    if export:
-        note(f"Clusters: {found.save_clusters(export)}")
+    notes = [f"warning: {warning}" for warning in found.record.warnings]
+    notes += [f"Report: {found.save_report(report)}"] if report else []
+    notes += [f"Clusters: {found.save_clusters(export)}"] if export else []
     show(found.to_dict(), _told(found), as_json=as_json)
+    for text in notes:
+        note(text)
     if require and found.verdict not in _MEETS[require.upper()]:
         note(f"The verdict is {found.verdict}, and {require.upper()} was required.")
         raise typer.Exit(_NOT_MET)
@@ -94,11 +99,9 @@ def _told(found: "Comparison") -> str:
     from aetherjudge.report.compare.findings import figures_of
 
     record, judgement = found.record, found.judgement
-    idle = ", ".join(each.name for each in judgement.gates if each.status == "not applicable")
     blocks = [
-        f"{record.candidate} against {record.baseline}",
-        table(*figures_of(record)),
+        found.finding,
         *bullets(with_tags(judgement.verdict, judgement.tags), judgement.reasons),
-        *bullets("Gates that do not apply", [idle]),
+        table(*figures_of(record)),
     ]
     return "\n\n".join(blocks)

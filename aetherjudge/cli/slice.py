@@ -22,7 +22,7 @@ _MOST_FLIPS = 10
 @app.command()
 def run(
     slice_id: Annotated[str | None, typer.Argument(metavar="ID", help="A file's name in slices/.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Run every slice, in order.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Run every slice that is not superseded, in order.")] = False,
     fresh: FreshOption = False,
     draft: Annotated[bool, typer.Option("--draft", help="Design corpus only, and no verdict.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="A draft of the first so many snapshots.")] = None,
@@ -31,11 +31,16 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run a slice and write its report. Any verdict exits 0."""
+    from aetherjudge.ledger.standing import read_standing
     from aetherjudge.study.slices import Options, slice_ids
 
     if every == (slice_id is not None):
         raise InputError("name one slice, or give --all; `aetherjudge slice list` shows the slices")
     ids = slice_ids(_WORKSPACE) if slice_id is None else [slice_id]
+    standing = read_standing(_WORKSPACE)
+    for correction in filter(None, map(standing.superseded, ids.copy() if every else ())):
+        note(f"Slice {correction.slice} is skipped: slice {correction.by} supersedes it.")
+        ids.remove(correction.slice)
     _run(ids, Options(fresh, draft or bool(limit), workers, scheduler, limit=limit), every, as_json)
 
 
@@ -154,9 +159,10 @@ def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
     units = f"{record.get('work_unit', 'pair')}s".capitalize()
     return "\n".join(
         [
-            *headlines,
+            *filter(None, [record["finding"]]),
             f"Slice {record['slice']}: {_verdict(record) or 'a draft, with no verdict'}",
             *(f"  {reason}" for reason in record["reasons"]),
+            *headlines,
             *([f"{units}: {work['played']} played, {work['reused']} reused"] if any(work.values()) else []),
             *record.get("ledger", {}).get("notes", []),
             *flipped,

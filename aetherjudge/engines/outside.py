@@ -1,6 +1,7 @@
 """Meeting an outside engine halfway: it takes only the arguments that it names, and may answer plainly."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -105,7 +106,14 @@ def as_decision(answer: object, game: AnyGame, state: Any) -> Decision[Any]:
     if steps is not None and steps < 0:
         raise ValueError(f"a decision cannot take {steps} steps")
     plan = tuple(answer.plan) if type(answer.plan) in (tuple, list) else _as_plan(answer.plan, game, state)
-    return Decision(plan, steps, {str(name): int(count) for name, count in answer.counts.items()})
+    return Decision(plan, steps, {str(name): _count(name, count) for name, count in answer.counts.items()})
+
+
+def _count(name: str, count: float) -> float:
+    """A fraction is kept, since a count may be a price."""
+    if not math.isfinite(figure := float(count)):
+        raise ValueError(f"the count {name} is {figure}")
+    return int(figure) if figure.is_integer() else figure
 
 
 def _as_plan(answer: object, game: AnyGame, state: Any) -> tuple[Any, ...]:

@@ -26,6 +26,7 @@ class Game(Protocol[StateT, MoveT]):
 
     - `start(seed)`: an opening state, from which corpora are generated.
     - `with_horizon(state, moves)`: the state, in an episode that ends after so many of our moves.
+    - `measures`: a `Measures`, with figures of the game's own to judge by, and its default one.
     - `running_score`: false if `evaluate` says nothing before the end.
     - `best_chain(state)`: a chain that no ending reached from this state can exceed.
     - `combat_identity(state)`: text that all states of one game share.
@@ -34,7 +35,7 @@ class Game(Protocol[StateT, MoveT]):
     """
 
     chain_steps: tuple[str, ...]
-    """The names of the comparison chain's steps. The last is the final score, which STRICT leaves out."""
+    """The names of the comparison chain's steps. STRICT leaves out the last, unless it is the only one."""
 
     steps: int
     """How many moves `apply` has made."""
@@ -78,8 +79,8 @@ class Decision(Generic[MoveT]):
 
     plan: tuple[MoveT, ...]
     steps: int | None = None
-    counts: Mapping[str, int] = field(default_factory=dict)
-    """Diagnostics, such as early exits, which the bench adds up over a trial."""
+    counts: Mapping[str, float] = field(default_factory=dict)
+    """Such as early exits or tokens, which the bench adds up over a trial. One can be the unit of cost."""
 
 
 @dataclass(frozen=True)

@@ -1,38 +1,64 @@
 """What a slice asks of its candidate, fixed before any trial runs."""
 
+from collections.abc import Mapping
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from aetherjudge.bench.plan import CostBasis, Measure
+from aetherjudge.errors import InputError
+from aetherjudge.games.measures import CostBasis, Measures
+
+COUNTED = ("strict_wins", "defeats_saved")
+"""The measures in which a pair can gain or lose 1 at most."""
 
 
 class Criteria(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
 
     rule: Literal["standard", "paper"] = "standard"
-    measure: Measure | None = None
-    """Net STRICT wins or net defeats saved. Left out, it is the rule's own: see `gating_measure`."""
+    measure: str | None = None
+    """Left out, it is the game's own choice, or the paper rule's."""
     goal: Literal["better", "cheaper"] = "better"
-    margin: float = Field(default=0.0, ge=0, lt=1)
+    margin: float = Field(default=0.0, ge=0)
     """With the goal `cheaper`, the loss that may be accepted, in the measure for each pair."""
+    worst_loss: float | None = Field(default=None, gt=0)
+    """With that goal, the most that one pair can lose. Left out, it is the range of the values seen."""
     alpha: float = Field(default=0.05, gt=0, le=0.5)
     cost_gate: float = Field(default=4.0, gt=0)
+    cost_unit: str | None = None
+    """Left out, the gate holds for the dearest of steps, CPU time and wall time."""
+    cost_basis: CostBasis | None = None
     promotion: bool = False
     """Whether the slice asks for promotion, so that a signal alone is no answer."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.rule == "paper" and self.measure == "defeats_saved":
+        if self.rule == "paper" and self.measure not in (None, "strict_wins"):
             raise ValueError("the paper rule measures STRICT wins; remove measure, or use the standard rule")
-        if self.margin and self.goal != "cheaper":
-            raise ValueError('a margin needs goal = "cheaper"; set that goal or remove the margin')
+        for name in ("margin", "worst_loss"):
+            if getattr(self, name) and self.goal != "cheaper":
+                raise ValueError(f'a {name} needs goal = "cheaper"; set that goal or remove the {name}')
+        if self.margin >= (self.worst_loss or float("inf")):
+            raise ValueError("the margin would accept even the worst loss; lower it")
         return self
 
     @property
-    def gating_measure(self) -> Measure:
-        return self.measure or ("strict_wins" if self.rule == "paper" else "defeats_saved")
+    def cost_limit(self) -> float:
+        """The highest cost ratio that can pass."""
+        return min(1.0, self.cost_gate) if self.goal == "cheaper" else self.cost_gate
 
-    @property
-    def cost_basis(self) -> CostBasis:
-        return "per_decision" if self.rule == "paper" else "total"
+    def check(self, measures: Measures) -> None:
+        """That they can be asked of a game or a table with these measures."""
+        measure = measures.check(self.measure or self.defaults(measures)["measure"])
+        if self.margin >= 1 and measure in COUNTED:
+            raise InputError(f"margin: a pair can lose 1 at most in {measure}; give a margin under 1")
+
+    def defaults(self, measures: Measures) -> dict[str, str]:
+        """What `measure` and `cost_basis` mean if they are left out."""
+        if self.rule == "paper":
+            return {"measure": "strict_wins", "cost_basis": "per_decision"}
+        return {"measure": measures.default, "cost_basis": measures.cost_basis}
+
+    def settled(self, defaults: Mapping[str, str]) -> Self:
+        """With nothing left out."""
+        return self.model_copy(update={name: getattr(self, name) or each for name, each in defaults.items()})

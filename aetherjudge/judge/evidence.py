@@ -1,32 +1,65 @@
 """All that the ladder may know: plain figures from paired benches, and nothing from a diagnostic."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aetherjudge.stats.exact import cluster_test
+from aetherjudge.stats.means import hall_test
+
+Totals = NDArray[np.float64]
+"""One figure for each cluster."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Signal:
-    """The registered measure over one bench. More favours the candidate."""
+    """One measure over one bench. More favours the candidate."""
 
-    total: float
-    p_value: float
-    """Of the cluster test."""
-    reversed_p_value: float
-    """Of the cluster test that the baseline is the better."""
-    by_cluster: Sequence[int]
-    """The total of each combat, to say how many more would settle a weak result."""
-    lower_bound: float | None = None
-    """The one-sided 95% bound on the mean for each pair. The goal `cheaper` needs it."""
+    measure: str
+    totals: Totals
+    rows: NDArray[np.int64]
+    """The number of pairs in each cluster."""
+    extremes: tuple[float, float] = (0.0, 1.0)
+    """The least and the greatest value that either system had in any pair."""
+
+    @property
+    def total(self) -> float:
+        return float(self.totals.sum())
+
+    @cached_property
+    def flip_p(self) -> float:
+        return cluster_test(self.totals)
+
+    @cached_property
+    def gate_p(self) -> float:
+        return max(self.flip_p, hall_test(self.totals))
+
+    @cached_property
+    def mirrored(self) -> "Signal":
+        """From the baseline's side, so that its tests ask whether the candidate is worse."""
+        return Signal(self.measure, -self.totals, self.rows)
+
+    def forgiving(self, margin: float) -> "Signal":
+        """With this much added for each pair, so that a loss within the margin counts as a gain."""
+        return Signal(self.measure, self.totals + margin * self.rows, self.rows) if margin else self
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cost:
-    """The candidate's cost over the baseline's, on the rule's basis, with its 95% interval."""
+    """The candidate's cost over the baseline's in one unit, on the plan's basis, with its 95% interval."""
 
     ratio: float
     low: float
     high: float
-    unit: str = "simulator steps"
+    unit: str
+    """In words."""
+    candidate: Totals
+    baseline: Totals
+    noisy: bool = False
+    """A time beside a steadier unit. It fails a gate only if its whole interval is over."""
 
 
 @dataclass(frozen=True)
@@ -37,28 +70,38 @@ class Terms:
     item: str = "snapshot"
     corpus: str = "corpus"
     corpora: str = "corpora"
+    design: str = "design corpus"
+    independent: str = "independent corpus"
     defeat: str = "defeat"
-    defeated: str = "is sometimes defeated"
-    wins: str = "STRICT wins"
     counting: str = " (STRICT)"
-    seen: str = "data that it has seen"
+    unreplayed: str = "No independent corpus was run."
+    worst_loss: str = "criteria.worst_loss"
 
 
 @dataclass(frozen=True)
 class Run:
     """One bench. A figure that has no meaning for the data is None."""
 
-    corpus: str
-    clusters: int
-    decided: int
+    where: str
+    """Such as "on the design corpus"."""
     signal: Signal
+    decided: int
+    guards: Sequence[Signal] = ()
+    identical: bool = False
+    """Whether both engines made the very same moves."""
+    least_gain: float | None = None
+    """The one-sided 95% bound on the gain for each pair, which the paper rule's goal `cheaper` needs."""
     trigger_net: int | None = None
     """STRICT wins less losses among the pairs whose first decisions differ."""
     baseline_defeats: int | None = None
     defeats_delta: int | None = None
-    cost: Cost | None = None
+    costs: Sequence[Cost] | None = None
+    """The dearest first. Empty if the cost could not be measured, and None if the data have none."""
     baseline_failures: int | None = 0
-    terms: Terms = Terms()
+
+    @property
+    def clusters(self) -> int:
+        return self.signal.totals.size
 
 
 @dataclass(frozen=True)
@@ -69,8 +112,15 @@ class Cell:
     independent: Run | None = None
     sampled: Run | None = None
     """The independent corpus again in the sampled world, which the paper rule asks for."""
-    design_meets_alpha: bool = False
-    """Whether the design corpus has to pass the cluster test under either rule, as no replay will."""
+
+    @property
+    def runs(self) -> dict[str, Run]:
+        """The benches in the registered world. The sampled replay can withhold a pass, but never falsify."""
+        return {"design": self.design} | ({"independent": self.independent} if self.independent else {})
+
+    @property
+    def deciding(self) -> Run:
+        return self.independent or self.design
 
 
 @dataclass(frozen=True)
@@ -95,12 +145,20 @@ class Evidence:
     """None if there was no time budget."""
     blocked: str | None = None
     """What a person has to do before the slice can go on."""
+    doubts: Sequence[str] = ()
+    """Why the data may not mean what they seem to, each with its remedy."""
     open_drift: OpenDrift | None = None
     spent: bool = False
     """Whether the independent corpus had been looked at before this configuration was fixed."""
     burned_by: str | None = None
     """The slice that rejected this key or configuration."""
     has_ledger: bool = True
-    """If not, nothing is known of earlier rejections."""
-    earlier_replays: int = 0
-    """Independent replays that this configuration has already had. Each halves alpha."""
+    """If not, nothing is known of earlier rejections, and no later replay needs a share of alpha."""
+    earlier_looks: int = 0
+    """Looks at held-out data that this configuration has had. Under the paper rule, each halves alpha."""
+    earlier_replays: Sequence[Mapping[str, Totals] | None] = ()
+    """The different replays among them: what `ladder.to_pool` gave, or None if one cannot be pooled."""
+    terms: Terms = field(default_factory=Terms)
+
+    def earlier_totals(self, measure: str) -> list[Totals]:
+        return [each[measure] for each in self.earlier_replays if each and measure in each]

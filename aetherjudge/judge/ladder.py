@@ -1,79 +1,178 @@
 """The ladder: one pure function from evidence and criteria to a verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
 
-from aetherjudge.judge import clauses
+from aetherjudge.judge import clauses, cost, paper, standard
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Evidence
+from aetherjudge.judge.evidence import Cell, Evidence, Signal, Terms, Totals
+from aetherjudge.judge.phrases import costing, opening
 from aetherjudge.judge.verdict import Clause, Judgement, Verdict
+from aetherjudge.stats.exact import holm
 
+VERSION = 2
+"""Raise it whenever the same evidence could get another verdict, and supersede the calibration slice."""
 FEW_CLUSTERS = 20
+TOO_DEAR = "NON_PROMOTABLE_COST"
+
+
+class _Rule(Protocol):
+    """What the modules `standard` and `paper` each say in their own way."""
+
+    p_value: Callable[[Signal], float]
+    admissible: Callable[[Cell, Criteria, Terms], Iterator[Clause]]
+    not_falsified: Callable[[Cell, Criteria, Terms], Iterator[Clause]]
+    rejection: Callable[[Cell, Criteria], str]
+    passes: Callable[[Cell, Criteria, Evidence], Iterator[Clause]]
+    robust: Callable[[Cell, Criteria, Evidence], Iterator[Clause]]
+    guards: Callable[[Cell, Criteria, Evidence], Iterator[Clause]]
+
+    def cost_level(self, criteria: Criteria, evidence: Evidence) -> float | None: ...
+
+
+_RULES: dict[str, _Rule] = {"standard": standard, "paper": paper}
 
 
 def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     """Every clause is checked and shown; the first rung that applies decides."""
     if not isinstance(evidence, Evidence):
         raise TypeError(f"a gate reads only the Evidence of paired benches, not a {type(evidence).__name__}")
-    cell, terms = evidence.reference, evidence.reference.design.terms
-    admissible = list(clauses.admissible(evidence, criteria))
-    not_falsified = list(clauses.not_falsified(cell, criteria))
-    corpora, sampled = clauses.passes(cell, criteria, evidence.earlier_replays)
-    agreement = clauses.cells_agree(evidence, criteria, falsified=bool(_failed(not_falsified)))
-    drift = clauses.no_open_drift(evidence, criteria)
-    key = clauses.not_burned(evidence)
-    replay = clauses.replayed(evidence)
-    cost = clauses.affordable(cell, criteria)
-    gates = (*admissible, *not_falsified, *corpora, sampled, agreement, drift, key, replay, cost)
+    rule, cell, terms = _RULES[criteria.rule], evidence.reference, evidence.terms
+    admissible = [*clauses.admissible(evidence), *rule.admissible(cell, criteria, terms)]
+    not_falsified = list(rule.not_falsified(cell, criteria, terms))
+    corpora, sampled = list(rule.passes(cell, criteria, evidence)), list(rule.robust(cell, criteria, evidence))
+    guards = list(rule.guards(cell, criteria, evidence))
+    agreement = _cells_agree(evidence, criteria, falsified=bool(_failed(not_falsified)))
+    drift = _no_open_drift(evidence, criteria)
+    key, replay = clauses.not_burned(evidence), clauses.replayed(evidence)
+    affordable = cost.affordable(cell, criteria, rule.cost_level(criteria, evidence))
+    gates = (*admissible, *not_falsified, *corpora, *sampled, *guards, agreement, drift, key, replay, affordable)
 
     def close(verdict: Verdict, conclusion: str, grounds: Iterable[Clause], *tags: str) -> Judgement:
         reasons = [conclusion, *(each.finding for each in grounds if each.status != "not applicable")]
-        fewest = min(run.clusters for run in (cell.design, cell.independent) if run)
-        if fewest < FEW_CLUSTERS:
-            tags += ("FEW_CLUSTERS",)
-            few = f"under {FEW_CLUSTERS} {terms.cluster}s ({fewest})"
-            reasons.append(f"A {terms.corpus} has {few}, so intervals are rough.")
-        return Judgement(verdict, tags, tuple(reasons), gates)
+        notes = _notes(verdict, cell, criteria, terms, affordable)
+        tags = tuple(dict.fromkeys((*tags, *filter(None, notes))))
+        return Judgement(verdict, tags, tuple(dict.fromkeys((*reasons, *notes.values()))), gates)
 
-    claim = "is cheaper and no worse" if criteria.goal == "cheaper" else "is better"
-    support = [*corpora, sampled]
-
+    claim, support = _claim(cell, criteria), [*corpora, *sampled]
     if evidence.blocked:
         return close("INCONCLUSIVE", f"A person has to act: {evidence.blocked}", [], "EXECUTION_BLOCKED")
     if faults := _failed(admissible):
         return close("INCONCLUSIVE", "This evidence cannot support a verdict.", faults)
     if agreement.failed:
-        grounds = [*(_failed(not_falsified) or corpora), agreement]
-        return close("INCONCLUSIVE", "The cells of the sweep contradict each other.", grounds)
+        conclusion = "The verdict would depend on which cell of the sweep was chosen, so none is given."
+        return close("INCONCLUSIVE", conclusion, [*(_failed(not_falsified) or corpora), agreement])
     if faults := _failed(not_falsified):
-        return close("REJECT", f"The bench falsifies the claim that the candidate {claim}.", faults)
+        return close("REJECT", rule.rejection(cell, criteria), faults)
     if _failed(corpora):
-        return close("INCONCLUSIVE", f"The evidence is too weak to say that the candidate {claim}.", corpora)
-    if sampled.failed:
+        conclusion = f"The evidence does not show that the candidate {claim}."
+        return close("INCONCLUSIVE", conclusion, [*corpora, *_failed(guards)])
+    if faults := _failed(guards):
+        conclusion = "The candidate passes on one measure, and clearly loses on another."
+        return close("INCONCLUSIVE", conclusion, [*faults, *support], "TRADE_OFF")
+    if _failed(sampled):
         conclusion = f"The candidate {claim} in the exact world, but is not shown to be once chance is real."
-        return close("INCONCLUSIVE", conclusion, [*support, cost], "NOT_ROBUST")
+        return close("INCONCLUSIVE", conclusion, [*support, affordable], "NOT_ROBUST")
     if drift.failed:
         conclusion = "The result rests on snapshots that the simulator may get wrong."
         return close("INCONCLUSIVE", conclusion, [drift], "OPEN_DRIFT")
     if key.failed:
         conclusion = f"The candidate {claim} here, but a rejected engine is never promoted."
         return close("INCONCLUSIVE", conclusion, [*support, key], "KEY_BURNED")
+    if affordable.failed and not cell.deciding.costs:
+        return close("INCONCLUSIVE", f"The candidate {claim}, at an unknown cost.", [*support, affordable])
     if replay.failed:
-        signal = f"The candidate {claim} on {terms.seen}"
+        signal = f"The candidate {claim} on data that it may have been tuned on"
         if criteria.promotion:
-            conclusion = f"{signal}, but promotion needs a {terms.corpus} that it has not."
+            conclusion = f"{signal}, but promotion needs a {terms.corpus} that it has not seen."
             return close("INCONCLUSIVE", conclusion, [*support, replay], "INDEPENDENT_CORPUS_NOT_AVAILABLE")
-        return close("SERIOUS_SIGNAL", f"{signal}. That is a lead, and promotes nothing.", [*support, replay])
+        return close("SERIOUS_SIGNAL", f"{signal}: a lead, not yet confirmed.", [*support, replay])
 
     confirmed = f"The candidate {claim} on a {terms.corpus} that it never saw"
-    ratio = cell.independent.cost if cell.independent else None
-    if ratio and ratio.low > criteria.cost_gate:
-        tags = ("SERIOUS_SIGNAL_CONFIRMED", "NON_PROMOTABLE_COST")
-        return close(
-            "SERIOUS_SIGNAL", f"{confirmed}, but costs too much to promote.", [*support, cost], *tags
+    if cost.over(cell.deciding, criteria.cost_gate):
+        conclusion = f"{confirmed}, but costs too much."
+        return close("SERIOUS_SIGNAL", conclusion, [*support, affordable], "SERIOUS_SIGNAL_CONFIRMED", TOO_DEAR)
+    if affordable.failed:
+        return close("INCONCLUSIVE", f"{confirmed}, but may or may not be affordable.", [*support, affordable])
+    return close("OK", f"{confirmed}, and passes every gate.", [*support, affordable])
+
+
+def to_pool(evidence: Evidence, criteria: Criteria) -> dict[str, Totals]:
+    """By measure, what this replay adds to a later one. Evidence that is unsound adds nothing."""
+    run = evidence.reference.independent
+    if run is None or criteria.rule != "standard" or _failed(clauses.admissible(evidence)):
+        return {}
+    return {each.measure: each.totals for each in (run.signal.forgiving(criteria.margin), *run.guards)}
+
+
+def _claim(cell: Cell, criteria: Criteria) -> str:
+    wins = criteria.rule == "standard" and cell.design.signal.measure == "strict_wins"
+    if criteria.goal == "cheaper":
+        return f"is cheaper and {'wins no less often' if wins else 'no worse'}"
+    return "wins more often" if wins else "is better"
+
+
+def _notes(verdict: Verdict, cell: Cell, criteria: Criteria, terms: Terms, affordable: Clause) -> dict[str, str]:
+    """What is said whichever rung decides, by its tag. The assumption has none."""
+    notes, gate = {}, criteria.cost_gate
+    if criteria.rule == "standard":
+        if cost.over(cell.deciding, gate):
+            notes[TOO_DEAR] = affordable.finding
+        elif dear := cost.over(cell.design, gate):
+            notes["DESIGN_COST_OVER_GATE"] = (
+                f"{opening(cell.design.where)}, the candidate costs {costing(dear)}, which is over the "
+                f"{gate:g}× gate. Only the {terms.independent} gates, so check which is more like your use."
+            )
+    if (fewest := min(run.clusters for run in cell.runs.values())) < FEW_CLUSTERS:
+        few = f"under {FEW_CLUSTERS} {terms.cluster}s ({fewest})"
+        notes["FEW_CLUSTERS"] = f"A {terms.corpus} has {few}, so intervals are rough."
+    if criteria.rule == "standard" and verdict != "INCONCLUSIVE":
+        notes[""] = standard.assumption(cell, criteria, terms, rejected=verdict == "REJECT")
+    return notes
+
+
+def _no_open_drift(evidence: Evidence, criteria: Criteria) -> Clause:
+    name, requirement = "Open drift", f"It passes without the suspect {evidence.terms.item}s"
+    if (drift := evidence.open_drift) is None:
+        return Clause.of(name, requirement, None, "No open P0 or P1 drift is on record.")
+    rule, cell, terms = _RULES[criteria.rule], drift.without_suspects, evidence.terms
+    holds = not _failed(
+        (
+            *rule.not_falsified(cell, criteria, terms),
+            *rule.passes(cell, criteria, evidence),
+            *rule.robust(cell, criteria, evidence),
+            *rule.guards(cell, criteria, evidence),
         )
-    if cost.failed:
-        return close("INCONCLUSIVE", f"{confirmed}, but may or may not be affordable.", [*support, cost])
-    return close("OK", f"{confirmed}, and no gate stands against its promotion.", [*support, cost])
+    )
+    finding = (
+        f"Without the snapshots that open drifts ({', '.join(drift.mechanics)}) make suspect, "
+        f"the candidate {'still passes' if holds else 'does not pass'}."
+    )
+    return Clause.of(name, requirement, holds, finding)
+
+
+def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> Clause:
+    """Whether another cell would get the opposite verdict: a pass, if the reference cell is `falsified`."""
+    name, requirement = "Other cells", "None would get the opposite verdict, after Holm's adjustment"
+    if not evidence.others:
+        return Clause.of(name, requirement, None, "There is only one cell.")
+    rule, tests = _RULES[criteria.rule], {}
+    for label, cell in evidence.others.items():
+        # A cell that is falsified as well agrees with the reference, however many pairs it wins.
+        agrees = falsified and _failed(rule.not_falsified(cell, criteria, evidence.terms))
+        for run in cell.runs.values():
+            signal = run.signal if falsified else run.signal.mirrored
+            tests[f"{label} {run.where}"] = 1.0 if agrees else rule.p_value(signal)
+    adjusted = zip(tests, holm(list(tests.values())), strict=True)
+    if not (against := [f"{test} (adjusted p = {p:.2g})" for test, p in adjusted if p <= criteria.alpha]):
+        return Clause.of(name, requirement, True, "No other cell would get the opposite verdict.")
+    if not falsified:
+        return Clause.of(name, requirement, False, f"Clearly behind the baseline: {'; '.join(against)}.")
+    finding = (
+        f"{rule.rejection(evidence.reference, criteria)} That would reject the reference cell, but not "
+        f"{'; '.join(against)}, which clearly leads."
+    )
+    return Clause.of(name, requirement, False, finding)
 
 
 def _failed(gates: Iterable[Clause]) -> list[Clause]:

@@ -38,6 +38,8 @@ class Judgement:
     reasons: tuple[str, ...]
     """In plain words: the conclusion first, then the findings that led to it."""
     gates: tuple[Clause, ...]
+    finding: str = ""
+    """Where two systems were compared: their names, the size of the difference, and the cost."""
 
 
 def with_tags(verdict: str, tags: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """What the ledger records."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -9,6 +10,8 @@ from aetherjudge.engines.registry import EngineSpec
 
 Surface = Literal["bench", "advisor"]
 SURFACES: tuple[Surface, ...] = ("bench", "advisor")
+Histogram = tuple[tuple[float, int], ...]
+"""Each total, with the number of clusters that reached it."""
 BLOCKED = "EXECUTION_BLOCKED"
 """The tag of a verdict that waits for a person. It is the only kind that the same slice can replace."""
 
@@ -53,6 +56,29 @@ class Registered(Plain, frozen=True):
     """By role."""
     subjects: tuple[Subject, ...] = ()
     fingerprints: dict[str, str] = {}
+    defaults: dict[str, str] = {}
+    """What the criteria that the plan leaves out meant then. Read it through `criteria_defaults`."""
+
+    @property
+    def criteria_defaults(self) -> dict[str, str]:
+        """The first release wrote none down, so its defaults are read from the plan."""
+        plan: dict[str, Any] = self.plan
+        if self.defaults:
+            return self.defaults
+        if plan.get("criteria", {}).get("rule") == "paper":
+            return {"measure": "strict_wins", "cost_basis": "per_decision"}
+        failures = plan.get("kind") != "results" or {"failed", "baseline_failed"} & set(plan.get("scoring", ()))
+        return {"measure": "defeats_saved" if failures else "strict_wins", "cost_basis": "total"}
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        return terms_of(self.plan, self.criteria_defaults)
+
+
+def terms_of(plan: Mapping[str, Any], defaults: Mapping[str, str]) -> dict[str, Any]:
+    """What must not be chosen with the results in sight."""
+    names = ("baseline", "baseline_parameters", "rules", "content", "world", "seeds", "scoring")
+    return {**{name: plan.get(name) for name in names}, **defaults, **plan.get("criteria", {}), "promotion": None}
 
 
 class Look(Plain, frozen=True):
@@ -99,6 +125,10 @@ class Closed(Plain, frozen=True):
     figures: dict[str, float] = {}
     pairs: dict[str, str] = {}
     """For each bench, a letter a pair: W or L for a STRICT win or loss, w or l on the final score, or =."""
+    judge: int = 1
+    """The version of the judge."""
+    replay: dict[str, Histogram] = {}
+    """For later replays to pool: the independent corpus's totals, in the measure and in each guard."""
 
 
 class KindChanged(Plain, frozen=True):

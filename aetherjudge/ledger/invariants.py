@@ -38,12 +38,12 @@ def replayed_as_designed(standing: Standing) -> Iterator[str]:
 
 def unspent(standing: Standing) -> Iterator[str]:
     for before, closed in _promoting(standing):
-        plan = registered.plan if (registered := before.registration(closed.slice)) else {}
+        terms = registered.terms if (registered := before.registration(closed.slice)) else {}
         for look in before.events(Look):
             if (
                 look.by == f"slice {closed.slice}"
                 and closed.candidate
-                and (why := before.why_spent(closed.candidate, look.corpus, plan, closed.slice))
+                and (why := before.why_spent(closed.candidate, look.corpus, terms, closed.slice))
             ):
                 yield f"slice {closed.slice} is OK on {look.corpus.id}, which was spent: {why}"
 

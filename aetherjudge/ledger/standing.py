@@ -123,7 +123,7 @@ class Standing:
         return next(same, None)
 
     def why_spent(
-        self, subject: Subject, corpus: CorpusMark, plan: Mapping[str, Any], slice_id: str
+        self, subject: Subject, corpus: CorpusMark, terms: Mapping[str, Any], slice_id: str
     ) -> str | None:
         """Why a corpus can reject this configuration but not promote it, if that is so."""
         if not corpus.held_out:
@@ -147,15 +147,15 @@ class Standing:
                 if not (
                     then
                     and then.subjects[0].fingerprint == subject.fingerprint
-                    and _terms(then.plan) == _terms(plan)
+                    and then.terms == terms
                 ):
                     return f"{look.by} showed its results there before these terms were fixed"
         return None
 
-    def earlier_replays(self, subject: Subject, slice_id: str) -> int:
+    def earlier_looks(self, subject: Subject, slice_id: str) -> list[Look]:
         """Looks at any held-out corpus that this configuration has had, but for this slice's own."""
         others = (look for look in self.events(Look) if look.by != f"slice {slice_id}")
-        return sum(subject.fingerprint in _fingerprints(look.subjects) for look in others)
+        return [look for look in others if subject.fingerprint in _fingerprints(look.subjects)]
 
     def open_signals(self) -> list[Closed]:
         """Each SERIOUS_SIGNAL that no later verdict on its engine has resolved."""
@@ -183,15 +183,6 @@ def read_standing(workspace: Path = Path()) -> Standing:
 
 def first_kind(key: str) -> Kind:
     return ENGINES[key].kind if key in ENGINES else "candidate"
-
-
-def _terms(plan: Mapping[str, Any]) -> dict[str, Any]:
-    """What must not be chosen with the results in sight."""
-    terms = {
-        name: plan.get(name)
-        for name in ("baseline", "baseline_parameters", "rules", "content", "world", "seeds", "scoring")
-    }
-    return terms | dict(plan.get("criteria", {})) | {"promotion": None}
 
 
 def _fingerprints(subjects: tuple[Subject, ...]) -> set[str]:

@@ -19,6 +19,9 @@ class Rung:
     """What has changed since its verdict: `rules`, `content` or both."""
     grounds: tuple[str, ...] = ()
     """Why a bench got its verdict. Its figures alone can look like a success."""
+    finding: str = ""
+    today: str = ""
+    """What the judge now says of the same trials, if that is not the recorded verdict."""
 
 
 def render_index(rungs: Sequence[Rung], standing: Standing, links: Mapping[str, str]) -> str:

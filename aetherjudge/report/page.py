@@ -12,9 +12,10 @@ from markupsafe import escape
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
-from aetherjudge.judge.verdict import Clause, Judgement
+from aetherjudge.judge.verdict import Judgement
 from aetherjudge.ledger.events import Superseded
 from aetherjudge.report import banners
+from aetherjudge.report.judgement import gate_table
 from aetherjudge.report.markup import Html, stack
 
 GATE_TAG = "gate"
@@ -24,7 +25,6 @@ STANDALONE_TAG = "standalone"
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _CORRECTION_ID = 'id="superseded"'
-_MARKS = {"passed": "✓", "failed": "✗", "not applicable": "–"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Findings:
     """Shown with the verdict."""
     gate_banner: Html = banners.GATE
     diagnostics_banner: Html = banners.DIAGNOSTICS
+    finding: str = ""
+    """What a draft, which has no judgement, opens with."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def render(page: Page) -> str:
         "Diagnostics": stack(page.findings.diagnostics_banner, diagnostics) if diagnostics else Html(),
     }
     if judgement and judgement.gates:
-        sections["Gates"] = stack(page.findings.gate_banner, _gate_table(judgement.gates), results)
+        sections["Gates"] = stack(page.findings.gate_banner, gate_table(judgement.gates), results)
     else:
         sections["Results"] = results
     sections |= page.findings.closing
@@ -109,26 +111,6 @@ def cells_as_html(cells: Sequence[NotebookNode]) -> Html:
     notebook = {"cells": renumbered, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
     body, _ = exporter.from_notebook_node(nbformat.from_dict(notebook))  # type: ignore[no-untyped-call]
     return Html(body.strip())
-
-
-def _gate_table(gates: Sequence[Clause]) -> Html:
-    row = Html('<tr class="{}"><td>{}</td><td>{}</td><td class="status">{} {}</td><td>{}</td></tr>')
-    rows = (
-        row.format(
-            each.status.replace(" ", "-"),
-            each.name,
-            each.requirement,
-            _MARKS[each.status],
-            each.status,
-            each.finding,
-        )
-        for each in gates
-    )
-    return Html(
-        '<div class="wide"><table id="gate-table">\n'
-        "<thead><tr><th>Clause</th><th>Requirement</th><th>Status</th><th>Finding</th></tr></thead>\n"
-        "<tbody>\n{}\n</tbody></table></div>"
-    ).format(stack(*rows))
 
 
 class _Notes(mistune.HTMLRenderer):

@@ -8,7 +8,7 @@ from aetherjudge.report.folder import REPORT_FILE
 from aetherjudge.report.markup import Html, prose, stack, table
 from aetherjudge.report.page import Findings
 from aetherjudge.report.paired.results import Record
-from aetherjudge.report.wording import MEASURES, estimate, ratio, tally
+from aetherjudge.report.wording import estimate, gain_in, ratio, tally
 from aetherjudge.stats.exact import format_p
 
 
@@ -19,14 +19,15 @@ class Part(Record, frozen=True):
     verdict: str | None
     tags: tuple[str, ...]
     reasons: tuple[str, ...]
+    finding: str = ""
 
     @property
-    def finding(self) -> str:
+    def ruling(self) -> str:
         return with_tags(self.verdict, self.tags) if self.verdict else "a draft, with no verdict"
 
     @property
     def headline(self) -> str:
-        return " ".join((f"{self.game}: {self.finding}.", *self.reasons[:1]))
+        return " ".join(filter(None, (f"{self.game}:", self.finding, f"{self.ruling}.", *self.reasons[:1])))
 
 
 def findings(parts: Sequence[Part], judgement: Judgement | None, corrections: Sequence[str]) -> Findings:
@@ -51,7 +52,7 @@ def _side_by_side(parts: Sequence[Part]) -> Html:
             bench.clusters.count,
             tally(bench.strict),
             estimate(bench.clusters.mean_difference, "+.2f"),
-            format_p(bench.clusters.p_value),
+            part.cluster_p(bench),
             ratio(bench.cost.interval),
         )
         for part in parts
@@ -66,8 +67,8 @@ def _side_by_side(parts: Sequence[Part]) -> Html:
 def _section(part: Part) -> Html:
     criteria = part.criteria
     terms = (
-        f"{part.candidate} against {part.baseline} in {part.game}: {part.finding}. The gain is in "
-        f"{MEASURES[criteria.gating_measure]}, and the cost gate is {criteria.cost_gate:g}×."
+        f"{part.candidate} against {part.baseline} in {part.game}: {part.ruling}. It is judged on the "
+        f"{gain_in(part.measure)}, and the cost gate is {criteria.cost_gate:g}×."
     )
     link = Html('<p><a href="../slice-{}/{}">The full report</a></p>').format(quote(part.slice), REPORT_FILE)
     return stack(prose(terms, " ".join(part.reasons)), link)

@@ -1,12 +1,53 @@
 """Figures and stock phrases as every report writes them."""
 
-from aetherjudge.bench.plan import Measure
-from aetherjudge.bench.results import Summary, Tally
+from aetherjudge.bench.results import Clusters, Means, Summary, Tally
 from aetherjudge.report.markup import NOT_APPLICABLE
+from aetherjudge.stats.exact import format_p, sign_test
 from aetherjudge.stats.intervals import Estimate
 
-MEASURES: dict[Measure, str] = {"strict_wins": "STRICT wins", "defeats_saved": "defeats saved"}
 ASSUMED_RULES = "The rules are partly assumed, so these are results about a simulator of the game."
+_GAINS = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
+_UNITS = {"steps": "simulator steps", "cpu": "CPU time", "wall": "wall time", "given": "cost"}
+
+
+def gain_in(measure: str) -> str:
+    """What a cluster's total adds up."""
+    return _GAINS.get(measure) or f"gain in {words(measure)}"
+
+
+def cost_unit(unit: str) -> str:
+    return _UNITS.get(unit) or words(unit)
+
+
+def cluster_p(clusters: Clusters, rule: str = "standard") -> str:
+    """The p-value that gates under this rule or, where the candidate is behind, that of its loss."""
+    skewed = clusters.reverse_gate_p_value if clusters.total < 0 else clusters.gate_p_value
+    flips = clusters.reverse_p_value if clusters.total < 0 else clusters.p_value
+    # The first release stored no other test than the sign flips.
+    p_value = flips if rule == "paper" or skewed is None else skewed
+    return format_p(p_value) + " for a loss" * (clusters.total < 0)
+
+
+def pair_p(bench: Summary) -> str:
+    """The sign test on RAW, for whichever system is ahead."""
+    won, lost = bench.raw.wins, bench.raw.losses
+    return f"{format_p(sign_test(lost, won))} for a loss" if lost > won else format_p(bench.p_value)
+
+
+def figure(value: float, sign: str = "", digits: int = 3) -> str:
+    """To so many significant digits, but with no exponent for a large number."""
+    form = ",.0f" if 10**digits <= abs(value) + 0.5 < 1e15 else f".{digits}g"
+    return f"{value + 0.0:{sign}{form}}".replace("-", "−") if value else "0"
+
+
+def both_means(means: Means) -> tuple[str, str]:
+    """The baseline's and the candidate's, with enough digits to tell them apart."""
+    scale, unit = (100, "%") if means.is_rate else (1, "")
+    for digits in range(3 if means.is_rate else 4, 13):
+        theirs, ours = (figure(scale * each, digits=digits) + unit for each in (means.baseline, means.candidate))
+        if theirs != ours or not means.gain.value:
+            break
+    return theirs, ours
 
 
 def tally(pairs: Tally | None) -> str:
@@ -18,25 +59,25 @@ def defeats(bench: Summary) -> str:
     return f"{bench.defeats.baseline:,} → {bench.defeats.candidate:,}" if bench.defeats else NOT_APPLICABLE
 
 
-def estimate(figure: Estimate | None, form: str, unit: str = "") -> str:
+def estimate(found: Estimate | None, form: str, unit: str = "") -> str:
     """The figure, then its 95% interval in brackets."""
-    if figure is None:
+    if found is None:
         return NOT_APPLICABLE
-    ends = "" if figure.low is None else f" [{figure.low:{form}}, {figure.high:{form}}]"
-    return f"{figure.value:{form}}{unit}{ends}".replace("-", "−")
+    ends = "" if found.low is None else f" [{found.low:{form}}, {found.high:{form}}]"
+    return f"{found.value:{form}}{unit}{ends}".replace("-", "−")
 
 
-def ratio(figure: Estimate | None) -> str:
-    return estimate(figure, ".2f", "×")
+def ratio(found: Estimate | None) -> str:
+    return estimate(found, ".2f", "×")
 
 
-def rate(figure: Estimate | None) -> str:
-    return estimate(figure, ".0%")
+def rate(found: Estimate | None) -> str:
+    return estimate(found, ".0%")
 
 
-def percent(figure: Estimate | None) -> str:
+def percent(found: Estimate | None) -> str:
     """A rate to a tenth of a point."""
-    return estimate(figure, ".1%")
+    return estimate(found, ".1%")
 
 
 def words(name: str) -> str:

@@ -12,6 +12,9 @@ P_FLOOR = 1e-300
 
 _MOST_DIRECT_CLUSTERS = 900  # 2^-900 is still an ordinary float.
 _MOST_DIRECT_WORK = 2_000_000
+_MOST_WEIGHT = 5_000_000
+"""The test takes time and memory in proportion to the sum of its whole numbers."""
+_LEVELS = 200
 
 
 def format_p(p: float) -> str:
@@ -31,9 +34,9 @@ def cluster_test(totals: ArrayLike, *, reverse: bool = False) -> float:
     With `reverse`, the chance of a sum this small: the evidence that the candidate is worse.
     """
     values = np.asarray(totals, dtype=np.float64)
-    if values.ndim != 1 or not np.isfinite(values).all() or (values != np.round(values)).any():
-        raise ValueError("the cluster test takes one whole number for each cluster")
-    signed = (-values if reverse else values).astype(np.int64)
+    if values.ndim != 1 or not np.isfinite(values).all():
+        raise ValueError("the cluster test takes one finite number for each cluster")
+    signed = _whole(-values if reverse else values)
     signed = signed[signed != 0]
     if not signed.size:
         return 1.0
@@ -56,6 +59,15 @@ def holm(p_values: ArrayLike) -> list[float]:
     if not ((values >= 0) & (values <= 1)).all():
         raise ValueError("p-values lie between 0 and 1")
     return [float(p) for p in multipletests(values, method="holm")[1]] if values.size else []
+
+
+def _whole(values: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Real or huge totals are rounded to a grid. It is symmetric about 0, which keeps the test exact."""
+    sizes = np.abs(values)
+    if sizes.sum() > _MOST_WEIGHT or (values != np.round(values)).any():
+        shares = values / sizes.max()
+        values = np.round(shares * min(_LEVELS, _MOST_WEIGHT / np.abs(shares).sum()))
+    return values.astype(np.int64)
 
 
 def _bounded(p: float) -> float:

@@ -32,8 +32,9 @@ def clusters_needed(
     ratio = float(scaled.mean())
     spread = float(np.std(scaled - ratio * scaled**2 / 2))
     reach = float(special.ndtri(power) * spread - special.ndtri(alpha))
-    # Solves ratio * n = reach * √n + 1 / size. The last term allows for totals being whole numbers.
-    normal = ((reach + math.sqrt(reach**2 + 4 * ratio / size)) / (2 * ratio)) ** 2
+    # Solves ratio * n = reach * √n + grain. The last term allows for totals that are whole numbers.
+    grain = 1 / size if (values == np.round(values)).all() else 0.0
+    normal = ((reach + math.sqrt(reach**2 + 4 * ratio * grain)) / (2 * ratio)) ** 2
     # The exact test cannot reach alpha with fewer decided clusters than this, however they fall.
     fewest_decided = math.ceil(-math.log2(alpha))
     decided_share = np.count_nonzero(values) / values.size

@@ -22,6 +22,7 @@ from aetherjudge.study.index import write_index
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import read_slice, slice_ids
 
+_MEASURE = "defeats_saved"
 _NOTES = "## Hypothesis\n\n{}\n"
 
 
@@ -60,7 +61,7 @@ def scaffold(
             "design": designs[0] if designs else "design",
             "independent": unseen[0] if unseen else f"replay-{slice_id}",
         },
-        "criteria": {"rule": "standard", "promotion": True},
+        "criteria": {"rule": "standard", "measure": _MEASURE, "promotion": True},
     }
     try:
         write_atomically(path, tomlkit.dumps(plan))

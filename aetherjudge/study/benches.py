@@ -1,5 +1,6 @@
 """The benches that a slice plans. Listing them loads no game and no corpus."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.games.registry import GameSpec
+from aetherjudge.judge.criteria import Criteria
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.paired.results import Role
 from aetherjudge.study.fidelity.plan import FidelityPlan
@@ -46,8 +48,6 @@ def paired_benches(plan: PairedPlan, workspace: Path) -> list[Planned]:
             games[cell.name],
             world,
             seeds=plan.seeds if world == "sampled" else None,
-            measure=plan.criteria.gating_measure,
-            cost_basis=plan.criteria.cost_basis,
         )
         return Planned(cell.name, role, corpus, (plan.baseline, plan.candidate_key), bench)
 
@@ -60,6 +60,16 @@ def paired_benches(plan: PairedPlan, workspace: Path) -> list[Planned]:
     return benches
 
 
+def measured_by(bench: BenchPlan, criteria: Criteria) -> BenchPlan:
+    return replace(
+        bench,
+        measure=criteria.measure,
+        cost_basis=criteria.cost_basis,
+        cost_unit=criteria.cost_unit,
+        cost_gate=criteria.cost_limit,
+    )
+
+
 def fix_benches(plan: FidelityPlan, workspace: Path) -> list[Planned]:
     """The one bench before the fix and then after it; none if the slice has no bench."""
     if (bench := plan.bench) is None:
@@ -69,7 +79,7 @@ def fix_benches(plan: FidelityPlan, workspace: Path) -> list[Planned]:
     benches = []
     for stage, variant in (("before", plan.before), ("after", None)):
         game = game_spec(workspace, rules=plan.rules, content=plan.content, variant=variant)
-        played = BenchPlan(baseline, candidate, game, bench.world, bench.seeds, cost_basis="per_decision")
+        played = BenchPlan(baseline, candidate, game, bench.world, bench.seeds, measure="strict_wins", cost_basis="per_decision")
         benches.append(Planned(stage, "design", bench.corpus, (bench.baseline, bench.candidate), played))
     return benches
 

@@ -1,11 +1,16 @@
 """What a study and the ledger tell each other."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from dataclasses import dataclass, field, replace
+from typing import Protocol, runtime_checkable
 
-from aetherjudge.ledger.events import CorpusMark, Subject, Surface
+import numpy as np
+
+from aetherjudge.judge.evidence import Evidence
+from aetherjudge.ledger.events import CorpusMark, Registered, Subject, Surface
+from aetherjudge.ledger.replays import earlier_replays
 from aetherjudge.ledger.standing import Standing
+from aetherjudge.report.markup import count
 
 
 @dataclass(frozen=True)
@@ -22,11 +27,14 @@ class Docket:
     fingerprints: Mapping[str, str] = field(default_factory=dict)
     """Of all else that decides the result, each under a name that a reader knows it by."""
     disposes_of: str | None = None
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    """What the criteria that the plan leaves out mean today."""
 
 
 @dataclass(frozen=True)
 class History:
-    slice_id: str
+    run: Registered
+    """This run's plan and fingerprints, with the defaults that held when the plan was registered."""
     standing: Standing
     """The ledger before this slice's verdict. A closed slice is judged again on what was known then."""
     changed: tuple[str, ...] | None = None
@@ -34,20 +42,46 @@ class History:
     record_look: Callable[[], None] = lambda: None
     """To be called before any pair is played on a held-out corpus."""
 
-    def burned_by(self, docket: Docket) -> str | None:
-        """The slice that rejected the candidate."""
-        burn = self.standing.burned(docket.subjects[0], docket.game or "")
-        return burn.slice if burn else None
-
-    def why_spent(self, docket: Docket, plan: Mapping[str, Any]) -> str | None:
+    def why_spent(self, docket: Docket) -> str | None:
         """Why the independent corpus cannot promote the candidate, if there is one and it cannot."""
-        corpus = docket.corpora.get("independent")
-        return self.standing.why_spent(docket.subjects[0], corpus, plan, self.slice_id) if corpus else None
+        if (corpus := docket.corpora.get("independent")) is None:
+            return None
+        return self.standing.why_spent(docket.subjects[0], corpus, self.run.terms, self.run.slice)
 
-    def earlier_replays(self, docket: Docket) -> int:
-        """They count only against a slice that replays the candidate again."""
-        replays = "independent" in docket.corpora
-        return self.standing.earlier_replays(docket.subjects[0], self.slice_id) if replays else 0
+    def informing(self, evidence: Evidence, docket: Docket) -> Evidence:
+        """The evidence, with all that the ledger knows of its candidate."""
+        burn = self.standing.burned(docket.subjects[0], docket.game or "")
+        looks, replays = self._earlier(docket)
+        return replace(
+            evidence,
+            changed_since_registration=self.changed,
+            spent=self.why_spent(docket) is not None,
+            burned_by=burn.slice if burn else None,
+            has_ledger=True,
+            earlier_looks=looks,
+            earlier_replays=replays,
+        )
+
+    def on_replays(self, docket: Docket, rule: str) -> list[str]:
+        """A warning, if earlier replays make this one's test stricter."""
+        looks, replays = self._earlier(docket)
+        if rule == "paper":
+            return [f"This configuration has had {count(looks, 'replay')} already, and each halves alpha."] * bool(looks)
+        warning = (
+            f"This candidate has had {count(len(replays), 'other replay')}, which used up part of alpha. "
+            f"Pooled with this one: {sum(each is not None for each in replays) or 'none'}."
+        )
+        return [warning] if replays else []
+
+    def _earlier(self, docket: Docket) -> tuple[int, list[dict[str, np.ndarray] | None]]:
+        """Earlier looks count only against a slice that replays the candidate again."""
+        if (corpus := docket.corpora.get("independent")) is None:
+            return 0, []
+        replays = [
+            each and {name: np.array([total for total, n in bars for _ in range(n)]) for name, bars in each.items()}
+            for each in earlier_replays(self.standing, self.run, docket.baseline, corpus)
+        ]
+        return len(self.standing.earlier_looks(docket.subjects[0], self.run.slice)), replays
 
 
 @runtime_checkable

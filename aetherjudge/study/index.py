@@ -1,13 +1,15 @@
 """Keeping reports/index.html up to date."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from aetherjudge.errors import InputError
 from aetherjudge.files import write_atomically
 from aetherjudge.games.spiel.loading import SpielMissingError
-from aetherjudge.judge.verdict import Judgement
+from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.ledger.events import Closed
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.report.folder import REPORT_FILE, last_verdict, report_folder
@@ -54,22 +56,22 @@ def _rung(workspace: Path, standing: Standing, slice_id: str) -> Rung:
     except InputError:
         # Another slice, half written, must not fail the one that has just run.
         return Rung(slice_id, "its file cannot be read", "`aetherjudge slice list` says why.", link)
-    stale, grounds = (
-        staleness(workspace, standing, slice_id),
-        _grounds(report.parent, standing.verdict(slice_id)),
-    )
-    return Rung(slice_id, plan.title, plan.question, link, stale, grounds)
+    rung = Rung(slice_id, plan.title, plan.question, link, staleness(workspace, standing, slice_id))
+    return _with_report(rung, last_verdict(report.parent), standing.verdict(slice_id))
 
 
-def _grounds(folder: Path, closed: Closed | None) -> tuple[str, ...]:
-    """The conclusion, and the findings that failed. The ledger keeps only a bench's figures."""
-    stored = last_verdict(folder)
+def _with_report(rung: Rung, stored: dict[str, Any], closed: Closed | None) -> Rung:
+    """Add the finding, the conclusion and what failed. The ledger keeps only a bench's figures."""
     said = stored.get("verdict"), stored.get("trials_digest")
     if not (closed and closed.benched) or said != (closed.verdict, closed.trials_digest):
-        return ()
+        return rung
     try:
         judgement = TypeAdapter(Judgement).validate_python(stored)
-    except ValidationError:
-        return ()
+        today = stored.get("today") and TypeAdapter(Judgement).validate_python(stored | stored["today"])
+    except (ValidationError, TypeError):
+        return rung
+    if today:
+        return replace(rung, finding=judgement.finding, today=with_tags(today.verdict, today.tags))
     failed = {clause.finding for clause in judgement.gates if clause.failed}
-    return *judgement.reasons[:1], *(each for each in judgement.reasons[1:] if each in failed)
+    grounds = (*judgement.reasons[:1], *(each for each in judgement.reasons[1:] if each in failed))
+    return replace(rung, finding=judgement.finding, grounds=grounds)

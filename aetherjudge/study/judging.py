@@ -19,21 +19,25 @@ from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.fidelity.open_drifts import open_mechanics
+from aetherjudge.games.measures import measures_of
 from aetherjudge.games.protocol import AnyGame, WorldName
 from aetherjudge.games.registry import GameSpec, cluster_noun
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Terms
 from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.explore.board import styled
 from aetherjudge.report.explore.formatters import as_html
+from aetherjudge.report.finding import bench_finding, weighting
 from aetherjudge.report.markup import caveat
 from aetherjudge.report.wording import ASSUMED_RULES
+from aetherjudge.study.benches import measured_by
 from aetherjudge.study.engines import configuration, reranks
 from aetherjudge.study.game import AETHERMANCER, load_game
 from aetherjudge.study.lookup import Named, find_engine, find_workspace, game_of, import_from
-from aetherjudge.study.paired.evidence import run_of
+from aetherjudge.study.paired.evidence import run_of, run_without
 from aetherjudge.study.paired.lineup import suspects
 from aetherjudge.study.spending import admit
 from aetherjudge.study.subjects import subject_of
@@ -48,14 +52,17 @@ _BY_CONSTRUCTION = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Assessment:
     """What the ladder says of one bench that no slice registered."""
 
-    title: str
     judgement: Judgement
     caveats: tuple[str, ...]
-    bench: BenchResult = field(repr=False)
+    bench: BenchResult
+
+    @property
+    def finding(self) -> str:
+        return self.judgement.finding
 
     @property
     def verdict(self) -> Verdict:
@@ -69,13 +76,13 @@ class Assessment:
     def summary(self) -> Summary:
         return self.bench.summary
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         verdict = with_tags(self.verdict, self.judgement.tags)
-        return "\n".join((self.title, verdict, *self.reasons, *self.caveats))
+        return "\n".join((self.judgement.finding, verdict, *self.reasons, *self.caveats))
 
     def _repr_html_(self) -> str:
         caveats = styled(*map(caveat, self.caveats))
-        return f"{as_html(self.bench)}{caveats}{as_html(self.judgement)}"
+        return f"{as_html(self.judgement)}{as_html(self.summary)}{caveats}"
 
 
 def judge_engine(
@@ -114,35 +121,41 @@ def judge_engine(
         game,
         world or ("exact" if terms.rule == "paper" else "sampled"),
         seeds,
-        measure=terms.gating_measure,
-        cost_basis=terms.cost_basis,
         limit=limit,
         trial_seconds=trial_seconds,
     )
     loaded, key = load_game(game), plan.candidate.key
+    measures = measures_of(loaded)
+    terms.check(measures)
+    guards, terms = measures.guards_of(terms.measure), terms.settled(terms.defaults(measures))
+    plan = measured_by(plan, terms)
     configured = {side: configuration(plan.engine(side), loaded, side) for side in SIDES}
     sides = {key: plan.candidate, f"{plan.baseline.key} (baseline)": plan.baseline}
     admit(home, found, loaded, sides, spend, "a bench", option="spend=True")
     with contextlib.ExitStack() as stack:
         executor = executor or stack.enter_context(Pool(workers))
         bench = run_bench(plan, found, workspace=home, executor=executor, fresh=fresh)
-    summary = bench.summary
+    summary, where = bench.summary, f"on the corpus {found.id}"
     # A variant has no key of its own yet, so only its very configuration can have been rejected.
     burn = standing.burned(subject_of("", plan.candidate, configured["candidate"]), game.name)
     evidence = Evidence(
-        Cell(replace(run_of(summary, found.id), terms=Terms(cluster=cluster_noun(game.name)))),
-        open_drift=_open_drift(bench, found, loaded, home),
+        Cell(run_of(bench.pairs, summary, where, guards)),
         burned_by=burn.slice if burn else None,
+        terms=Terms(cluster=cluster_noun(game.name)),
     )
+    if game.name == AETHERMANCER and (mechanics := open_mechanics(home)):
+        sound = run_without(suspects(loaded, found, mechanics, limit), bench.pairs, terms, where, guards)
+        evidence = replace(evidence, open_drift=OpenDrift(mechanics, Cell(sound)))
     caveats = [_UNREGISTERED, *failures_told(bench), *summary.warnings]
+    caveats += filter(None, [weighting(summary, opening(where), evidence.terms)])
     if plan.world == "exact" and reranks(configured["candidate"], configured["baseline"]):
         caveats.append(_BY_CONSTRUCTION)
     if found.manifest.provenance in ("synthetic", "stand-in"):
         caveats.append(f"The corpus {found.id} is {found.manifest.provenance}, not recorded from the game.")
     if game.name == AETHERMANCER:
         caveats.append(ASSUMED_RULES)
-    title = f"{key} against {plan.baseline.key} on {found.id}, in the {plan.world} world"
-    return Assessment(title, judge(evidence, terms), tuple(caveats), bench)
+    judgement = replace(judge(evidence, terms), finding=bench_finding(bench, key, plan.baseline.key))
+    return Assessment(judgement, tuple(caveats), bench)
 
 
 def _criteria(given: Criteria | Mapping[str, Any] | None) -> Criteria:
@@ -150,11 +163,3 @@ def _criteria(given: Criteria | Mapping[str, Any] | None) -> Criteria:
         return Criteria.model_validate(given or {})
     except ValidationError as error:
         raise invalid("criteria", error) from error
-
-
-def _open_drift(bench: BenchResult, corpus: Corpus, game: AnyGame, home: Path) -> OpenDrift | None:
-    plan = bench.plan
-    if plan.game.name != AETHERMANCER or not (mechanics := open_mechanics(home)):
-        return None
-    sound = bench.pairs.filter(~pl.col("snapshot").is_in(suspects(game, corpus, mechanics, plan.limit)))
-    return OpenDrift(mechanics, Cell(run_of(summarize(sound, plan.measure, plan.cost_basis), corpus.id)))

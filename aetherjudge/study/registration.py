@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from aetherjudge.bench.totals import histogram
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest
+from aetherjudge.judge.ladder import VERSION
 from aetherjudge.ledger.chain import writing
 from aetherjudge.ledger.events import Abandoned, Closed, Entry, Event, Frozen, Look, Registered, Resumed
 from aetherjudge.ledger.kinds import after_verdict
@@ -17,15 +19,15 @@ from aetherjudge.study.subjects import is_reference
 
 def open_run(workspace: Path, slice_: Slice, docket: Docket) -> History:
     """Record that the slice is about to run. For a closed slice that is unchanged, that is nothing."""
-    now = _registration(slice_, docket)
     with writing(workspace) as append:
         standing = read_standing(workspace)
+        now = registration_of(slice_, docket, standing)
         then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
         events: list[Event] = [now] if then is None else [] if closing else _resumption(standing, slice_.id)
         added = append(events)
     standing = Standing(standing.entries + added)
     known = standing.before(closing.number) if closing else standing
-    return History(slice_.id, known, changes(then or now, now), lambda: _look(workspace, slice_.id, docket))
+    return History(now, known, changes(then or now, now), lambda: _look(workspace, slice_.id, docket))
 
 
 def _look(workspace: Path, slice_id: str, docket: Docket) -> None:
@@ -67,6 +69,8 @@ def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, chan
         disposes_of=docket.disposes_of,
         figures=outcome.figures,
         pairs=outcome.pairs,
+        judge=VERSION,
+        replay={measure: tuple(histogram(totals)) for measure, totals in outcome.replay.items()},
     )
     frozen = [] if changed else [Frozen(slice=slice_.id, **dict(flag)) for flag in slice_.plan.freezes]
     with writing(workspace) as append:
@@ -115,8 +119,9 @@ def check_runnable(standing: Standing, slice_: Slice, known: list[str]) -> None:
             raise InputError(f"follows: {name!r} is no other slice of this workspace; correct or remove it")
 
 
-def _registration(slice_: Slice, docket: Docket) -> Registered:
-    meaning = slice_.plan.meaning()
+def registration_of(slice_: Slice, docket: Docket, standing: Standing) -> Registered:
+    """A plan keeps the meaning that it was registered with, whatever the defaults have become."""
+    meaning, then = slice_.plan.meaning(), standing.registration(slice_.id)
     return Registered(
         slice=slice_.id,
         plan_hash=digest(meaning),
@@ -124,6 +129,7 @@ def _registration(slice_: Slice, docket: Docket) -> Registered:
         corpora={role: mark.model_copy(update={"combats": ()}) for role, mark in docket.corpora.items()},
         subjects=tuple({each.fingerprint: each for each in docket.subjects}.values()),
         fingerprints=dict(docket.fingerprints),
+        defaults=then.criteria_defaults if then and then.plan == meaning else dict(docket.defaults),
     )
 
 

@@ -1,9 +1,10 @@
 """Setting a run of a closed slice beside its record."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
-from aetherjudge.judge.verdict import Judgement, with_tags
+from aetherjudge.judge.ladder import VERSION
+from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.ledger.events import Closed
 from aetherjudge.report.markup import count
 from aetherjudge.study.docket import Docket
@@ -38,11 +39,8 @@ def held_to_record(
     judgement: Judgement, slice_id: str, changed: tuple[str, ...], recorded: Closed | None, same_digest: bool
 ) -> Judgement:
     """A report shows the recorded verdict, or INCONCLUSIVE. Running a slice again never earns another."""
-    as_recorded = recorded is None or (
-        same_digest and (recorded.verdict, recorded.tags) == (judgement.verdict, judgement.tags)
-    )
-    if as_recorded and not changed:
-        return judgement
+    if not changed and (recorded is None or same_digest):
+        return _beside(judgement, recorded) if recorded and differs(judgement, recorded) else judgement
     reasons = [
         f"Changed since registration: {_listed(changed)}."
         if changed
@@ -63,6 +61,21 @@ def held_to_record(
         tags=tags,
         reasons=("This run can give no verdict.", *reasons),
     )
+
+
+def differs(judgement: Judgement, recorded: Closed) -> bool:
+    return (recorded.verdict, set(recorded.tags)) != (judgement.verdict, set(judgement.tags))
+
+
+def _beside(today: Judgement, recorded: Closed) -> Judgement:
+    """The same trials can be judged otherwise: by a later judge, or where the cost rests on a clock."""
+    judged = "under an earlier version of the judge" if recorded.judge < VERSION else "when the slice first ran"
+    conclusion = (
+        f"That verdict was recorded {judged}, and stands. Today the same trials give "
+        f"{with_tags(today.verdict, today.tags)}; the reasons and gates that follow are today's."
+    )
+    verdict = cast(Verdict, recorded.verdict)
+    return replace(today, verdict=verdict, tags=recorded.tags, reasons=(conclusion, *today.reasons))
 
 
 def _listed(names: tuple[str, ...] | list[str]) -> str:

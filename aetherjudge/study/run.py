@@ -20,8 +20,8 @@ from aetherjudge.report.standing import consequences
 from aetherjudge.study.docket import Accountable, Docket, History
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import read_notebook, run_notebook
-from aetherjudge.study.registration import abandoning, check_runnable, close, open_run
-from aetherjudge.study.reproduction import held_to_record, reproduction
+from aetherjudge.study.registration import abandoning, check_runnable, close, open_run, registration_of
+from aetherjudge.study.reproduction import differs, held_to_record, reproduction
 from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
 from aetherjudge.study.staging import staged
 
@@ -48,9 +48,8 @@ def run_slice(
         check_runnable(standing, slice_, slice_ids(workspace))
         study = slice_.plan.prepare(workspace, options)
         closing = standing.closing(slice_id)
-        for warning in _consult(
-            study, History(slice_id, standing.before(closing.number) if closing else standing)
-        ):
+        known = standing.before(closing.number) if closing else standing
+        for warning in _consult(study, History(registration_of(slice_, _docket(study), standing), known)):
             say(warning)
     except InputError as error:
         raise InputError(f"{slice_.path}: {error}") from error
@@ -81,6 +80,10 @@ def run_slice(
     return SliceRun(record, target / REPORT_FILE, outcome.headlines)
 
 
+def _docket(study: Study) -> Docket:
+    return study.docket() if isinstance(study, Accountable) else Docket()
+
+
 def _consult(study: Study, history: History) -> list[str]:
     return study.consult(history) if isinstance(study, Accountable) else []
 
@@ -92,7 +95,7 @@ def _run_on_record(
 
     The verdict is recorded before any notebook runs, so that no failure can make it go unrecorded.
     """
-    docket = study.docket() if isinstance(study, Accountable) else Docket()
+    docket = _docket(study)
     history = open_run(workspace, slice_, docket)
     changed, standing = history.changed or (), read_standing(workspace)
     closing, recorded = standing.closing(slice_.id), standing.verdict(slice_.id)
@@ -104,9 +107,9 @@ def _run_on_record(
         if not changed and standing.unblocks(slice_.id, found.judgement.tags):
             closing = recorded = None
         again = reproduction(recorded, docket, outcome) if recorded else None
-        judgement = held_to_record(
-            found.judgement, slice_.id, changed, recorded, bool(again and again["digest_matches"])
-        )
+        same = bool(again and again["digest_matches"])
+        today = found.judgement if recorded and same and not changed and differs(found.judgement, recorded) else None
+        judgement = held_to_record(found.judgement, slice_.id, changed, recorded, same)
         outcome = replace(outcome, findings=replace(found, judgement=judgement))
         closing = closing or close(workspace, slice_, docket, outcome, bool(changed))
     notes = [*warnings, *consequences(read_standing(workspace), slice_.id)]
@@ -114,6 +117,7 @@ def _run_on_record(
     on_record = {
         "ledger": {"entry": closing.number, "hash": closing.hash, "notes": notes},
         "reproduction": again,
+        **({"today": {"verdict": today.verdict, "tags": list(today.tags)}} if today else {}),
     }
     return replace(outcome, findings=replace(outcome.findings, caveats=caveats)), on_record
 
@@ -156,6 +160,7 @@ def _record(slice_: Slice, outcome: Outcome, options: Options) -> dict[str, Any]
         "title": slice_.plan.title,
         "question": slice_.plan.question,
         "draft": options.draft,
+        "finding": judgement.finding if judgement else outcome.findings.finding,
         "verdict": judgement.verdict if judgement else None,
         "tags": list(judgement.tags) if judgement else [],
         "reasons": list(judgement.reasons) if judgement else [],

@@ -6,6 +6,7 @@ A new kind is a subclass of `Plan`, with the settings of its own, and a line in 
 import pkgutil
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
@@ -18,6 +19,7 @@ from aetherjudge.ledger.events import Flag
 from aetherjudge.spelling import among, respelt, with_keys
 
 if TYPE_CHECKING:
+    from aetherjudge.judge.evidence import Totals
     from aetherjudge.report.page import Findings
 
 KINDS = {
@@ -76,6 +78,7 @@ class Outcome:
     benched: dict[str, str] = field(default_factory=dict)
     figures: dict[str, float] = field(default_factory=dict)
     pairs: dict[str, str] = field(default_factory=dict)
+    replay: Mapping[str, "Totals"] = field(default_factory=dict)
 
     @property
     def digest(self) -> str:

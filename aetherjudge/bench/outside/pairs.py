@@ -1,18 +1,19 @@
 """Deciding each item's pair, and adding the pairs up."""
 
 import hashlib
-import sys
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
 from aetherjudge.bench.outside.scoring import Scoring
-from aetherjudge.bench.plan import Measure
+from aetherjudge.bench.outside.spelling import cluster_key
+from aetherjudge.bench.pairs import measure_columns
+from aetherjudge.bench.plan import SIDES
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
 from aetherjudge.stats.intervals import Estimate, mean
-
-_DERIVED = ("row", "difference", "raw")
+from aetherjudge.stats.rounding import differences
 
 
 class ScoreSummary(Summary):
@@ -25,18 +26,18 @@ class ScoreSummary(Summary):
 
 
 def decide(items: pl.DataFrame, scoring: Scoring) -> pl.DataFrame:
-    """Adds `row`, `difference` and `raw`. If only one system failed, it loses; else the scores decide."""
-    theirs, ours, margin = pl.col("baseline_score"), pl.col("candidate_score"), scoring.tie_margin
-    difference = ours - theirs
-    # In binary, 0.8 - 0.7 is over 0.1 and 0.3 - 0.2 is under it. Both are on the margin.
-    noise = (ours.abs() + theirs.abs() + margin) * (sys.float_info.epsilon if margin else 0)
-    better = (-difference if scoring.lower_is_better else difference).sign().cast(pl.Int64)
-    raw = pl.when(difference.abs() > margin + noise).then(better).otherwise(0)
+    """Adds `row`, `difference`, the score as a measure, and `raw`: the winner, where a lone failure loses."""
+    scores = {side: items[f"{side}_score"] for side in SIDES}
+    raw = pl.col("gain_score").sign().cast(pl.Int64)
     if "baseline_defeated" in items.columns:
         saved = pl.col("baseline_defeated").cast(pl.Int64) - pl.col("candidate_defeated").cast(pl.Int64)
         raw = pl.when(saved != 0).then(saved).otherwise(raw)
+    pairs = items.with_row_index("row", 1).with_columns(
+        *measure_columns("score", scores, scoring.lower_is_better, scoring.tie_margin),
+        difference=differences(scores["candidate"].to_numpy(), scores["baseline"].to_numpy()),
+    )
     # Sums of floats depend on their order, and no figure may depend on the order of the file's rows.
-    return _ordered(items.with_row_index("row", 1)).with_columns(difference=difference, raw=raw)
+    return _ordered(pairs, items.columns).with_columns(raw=raw)
 
 
 def by_cluster(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -53,31 +54,40 @@ def by_cluster(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def summarize_scores(pairs: pl.DataFrame, measure: Measure) -> ScoreSummary:
-    """`pairs` are as `decide` returns them, with each cluster's together."""
+def numbered(pairs: pl.DataFrame) -> pl.DataFrame:
+    """`pairs` are as `decide` returns them. Each gets the number of its cluster, which may be itself."""
     grouped = pl.col("cluster").rle_id() if "cluster" in pairs.columns else pl.int_range(pl.len())
-    numbered = pairs.with_columns(cluster=grouped)
-    summary = summarize(numbered, measure)
-    index = numbered["cluster"].to_numpy()
-    difference = mean(np.bincount(index, numbered["difference"].to_numpy()), np.bincount(index))
+    return pairs.with_columns(cluster=grouped)
+
+
+def summarize_scores(pairs: pl.DataFrame, measure: str, lower_is_better: bool) -> ScoreSummary:
+    """`pairs` are as `numbered` returns them."""
+    summary = summarize(pairs, measure, lower_is_better=["score"] * lower_is_better)
+    index, scores = pairs["cluster"].to_numpy(), summary.measures["score"]
+    difference = mean(np.bincount(index, pairs["difference"].to_numpy()), np.bincount(index))
     assert difference is not None
     return ScoreSummary(
-        **dict(summary) | {"trials_digest": _hash(pairs.drop(_DERIVED))},
-        baseline_mean=float(pairs["baseline_score"].to_numpy().mean()),
-        candidate_mean=float(pairs["candidate_score"].to_numpy().mean()),
+        **dict(summary),
+        baseline_mean=scores.baseline,
+        candidate_mean=scores.candidate,
         mean_difference=difference,
     )
 
 
 def rows_digest(items: pl.DataFrame) -> str:
     """A hash of every value that was read. The order of the rows and the way of saving count for nothing."""
-    return _hash(_ordered(items.drop(_DERIVED, strict=False)))
+    return _hash(_ordered(items, items.columns))
 
 
-def shared_rows(design: pl.DataFrame, replay: pl.DataFrame) -> pl.DataFrame:
-    """The replay's rows whose id or cluster the design table holds too."""
-    labels = (name for name in ("id", "cluster") if name in design.columns)
-    return replay.filter(pl.any_horizontal(pl.col(name).is_in(design[name].implode()) for name in labels))
+def shared_labels(design: pl.DataFrame, replay: pl.DataFrame) -> dict[str, pl.Series]:
+    """The replay's ids and clusters that the design table holds too, once for each of their rows."""
+    keys = {"id": pl.col("id"), "cluster": cluster_key(pl.col("cluster"))}
+    shared = {
+        name: replay.filter(key.is_in(design.select(key).to_series().implode()))[name]
+        for name, key in keys.items()
+        if name in design.columns and name in replay.columns
+    }
+    return {name: labels for name, labels in shared.items() if len(labels)}
 
 
 def _cluster(pairs: pl.DataFrame) -> pl.Expr:
@@ -86,9 +96,9 @@ def _cluster(pairs: pl.DataFrame) -> pl.Expr:
     return pl.format("row {}", "row").alias("cluster")
 
 
-def _ordered(pairs: pl.DataFrame) -> pl.DataFrame:
+def _ordered(pairs: pl.DataFrame, read: Collection[str]) -> pl.DataFrame:
     labels = [name for name in ("cluster", "id") if name in pairs.columns]
-    figures = [] if "id" in labels else sorted(set(pairs.columns) - {*labels, *_DERIVED})
+    figures = [] if "id" in labels else sorted(set(read) - set(labels))
     return pairs.sort(labels + figures, maintain_order=True).rechunk()
 
 

@@ -19,11 +19,22 @@ from aetherjudge.errors import InputError, invalid, unknown
 from aetherjudge.files import digest
 from aetherjudge.games.aethermancer.fingerprints import fingerprints
 from aetherjudge.games.aethermancer.move_text import move_text, parse_move
+from aetherjudge.games.measures import Measures
 from aetherjudge.games.protocol import Outcome, WorldName
 
 _OUTCOMES: tuple[Outcome | None, ...] = (None, "victory", "timeout", "defeat")
 _OUTCOME_RANK = {"victory": 2, "timeout": 1, None: 1, "defeat": 0}
 _CHARGE_WORTH, _CAPTURE_WORTH = 5, 10
+
+
+def _corruption_gained(first: Position, last: Position) -> int:
+    """The fallen count too, or losing a monster would look like a cure."""
+    before, after = (each.record["units"]["corruption"][: layout.AETHERMANCER_SLOT] for each in (first, last))
+    return int(after.sum() - before.sum())
+
+
+def _deaths(first: Position, last: Position) -> int:
+    return int(first.header.alive & ~last.header.alive & layout.PARTY).bit_count()
 
 
 class Aethermancer:
@@ -32,6 +43,12 @@ class Aethermancer:
     chain_steps: tuple[str, ...] = (
         "outcome", "allies_alive", "enemies_alive", "enemy_hp", "rounds", "final_score",
     )  # fmt: skip
+    # Its score is only a heuristic, so that does not guard.
+    measures = Measures(
+        lower={"corruption": _corruption_gained, "deaths": _deaths},
+        default="defeats_saved",
+        guards=("defeats_saved", "deaths"),
+    )
 
     def __init__(
         self, rules: str | Path | Ruleset | dict[str, object] = "game", content: str | Path | None = None

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictInt, ValidationError
 
 from aetherjudge.errors import InputError, invalid, unknown
 from aetherjudge.files import digest
+from aetherjudge.games.measures import Measures
 from aetherjudge.games.protocol import Outcome, WorldName
 from aetherjudge.games.spiel.loading import load
 from aetherjudge.games.spiel.opponents import Opponent, Perfect, careful, mcts_bot
@@ -88,6 +89,8 @@ class Spiel:
         self.running_score = kind.reward_model.name == "REWARDS"
         self.steps = 0
         self._winning_tile = self._rules.get_parameters()["max_tile"] if kind.short_name == "2048" else None
+        # In 2048 the better player lasts longer.
+        self.measures = Measures(cost_basis="per_decision" if self._winning_tile else "total")
         forecast: Opponent = careful
         self._opponent = mcts_bot(self._rules, self._opposition.simulations)
         if self._opposition.opponent == "perfect":

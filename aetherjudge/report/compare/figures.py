@@ -1,6 +1,8 @@
 """The figures of a comparison."""
 
 import functools
+import math
+from collections import Counter
 from collections.abc import Collection
 
 from matplotlib.font_manager import findfont, get_font
@@ -9,8 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from aetherjudge.report.compare.results import Record
 from aetherjudge.report.markup import count
 from aetherjudge.report.style import BLUE, INK, MUTED, PALE, VERMILION, Chart, chart
-from aetherjudge.report.wording import estimate
-from aetherjudge.stats.exact import format_p
+from aetherjudge.report.wording import cluster_p, estimate
 
 _LONGEST_NAME = 30
 _MOST_BARS = 41
@@ -20,27 +21,28 @@ def net_by_cluster(record: Record) -> Chart:
     """What the test that gates is given."""
     caption = (
         f"{_pairing(record)} Blue clusters favour the candidate and red ones the baseline. The test that "
-        "gates asks whether this picture could be symmetric about 0."
+        "gates asks whether the mean of this picture is clearly above 0."
     )
-    with chart("net-by-cluster", f"{record.measure.capitalize()} in each cluster", caption, 2.5) as drawn:
+    with chart("net-by-cluster", f"{record.gain.capitalize()} in each cluster", caption, 2.5) as drawn:
         panels = drawn.panel.subplots(1, len(record.results), squeeze=False)[0]
         for axes, result in zip(panels, record.results, strict=True):
-            clusters, bars = result.clusters, dict[int, int]()
+            clusters, bars = result.clusters, Counter[float]()
             reach = max(abs(total) for total, _ in clusters.histogram)
-            width = max(1, -(-2 * reach // (_MOST_BARS - 1)))
+            whole = all(isinstance(total, int) for total, _ in clusters.histogram)
+            width = 2 * reach / (_MOST_BARS - 1)
+            width = max(1, math.ceil(width)) if whole else float(f"{width:.1g}")
             for total, number in clusters.histogram:
                 # Rounding away from 0 leaves the middle bar to the clusters that are level.
-                place = -(-abs(total) // width) * width * (1 if total > 0 else -1)
-                bars[place] = bars.get(place, 0) + number
+                bars[math.copysign(math.ceil(abs(total) / width) * width, total)] += number
             axes.bar(list(bars), list(bars.values()), 0.85 * width, color=[_colour(each) for each in bars])
             axes.set_xlim(-reach - 2 * width, reach + 2 * width)
             axes.set_title(
-                f"{result.role.capitalize()} table: {clusters.better:,} better, {clusters.worse:,} worse; "
-                f"p {format_p(clusters.p_value)}"
+                f"{label(record.label(result))}\n{clusters.better:,} better, {clusters.worse:,} worse; "
+                f"p {cluster_p(clusters)}"
             )
-            steps = f", rounded outward to a multiple of {width:,}" if width > 1 else ""
-            axes.set(xlabel=record.measure.capitalize() + steps, ylabel="Clusters")
-            axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+            steps = "" if whole and width == 1 else f", rounded outward to a multiple of {width:,g}"
+            axes.set(xlabel=record.gain.capitalize() + steps, ylabel="Clusters")
+            axes.xaxis.set_major_locator(MaxNLocator(7, integer=whole))
             axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     return drawn
 
@@ -68,7 +70,7 @@ def score_by_cluster(record: Record) -> Chart:
             axes.set_yticks([-1.3, *range(len(shown))], ["All pairs", *names], size=8.5)
             hidden = result.clusters.count - len(shown)
             axes.set_title(
-                f"{result.role.capitalize()} table: {estimate(overall, '+.4g')}"
+                f"{label(record.label(result))}: {estimate(overall, '+.4g')}"
                 + (f"; {count(hidden, 'cluster')} in the middle not shown" if hidden else "")
             )
             axes.set(xlabel="Candidate less baseline", ylim=(-2.1, len(shown) - 0.3))

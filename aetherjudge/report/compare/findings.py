@@ -1,16 +1,33 @@
 """A comparison in words and tables."""
 
-from aetherjudge.judge.verdict import Judgement, with_tags
-from aetherjudge.report.compare.results import Record, TableResult
+import textwrap
+from collections import Counter
+
+from aetherjudge.judge import phrases
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report.compare.results import TERMS, Record, TableResult
+from aetherjudge.report.finding import finding
+from aetherjudge.report.judgement import folded, gate_table, ruling
 from aetherjudge.report.markup import Html, caveat, count, digest_table, prose, stack, table
-from aetherjudge.report.wording import defeats, estimate, rate, ratio, tally
-from aetherjudge.stats.exact import format_p
+from aetherjudge.report.wording import both_means, cluster_p, defeats, estimate, figure, pair_p, rate, ratio, tally
+
+_MOST_CAUSES = 3
+
+
+def opening(record: Record) -> str:
+    """The finding on the table that decides: the replay, if there is one."""
+    result = record.results[-1]
+    where = f"On {count(result.pairs.finished, 'item')} in {record.label(result)}"
+    sentences = [finding(result, record.candidate, record.baseline, where, TERMS)]
+    if record.scoring.tie_margin and result.clusters.measure == "score":
+        sentences.append(f"Differences of up to {record.scoring.tie_margin:g} count as 0.")
+    return " ".join(sentences)
 
 
 def figures_of(record: Record) -> tuple[list[str], list[list[str]]]:
     """A header and rows, with a column for each table."""
     columns = [_figures(record, each) for each in record.results]
-    header = ["", *(f"{each.role.capitalize()} table" for each in record.results)]
+    header = ["", *map(record.label, record.results)]
     return header, [[name, *(column[name] for column in columns)] for name in columns[0]]
 
 
@@ -20,7 +37,7 @@ def at_a_glance(record: Record) -> Html:
 
 def headline(result: TableResult) -> str:
     return (
-        f"{result.role} table: {tally(result.raw)}, cluster p {format_p(result.clusters.p_value)}, mean "
+        f"{result.role} table: {tally(result.raw)}, cluster p {cluster_p(result.clusters)}, mean "
         f"difference {estimate(result.mean_difference, '+.4g')}, cost {ratio(result.cost.interval)}"
     )
 
@@ -30,17 +47,18 @@ def setup(record: Record) -> Html:
     rule = f"The {'lower' if scoring.lower_is_better else 'higher'} score wins a pair"
     rule += f", and scores within {scoring.tie_margin:g} of each other tie." if scoring.tie_margin else "."
     if scoring.column("baseline", "failed"):
-        rule += " If only one system failed, it loses whatever the scores."
+        rule += " If only one system failed, it loses whatever the scores, and the pair's costs are left out."
     rows = [
         ("Baseline", record.baseline),
         ("Candidate", record.candidate),
-        *((f"{each.role.capitalize()} table", each.source) for each in record.results),
+        *((phrases.opening(getattr(TERMS, each.role)), each.source) for each in record.results),
         ("Clusters", f"the column “{scoring.cluster}”" if scoring.cluster else "none: each row stands alone"),
-        ("Judged by", f"{record.measure}, at alpha {record.criteria.alpha:g}"),
+        ("Judged by", f"the {record.gain}, at alpha {record.criteria.alpha:g}"),
     ]
     test = (
-        f"The test that gates adds up the {record.measure} in each cluster, and gives the chance of a total "
-        "this large if each cluster's sign were a coin flip. Intervals are 95%, by cluster."
+        f"The test that gates adds up the {record.gain} in each cluster. It asks how often coin flips, one "
+        "for each cluster, would give so large a total, and allows for a few large losses among many small "
+        "gains. Every row weighs the same. Intervals are 95%, by cluster."
     )
     return stack(
         prose(f"A pair is both systems' results on one item. {rule} {test}"), table((), rows, labels=2)
@@ -48,7 +66,7 @@ def setup(record: Record) -> Html:
 
 
 def provenance(record: Record) -> Html:
-    digests = {f"{each.role.capitalize()} table": each.trials_digest for each in record.results}
+    digests = {record.label(each): each.trials_digest for each in record.results}
     origin = (
         "These results were made elsewhere, and are judged as they were given. A digest covers every value "
         "that was read, whatever the order of the rows or the format of the file."
@@ -57,33 +75,41 @@ def provenance(record: Record) -> Html:
 
 
 def in_a_notebook(record: Record, judgement: Judgement) -> Html:
-    verdict = with_tags(judgement.verdict, judgement.tags)
-    gates = [(each.name, each.status, each.requirement, each.finding) for each in judgement.gates]
     parts = stack(
-        Html("<h4>{} against {}: {}</h4>").format(record.candidate, record.baseline, verdict),
-        prose(*judgement.reasons),
+        ruling(judgement),
         at_a_glance(record),
         *map(caveat, record.warnings),
-        Html("<details><summary>Gates</summary>{}</details>").format(
-            table(("Gate", "Status", "Requires", "Found"), gates, labels=4)
-        ),
+        folded("Gates", gate_table(judgement.gates)),
     )
     # Dollar signs in a name are not mathematics.
     return Html('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(parts)
 
 
 def _figures(record: Record, result: TableResult) -> dict[str, str]:
-    clusters = result.clusters
-    means = f"{result.baseline_mean:.4g} → {result.candidate_mean:.4g}".replace("-", "−")
-    return {
+    clusters, scores = result.clusters, result.measures.get("score")
+    means = (figure(each, digits=4) for each in (result.baseline_mean, result.candidate_mean))
+    figures = {
         "Size": f"{count(result.pairs.finished, 'pair')}, {count(clusters.count, 'cluster')}",
+        "Mean score, baseline → candidate": " → ".join(both_means(scores) if scores and not scores.is_rate else means),
+        "Mean difference in score": estimate(result.mean_difference, "+.4g"),
         "Wins–losses–ties": tally(result.raw),
         "Wins among decided pairs": rate(result.rates.raw),
-        "Mean score, baseline → candidate": means,
-        "Mean difference in score": estimate(result.mean_difference, "+.4g"),
-        "Failures, baseline → candidate": defeats(result),
-        f"{record.measure.capitalize()} a pair": estimate(clusters.mean_difference, "+.3g"),
-        "p by cluster (gates)": format_p(clusters.p_value),
-        "p by pair (never gates)": format_p(result.p_value),
-        f"Cost (gate {record.criteria.cost_gate:g}×)": ratio(result.cost.interval),
     }
+    if result.defeats:
+        figures["Failures, baseline → candidate"] = defeats(result)
+    if any(set(causes) - {"failed"} for each in record.results for _, causes in each.failures):
+        figures |= {f"Causes, {side}": _causes(causes) for side, causes in result.failures}
+    if clusters.measure != "score":
+        figures[f"{phrases.opening(record.gain)} a pair"] = estimate(clusters.mean_difference, "+.3g")
+    figures |= {"p by cluster (gates)": cluster_p(clusters), "p by pair, on wins (never gates)": pair_p(result)}
+    if record.scoring.column("baseline", "cost"):
+        figures[f"Cost (gate {record.criteria.cost_gate:g}×)"] = ratio(result.cost.interval)
+    return figures
+
+
+def _causes(causes: dict[str, int]) -> str:
+    """The commonest, each cut short, as a cause may be a whole traceback."""
+    common = Counter(causes).most_common(_MOST_CAUSES)
+    told = [f"{number:,} {textwrap.shorten(repr(cause)[1:-1], 30, placeholder='…')}" for cause, number in common]
+    rest = sum(causes.values()) - sum(number for _, number in common)
+    return ", ".join(told + [f"{rest:,} other"] * bool(rest)) or "none"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.compare import figures
-from aetherjudge.report.compare.findings import at_a_glance, provenance, setup
+from aetherjudge.report.compare.findings import at_a_glance, opening, provenance, setup
 from aetherjudge.report.compare.results import Record
 from aetherjudge.report.markup import Html, stack
 from aetherjudge.report.page import Findings, Page, render
@@ -17,7 +17,7 @@ def findings(
     glance = at_a_glance(record)
     # A draft has no verdict to show the figures beside.
     told = setup(record) if judgement else stack(setup(record), glance)
-    return Findings(judgement, record.warnings, told, closing, glance)
+    return Findings(judgement, record.warnings, told, closing, glance, finding=opening(record))
 
 
 def standalone(record: Record, judgement: Judgement) -> str:
@@ -31,6 +31,6 @@ def standalone(record: Record, judgement: Judgement) -> str:
         "",
         findings(record, judgement, {"Figures": drawn}),
         (),
-        "This comparison is in no ledger, so nothing shows that its terms were fixed before its results.",
+        "Nothing shows that this comparison's terms were fixed before its results were seen.",
     )
     return render(page)

@@ -7,9 +7,24 @@ from pydantic import BaseModel
 from aetherjudge.bench.outside.pairs import ScoreSummary
 from aetherjudge.bench.outside.scoring import Scoring
 from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.folder import StoredRecord
 
 Role = Literal["design", "independent"]
+
+TERMS = Terms(
+    cluster="cluster",
+    item="row",
+    corpus="table",
+    corpora="tables",
+    design="first table",
+    independent="replay",
+    defeat="failure",
+    counting="",
+    unreplayed="To confirm it on other items, add --replay.",
+    worst_loss="--worst-loss",
+)
+_GAINS = {"score": "gain in score", "strict_wins": "net wins", "defeats_saved": "net failures saved"}
 
 
 class ClusterMean(BaseModel, frozen=True):
@@ -38,5 +53,13 @@ class Record(StoredRecord, frozen=True):
     warnings: list[str]
 
     @property
-    def measure(self) -> str:
-        return "net wins" if self.criteria.gating_measure == "strict_wins" else "net failures saved"
+    def gain(self) -> str:
+        """What a cluster's total adds up."""
+        return _GAINS[self.results[0].clusters.measure]
+
+    def label(self, result: TableResult) -> str:
+        """Its files' names, if those tell it from the other table."""
+        alike = sum(each.source == result.source for each in self.results) > 1
+        if "a frame" not in result.source and not alike:
+            return result.source
+        return f"the {getattr(TERMS, result.role)}" if self.results[1:] else "the table"

@@ -12,6 +12,7 @@ from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import SavedState
 from aetherjudge.games.playout import Playout
 from aetherjudge.games.protocol import Ranking
+from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.live.advice import Advice, Plan
 from aetherjudge.report.explore import views
@@ -19,9 +20,11 @@ from aetherjudge.report.explore.analysis import Options, Rescue
 from aetherjudge.report.explore.board import board, chip, styled
 from aetherjudge.report.explore.fights import Duel, Fight, Moment, Setting
 from aetherjudge.report.explore.pairs import Pairs, pair_label
+from aetherjudge.report.finding import bench_finding, means_table
+from aetherjudge.report.judgement import folded, gate_table, ruling
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, count, prose, signed, stack, table
 from aetherjudge.report.paired.results import Results
-from aetherjudge.stats.exact import format_p
+from aetherjudge.report.wording import cluster_p
 
 _PAIRS_SHOWN = 10
 
@@ -100,21 +103,21 @@ def _advised(*plans: Plan) -> Html:
 
 @_draw.register
 def _summary(summary: Summary) -> Html:
-    return _summaries({"All pairs": summary})
+    means = table(("Measure", "Baseline → candidate", "Difference"), means_table(summary, Terms()))
+    return stack(_summaries({"All pairs": summary}), means)
 
 
 @_draw.register
 def _bench(result: BenchResult) -> Html:
     plan = result.plan
-    return _summaries(
-        {f"{plan.candidate.key} against {plan.baseline.key}, {plan.world} world": result.summary}
-    )
+    opening = Html("<p><strong>{}</strong></p>").format(bench_finding(result, plan.candidate.key, plan.baseline.key))
+    return stack(opening, _summary(result.summary))
 
 
 @_draw.register
 def _results(results: Results) -> Html:
     benches = results.record.results
-    figures = _summaries({f"{bench.cell}, {bench.place}": bench for bench in benches})
+    figures = _summaries({f"{bench.cell}, {bench.place}": bench for bench in benches}, results.record.criteria.rule)
     return stack(figures, prose(results.provenance(benches)))
 
 
@@ -127,10 +130,8 @@ def _pairs(pairs: Pairs) -> Html:
 
 @_draw.register
 def _judgement(judgement: Judgement) -> Html:
-    heading = Html("<h4>{} {}</h4>").format(judgement.verdict, stack(*map(chip, judgement.tags)))
-    rows = [(gate.name, gate.status, gate.requirement, gate.finding) for gate in judgement.gates]
-    gates = table(("Gate", "Status", "Requires", "Found"), rows, labels=4) if rows else Html()
-    return stack(heading, prose(*judgement.reasons), gates)
+    gates = folded("Gates", gate_table(judgement.gates)) if judgement.gates else Html()
+    return stack(ruling(judgement), gates)
 
 
 @_draw.register
@@ -143,7 +144,7 @@ _draw.register(Duel, views.duel_view)
 _draw.register(Options, views.options_view)
 
 
-def _summaries(summaries: dict[str, Summary]) -> Html:
+def _summaries(summaries: dict[str, Summary], rule: str = "standard") -> Html:
     rows = (
         (
             label,
@@ -152,7 +153,7 @@ def _summaries(summaries: dict[str, Summary]) -> Html:
             each.raw,
             each.strict,
             signed(each.defeats_delta),
-            format_p(each.clusters.p_value),
+            cluster_p(each.clusters, rule),
             NOT_APPLICABLE if each.cost.ratio is None else f"{each.cost.ratio:.2f}×",
         )
         for label, each in summaries.items()

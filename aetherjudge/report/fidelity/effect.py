@@ -6,8 +6,7 @@ from aetherjudge.bench.results import Summary
 from aetherjudge.report.fidelity.published import Published, PublishedStage
 from aetherjudge.report.fidelity.results import FixEffect
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, count, prose, signed, stack, table
-from aetherjudge.report.paired.results import UNITS
-from aetherjudge.report.wording import defeats, estimate, ratio, tally
+from aetherjudge.report.wording import cluster_p, cost_unit, defeats, estimate, ratio, tally
 from aetherjudge.stats.exact import format_p
 
 _COST = "Cost ratio per decision"
@@ -15,11 +14,11 @@ _ROWS: dict[str, Callable[[Summary], str]] = {
     "RAW": lambda each: tally(each.raw),
     "STRICT": lambda each: tally(each.strict),
     "Net STRICT wins a pair": lambda each: estimate(each.clusters.mean_difference, "+.2f"),
-    "Cluster test, p": lambda each: format_p(each.clusters.p_value),
+    "Cluster test, p": lambda each: cluster_p(each.clusters, "paper"),
     "Defeats, baseline → candidate": defeats,
     "Defeats delta": lambda each: signed(each.defeats_delta),
     _COST: lambda each: ratio(each.cost.interval),
-    "Cost measured in": lambda each: UNITS.get(each.cost.unit or "", NOT_APPLICABLE),
+    "Cost measured in": lambda each: cost_unit(each.cost.unit or NOT_APPLICABLE),
     "Failed trials": lambda each: str(sum(sum(causes.values()) for _, causes in each.failures)),
 }
 

@@ -70,7 +70,7 @@ def ablation_table(results: Results) -> Html:
 
 def strength_against_cost(results: Results) -> Chart:
     cells = sorted(ablations(results), key=lambda each: each.cost.value if each.cost else 0)
-    cost = f"Cost ratio {BASES[results.record.criteria.cost_basis]}"
+    cost = f"Cost ratio {results.record.cost_basis}"
     caption = (
         "Each point is the engine with one mechanism off, and the star is the whole engine. Below the star, "
         "play is worse without the mechanism; left of it, cheaper. Points of similar cost to the star are "

@@ -7,12 +7,13 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
+from aetherjudge.bench.cost import cost_column
 from aetherjudge.bench.plan import SIDES
 from aetherjudge.report import style
 from aetherjudge.report.paired import fallback
-from aetherjudge.report.paired.results import BASES, UNITS, Bench, Results
+from aetherjudge.report.paired.results import BASES, Bench, Results
 from aetherjudge.report.style import Chart, chart
-from aetherjudge.report.wording import rate, tally, words
+from aetherjudge.report.wording import cost_unit, rate, tally, words
 from aetherjudge.stats.intervals import Estimate, cost_ratio
 
 _ROW_INCHES = 0.36
@@ -167,22 +168,22 @@ def latency(results: Results, cell: str = "") -> Chart:
 def cost_by_cell(results: Results) -> Chart:
     benches, record = results.sweep(), results.record
     series = {role: [each.cost.interval for each in benches if each.role == role] for role in record.corpora}
-    units = " or ".join(sorted({UNITS[each.cost.unit] for each in benches if each.cost.unit})) or "cost"
-    label = f"Candidate's {units} over the baseline's, {BASES[record.criteria.cost_basis]}"
+    units = " or ".join(sorted({cost_unit(each.cost.unit) for each in benches if each.cost.unit})) or "cost"
+    label = f"Candidate's {units} over the baseline's, {record.cost_basis}"
     return _costs(results, benches, list(record.cells), series, "cell", label)
 
 
 def cost_by_corpus(results: Results) -> Chart:
-    """The reference cell's cost, measured in all four ways."""
+    """The reference cell's cost: in steps, in CPU time and in whatever unit gates, on both bases."""
     benches, gating = results.of_cell(), results.deciding().cost
-    ways = [(unit, basis) for basis in BASES for unit in ("steps", "cpu")]
+    ways = [(unit, basis) for basis in BASES for unit in dict.fromkeys(("steps", "cpu", gating.unit or "cpu"))]
     rows = [
-        f"{UNITS[unit]}, {BASES[basis]}"
+        f"{cost_unit(unit)}, {BASES[basis]}"
         + ("\n(this one gates)" if (unit, basis) == (gating.unit, gating.basis) else "")
         for unit, basis in ways
     ]
     series = {
-        each.place: [getattr(getattr(each.cost, basis), unit) for unit, basis in ways] for each in benches
+        each.place: [getattr(each.cost, basis).of(unit) for unit, basis in ways] for each in benches
     }
     return _costs(results, benches, rows, series, "corpus", "Candidate's cost over the baseline's")
 
@@ -241,9 +242,7 @@ def cost_by_length(results: Results) -> Chart:
     with chart("cost-by-length", title, caption, 3.6) as made:
         axes = made.panel.subplots()
         for bench, (colour, marker) in zip(benches, style.SERIES, strict=False):
-            pairs = _pair_costs(
-                results.pairs(bench), "steps" if unit == "steps" else "cpu_seconds", cost.basis
-            )
+            pairs = _pair_costs(results.pairs(bench), cost_column(unit), cost.basis)
             axes.plot(pairs["length"], pairs["ratio"], ".", color=colour, alpha=0.25, markeredgewidth=0)
             bands = _bands(pairs)
             lengths, ratios = [length for length, _ in bands], [each for _, each in bands]
@@ -256,7 +255,7 @@ def cost_by_length(results: Results) -> Chart:
         axes.axhline(gate, color=style.VERMILION, linestyle="--", label=f"gate, {gate:g}×")
         # An interval from two or three combats can be vast, and must not set the scale.
         top = max(max(np.asarray(line.get_ydata()), default=0) for line in axes.lines)
-        axes.set(xlim=(0, None), ylim=(0, top * 1.08), ylabel=f"Ratio of {UNITS[unit]}, {BASES[cost.basis]}")
+        axes.set(xlim=(0, None), ylim=(0, top * 1.08), ylabel=f"Ratio of {cost_unit(unit)}, {BASES[cost.basis]}")
         axes.set_xlabel("Decisions that the baseline needed, from the snapshot to the end")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}×"))

@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 
 from aetherjudge.bench.plan import SIDES
+from aetherjudge.judge.phrases import named
 from aetherjudge.judge.verdict import Judgement, with_tags
+from aetherjudge.report.finding import difference, finding, means_table, weighting
 from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, digest_table, prose, stack, table
 from aetherjudge.report.page import Findings
 from aetherjudge.report.paired import sensitivity
 from aetherjudge.report.paired.fallback import class_counts
 from aetherjudge.report.paired.published import FIGURES, Published
-from aetherjudge.report.paired.results import UNITS, Bench, Record, Results
-from aetherjudge.report.wording import ASSUMED_RULES, MEASURES, defeats, ratio, tally, words
-from aetherjudge.stats.exact import format_p
+from aetherjudge.report.paired.results import Bench, Record, Results
+from aetherjudge.report.wording import ASSUMED_RULES, cost_unit, defeats, gain_in, ratio, tally, words
 
 _PROVENANCES = {
     "synthetic": "synthetic (generated, not recorded from play)",
@@ -38,33 +39,49 @@ def findings(
         _unlike_the_corpora(results),
         _open_drifts(record),
         _failures(results),
+        weighting(results.deciding(), f"On the {results.deciding().role} corpus", record.terms),
         *dict.fromkeys(warning for bench in record.results for warning in bench.warnings),
     )
     summary = prose(sensitivity.survival(results)) if record.cell_verdicts else _at_a_glance(results)
-    return Findings(
-        judgement, [text for text in caveats if text], _setup(results, world_notes or {}), closing, summary
-    )
+    setup = _setup(results, world_notes or {})
+    return Findings(judgement, list(filter(None, caveats)), setup, closing, summary, finding=opening(results))
+
+
+def opening(results: Results) -> str:
+    """The reference cell's finding on the corpus that decides and, under the paper rule, with real chance."""
+    record, bench = results.record, results.deciding()
+    sample = f"{'unseen ' * (bench.role == 'independent')}{record.cluster}"
+    where = f"On {count(bench.clusters.count, sample)} in the {bench.world} world"
+    sentences = [finding(bench, record.candidate_in(bench.cell), record.baseline, where, record.terms)]
+    for each in results.of_cell():
+        if each.role == "sampled" and not each.timed_out:
+            shown = each.clusters.p_value <= record.criteria.alpha
+            lead = "keeps a lead" if shown else "has no measurable lead"
+            told = difference(each, "it", record.baseline, record.terms).partition(", ")[2]
+            sentences.append(f"With real dice it {lead}, {told}.")
+    return " ".join(sentences)
 
 
 def _at_a_glance(results: Results) -> Html:
     """The reference cell's main figures: the one clause that decides a verdict is seldom the whole answer."""
-    rows = [
-        (
-            bench.place.capitalize(),
-            tally(bench.strict),
-            defeats(bench),
-            format_p(bench.clusters.p_value),
-            ratio(bench.cost.interval),
-        )
-        for bench in results.of_cell()
+    record, benches = results.record, results.of_cell()
+    columns = [
+        {
+            "Wins–losses–ties (STRICT)": tally(bench.strict),
+            "Defeats": defeats(bench),
+            **{name: Html("{}<br><small>{}</small>").format(*told) for name, *told in means_table(bench, record.terms) if not name.startswith("Pairs won")},
+            f"p by {record.cluster}": record.cluster_p(bench),
+            f"Cost (gate {record.criteria.cost_gate:g}×)": ratio(bench.cost.interval),
+        }
+        for bench in benches
     ]
-    criteria = results.record.criteria
-    header = ("Corpus", "STRICT", "Defeats", "Cluster p", f"Cost (gate {criteria.cost_gate:g}×)")
+    rows = [(name, *(each.get(name, NOT_APPLICABLE) for each in columns)) for name in columns[0]]
     key = Html(
-        "<p><small>STRICT is the candidate's wins–losses–ties, and defeats are the baseline's → the "
-        "candidate's. The p tests net {}, by {}.</small></p>"
+        "<p><small>Means are the baseline's → the candidate's, over their difference and its 95% interval. "
+        "Every pair weighs the same. The p tests the {}.</small></p>"
     )
-    return stack(table(header, rows), key.format(MEASURES[criteria.gating_measure], results.record.cluster))
+    header = ("", *(bench.place.capitalize() for bench in benches))
+    return stack(table(header, rows), key.format(gain_in(record.measure)))
 
 
 def _unlike_the_corpora(results: Results) -> str:
@@ -138,6 +155,8 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
         "sampled": "Dice, and the opponent's own choices, with the same luck for both engines",
         **world_notes,
     }
+    guarding = [named(each, record.terms) for each in record.guards if each != record.measure]
+    guards = f", guarded by {' and '.join(guarding)}" if guarding else ""
     rows = [
         ("Baseline", record.baseline),
         ("Candidate", record.candidate + (f" ({shared})" if shared else "")),
@@ -155,7 +174,7 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
         *([("Seeds", f"{results.trials['repeat'].n_unique()} a snapshot")] if "sampled" in worlds else []),
         (
             "Judged by",
-            f"The “{record.criteria.rule}” rule, on net {MEASURES[record.criteria.gating_measure]}",
+            f"The “{record.criteria.rule}” rule, on the {gain_in(record.measure)}{guards}",
         ),
     ]
     return stack(
@@ -194,7 +213,7 @@ def _beside(results: Results, judgement: Judgement | None, published: Published)
 def _compared(name: str, ours: float | None, theirs: float, bench: Bench) -> tuple[str, ...]:
     label, form = FIGURES[name]
     if name == "cost_ratio" and bench.cost.unit:
-        label += f" (ours in {UNITS[bench.cost.unit]})"
+        label += f" (ours in {cost_unit(bench.cost.unit)})"
     if ours is None:
         return label, NOT_APPLICABLE, form.format(theirs), ""
     shown = [form.format(figure).replace("-", "−") for figure in (ours, theirs)]

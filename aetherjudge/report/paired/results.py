@@ -8,20 +8,19 @@ from typing import Literal, Self
 import polars as pl
 from pydantic import BaseModel, Field, JsonValue
 
-from aetherjudge.bench.plan import Measure
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
 from aetherjudge.corpus.model import Manifest, Provenance
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.games.protocol import WorldName
 from aetherjudge.games.registry import cluster_noun
-from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.criteria import COUNTED, Criteria
+from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.verdict import Verdict
 from aetherjudge.report.folder import LONE_CELL, StoredRecord
 from aetherjudge.report.markup import count, signed
 from aetherjudge.report.parquet import read_parquet, write_parquet
-from aetherjudge.report.wording import ratio, tally
-from aetherjudge.stats.exact import format_p
+from aetherjudge.report.wording import cluster_p, estimate, gain_in, ratio, tally
 from aetherjudge.stats.intervals import Estimate
 
 Role = Literal["design", "independent", "sampled"]
@@ -29,7 +28,6 @@ Role = Literal["design", "independent", "sampled"]
 
 TRIALS_FILE = "trials.parquet"
 STORY_FILE = "story.json"
-UNITS = {"steps": "simulator steps", "cpu": "CPU time", "given": "cost"}
 BASES = {"per_decision": "per decision", "total": "in total"}
 
 
@@ -44,14 +42,6 @@ class Bench(Summary):
     @property
     def place(self) -> str:
         return "independent, sampled world" if self.role == "sampled" else self.role
-
-    @property
-    def headline(self) -> str:
-        cell = "" if self.cell == LONE_CELL else f"{self.cell}, "
-        return (
-            f"{cell}{self.place}: STRICT {tally(self.strict)}, defeats {signed(self.defeats_delta)}, "
-            f"cluster p {format_p(self.clusters.p_value)}, cost {ratio(self.cost.interval)}"
-        )
 
 
 class CorpusFacts(BaseModel, frozen=True):
@@ -93,6 +83,7 @@ class Record(StoredRecord, frozen=True):
     content: str | None = None
     chain_steps: tuple[str, ...]
     criteria: Criteria
+    guards: tuple[str, ...] = ()
     corpora: dict[str, CorpusFacts]
     """By role."""
     open_mechanics: tuple[str, ...] = ()
@@ -108,6 +99,30 @@ class Record(StoredRecord, frozen=True):
     @property
     def cluster(self) -> str:
         return cluster_noun(self.game)
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(cluster=self.cluster)
+
+    @property
+    def measure(self) -> str:
+        return self.results[0].clusters.measure
+
+    @property
+    def cost_basis(self) -> str:
+        """In words."""
+        return BASES[self.results[0].cost.basis]
+
+    def cluster_p(self, bench: Bench) -> str:
+        return cluster_p(bench.clusters, self.criteria.rule)
+
+    def headline(self, bench: Bench) -> str:
+        cell = "" if bench.cell == LONE_CELL else f"{bench.cell}, "
+        gain = "" if self.measure in COUNTED else f", {gain_in(self.measure)} {estimate(bench.clusters.mean_difference, '+.3g')} a pair"
+        return (
+            f"{cell}{bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}{gain}, "
+            f"cluster p {self.cluster_p(bench)}, cost {ratio(bench.cost.interval)}"
+        )
 
     @property
     def rules_label(self) -> str:
@@ -154,7 +169,7 @@ class Results:
     def pairs(self, bench: Bench) -> pl.DataFrame:
         return self.trials.filter(cell=bench.cell, role=bench.role)
 
-    def per_pair(self, bench: Bench, measure: Measure) -> Estimate | None:
+    def per_pair(self, bench: Bench, measure: str) -> Estimate | None:
         """The mean of either measure, whichever of them gates."""
         return summarize(self.pairs(bench), measure).clusters.mean_difference
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from matplotlib.ticker import NullLocator
 
 from aetherjudge.errors import InputError
+from aetherjudge.judge.phrases import opening
 from aetherjudge.report import style
 from aetherjudge.report.markup import Html, prose, signed, stack, table
 from aetherjudge.report.paired.results import Bench, Results
 from aetherjudge.report.style import Chart, chart
-from aetherjudge.report.wording import MEASURES, estimate, ratio, tally
+from aetherjudge.report.wording import gain_in, estimate, ratio, tally
 from aetherjudge.stats.intervals import Estimate
 
 
@@ -67,7 +68,7 @@ def strength_by_budget(results: Results, parameter: str) -> Chart:
         by_cost.axvline(1, color=style.VERMILION, linestyle=":", label="equal cost")
         by_budget.set(
             xlabel=f"{parameter.capitalize()} (logarithmic)",
-            ylabel=f"Net {MEASURES[record.criteria.gating_measure]} a pair",
+            ylabel=f"{opening(gain_in(record.measure))} a pair",
         )
         by_cost.set(xlabel=f"Cost over that of {record.baseline} (logarithmic)")
         drawn.panel.legend(*by_cost.get_legend_handles_labels(), loc="outside lower center", ncols=2)
@@ -76,7 +77,7 @@ def strength_by_budget(results: Results, parameter: str) -> Chart:
 
 def scaling_table(results: Results, parameter: str) -> Html:
     curve, record = points(results, parameter), results.record
-    measure = f"Net {MEASURES[record.criteria.gating_measure]} a pair"
+    measure = f"{opening(gain_in(record.measure))} a pair"
     equal = "No two cells lie either side of equal cost."
     if crossing := at_equal_cost(curve):
         equal = (

@@ -88,7 +88,7 @@ def forest(results: Results) -> Chart:
     panels = {
         "Net STRICT wins a pair": [results.per_pair(each, "strict_wins") for each in benches],
         "Net defeats saved a pair": [results.per_pair(each, "defeats_saved") for each in benches],
-        f"Cost ratio {BASES[record.criteria.cost_basis]}": [each.cost.interval for each in benches],
+        f"Cost ratio {record.cost_basis}": [each.cost.interval for each in benches],
     }
     warning = " Zero losses in the exact world hold by construction." if results.cannot_lose() else ""
     caption = (

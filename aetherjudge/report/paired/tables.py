@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from aetherjudge.judge.phrases import opening
 from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, share, signed, stack, table
 from aetherjudge.report.paired import fallback
-from aetherjudge.report.paired.results import BASES, UNITS, Bench, Results
-from aetherjudge.report.wording import MEASURES, defeats, estimate, rate, ratio, tally, words
-from aetherjudge.stats.exact import format_p
+from aetherjudge.report.paired.results import BASES, Bench, Results
+from aetherjudge.report.wording import cost_unit, defeats, estimate, gain_in, pair_p, rate, ratio, tally, words
 
 
 def _brackets(results: Results) -> str:
@@ -18,8 +18,7 @@ def _brackets(results: Results) -> str:
 
 def bench_table(results: Results, cell: str = "") -> Html:
     """One cell in full, with a column for each corpus."""
-    benches, criteria = results.of_cell(cell), results.record.criteria
-    measure = MEASURES[criteria.gating_measure]
+    benches, record = results.of_cell(cell), results.record
     clusters = f"{results.record.cluster}s"
     rows: dict[str, Callable[[Bench], str]] = {
         f"Pairs ({clusters})": lambda each: f"{each.pairs.finished:,} ({each.clusters.count:,})",
@@ -29,14 +28,14 @@ def bench_table(results: Results, cell: str = "") -> Html:
         "STRICT win rate, of decided pairs": lambda each: rate(each.rates.strict),
         "Defeats, baseline → candidate": defeats,
         "Defeats delta": lambda each: signed(each.defeats_delta),
-        f"Net {measure} a pair": lambda each: estimate(each.clusters.mean_difference, "+.3f"),
+        f"{opening(gain_in(record.measure))} a pair": lambda each: estimate(each.clusters.mean_difference, "+.3f"),
         f"{clusters.capitalize()} better, worse": lambda each: (
             f"{each.clusters.better}, {each.clusters.worse}"
         ),
-        "Cluster test, one-sided p (the gate)": lambda each: format_p(each.clusters.p_value),
-        "Sign test on RAW, p (never a gate)": lambda each: format_p(each.p_value),
-        f"Cost ratio {BASES[criteria.cost_basis]}": lambda each: ratio(each.cost.interval),
-        "Cost measured in": lambda each: UNITS.get(each.cost.unit or "", NOT_APPLICABLE),
+        "Cluster test, one-sided p (the gate)": record.cluster_p,
+        "Sign test on RAW, p (never a gate)": pair_p,
+        f"Cost ratio {record.cost_basis}": lambda each: ratio(each.cost.interval),
+        "Cost measured in": lambda each: cost_unit(each.cost.unit or NOT_APPLICABLE),
     }
     name = "" if benches[0].cell == LONE_CELL else benches[0].cell
     header = (name, *(each.place.capitalize() for each in benches))
@@ -54,7 +53,7 @@ def sweep_table(results: Results) -> Html:
             tally(each.raw),
             tally(each.strict),
             signed(each.defeats_delta),
-            format_p(each.clusters.p_value),
+            results.record.cluster_p(each),
             ratio(each.cost.interval),
         )
         for each in results.sweep()
@@ -110,7 +109,7 @@ def replay_summary(results: Results) -> Html:
         )
     paragraphs += [
         f"In the sampled world it wins {each.strict.wins} and loses {each.strict.losses} of "
-        f"{count(each.pairs.finished, 'pair')} under STRICT (cluster p = {format_p(each.clusters.p_value)}), "
+        f"{count(each.pairs.finished, 'pair')} under STRICT (cluster p {results.record.cluster_p(each)}), "
         f"and the defeats delta is {signed(each.defeats_delta)}."
         for each in replays[1:]
     ]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aetherjudge.judge.clauses import FALSIFYING_P, LEAST_CLUSTERS
+from aetherjudge.judge.clauses import LEAST_CLUSTERS
+from aetherjudge.judge.standard import FALSIFYING_P
 from aetherjudge.judge.verdict import Clause, Judgement, Verdict
 from aetherjudge.report.calibration.results import RULES, Record, SelfResult
 from aetherjudge.report.markup import count, signed

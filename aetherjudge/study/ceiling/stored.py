@@ -37,7 +37,7 @@ class StoredSlice:
                 provenance=corpus.provenance if corpus else stored["provenance"],
                 findings=(
                     *(audited.headlines if audited else ()),
-                    *((*(each.headline for each in benched.results), *stored["reasons"]) if benched else ()),
+                    *((*(benched.headline(each) for each in benched.results), *stored["reasons"]) if benched else ()),
                 ),
             )
         except (ValidationError, KeyError, TypeError) as error:

@@ -1,5 +1,6 @@
 """Running a disposition. Its evidence is an earlier slice's entry in the ledger."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from aetherjudge.corpus.storage import find_corpus
@@ -9,7 +10,7 @@ from aetherjudge.judge.disposition import PathE, Replayed, archive, path_e
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.report import banners
-from aetherjudge.report.folder import LONE_CELL
+from aetherjudge.report.folder import LONE_CELL, last_verdict, report_folder
 from aetherjudge.report.markup import Html, listed, prose, stack
 from aetherjudge.report.page import Findings
 from aetherjudge.report.wording import ASSUMED_RULES
@@ -33,6 +34,9 @@ class DispositionStudy:
                 f"of: slice {plan.of} benched no candidate; name the slice of the independent replay"
             )
         self._closed, self._subject = closed, closed.candidate
+        report = last_verdict(report_folder(workspace, plan.of))
+        is_current = report.get("trials_digest") == closed.trials_digest
+        self._finding = str(report.get("finding", "")) if is_current else ""
         self._corpora = [find_corpus(mark.id, workspace).manifest for mark in registered.corpora.values()]
         spec = self._subject.spec
         self._today = subject_of(
@@ -56,7 +60,7 @@ class DispositionStudy:
 
     def run(self, folder: Path) -> Outcome:
         closed, published = self._closed, self._plan.published
-        judgement = None if self._draft else self._judge(self._standing)
+        judgement = None if self._draft else replace(self._judge(self._standing), finding=self._finding)
         setup = stack(
             prose(f"This slice plays nothing. It rests on slice {closed.slice}, which found:"),
             listed(line.removeprefix(f"{LONE_CELL}, ") for line in closed.evidence),

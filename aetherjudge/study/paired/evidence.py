@@ -1,37 +1,100 @@
-"""From bench summaries to the plain evidence that the ladder takes."""
+"""From a bench's pairs to the plain evidence that the ladder takes."""
 
 import math
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from aetherjudge.bench.cost import cluster_costs
+from aetherjudge.bench.plan import SIDES
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
-from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal, Terms
+from aetherjudge.bench.totals import ByCluster
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal
 from aetherjudge.judge.ladder import judge
-from aetherjudge.report.paired.results import UNITS, CellVerdict, Results, Role
+from aetherjudge.judge.verdict import with_tags
+from aetherjudge.report.paired.results import Bench, CellVerdict, Results, Role
+from aetherjudge.report.wording import cost_unit
+
+_WHERE = {
+    "design": "on the design corpus",
+    "independent": "on the independent corpus",
+    "sampled": "in the sampled world",
+}
 
 
 def evidence(results: Results, shared_snapshots: int) -> Evidence:
     record = results.record
     cells = {name: _cell(results, name) for name in record.cells}
     reference = cells.pop(record.reference)
-    return Evidence(reference, cells, shared_snapshots, open_drift=_open_drift(results))
+    return Evidence(reference, cells, shared_snapshots, open_drift=_open_drift(results), terms=record.terms)
 
 
 def with_cell_verdicts(results: Results, shared_snapshots: int) -> Results:
     """Add what the ladder says of each cell's benches, taken alone."""
-    verdicts = {}
-    for name in results.record.cells:
-        alone = judge(Evidence(_cell(results, name), None, shared_snapshots), results.record.criteria)
-        verdicts[name] = CellVerdict(verdict=alone.verdict, tags=alone.tags, reasons=alone.reasons)
-    return replace(results, record=results.record.model_copy(update={"cell_verdicts": verdicts}))
+    record, verdicts = results.record, {}
+    for name in record.cells:
+        alone = Evidence(_cell(results, name), None, shared_snapshots, terms=record.terms)
+        said = judge(alone, record.criteria)
+        verdicts[name] = CellVerdict(verdict=said.verdict, tags=said.tags, reasons=said.reasons)
+    return replace(results, record=record.model_copy(update={"cell_verdicts": verdicts}))
+
+
+def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
+    """Where the paper rule stopped at the design corpus: what it says of the replay by itself."""
+    cell = found.reference
+    if criteria.rule != "paper" or cell.independent is None:
+        return
+
+    def verdict(design: Run, sampled: Run | None) -> str:
+        said = judge(replace(found, reference=Cell(design, cell.independent, sampled), others=None), criteria)
+        return with_tags(said.verdict, said.tags)
+
+    if (alone := verdict(cell.independent, cell.sampled)) != verdict(cell.design, cell.sampled):
+        yield f"Of the replay alone, which is what the study's replay judged, the ladder says {alone}."
+        if (exact := verdict(cell.independent, cell.independent)) != alone:
+            yield f"Without the sampled world too, which the study did not run, it says {exact}."
+
+
+def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[str]) -> Run:
+    """`summary` is that of `pairs`."""
+    table, measure = ByCluster(pairs), summary.clusters.measure
+    trigger, mean = summary.trigger_strict, summary.clusters.mean_difference
+    failures = sum(sum(causes.values()) for _, causes in summary.failures)
+    has_moves = table.has("baseline_moves", "candidate_moves")
+    return Run(
+        where=where,
+        signal=_signal(table, measure),
+        decided=summary.raw.decided,
+        guards=[_signal(table, name) for name in guards if name != measure and name in table.measures],
+        identical=has_moves and not failures and pairs["baseline_moves"].equals(pairs["candidate_moves"]),
+        least_gain=mean.at_least if mean else None,
+        trigger_net=trigger.wins - trigger.losses if trigger else None,
+        baseline_defeats=summary.defeats.baseline if summary.defeats else None,
+        defeats_delta=summary.defeats_delta,
+        costs=_costs(table, summary) if has_moves or table.has("baseline_cost") else None,
+        baseline_failures=sum(summary.failures.baseline.values()),
+    )
+
+
+def run_without(
+    suspects: Collection[str], pairs: pl.DataFrame, criteria: Criteria, where: str, guards: Sequence[str]
+) -> Run:
+    """As `run_of`, less some snapshots. `criteria` are settled."""
+    assert criteria.measure
+    assert criteria.cost_basis
+    sound = pairs.filter(~pl.col("snapshot").is_in(list(suspects)))
+    costing = {"cost_unit": criteria.cost_unit, "cost_gate": criteria.cost_limit}
+    return run_of(sound, summarize(sound, criteria.measure, criteria.cost_basis, **costing), where, guards)  # type: ignore[arg-type]
 
 
 def _cell(results: Results, name: str) -> Cell:
-    terms = Terms(cluster=results.record.cluster)
-    runs = {each.role: replace(run_of(each, each.corpus), terms=terms) for each in results.of_cell(name)}
-    return _by_role(runs)
+    def run(bench: Bench) -> Run:
+        return run_of(results.pairs(bench), bench, _WHERE[bench.role], results.record.guards)
+
+    return _by_role({each.role: run(each) for each in results.of_cell(name)})
 
 
 def _by_role(runs: dict[Role, Run]) -> Cell:
@@ -39,35 +102,36 @@ def _by_role(runs: dict[Role, Run]) -> Cell:
 
 
 def _open_drift(results: Results) -> OpenDrift | None:
-    record, runs = results.record, {}
+    record = results.record
     if not record.open_mechanics:
         return None
-    for bench in results.of_cell():
-        sound = results.pairs(bench).filter(~pl.col("snapshot").is_in(record.suspects[bench.corpus]))
-        summary = summarize(sound, record.criteria.gating_measure, record.criteria.cost_basis)
-        runs[bench.role] = run_of(summary, bench.corpus)
+    runs = {
+        each.role: run_without(
+            record.suspects[each.corpus], results.pairs(each), record.criteria, _WHERE[each.role], record.guards
+        )
+        for each in results.of_cell()
+    }
     return OpenDrift(record.open_mechanics, _by_role(runs))
 
 
-def run_of(summary: Summary, corpus: str) -> Run:
-    clusters, trigger, mean = summary.clusters, summary.trigger_strict, summary.clusters.mean_difference
-    bound = mean.at_least if mean else None
-    return Run(
-        corpus=corpus,
-        clusters=clusters.count,
-        decided=summary.raw.decided,
-        signal=Signal(clusters.total, clusters.p_value, clusters.reverse_p_value, clusters.totals, bound),
-        trigger_net=trigger.wins - trigger.losses if trigger else None,
-        baseline_defeats=summary.defeats.baseline if summary.defeats else None,
-        defeats_delta=summary.defeats_delta,
-        cost=_cost(summary),
-        baseline_failures=sum(summary.failures.baseline.values()),
-    )
+def _signal(table: ByCluster, measure: str) -> Signal:
+    values = [table.values(measure, side) for side in SIDES if table.frame.height] or [table.sizes.sum()]
+    extremes = float(min(each.min() for each in values)), float(max(each.max() for each in values))
+    return Signal(measure, table.gains(measure), table.sizes, extremes)
 
 
-def _cost(summary: Summary) -> Cost | None:
-    ratio, unit = summary.cost.interval, summary.cost.unit
-    if ratio is None or unit is None:
-        return None
-    # A ratio without an interval could be anything, so it clears no gate.
-    return Cost(ratio.value, ratio.low or 0.0, math.inf if ratio.high is None else ratio.high, UNITS[unit])
+def _costs(table: ByCluster, summary: Summary) -> list[Cost]:
+    cost, measured = summary.cost, summary.cost.ratios.measured
+    steady = {"steps"} if "steps" in measured else {"cpu", cost.unit}
+    return [
+        Cost(
+            measured[unit].value,
+            # A ratio without an interval could be anything, so it clears no gate.
+            measured[unit].low or 0.0,
+            math.inf if (high := measured[unit].high) is None else high,
+            cost_unit(unit) + " for each decision" * (cost.basis == "per_decision"),
+            *cluster_costs(table, unit, cost.basis),
+            noisy=unit not in steady,
+        )
+        for unit in sorted(measured, key=lambda unit: unit != cost.unit)
+    ]

@@ -12,6 +12,7 @@ from aetherjudge.errors import InputError
 from aetherjudge.fidelity.mechanics import can_involve
 from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.files import digest
+from aetherjudge.games.measures import measures_of
 from aetherjudge.games.protocol import AnyGame
 from aetherjudge.study.benches import paired_benches
 from aetherjudge.study.docket import Docket
@@ -42,6 +43,8 @@ class Lineup:
         self.cells = {each.cell: each.plan for each in self.benches if each.role == "design"}
         reference = self.cells[plan.reference_cell]
         self.game = load_game(reference.game)
+        self.measures = measures_of(self.game)
+        plan.criteria.check(self.measures)
         baseline = configuration(reference.baseline, self.game, "baseline")
         candidates = {
             name: configuration(bench.candidate, self.game, f"candidate in cell {name}")
@@ -85,7 +88,8 @@ class Lineup:
             if isinstance(cell.rules, str):
                 own = load_game(self.cells[cell.name].game).fingerprints()
                 fingerprints[f"rules of cell {cell.name}"] = digest(own)
-        return Docket(plan.game, plan.surface, tuple(subjects.values()), opponent, corpora, fingerprints)
+        defaults = plan.criteria.defaults(self.measures)
+        return Docket(plan.game, plan.surface, tuple(subjects.values()), opponent, corpora, fingerprints, None, defaults)
 
     def _count_shared(self) -> int:
         if self.independent is None:

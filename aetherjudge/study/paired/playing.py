@@ -9,15 +9,17 @@ import polars as pl
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.run import run_bench
 from aetherjudge.files import digest
+from aetherjudge.judge.criteria import Criteria
 from aetherjudge.report.paired.results import Bench, CorpusFacts, Record, Results
+from aetherjudge.study.benches import measured_by
 from aetherjudge.study.paired.lineup import Lineup, suspects
 from aetherjudge.study.slices import Options
 
 _A_MOMENT = 1e-6
 
 
-def play(lineup: Lineup, options: Options, record_look: Callable[[], None]) -> Results:
-    """`record_look` is called before any pair on the independent corpus."""
+def play(lineup: Lineup, criteria: Criteria, options: Options, record_look: Callable[[], None]) -> Results:
+    """`criteria` are settled. `record_look` is called before any pair on the independent corpus."""
     benches, frames = [], []
     began, budget = time.monotonic(), lineup.plan.budget_seconds
     with open_executor(options.workers, options.scheduler) as pool:
@@ -27,7 +29,7 @@ def play(lineup: Lineup, options: Options, record_look: Callable[[], None]) -> R
                 record_look()
             left = budget and max(_A_MOMENT, began + budget - time.monotonic())
             result = run_bench(
-                replace(each.plan, budget_seconds=left),
+                replace(measured_by(each.plan, criteria), budget_seconds=left),
                 corpus,
                 workspace=lineup.workspace,
                 executor=pool,
@@ -37,10 +39,10 @@ def play(lineup: Lineup, options: Options, record_look: Callable[[], None]) -> R
             place = {"cell": each.cell, "role": each.role, "corpus": corpus.id}
             benches.append(Bench.model_validate({**place, "world": each.plan.world, **dict(result.summary)}))
             frames.append(result.pairs.select(*(pl.lit(v).alias(k) for k, v in place.items()), pl.all()))
-    return Results(_record(lineup, benches), pl.concat(frames, how="diagonal_relaxed"))
+    return Results(_record(lineup, criteria, benches), pl.concat(frames, how="diagonal_relaxed"))
 
 
-def _record(lineup: Lineup, benches: list[Bench]) -> Record:
+def _record(lineup: Lineup, criteria: Criteria, benches: list[Bench]) -> Record:
     plan, corpora, mechanics = lineup.plan, lineup.corpora, lineup.open_mechanics
     return Record(
         trials_digest=digest([[each.cell, each.role, each.trials_digest] for each in benches]),
@@ -54,7 +56,8 @@ def _record(lineup: Lineup, benches: list[Bench]) -> Record:
         rules=plan.rules,
         content=plan.content,
         chain_steps=lineup.game.chain_steps,
-        criteria=plan.criteria,
+        criteria=criteria,
+        guards=lineup.measures.guards_of(plan.criteria.measure) if criteria.rule == "standard" else (),
         corpora={role: CorpusFacts.of(corpus.manifest) for role, corpus in corpora.items()},
         open_mechanics=mechanics,
         suspects={each.id: suspects(lineup.game, each, mechanics) for each in corpora.values() if mechanics},

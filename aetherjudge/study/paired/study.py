@@ -4,18 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from aetherjudge.files import write_atomically
-from aetherjudge.judge.evidence import Evidence
-from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.evidence import Totals
+from aetherjudge.judge.ladder import judge, to_pool
+from aetherjudge.judge.verdict import Judgement
 from aetherjudge.ledger.kinds import is_champion
-from aetherjudge.ledger.standing import Standing
 from aetherjudge.report.markup import count
 from aetherjudge.report.page import Findings
-from aetherjudge.report.paired.findings import findings
+from aetherjudge.report.paired.findings import findings, opening
 from aetherjudge.report.paired.results import STORY_FILE, Results, write_trials
 from aetherjudge.report.paired.sensitivity import survival
 from aetherjudge.study.docket import Docket, History
 from aetherjudge.study.paired.eligibility import check_eligible, thawed
-from aetherjudge.study.paired.evidence import evidence, with_cell_verdicts
+from aetherjudge.study.paired.evidence import evidence, replay_alone, with_cell_verdicts
 from aetherjudge.study.paired.flips import flipped, flips_section, letters
 from aetherjudge.study.paired.lineup import Lineup
 from aetherjudge.study.paired.plan import PairedPlan
@@ -30,7 +30,7 @@ class PairedStudy:
     def __init__(self, plan: PairedPlan, workspace: Path, options: Options) -> None:
         self._plan, self._options = plan, options
         self._lineup = Lineup(plan, workspace, options)
-        self._history = History("", Standing())
+        self._history: History
         self._audits = plan.audit_plan.prepare(workspace, options) if plan.audit_plan else None
 
     def docket(self) -> Docket:
@@ -40,7 +40,7 @@ class PairedStudy:
         self._history, plan, docket, standing = history, self._plan, self.docket(), history.standing
         check_eligible(plan, docket, standing)
         warnings = thawed(docket.subjects[0], standing)
-        if why := history.why_spent(docket, plan.meaning()):
+        if why := history.why_spent(docket):
             warnings.append(
                 f"The independent corpus can reject this candidate but not promote it: {why}. "
                 "`aetherjudge corpus generate ID --held-out` makes a fresh one."
@@ -50,21 +50,18 @@ class PairedStudy:
             warnings.append(
                 f"The baseline is not the champion on the {surface}, so an OK would promote nobody."
             )
-        if replays := history.earlier_replays(docket):
-            warnings.append(
-                f"This configuration has had {count(replays, 'replay')} already, and each halves alpha."
-            )
-        return warnings
+        return warnings + history.on_replays(docket, plan.criteria.rule)
 
     def run(self, folder: Path) -> Outcome:
         plan, draft, lineup, standing = self._plan, self._options.draft, self._lineup, self._history.standing
-        results = play(lineup, self._options, self._history.record_look)
+        criteria = plan.criteria.settled(self._history.run.defaults)
+        results = play(lineup, criteria, self._options, self._history.record_look)
         reused = int(results.trials["reused"].sum())
         work = {"played": results.trials.height - reused, "reused": reused}
         late = any(bench.timed_out for bench in results.record.results)
         if not draft and results.record.cell_rules:
             results = with_cell_verdicts(results, lineup.shared_snapshots)
-        judgement = None if draft else judge(self._evidence(results, late), plan.criteria)
+        judgement, pooled = (None, {}) if draft else self._judge(results, late)
         record = results.record.model_dump(mode="json")
         if late:
             return Outcome(Findings(judgement, [_UNFAIR]), record, work, (_UNFAIR,), complete=False)
@@ -92,24 +89,23 @@ class PairedStudy:
             found,
             record,
             work,
-            (*(bench.headline for bench in benches), *warnings, *survives),
-            evidence=(*(bench.headline for bench in results.of_cell()), *survives),
+            (*(results.record.headline(bench) for bench in benches), *warnings, *survives),
+            evidence=(*(results.record.headline(bench) for bench in results.of_cell()), *survives),
             benched={bench.role: bench.fingerprints["candidate"] for bench in results.of_cell()},
             figures={"cost_gate": plan.criteria.cost_gate}
             | ({"p95_ms": round(latency.p95_ms, 1)} if latency else {}),
             pairs=letters(results),
+            replay=pooled,
         )
 
-    def _evidence(self, results: Results, late: bool) -> Evidence:
-        history, docket = self._history, self.docket()
-        return replace(
-            evidence(results, self._lineup.shared_snapshots),
-            changed_since_registration=history.changed,
-            out_of_time=late if self._plan.budget_seconds else None,
-            spent=history.why_spent(docket, self._plan.meaning()) is not None,
-            burned_by=history.burned_by(docket),
-            earlier_replays=history.earlier_replays(docket),
-        )
+    def _judge(self, results: Results, late: bool) -> tuple[Judgement, dict[str, Totals]]:
+        """With what a later replay can pool."""
+        criteria = results.record.criteria
+        found = self._history.informing(evidence(results, self._lineup.shared_snapshots), self.docket())
+        found = replace(found, out_of_time=late if self._plan.budget_seconds else None)
+        said = judge(found, criteria)
+        said = replace(said, reasons=(*said.reasons, *replay_alone(found, criteria)), finding=opening(results))
+        return said, to_pool(found, criteria)
 
     def _write_story(self, results: Results, folder: Path) -> None:
         lineup, pairs = self._lineup, results.pairs(results.deciding())

@@ -44,7 +44,7 @@ class RecordingStudy:
         self._plan, self._workspace, self._options = plan, workspace, options
         spec = game_spec(workspace, rules=plan.rules, content=plan.content)
         self._game = cast(Aethermancer, spec.load())
-        self._bench = BenchPlan(EngineSpec(plan.baseline), EngineSpec(plan.candidate), spec)
+        self._bench = BenchPlan(EngineSpec(plan.baseline), EngineSpec(plan.candidate), spec, measure="strict_wins")
         configuration(self._bench.baseline, self._game, "baseline")
         configuration(self._bench.candidate, self._game, "candidate")
         self._slice_id = ""

@@ -1,6 +1,6 @@
 """`aetherjudge.compare`: a verdict on someone's own paired results, outside any slice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,24 +11,27 @@ from pydantic import ValidationError
 from aetherjudge.bench.outside.pairs import by_cluster
 from aetherjudge.bench.outside.reading import Source, is_path
 from aetherjudge.bench.outside.scoring import Scoring
-from aetherjudge.bench.plan import Measure
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.files import write_atomically
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.report.compare.export import as_csv
 from aetherjudge.report.compare.findings import in_a_notebook
 from aetherjudge.report.compare.results import Record, Role, TableResult
-from aetherjudge.study.results.judging import Tables, read_tables, weigh
+from aetherjudge.study.results.judging import check_criteria, read_tables, weigh
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
     record: Record
     judgement: Judgement
-    _tables: Tables
+    _pairs: Mapping[Role, pl.DataFrame]
     _inputs: tuple[Path, ...]
+
+    @property
+    def finding(self) -> str:
+        """One sentence: both systems, the size of the difference, and the cost."""
+        return self.judgement.finding
 
     @property
     def verdict(self) -> Verdict:
@@ -48,7 +51,7 @@ class Comparison:
         """Each cluster's wins, losses, ties and mean scores."""
         frames = (
             by_cluster(pairs).select(pl.lit(role).alias("table"), pl.all())
-            for role, pairs in self._tables.pairs.items()
+            for role, pairs in self._pairs.items()
         )
         return pl.concat(frames)
 
@@ -57,6 +60,7 @@ class Comparison:
         record = self.record.model_dump(mode="json", exclude={"trials_digest"})
         first, *replay = record.pop("results")
         return {
+            "finding": self.finding,
             "verdict": self.verdict,
             "tags": list(self.judgement.tags),
             "reasons": list(self.judgement.reasons),
@@ -89,8 +93,7 @@ class Comparison:
         return path
 
     def __repr__(self) -> str:
-        verdict = with_tags(self.verdict, self.judgement.tags)
-        return f"<{self.record.candidate} against {self.record.baseline}: {self.summary.raw}, {verdict}>"
+        return f"{self.finding}\n{with_tags(self.verdict, self.judgement.tags)}"
 
     def _repr_html_(self) -> str:
         return str(in_a_notebook(self.record, self.judgement))
@@ -116,11 +119,13 @@ def compare(
     tie_margin: float = 0.0,
     decimal: Literal[".", ","] | None = None,
     replay: Source | Sequence[Source] | None = None,
-    measure: Measure | None = None,
+    measure: str | None = None,
     goal: Literal["better", "cheaper"] = "better",
     margin: float = 0.0,
     alpha: float = 0.05,
     cost_gate: float = 4.0,
+    worst_loss: float | None = None,
+    independent: bool = False,
 ) -> Comparison:
     """Judge paired scores in a file (CSV, TSV, JSONL or Parquet), or in a polars or pandas frame.
 
@@ -133,6 +138,7 @@ def compare(
         scoring = Scoring(
             id=id,
             cluster=cluster,
+            independent=independent,
             system=system,
             score=score,
             cost=cost,
@@ -145,7 +151,7 @@ def compare(
             tie_margin=tie_margin,
             decimal=decimal,
         )
-        criteria = Criteria(measure=measure, goal=goal, margin=margin, alpha=alpha, cost_gate=cost_gate)
+        criteria = Criteria(measure=measure, goal=goal, margin=margin, worst_loss=worst_loss, alpha=alpha, cost_gate=cost_gate)
     except ValidationError as error:
         raise invalid("compare", error) from error
     sources: dict[Role, Sequence[Source]] = {
@@ -153,7 +159,10 @@ def compare(
     }
     if replay is not None:
         sources["independent"] = replay if isinstance(replay, list | tuple) else [replay]
-    tables = read_tables(sources, {"baseline": baseline, "candidate": candidate}, scoring, criteria)
-    record, evidence = weigh(tables)
+    check_criteria(criteria, scoring, replay is not None)
+    tables = read_tables(sources, {"baseline": baseline, "candidate": candidate}, scoring)
+    if tables.doubts:
+        raise InputError(tables.doubts[0])
+    found = weigh(tables, criteria)
     inputs = tuple(Path(source).absolute() for each in sources.values() for source in each if is_path(source))
-    return Comparison(record, judge(evidence, tables.criteria), tables, inputs)
+    return Comparison(found.record, found.judgement, found.pairs, inputs)

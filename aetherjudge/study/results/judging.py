@@ -1,75 +1,83 @@
-"""From tables of results to their record, and to the evidence that the ladder takes."""
+"""From tables of results to their record and their verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
-from aetherjudge.bench.outside.pairs import by_cluster, decide, shared_rows, summarize_scores
-from aetherjudge.bench.outside.reading import Source, is_path, named, read_items
+from aetherjudge.bench.outside.grouping import alike_within
+from aetherjudge.bench.outside.pairs import (
+    by_cluster,
+    decide,
+    numbered,
+    rows_digest,
+    shared_labels,
+    summarize_scores,
+)
+from aetherjudge.bench.outside.reading import Items, Source, is_path, named, read_items
 from aetherjudge.bench.outside.scoring import Scoring
+from aetherjudge.bench.outside.spelling import cluster_key
 from aetherjudge.bench.plan import Side
+from aetherjudge.bench.totals import ByCluster
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest
+from aetherjudge.games.measures import Measures
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Evidence, Terms
-from aetherjudge.report.compare.results import ClusterMean, Record, Role, TableResult
+from aetherjudge.judge.evidence import Cell, Evidence
+from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report.compare.findings import opening
+from aetherjudge.report.compare.results import TERMS, ClusterMean, Record, Role, TableResult
+from aetherjudge.report.finding import weighting
 from aetherjudge.study.paired.evidence import run_of
 
-_TERMS = Terms(
-    cluster="cluster",
-    item="row",
-    corpus="table",
-    corpora="tables",
-    defeat="failure",
-    defeated="sometimes fails",
-    wins="wins",
-    counting="",
-    seen="data that it may have been tuned on",
-)
+MEASURES = Measures()
+"""A table has those that every game has, with its failures for defeats."""
 _AT_EACH_END = 10
 
 
 @dataclass(frozen=True)
 class Tables:
-    """Results that have been read and checked, and not yet added up."""
+    """Results that have been read, and not yet added up."""
 
     names: Mapping[Side, str]
     scoring: Scoring
-    criteria: Criteria
     sources: Mapping[Role, str]
+    items: Mapping[Role, Items]
+
+    @property
+    def doubts(self) -> list[str]:
+        return [doubt for each in self.items.values() for doubt in each.doubts]
+
+
+@dataclass(frozen=True)
+class Weighed:
+    record: Record
+    evidence: Evidence
+    judgement: Judgement
     pairs: Mapping[Role, pl.DataFrame]
 
 
-def settled(criteria: Criteria, scoring: Scoring, replayed: bool) -> Criteria:
-    """The criteria with their measure, or a refusal if these columns cannot answer them."""
-    failures = scoring.column("baseline", "failed") is not None
+def check_criteria(criteria: Criteria, scoring: Scoring, replayed: bool) -> None:
+    """Refuse criteria that these columns cannot answer."""
     if criteria.rule != "standard":
         raise InputError("the paper rule needs a simulator's two worlds; use the standard rule")
-    if criteria.measure == "defeats_saved" and not failures:
+    criteria.check(MEASURES)
+    if criteria.measure == "defeats_saved" and scoring.column("baseline", "failed") is None:
         raise InputError("the measure defeats_saved counts failures; name the failure columns")
     if criteria.goal == "cheaper" and scoring.column("baseline", "cost") is None:
         raise InputError("the goal cheaper needs costs; name the cost columns")
+    if criteria.cost_unit or criteria.cost_basis == "per_decision":
+        raise InputError("a table's cost is the total of its cost columns; remove cost_unit and cost_basis")
     if replayed and not (scoring.id or scoring.cluster):
         raise InputError("a replay has to be shown to hold other items; name an id or a cluster column")
-    measure = criteria.measure or ("defeats_saved" if failures else "strict_wins")
-    return criteria.model_copy(update={"measure": measure})
 
 
-def read_tables(
-    sources: Mapping[Role, Sequence[Source]],
-    systems: Mapping[Side, str],
-    scoring: Scoring,
-    criteria: Criteria,
-) -> Tables:
-    criteria = settled(criteria, scoring, "independent" in sources)
+def read_tables(sources: Mapping[Role, Sequence[Source]], systems: Mapping[Side, str], scoring: Scoring) -> Tables:
     if len(set(map(len, sources.values()))) > 1 and systems["baseline"] == systems["candidate"]:
         raise InputError("each system has a table of its own, so the replay needs as many; give both")
     items = {role: read_items(each, systems, scoring) for role, each in sources.items()}
-    if doubts := [doubt for each in items.values() for doubt in each.doubts]:
-        raise InputError(doubts[0])
-    pairs = {role: decide(each.rows, scoring) for role, each in items.items()}
     files = {
         role: [Path(s).name if is_path(s) else "a frame" for s in each] for role, each in sources.items()
     }
@@ -77,39 +85,106 @@ def read_tables(
     if len(files["design"]) == 2 and names["baseline"] == names["candidate"]:
         places = files["design"] if len(set(files["design"])) == 2 else ["first table", "second table"]
         names = {side: f"{name} ({place})" for (side, name), place in zip(names.items(), places, strict=True)}
-    return Tables(names, scoring, criteria, {role: " and ".join(each) for role, each in files.items()}, pairs)
+    return Tables(names, scoring, {role: " and ".join(each) for role, each in files.items()}, items)
 
 
-def weigh(tables: Tables) -> tuple[Record, Evidence]:
-    results = [_result(tables, role) for role in tables.pairs]
-    replay = tables.pairs.get("independent")
-    shared = pl.DataFrame() if replay is None else shared_rows(tables.pairs["design"], replay)
+def weigh(
+    tables: Tables,
+    asked: Criteria,
+    defaults: Mapping[str, str] | None = None,
+    informing: Callable[[Evidence], Evidence] = lambda evidence: evidence,
+) -> Weighed:
+    """A slice gives the `defaults` that it was registered with, and adds what its ledger knows."""
+    criteria, guards = asked.settled(defaults or asked.defaults(MEASURES)), MEASURES.guards_of(asked.measure)
+
+    def judged(rows: Mapping[Role, pl.DataFrame], *doubts: str) -> Weighed:
+        pairs = {role: decide(each, tables.scoring) for role, each in rows.items()}
+        record, evidence = _add_up(tables, pairs, criteria, guards)
+        evidence = informing(replace(evidence, doubts=doubts))
+        said = judge(evidence, criteria)
+        # The other gates that do not apply belong to games and ledgers, and would only puzzle.
+        gates = tuple(each for each in said.gates if each.status != "not applicable" or each.name == "Cost")
+        return Weighed(record, evidence, replace(said, gates=gates, finding=opening(record)), pairs)
+
+    rows = {role: each.rows for role, each in tables.items.items()}
+    found = judged(rows, *tables.doubts)
+    if found.judgement.verdict == "INCONCLUSIVE":
+        return found
+    for column, regrouped in _hidden_clusters(tables, found):
+        if found.judgement.verdict == "REJECT":
+            # A loss counts whether or not the replay holds other groups.
+            regrouped = {role: each.with_columns(pl.format(role + " {}", "cluster").alias("cluster")) if "cluster" in each.columns else each for role, each in regrouped.items()}
+        if judged(regrouped).judgement.verdict != found.judgement.verdict:
+            return judged(rows, _not_independent(column, found.judgement.verdict))
+    return found
+
+
+def _hidden_clusters(tables: Tables, found: Weighed) -> Iterator[tuple[str, dict[Role, pl.DataFrame]]]:
+    """Each column within whose groups the differences are alike, and the rows with it as their cluster."""
+    measure = found.record.results[0].clusters.measure
+    for column in dict.fromkeys(name for each in tables.items.values() for name in each.groupings.columns):
+        groups = {
+            role: each.groupings.select(cluster_key(pl.nth(each.groupings.columns.index(column)))).to_series()
+            for role, each in tables.items.items()
+            if column in each.groupings.columns
+        }
+        gains = (ByCluster(numbered(found.pairs[role].sort("row"))).gains(measure) for role in groups)
+        if any(alike_within(*table) for table in zip(groups.values(), gains, strict=True)):
+            rows = {role: each.rows for role, each in tables.items.items()}
+            yield column, rows | {role: rows[role].with_columns(cluster=each) for role, each in groups.items()}
+
+
+def _not_independent(column: str, verdict: str) -> str:
+    return (
+        f"Rows that share a value of `{column}` have alike differences, so they are not independent, and with "
+        f"each such group as one piece of evidence the {'loss' if verdict == 'REJECT' else 'pass'} does not "
+        f"hold. Name it with --cluster {column}; or, if the rows really are independent, add --independent."
+    )
+
+
+def _add_up(
+    tables: Tables, pairs: Mapping[Role, pl.DataFrame], criteria: Criteria, guards: Sequence[str]
+) -> tuple[Record, Evidence]:
+    counted = {role: numbered(each) for role, each in pairs.items()}
+    results = [_result(tables, role, pairs[role], counted[role], criteria) for role in pairs]
+    shared = shared_labels(pairs["design"], pairs["independent"]) if "independent" in pairs else {}
     record = Record(
         baseline=tables.names["baseline"],
         candidate=tables.names["candidate"],
         scoring=tables.scoring,
-        criteria=tables.criteria,
+        criteria=criteria,
         trials_digest=digest([each.trials_digest for each in results]),
         results=results,
-        warnings=[*_unclustered(tables.scoring), *_not_distinct(tables, shared), *_at_odds(tables, results)],
+        warnings=[],
     )
-    design, *independent = (
-        replace(run_of(each, each.source), baseline_failures=None, terms=_TERMS) for each in results
+    places = [f"in {record.label(each)}" for each in results]
+    warnings = [
+        *(note for each in tables.items.values() for note in each.notes),
+        *_unclustered(tables.scoring),
+        *(_not_distinct(label, names) for label, names in shared.items()),
+        *(weighting(each, f"In {record.label(each)}", TERMS) for each in results),
+    ]
+    runs = (
+        replace(run_of(counted[each.role], each, place, guards), baseline_failures=None)
+        for each, place in zip(results, places, strict=True)
     )
-    # With no replay to follow, a merely positive total would make a signal of every second coin flip.
-    cell = Cell(design, next(iter(independent), None), design_meets_alpha=replay is None)
-    return record, Evidence(cell, shared_snapshots=shared.height, has_ledger=False)
+    overlap = max(map(len, shared.values()), default=0)
+    evidence = Evidence(Cell(*runs), shared_snapshots=overlap, has_ledger=False, terms=TERMS)
+    return record.model_copy(update={"warnings": list(filter(None, warnings))}), evidence
 
 
-def _result(tables: Tables, role: Role) -> TableResult:
-    pairs = tables.pairs[role]
+def _result(
+    tables: Tables, role: Role, pairs: pl.DataFrame, counted: pl.DataFrame, criteria: Criteria
+) -> TableResult:
     clusters = (
         by_cluster(pairs).select("cluster", "pairs", "mean_difference").sort("mean_difference", "cluster")
     )
     if clusters.height > 2 * _AT_EACH_END:
         clusters = pl.concat([clusters.head(_AT_EACH_END), clusters.tail(_AT_EACH_END)])
+    assert criteria.measure
+    summary = summarize_scores(counted, criteria.measure, tables.scoring.lower_is_better)
     return TableResult(
-        **dict(summarize_scores(pairs, tables.criteria.gating_measure)),
+        **dict(summary) | {"trials_digest": rows_digest(tables.items[role].as_written)},
         role=role,
         source=tables.sources[role],
         extremes=[ClusterMean(**row) for row in clusters.iter_rows(named=True)],
@@ -121,27 +196,11 @@ def _unclustered(scoring: Scoring) -> list[str]:
         "No cluster column was named, so rows count as independent. If some share a source, a subject or a "
         "seed, the p-values are too small and the intervals too narrow."
     )
-    return [] if scoring.cluster else [warning]
+    return [] if scoring.cluster or scoring.independent else [warning]
 
 
-def _not_distinct(tables: Tables, shared: pl.DataFrame) -> list[str]:
-    design = tables.pairs["design"]
-    return [
-        f"The independent table shares {label} {named(both)} with the design table. A replay needs other "
-        "items; if these are others, give them other names."
-        for label in ("id", "cluster")
-        if label in shared.columns
-        and len(both := shared[label].filter(shared[label].is_in(design[label].implode())))
-    ]
-
-
-def _at_odds(tables: Tables, results: Sequence[TableResult]) -> list[str]:
-    """Counting wins cannot see that a few large losses outweigh many small gains."""
-    way = -1 if tables.scoring.lower_is_better else 1
-    return [
-        f"On the {each.role} table the candidate is {'ahead' if each.clusters.total > 0 else 'behind'} on "
-        f"the count that gates, yet its mean score is {'worse' if each.clusters.total > 0 else 'better'}. "
-        "The verdict counts pairs, and does not weigh the size of a difference."
-        for each in results
-        if way * each.mean_difference.value * each.clusters.total < 0
-    ]
+def _not_distinct(label: str, names: pl.Series) -> str:
+    return (
+        f"The replay shares {label} {named(names)} with the first table. A replay needs other items; only if "
+        "these really are others, give them other names."
+    )

@@ -9,7 +9,7 @@ from aetherjudge.bench.outside.scoring import Scoring
 from aetherjudge.bench.plan import Side
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.report.compare.results import Role
-from aetherjudge.study.results.judging import settled
+from aetherjudge.study.results.judging import check_criteria
 from aetherjudge.study.slices import Options, Plan, Settings, Study
 
 _Files = Annotated[
@@ -48,7 +48,7 @@ class ResultsPlan(Plan):
             )
         if self.freezes:
             raise ValueError("freezes: only an engine has flags to freeze; remove it")
-        settled(self.criteria, self.scoring, self.tables.independent is not None)
+        check_criteria(self.criteria, self.scoring, self.tables.independent is not None)
         return self
 
     @property

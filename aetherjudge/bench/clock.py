@@ -1,0 +1,60 @@
+"""Timing an engine's decisions: the wall clock, and the CPU time of this process with all its children."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+
+import psutil
+
+_WAITED_SECONDS = 0.001
+"""A decision that spent this long off the CPU may have started a child."""
+
+
+class Clock:
+    """For one trial. Children that are running already are charged only from now on."""
+
+    def __init__(self) -> None:
+        self.latencies: list[float] = []
+        """CPU seconds for each decision."""
+        self.wall_seconds = 0.0
+        self._children = _children()
+
+    @contextlib.contextmanager
+    def decision(self) -> Iterator[None]:
+        elsewhere = self._children_seconds()
+        wall, own = time.perf_counter(), time.process_time()
+        yield
+        own, wall = time.process_time() - own, time.perf_counter() - wall
+        # Listing every process takes longer than many decisions do.
+        if wall - own > _WAITED_SECONDS:
+            self._children = _children()
+        self.latencies.append(own + max(0.0, self._children_seconds() - elsewhere))
+        self.wall_seconds += wall
+
+    def stop(self) -> None:
+        """Charge the last decision with any child that was started, and never waited for."""
+        known = self._children_seconds()
+        self._children = _children()
+        if self.latencies:
+            self.latencies[-1] += max(0.0, self._children_seconds() - known)
+
+    def _children_seconds(self) -> float:
+        # A child that has ended is counted with its parent's children.
+        ended = os.times()
+        seconds = ended.children_user + ended.children_system
+        for child in self._children:
+            with contextlib.suppress(psutil.Error):
+                used = child.cpu_times()
+                seconds += used.user + used.system + used.children_user + used.children_system
+        return seconds
+
+
+def _children() -> list[psutil.Process]:
+    if hasattr(os, "waitid"):
+        try:
+            # Nearly always there is none, and this says so at once.
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return []
+    return psutil.Process().children(recursive=True)

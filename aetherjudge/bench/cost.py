@@ -1,0 +1,80 @@
+"""The candidate's cost over the baseline's, in each unit, and which of them gates."""
+
+from aetherjudge.bench.results import Cost, CostRatios
+from aetherjudge.bench.totals import ByCluster, Column
+from aetherjudge.games.measures import CostBasis
+from aetherjudge.stats.intervals import Estimate, cost_ratio
+
+_COLUMNS = {"steps": "steps", "cpu": "cpu_seconds", "wall": "wall_seconds", "given": "cost"}
+"""By unit. Any other unit is one of the engines' own counts."""
+_TIMES = ("cpu", "wall")
+_HIDDEN_WORK = 2.0
+"""Steps no longer speak for the cost when a time's ratio is clearly over this many times theirs."""
+
+
+def cost_of(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -> Cost:
+    """Unless a `unit` is named, the dearest gates."""
+    unit = "given" if table.has("baseline_cost") else unit
+    total, per_decision = _ratios(table, "total", unit, gate), _ratios(table, "per_decision", unit, gate)
+    chosen = total if basis == "total" else per_decision
+    return Cost(
+        ratio=chosen.gating.value if chosen.gating else None,
+        cpu_ratio=chosen.cpu.value if chosen.cpu else None,
+        steps_ratio=chosen.steps.value if chosen.steps else None,
+        interval=chosen.gating,
+        unit=chosen.gating_unit,
+        basis=basis,
+        total=total,
+        per_decision=per_decision,
+    )
+
+
+def cluster_costs(table: ByCluster, unit: str, basis: CostBasis) -> tuple[Column, Column]:
+    """The candidate's and the baseline's cost in each cluster, in a unit that has a ratio.
+
+    Per decision, the figures are linearised: their mean is the cost of a decision, and their spread is its.
+    """
+    costs, decisions = table.costs(cost_column(unit)), table.costs("decisions")
+    assert costs is not None
+    if basis == "total" or decisions is None:
+        return costs
+    ours, theirs = (
+        spent.sum() / made.sum() + (spent - spent.sum() / made.sum() * made) / made.mean()
+        for spent, made in zip(costs, decisions, strict=True)
+    )
+    return ours, theirs
+
+
+def cost_column(unit: str) -> str:
+    """Its name in the frame of pairs, after the side."""
+    return _COLUMNS.get(unit, f"count_{unit}")
+
+
+def _ratio(table: ByCluster, unit: str, basis: CostBasis) -> Estimate | None:
+    costs, per = table.costs(cost_column(unit)), table.costs("decisions") if basis == "per_decision" else None
+    if costs is None or (basis == "per_decision" and per is None):
+        return None
+    # No decision takes no time: the clock was too coarse to tell.
+    return None if unit in _TIMES and not costs[0].any() else cost_ratio(*costs, per)
+
+
+def _ratios(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -> CostRatios:
+    steps, cpu, wall = (_ratio(table, each, basis) for each in ("steps", *_TIMES))
+    named = _ratio(table, unit, basis) if unit else None
+    gating = (unit if named else None) if unit else _dearest(steps, cpu, wall, gate)
+    return CostRatios(steps=steps, cpu=cpu, wall=wall, named=named, gating_unit=gating)
+
+
+def _dearest(steps: Estimate | None, cpu: Estimate | None, wall: Estimate | None, gate: float) -> str | None:
+    """Steps repeat exactly, and CPU time is steadier than wall time, so each gives way only to a clear gap."""
+    unit, time = ("wall", wall) if wall and _least(wall) > (cpu.value if cpu else 0) else ("cpu", cpu)
+    if steps is None:
+        return unit if cpu else None
+    for each, ratio in ((unit, time), ("cpu", cpu), ("wall", wall)):
+        if _least(ratio) > _HIDDEN_WORK * steps.value or _least(ratio) > gate >= _least(steps):
+            return each
+    return "steps"
+
+
+def _least(ratio: Estimate | None) -> float:
+    return ratio.low or 0.0 if ratio else 0.0

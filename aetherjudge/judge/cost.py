@@ -1,0 +1,75 @@
+"""The clauses on cost."""
+
+from collections.abc import Sequence
+
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Cell, Cost, Run
+from aetherjudge.judge.phrases import costing, opening, p_is
+from aetherjudge.judge.verdict import Clause
+from aetherjudge.stats.means import gate_test
+
+_UNMEASURED = (
+    "the cost could not be measured: a clock read zero, the baseline spent none of the unit, or no pair "
+    "ran to its end. Report steps, play longer trials, or name another criteria.cost_unit."
+)
+
+
+def over(run: Run, gate: float) -> Cost | None:
+    """The cost, if there is one, whose whole interval is over the gate."""
+    return next((cost for cost in run.costs or () if cost.low > gate), None)
+
+
+def is_within(costs: Sequence[Cost], gate: float, level: float | None, *, strictly: bool = False) -> bool:
+    """With a `level`, the clusters' own costs must also pass the test that gates a gain."""
+    steady = [cost for cost in costs if not cost.noisy]
+    return (
+        bool(steady)
+        and all(cost.low <= gate for cost in costs)
+        and all(cost.high < gate if strictly else cost.high <= gate for cost in steady)
+        and (level is None or all(_p_within(cost, gate) <= level for cost in steady))
+    )
+
+
+def affordable(cell: Cell, criteria: Criteria, level: float | None) -> Clause:
+    """The replay's cost gates. Without a replay, only a cost that is unknown or clearly too high fails."""
+    run, gate = cell.deciding, criteria.cost_gate
+    basis = "per decision" if criteria.cost_basis == "per_decision" else "in total"
+    name, requirement = "Cost", f"At most {gate:g}× {basis}"
+    if run.costs is None:
+        return Clause.of(name, requirement, None, "The data record no cost.")
+    if cell.independent is None and criteria.rule == "paper":
+        return Clause.of(name, requirement, None, "Only the cost on an independent corpus gates.")
+    if not run.costs:
+        return Clause.of(name, requirement, False, f"{opening(run.where)}, {_UNMEASURED}")
+    within, finding = _against(run, gate, level, strictly=False)
+    return Clause.of(name, requirement, within or (False if cell.independent or over(run, gate) else None), finding)
+
+
+def cheaper(run: Run, level: float) -> Clause:
+    name, requirement = "Cheaper", f"The cost is under 1×, at p ≤ {level:.3g}"
+    if not run.costs:
+        return Clause.of(name, requirement, False, f"{opening(run.where)}, {_UNMEASURED}")
+    return Clause.of(name, requirement, *_against(run, 1.0, level, strictly=True))
+
+
+def _against(run: Run, gate: float, level: float | None, *, strictly: bool) -> tuple[bool, str]:
+    assert run.costs
+    within = is_within(run.costs, gate, level, strictly=strictly)
+    failing = (each for each in run.costs if not each.noisy and not is_within([each], gate, level, strictly=strictly))
+    cost = over(run, gate) or next(failing, run.costs[0])
+    if within:
+        reading = f"that is within {gate:g}×"
+    elif cost.low > gate:
+        reading = f"the interval lies wholly over {gate:g}×"
+    elif cost.high >= gate or level is None:
+        reading = f"the interval lies on both sides of {gate:g}×"
+    else:
+        reading = (
+            f"too few or too uneven figures to show that it is within {gate:g}× "
+            f"({p_is(_p_within(cost, gate))}, and a pass needs {level:.3g})"
+        )
+    return within, f"{opening(run.where)}, the candidate costs {costing(cost)}: {reading}."
+
+
+def _p_within(cost: Cost, gate: float) -> float:
+    return gate_test(gate * cost.baseline - cost.candidate)

@@ -1,0 +1,63 @@
+"""The figures of a bench as the findings word them."""
+
+from aetherjudge.judge.evidence import Cost, Run, Signal, Terms
+from aetherjudge.stats.exact import P_FLOOR, format_p
+from aetherjudge.stats.power import clusters_needed
+
+
+def opening(text: str) -> str:
+    """For the start of a sentence. The rest may be a file's name, whose case must stay."""
+    return text[:1].upper() + text[1:]
+
+
+def p_is(p_value: float) -> str:
+    return f"p {'' if p_value <= P_FLOOR else '= '}{format_p(p_value)}"
+
+
+def named(measure: str, terms: Terms) -> str:
+    built_in = {"defeats_saved": f"{terms.defeat}s", "strict_wins": "wins"}
+    return built_in.get(measure, measure.replace("_", " "))
+
+
+def lead(measure: str, total: float, terms: Terms) -> str:
+    if measure == "defeats_saved":
+        return defeats_saved(total, terms)
+    if measure == "strict_wins":
+        return net_wins(total, terms)
+    if not total:
+        return f"the candidate's total {named(measure, terms)} is the same as the baseline's"
+    way = "better" if total > 0 else "worse"
+    return f"the candidate's total {named(measure, terms)} is {abs(total):,.6g} {way} than the baseline's"
+
+
+def defeats_saved(total: float, terms: Terms) -> str:
+    if not total:
+        return f"the candidate had as many {terms.defeat}s as the baseline"
+    way = "fewer" if total > 0 else "more"
+    return f"the candidate had {abs(total):,.0f} {way} {terms.defeat}{_plural(total)} than the baseline"
+
+
+def net_wins(total: float, terms: Terms) -> str:
+    if not total:
+        return f"the candidate won as many pairs as it lost{terms.counting}"
+    most, least = ("won", "lost") if total > 0 else ("lost", "won")
+    return f"the candidate {most} {abs(total):,.0f} more pair{_plural(total)} than it {least}{terms.counting}"
+
+
+def result(run: Run, terms: Terms) -> str:
+    told = lead(run.signal.measure, run.signal.total, terms)
+    return f"{opening(run.where)}, {told}, in {run.clusters:,} {terms.cluster}s."
+
+
+def to_settle(signal: Signal, alpha: float, terms: Terms) -> str:
+    if (needed := clusters_needed(signal.totals, alpha)) is None:
+        return f"At this rate, no number of {terms.cluster}s would settle it for the candidate."
+    return f"At this rate, about {max(needed, signal.totals.size + 1):,} {terms.cluster}s would settle it."
+
+
+def costing(cost: Cost) -> str:
+    return f"{cost.ratio:.2f}× (95% interval {cost.low:.2f} to {cost.high:.2f}) the baseline's {cost.unit}"
+
+
+def _plural(total: float) -> str:
+    return "" if abs(total) == 1 else "s"

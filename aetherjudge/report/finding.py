@@ -1,0 +1,90 @@
+"""The sentence that opens every result: both systems, the size of the difference, and the cost."""
+
+from collections.abc import Iterator
+
+from aetherjudge.bench.results import Cost, Means, Summary
+from aetherjudge.bench.run import BenchResult
+from aetherjudge.games.registry import cluster_noun
+from aetherjudge.judge.evidence import Terms
+from aetherjudge.report.markup import count
+from aetherjudge.report.wording import both_means, cost_unit, figure, words
+
+
+def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: Terms) -> str:
+    """`where` opens the sentence, as in "On 50 unseen combats"."""
+    if summary.timed_out or summary.clusters.measure not in summary.measures:
+        return f"{where}, time ran out before {candidate} and {baseline} had played every pair."
+    return f"{where}, {difference(summary, candidate, baseline, terms)}{_cost(summary.cost)}."
+
+
+def bench_finding(bench: BenchResult, candidate: str, baseline: str) -> str:
+    terms = Terms(cluster=cluster_noun(bench.plan.game.name))
+    where = f"On {count(bench.summary.clusters.count, terms.cluster)} in the {bench.plan.world} world"
+    return finding(bench.summary, candidate, baseline, where, terms)
+
+
+def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) -> str:
+    measure = summary.clusters.measure
+    means = summary.measures[measure]
+    theirs, ours = both_means(means)
+    if measure == "strict_wins":
+        won, lost = summary.strict.wins, summary.strict.losses
+        often = "more often than" if won > lost else "less often than" if won < lost else "as often as"
+        tally = f"{won:,} pairs to {lost:,} of {summary.pairs.finished:,}{terms.counting}"
+        return f"{candidate} wins {often} {baseline}, {tally}: {_size(means)}"
+    if measure == "defeats_saved":
+        return f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}: {_size(means)}"
+    name = "" if measure == "score" else f" in {words(measure)}"
+    return f"{candidate} averages {ours}{name} against {theirs} for {baseline}: {_size(means)}"
+
+
+def means_table(summary: Summary, terms: Terms) -> Iterator[tuple[str, str, str]]:
+    """For every measure: its name, both systems' means, and the candidate's less the baseline's."""
+    names = {"defeats_saved": f"{terms.defeat.capitalize()} rate", "strict_wins": f"Pairs won{terms.counting}"}
+    for measure, means in summary.measures.items():
+        name = names.get(measure) or f"Mean {words(measure)}" + " (less is better)" * means.lower_is_better
+        value, *ends = _in_own_units(means, -1 if means.lower_is_better else 1)
+        interval = " [{}, {}]".format(*(figure(each, "+") for each in ends)) if ends else ""
+        yield name, " → ".join(both_means(means)), f"{figure(value, '+')}{' points' * means.is_rate}{interval}"
+
+
+def weighting(summary: Summary, where: str, terms: Terms) -> str:
+    """A caveat if the result would point the other way with every cluster weighing the same; else empty."""
+    clusters = summary.clusters
+    if (clusters.mean_of_means or 0) * clusters.total >= 0:
+        return ""
+    return (
+        f"{where}, every pair weighs the same, so the large {terms.cluster}s count for more. If each "
+        f"{terms.cluster} weighed the same, the candidate would be {'behind' if clusters.total > 0 else 'ahead'}: "
+        f"it leads in {clusters.better:,} and trails in {clusters.worse:,}."
+    )
+
+
+def _size(means: Means) -> str:
+    gain = means.gain.value
+    value, *ends = _in_own_units(means, -1 if gain < 0 else 1)
+    interval = " (95% interval {} to {})".format(*map(figure, ends)) if ends else ""
+    if not gain:
+        return f"no difference{interval.replace(')', ' points)') if means.is_rate else interval}"
+    way = "more" if (gain > 0) != means.lower_is_better else "less"
+    judged = f", which is {'better' if gain > 0 else 'worse'}" if means.lower_is_better and not means.is_rate else ""
+    return f"{figure(value)}{' points' * means.is_rate} {way}{interval}{judged}"
+
+
+def _in_own_units(means: Means, sign: int) -> list[float]:
+    """The gain times `sign`, then the ends of its interval if it has one. A rate's are percentage points."""
+    scale, gain = sign * (100 if means.is_rate else 1), means.gain
+    ends = () if gain.low is None or gain.high is None else (scale * gain.low, scale * gain.high)
+    return [scale * gain.value, *sorted(ends)]
+
+
+def _cost(cost: Cost) -> str:
+    if cost.interval is None or cost.unit is None:
+        return "; the cost is not known"
+    shown = {cost.unit: cost.interval}
+    if (steps := cost.ratios.measured.get("steps")) and (cpu := cost.ratios.cpu):
+        # Steps alone can flatter an engine whose steps are slow.
+        dearer = {"cpu": cpu} if cost.unit == "steps" and (cpu.low or 0) > (steps.high or steps.value) else {}
+        shown = {"steps": steps, **shown, **dearer}
+    ratios = " and ".join(f"{figure(ratio.value)}× the {cost_unit(unit)}" for unit, ratio in shown.items())
+    return f", at {ratios}{' for each decision' * (cost.basis == 'per_decision')}"
