@@ -16,8 +16,8 @@ def cost_warnings(pairs: pl.DataFrame, cost: Cost, compiled: Mapping[Side, bool]
         if silent := sound[f"{side}_steps"].null_count():
             extent = "" if silent == sound.height else " in some of its trials"
             yield (
-                f"The {side} reports no steps{extent}, so the cost ratio is in CPU or wall time, which varies "
-                "with the machine and its load. Return Decision(plan, steps) to report them."
+                f"The {side} reports no steps{extent}, so the cost ratio is in CPU or wall time, which "
+                "varies with the machine and its load. Return Decision(plan, steps) to report them."
             )
     if cost.cpu_ratio is not None and compiled["baseline"] != compiled["candidate"]:
         fast, slow = SIDES if compiled["baseline"] else SIDES[::-1]

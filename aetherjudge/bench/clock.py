@@ -57,4 +57,4 @@ def _children() -> list[psutil.Process]:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         except ChildProcessError:
             return []
-    return psutil.Process().children(recursive=True)
+    return list(psutil.Process().children(recursive=True))

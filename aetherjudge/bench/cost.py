@@ -66,7 +66,7 @@ def _ratios(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -
 
 
 def _dearest(steps: Estimate | None, cpu: Estimate | None, wall: Estimate | None, gate: float) -> str | None:
-    """Steps repeat exactly, and CPU time is steadier than wall time, so each gives way only to a clear gap."""
+    """Steps repeat exactly, and CPU time is steadier than wall time. Each gives way only to a clear gap."""
     unit, time = ("wall", wall) if wall and _least(wall) > (cpu.value if cpu else 0) else ("cpu", cpu)
     if steps is None:
         return unit if cpu else None

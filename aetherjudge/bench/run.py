@@ -97,7 +97,9 @@ def run_bench(
     frame = pairs_frame(pairs, game.chain_steps, measures)
     if measure not in ByCluster(frame).measures:
         source = "evaluate" if measure == "score" else f"the measure {measure}"
-        raise InputError(f"{source} is not finite at the end of some trial; mend that, or name another measure")
+        raise InputError(
+            f"{source} is not finite at the end of some trial; mend that, or name another measure"
+        )
     fingerprints = {**job.game_fingerprints, "corpus": corpus.manifest.content_hash}
     fingerprints.update({side: digest(engines[side]) for side in SIDES})
     summary = summarize(

@@ -154,7 +154,9 @@ def _latency(table: ByCluster, side: Side) -> Latency | None:
 
 def _counts(pairs: pl.DataFrame, side: Side) -> dict[str, float]:
     prefix = f"{side}_count_"
-    return {n.removeprefix(prefix): plain(float(pairs[n].sum())) for n in pairs.columns if n.startswith(prefix)}
+    return {
+        n.removeprefix(prefix): plain(float(pairs[n].sum())) for n in pairs.columns if n.startswith(prefix)
+    }
 
 
 def _failures(table: ByCluster, side: Side) -> dict[str, int]:

@@ -59,12 +59,16 @@ class ByCluster:
             return np.asarray(self.strict() == (1 if side == "candidate" else -1), dtype=np.float64)
         return self._filled(f"{side}_measure_{measure}").to_numpy()
 
-    def gains(self, measure: str) -> Column:
-        """Each cluster's total, signed so that more favours the candidate."""
+    def row_gains(self, measure: str) -> Column:
+        """Each pair's difference, signed so that more favours the candidate."""
+        if self.has(f"gain_{measure}"):
+            return self._filled(f"gain_{measure}").to_numpy()
         theirs, ours = (self.values(measure, side) for side in SIDES)
-        if not self.has(f"gain_{measure}"):
-            return self.totals(theirs - ours if measure == "defeats_saved" else ours - theirs)
-        gains = self._filled(f"gain_{measure}").to_numpy()
+        return np.asarray(theirs - ours if measure == "defeats_saved" else ours - theirs)
+
+    def gains(self, measure: str) -> Column:
+        """Their total in each cluster."""
+        gains = self.row_gains(measure)
         return without_residue(self.totals(gains), self.totals(np.abs(gains)))
 
     def totals(self, values: Column) -> Column:

@@ -138,7 +138,10 @@ def _told(summary: "Summary", cluster: str) -> list[str]:
     ]
     lines += ["", table(("", "wins-losses-ties", "win rate (95% interval)"), tallies), ""]
     terms = Terms(cluster=cluster)
-    lines += [table(("Measure", "baseline → candidate", "difference [95%]"), list(means_table(summary, terms))), ""]
+    lines += [
+        table(("Measure", "baseline → candidate", "difference [95%]"), list(means_table(summary, terms))),
+        "",
+    ]
     if defeats := summary.defeats:
         lines.append(f"Defeats: baseline {defeats.baseline}, candidate {defeats.candidate}")
     lines += [

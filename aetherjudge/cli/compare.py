@@ -53,7 +53,8 @@ def compare(
         typer.Option(metavar="FILE", help="Results on other items, which OK needs. Twice for two files."),
     ] = None,
     measure: Annotated[
-        str | None, typer.Option(help="What gates: the mean `score` (the default), `strict_wins` or `defeats_saved`.")
+        str | None,
+        typer.Option(help="What gates: the mean `score` (the default), `strict_wins` or `defeats_saved`."),
     ] = None,
     goal: Annotated[str, typer.Option(help="`better`, or `cheaper` and no worse.")] = "better",
     margin: Annotated[

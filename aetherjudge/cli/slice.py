@@ -22,7 +22,9 @@ _MOST_FLIPS = 10
 @app.command()
 def run(
     slice_id: Annotated[str | None, typer.Argument(metavar="ID", help="A file's name in slices/.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Run every slice that is not superseded, in order.")] = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="Run every slice that is not superseded, in order.")
+    ] = False,
     fresh: FreshOption = False,
     draft: Annotated[bool, typer.Option("--draft", help="Design corpus only, and no verdict.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="A draft of the first so many snapshots.")] = None,

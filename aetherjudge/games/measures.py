@@ -59,7 +59,7 @@ def measures_of(game: object) -> Measures:
 
 
 def read_measures(game: Any, first: Any, last: Any) -> dict[str, float]:
-    """The score and the game's own measures of one trial. One that is not finite has no mean: it is left out."""
+    """One trial's score, and the game's own measures. One that is not finite is left out."""
     declared = measures_of(game)
     own = {name: float(read(first, last)) for name, read in {**declared.higher, **declared.lower}.items()}
     readings = {"score": float(game.evaluate(last)), **own}

@@ -68,8 +68,12 @@ def replayed(evidence: Evidence) -> Clause:
     if evidence.reference.independent is None:
         return Clause.of(name, requirement, False, terms.unreplayed)
     if evidence.spent:
-        return Clause.of(name, requirement, False, f"The {terms.independent} was spent for this configuration.")
-    return Clause.of(name, requirement, True, f"The candidate was run {evidence.reference.independent.where}.")
+        return Clause.of(
+            name, requirement, False, f"The {terms.independent} was spent for this configuration."
+        )
+    return Clause.of(
+        name, requirement, True, f"The candidate was run {evidence.reference.independent.where}."
+    )
 
 
 def not_burned(evidence: Evidence) -> Clause:

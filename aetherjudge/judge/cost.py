@@ -42,7 +42,9 @@ def affordable(cell: Cell, criteria: Criteria, level: float | None) -> Clause:
     if not run.costs:
         return Clause.of(name, requirement, False, f"{opening(run.where)}, {_UNMEASURED}")
     within, finding = _against(run, gate, level, strictly=False)
-    return Clause.of(name, requirement, within or (False if cell.independent or over(run, gate) else None), finding)
+    return Clause.of(
+        name, requirement, within or (False if cell.independent or over(run, gate) else None), finding
+    )
 
 
 def cheaper(run: Run, level: float) -> Clause:
@@ -55,7 +57,9 @@ def cheaper(run: Run, level: float) -> Clause:
 def _against(run: Run, gate: float, level: float | None, *, strictly: bool) -> tuple[bool, str]:
     assert run.costs
     within = is_within(run.costs, gate, level, strictly=strictly)
-    failing = (each for each in run.costs if not each.noisy and not is_within([each], gate, level, strictly=strictly))
+    failing = (
+        each for each in run.costs if not each.noisy and not is_within([each], gate, level, strictly=strictly)
+    )
     cost = over(run, gate) or next(failing, run.costs[0])
     if within:
         reading = f"that is within {gate:g}×"

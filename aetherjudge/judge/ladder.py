@@ -1,6 +1,6 @@
 """The ladder: one pure function from evidence and criteria to a verdict."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from aetherjudge.judge import clauses, cost, paper, standard
@@ -19,14 +19,13 @@ TOO_DEAR = "NON_PROMOTABLE_COST"
 class _Rule(Protocol):
     """What the modules `standard` and `paper` each say in their own way."""
 
-    p_value: Callable[[Signal], float]
-    admissible: Callable[[Cell, Criteria, Terms], Iterator[Clause]]
-    not_falsified: Callable[[Cell, Criteria, Terms], Iterator[Clause]]
-    rejection: Callable[[Cell, Criteria], str]
-    passes: Callable[[Cell, Criteria, Evidence], Iterator[Clause]]
-    robust: Callable[[Cell, Criteria, Evidence], Iterator[Clause]]
-    guards: Callable[[Cell, Criteria, Evidence], Iterator[Clause]]
-
+    def p_value(self, signal: Signal) -> float: ...
+    def admissible(self, cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]: ...
+    def not_falsified(self, cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]: ...
+    def rejection(self, cell: Cell, criteria: Criteria) -> str: ...
+    def passes(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]: ...
+    def robust(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]: ...
+    def guards(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]: ...
     def cost_level(self, criteria: Criteria, evidence: Evidence) -> float | None: ...
 
 
@@ -40,13 +39,27 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     rule, cell, terms = _RULES[criteria.rule], evidence.reference, evidence.terms
     admissible = [*clauses.admissible(evidence), *rule.admissible(cell, criteria, terms)]
     not_falsified = list(rule.not_falsified(cell, criteria, terms))
-    corpora, sampled = list(rule.passes(cell, criteria, evidence)), list(rule.robust(cell, criteria, evidence))
+    corpora, sampled = (
+        list(rule.passes(cell, criteria, evidence)),
+        list(rule.robust(cell, criteria, evidence)),
+    )
     guards = list(rule.guards(cell, criteria, evidence))
     agreement = _cells_agree(evidence, criteria, falsified=bool(_failed(not_falsified)))
     drift = _no_open_drift(evidence, criteria)
     key, replay = clauses.not_burned(evidence), clauses.replayed(evidence)
     affordable = cost.affordable(cell, criteria, rule.cost_level(criteria, evidence))
-    gates = (*admissible, *not_falsified, *corpora, *sampled, *guards, agreement, drift, key, replay, affordable)
+    gates = (
+        *admissible,
+        *not_falsified,
+        *corpora,
+        *sampled,
+        *guards,
+        agreement,
+        drift,
+        key,
+        replay,
+        affordable,
+    )
 
     def close(verdict: Verdict, conclusion: str, grounds: Iterable[Clause], *tags: str) -> Judgement:
         reasons = [conclusion, *(each.finding for each in grounds if each.status != "not applicable")]
@@ -91,9 +104,13 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     confirmed = f"The candidate {claim} on a {terms.corpus} that it never saw"
     if cost.over(cell.deciding, criteria.cost_gate):
         conclusion = f"{confirmed}, but costs too much."
-        return close("SERIOUS_SIGNAL", conclusion, [*support, affordable], "SERIOUS_SIGNAL_CONFIRMED", TOO_DEAR)
+        return close(
+            "SERIOUS_SIGNAL", conclusion, [*support, affordable], "SERIOUS_SIGNAL_CONFIRMED", TOO_DEAR
+        )
     if affordable.failed:
-        return close("INCONCLUSIVE", f"{confirmed}, but may or may not be affordable.", [*support, affordable])
+        return close(
+            "INCONCLUSIVE", f"{confirmed}, but may or may not be affordable.", [*support, affordable]
+        )
     return close("OK", f"{confirmed}, and passes every gate.", [*support, affordable])
 
 
@@ -112,7 +129,9 @@ def _claim(cell: Cell, criteria: Criteria) -> str:
     return "wins more often" if wins else "is better"
 
 
-def _notes(verdict: Verdict, cell: Cell, criteria: Criteria, terms: Terms, affordable: Clause) -> dict[str, str]:
+def _notes(
+    verdict: Verdict, cell: Cell, criteria: Criteria, terms: Terms, affordable: Clause
+) -> dict[str, str]:
     """What is said whichever rung decides, by its tag. The assumption has none."""
     notes, gate = {}, criteria.cost_gate
     if criteria.rule == "standard":

@@ -60,7 +60,9 @@ def rejection(cell: Cell, criteria: Criteria) -> str:
 def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
     yield _passes("Design corpus", cell.design, criteria, criteria.alpha, evidence.terms)
     if cell.independent:
-        yield _passes("Independent corpus", cell.independent, criteria, _alpha(criteria, evidence), evidence.terms)
+        yield _passes(
+            "Independent corpus", cell.independent, criteria, _alpha(criteria, evidence), evidence.terms
+        )
 
 
 def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:

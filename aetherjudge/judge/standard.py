@@ -32,9 +32,8 @@ def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clau
     for role, run in cell.runs.items():
         loss = losses[role]
         holds = loss.gate_p > FALSIFYING_P
-        finding = (
-            f"{phrases.result(run, terms)} The test that it is worse{beyond} gives cluster {p_is(loss.gate_p)}."
-        )
+        finding = phrases.result(run, terms)
+        finding += f" The test that it is worse{beyond} gives cluster {p_is(loss.gate_p)}."
         # The test assumes that no much larger gain went unseen, and the other corpus may show one.
         unseen = largest_gain > np.abs(loss.totals).max(initial=0)
         if not holds and unseen and gate_test(np.append(loss.totals, -largest_gain)) > FALSIFYING_P:
@@ -43,12 +42,16 @@ def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clau
                 f" But one {terms.cluster} like the best of the other {terms.corpus}, which gains "
                 f"{largest_gain:.3g}, would undo that."
             )
-        yield Clause.of(f"Not worse ({getattr(terms, role)})", f"p of a loss > {FALSIFYING_P}", holds, finding)
+        yield Clause.of(
+            f"Not worse ({getattr(terms, role)})", f"p of a loss > {FALSIFYING_P}", holds, finding
+        )
 
 
 def rejection(cell: Cell, criteria: Criteria) -> str:
     way = "loses more often" if cell.design.signal.measure == "strict_wins" else "is worse"
-    beyond = f"by more than the margin of {criteria.margin:g}" if criteria.margin else "beyond what luck explains"
+    beyond = (
+        f"by more than the margin of {criteria.margin:g}" if criteria.margin else "beyond what luck explains"
+    )
     return f"The candidate {way} than the baseline, {beyond}."
 
 
@@ -68,7 +71,10 @@ def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Claus
         yield _better(name, run, pooled, gate_test(totals) if earlier else run.signal.gate_p, level, terms)
     if cell.independent is None:
         return
-    name, totals = f"Both {terms.corpora}", np.append(cell.design.signal.forgiving(criteria.margin).totals, totals)
+    name, totals = (
+        f"Both {terms.corpora}",
+        np.append(cell.design.signal.forgiving(criteria.margin).totals, totals),
+    )
     told = f"{phrases.result(cell.design, terms)} Both {terms.corpora} are then taken together."
     if criteria.goal == "cheaper":
         yield _no_worse(name, told, totals, list(cell.runs.values()), cell, criteria, criteria.alpha, terms)
@@ -140,13 +146,27 @@ def _better(name: str, run: Run, pooled: str, p: float, level: float, terms: Ter
     elif signal.measure == "defeats_saved" and not run.baseline_defeats:
         reading = f"The baseline had no {terms.defeat} to save; use harder {terms.item}s, or another measure."
     else:
-        cause = "A few large differences leave the mean in doubt" if signal.flip_p <= level else "That could be luck"
-        reading = f"{cause} (cluster {p_is(p)}, and a pass needs {level:.3g}). {phrases.to_settle(signal, level, terms)}"
-    return Clause.of(name, f"Cluster p ≤ {level:.3g}", holds, f"{phrases.result(run, terms)}{pooled} {reading}")
+        cause = (
+            "A few large differences leave the mean in doubt"
+            if signal.flip_p <= level
+            else "That could be luck"
+        )
+        remedy = phrases.to_settle(signal, level, terms)
+        reading = f"{cause} (cluster {p_is(p)}, and a pass needs {level:.3g}). {remedy}"
+    return Clause.of(
+        name, f"Cluster p ≤ {level:.3g}", holds, f"{phrases.result(run, terms)}{pooled} {reading}"
+    )
 
 
 def _no_worse(
-    name: str, told: str, totals: Totals, runs: list[Run], cell: Cell, criteria: Criteria, level: float, terms: Terms
+    name: str,
+    told: str,
+    totals: Totals,
+    runs: list[Run],
+    cell: Cell,
+    criteria: Criteria,
+    level: float,
+    terms: Terms,
 ) -> Clause:
     margin = criteria.margin
     requirement = f"A loss of over {margin:g} a pair is excluded, at p ≤ {level:.3g}"
@@ -154,7 +174,9 @@ def _no_worse(
         where = " and ".join(run.where for run in runs)
         return Clause.of(name, requirement, True, f"{opening(where)}, both engines made the very same moves.")
     if not (worst := _worst_loss(cell, criteria)):
-        remedy = f"Every value is the same, so nothing shows how much a pair can lose; give {terms.worst_loss}."
+        remedy = (
+            f"Every value is the same, so nothing shows how much a pair can lose; give {terms.worst_loss}."
+        )
         return Clause.of(name, requirement, False, f"{told} {remedy}")
     rows = sum(int(run.signal.rows.sum()) for run in runs) / max(1, sum(run.clusters for run in runs))
     p = bounded_test(totals, max(0.0, worst - margin) * rows)
@@ -174,6 +196,8 @@ def _worst_loss(cell: Cell, criteria: Criteria) -> float:
     """The most that one pair can lose. It is never less than a cluster was seen to lose for each pair."""
     signals = [run.signal for run in cell.runs.values()]
     if criteria.worst_loss:
-        return max(criteria.worst_loss, *(float((-each.totals / each.rows).max(initial=0)) for each in signals))
+        return max(
+            criteria.worst_loss, *(float((-each.totals / each.rows).max(initial=0)) for each in signals)
+        )
     least, most = min(each.extremes[0] for each in signals), max(each.extremes[1] for each in signals)
     return 1.0 if signals[0].measure in COUNTED or {least, most} <= {0, 1} else most - least

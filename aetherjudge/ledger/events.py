@@ -67,7 +67,9 @@ class Registered(Plain, frozen=True):
             return self.defaults
         if plan.get("criteria", {}).get("rule") == "paper":
             return {"measure": "strict_wins", "cost_basis": "per_decision"}
-        failures = plan.get("kind") != "results" or {"failed", "baseline_failed"} & set(plan.get("scoring", ()))
+        failures = plan.get("kind") != "results" or {"failed", "baseline_failed"} & set(
+            plan.get("scoring", ())
+        )
         return {"measure": "defeats_saved" if failures else "strict_wins", "cost_basis": "total"}
 
     @property
@@ -78,7 +80,12 @@ class Registered(Plain, frozen=True):
 def terms_of(plan: Mapping[str, Any], defaults: Mapping[str, str]) -> dict[str, Any]:
     """What must not be chosen with the results in sight."""
     names = ("baseline", "baseline_parameters", "rules", "content", "world", "seeds", "scoring")
-    return {**{name: plan.get(name) for name in names}, **defaults, **plan.get("criteria", {}), "promotion": None}
+    return {
+        **{name: plan.get(name) for name in names},
+        **defaults,
+        **plan.get("criteria", {}),
+        "promotion": None,
+    }
 
 
 class Look(Plain, frozen=True):

@@ -23,7 +23,11 @@ def earlier_replays(
     for look in standing.earlier_looks(subject, now.slice):
         then = standing.registration(look.by.removeprefix("slice "))
         closed = standing.verdict(then.slice) if then else None
-        same = then is not None and _experiment(then) == _experiment(now) and (not closed or closed.baseline == baseline)
+        same = (
+            then is not None
+            and _experiment(then) == _experiment(now)
+            and (not closed or closed.baseline == baseline)
+        )
         if same and look.corpus.content_hash in seen:
             continue
         if same:

@@ -144,11 +144,7 @@ class Standing:
                 continue
             if subject.fingerprint in _fingerprints(look.subjects):
                 then = self.registration(look.by.removeprefix("slice "))
-                if not (
-                    then
-                    and then.subjects[0].fingerprint == subject.fingerprint
-                    and then.terms == terms
-                ):
+                if not (then and then.subjects[0].fingerprint == subject.fingerprint and then.terms == terms):
                     return f"{look.by} showed its results there before these terms were fixed"
         return None
 

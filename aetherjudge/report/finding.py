@@ -33,19 +33,28 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
         tally = f"{won:,} pairs to {lost:,} of {summary.pairs.finished:,}{terms.counting}"
         return f"{candidate} wins {often} {baseline}, {tally}: {_size(means)}"
     if measure == "defeats_saved":
-        return f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}: {_size(means)}"
+        return (
+            f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}: {_size(means)}"
+        )
     name = "" if measure == "score" else f" in {words(measure)}"
     return f"{candidate} averages {ours}{name} against {theirs} for {baseline}: {_size(means)}"
 
 
 def means_table(summary: Summary, terms: Terms) -> Iterator[tuple[str, str, str]]:
     """For every measure: its name, both systems' means, and the candidate's less the baseline's."""
-    names = {"defeats_saved": f"{terms.defeat.capitalize()} rate", "strict_wins": f"Pairs won{terms.counting}"}
+    names = {
+        "defeats_saved": f"{terms.defeat.capitalize()} rate",
+        "strict_wins": f"Pairs won{terms.counting}",
+    }
     for measure, means in summary.measures.items():
         name = names.get(measure) or f"Mean {words(measure)}" + " (less is better)" * means.lower_is_better
         value, *ends = _in_own_units(means, -1 if means.lower_is_better else 1)
         interval = " [{}, {}]".format(*(figure(each, "+") for each in ends)) if ends else ""
-        yield name, " → ".join(both_means(means)), f"{figure(value, '+')}{' points' * means.is_rate}{interval}"
+        yield (
+            name,
+            " → ".join(both_means(means)),
+            f"{figure(value, '+')}{' points' * means.is_rate}{interval}",
+        )
 
 
 def weighting(summary: Summary, where: str, terms: Terms) -> str:
@@ -53,9 +62,10 @@ def weighting(summary: Summary, where: str, terms: Terms) -> str:
     clusters = summary.clusters
     if (clusters.mean_of_means or 0) * clusters.total >= 0:
         return ""
+    way = "behind" if clusters.total > 0 else "ahead"
     return (
         f"{where}, every pair weighs the same, so the large {terms.cluster}s count for more. If each "
-        f"{terms.cluster} weighed the same, the candidate would be {'behind' if clusters.total > 0 else 'ahead'}: "
+        f"{terms.cluster} weighed the same, the candidate would be {way}: "
         f"it leads in {clusters.better:,} and trails in {clusters.worse:,}."
     )
 
@@ -67,7 +77,11 @@ def _size(means: Means) -> str:
     if not gain:
         return f"no difference{interval.replace(')', ' points)') if means.is_rate else interval}"
     way = "more" if (gain > 0) != means.lower_is_better else "less"
-    judged = f", which is {'better' if gain > 0 else 'worse'}" if means.lower_is_better and not means.is_rate else ""
+    judged = (
+        f", which is {'better' if gain > 0 else 'worse'}"
+        if means.lower_is_better and not means.is_rate
+        else ""
+    )
     return f"{figure(value)}{' points' * means.is_rate} {way}{interval}{judged}"
 
 

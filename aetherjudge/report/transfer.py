@@ -9,7 +9,6 @@ from aetherjudge.report.markup import Html, prose, stack, table
 from aetherjudge.report.page import Findings
 from aetherjudge.report.paired.results import Record
 from aetherjudge.report.wording import estimate, gain_in, ratio, tally
-from aetherjudge.stats.exact import format_p
 
 
 class Part(Record, frozen=True):
@@ -26,7 +25,7 @@ class Part(Record, frozen=True):
         return with_tags(self.verdict, self.tags) if self.verdict else "a draft, with no verdict"
 
     @property
-    def headline(self) -> str:
+    def in_brief(self) -> str:
         return " ".join(filter(None, (f"{self.game}:", self.finding, f"{self.ruling}.", *self.reasons[:1])))
 
 

@@ -44,7 +44,9 @@ def both_means(means: Means) -> tuple[str, str]:
     """The baseline's and the candidate's, with enough digits to tell them apart."""
     scale, unit = (100, "%") if means.is_rate else (1, "")
     for digits in range(3 if means.is_rate else 4, 13):
-        theirs, ours = (figure(scale * each, digits=digits) + unit for each in (means.baseline, means.candidate))
+        theirs, ours = (
+            figure(scale * each, digits=digits) + unit for each in (means.baseline, means.candidate)
+        )
         if theirs != ours or not means.gain.value:
             break
     return theirs, ours

@@ -14,7 +14,7 @@ _LOWEST_Z, _HIGHEST_Z = -8.0, 40.0
 
 
 def replay_share(number: int, alpha: float) -> float:
-    """The alpha that this replay, counted from 1, may spend. After k, alpha · (1 − 0.4 / k) is spent."""
+    """The alpha that this replay, counted from 1, may spend. After k, alpha · (1 - 0.4 / k) is spent."""
     return alpha * (1 - _LATER_SHARE if number == 1 else _LATER_SHARE / (number * (number - 1)))
 
 
@@ -41,5 +41,7 @@ def last_level(sizes: tuple[int, ...], shares: tuple[float, ...]) -> float:
 
 def _boundary(places: NDArray[np.float64], chances: NDArray[np.float64], step: float, share: float) -> float:
     """The line that one more normal step, from these places, crosses with the chance `share`."""
-    found = optimize.brentq(lambda z: chances @ special.ndtr((places - z) / step) - share, _LOWEST_Z, _HIGHEST_Z)
+    found = optimize.brentq(
+        lambda z: chances @ special.ndtr((places - z) / step) - share, _LOWEST_Z, _HIGHEST_Z
+    )
     return float(found)

@@ -79,7 +79,15 @@ def fix_benches(plan: FidelityPlan, workspace: Path) -> list[Planned]:
     benches = []
     for stage, variant in (("before", plan.before), ("after", None)):
         game = game_spec(workspace, rules=plan.rules, content=plan.content, variant=variant)
-        played = BenchPlan(baseline, candidate, game, bench.world, bench.seeds, measure="strict_wins", cost_basis="per_decision")
+        played = BenchPlan(
+            baseline,
+            candidate,
+            game,
+            bench.world,
+            bench.seeds,
+            measure="strict_wins",
+            cost_basis="per_decision",
+        )
         benches.append(Planned(stage, "design", bench.corpus, (bench.baseline, bench.candidate), played))
     return benches
 

@@ -6,8 +6,8 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from aetherjudge.judge.evidence import Evidence
-from aetherjudge.ledger.events import CorpusMark, Registered, Subject, Surface
+from aetherjudge.judge.evidence import Evidence, Totals
+from aetherjudge.ledger.events import CorpusMark, Histogram, Registered, Subject, Surface
 from aetherjudge.ledger.replays import earlier_replays
 from aetherjudge.ledger.standing import Standing
 from aetherjudge.report.markup import count
@@ -65,23 +65,27 @@ class History:
     def on_replays(self, docket: Docket, rule: str) -> list[str]:
         """A warning, if earlier replays make this one's test stricter."""
         looks, replays = self._earlier(docket)
-        if rule == "paper":
-            return [f"This configuration has had {count(looks, 'replay')} already, and each halves alpha."] * bool(looks)
+        if rule == "paper" and looks:
+            return [f"This configuration has had {count(looks, 'replay')} already, and each halves alpha."]
         warning = (
             f"This candidate has had {count(len(replays), 'other replay')}, which used up part of alpha. "
             f"Pooled with this one: {sum(each is not None for each in replays) or 'none'}."
         )
         return [warning] if replays else []
 
-    def _earlier(self, docket: Docket) -> tuple[int, list[dict[str, np.ndarray] | None]]:
+    def _earlier(self, docket: Docket) -> tuple[int, list[dict[str, Totals] | None]]:
         """Earlier looks count only against a slice that replays the candidate again."""
         if (corpus := docket.corpora.get("independent")) is None:
             return 0, []
         replays = [
-            each and {name: np.array([total for total, n in bars for _ in range(n)]) for name, bars in each.items()}
+            {measure: _totals(histogram) for measure, histogram in each.items()} if each else None
             for each in earlier_replays(self.standing, self.run, docket.baseline, corpus)
         ]
         return len(self.standing.earlier_looks(docket.subjects[0], self.run.slice)), replays
+
+
+def _totals(histogram: Histogram) -> Totals:
+    return np.repeat([total for total, _ in histogram], [clusters for _, clusters in histogram])
 
 
 @runtime_checkable

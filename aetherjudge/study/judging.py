@@ -2,11 +2,10 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from pydantic import ValidationError
 
 from aetherjudge.bench.executor import Executor
@@ -14,13 +13,11 @@ from aetherjudge.bench.plan import SIDES, BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.run import BenchResult, failures_told, run_bench
-from aetherjudge.bench.summary import summarize
-from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.games.measures import measures_of
-from aetherjudge.games.protocol import AnyGame, WorldName
+from aetherjudge.games.protocol import WorldName
 from aetherjudge.games.registry import GameSpec, cluster_noun
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Terms

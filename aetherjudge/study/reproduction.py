@@ -69,7 +69,9 @@ def differs(judgement: Judgement, recorded: Closed) -> bool:
 
 def _beside(today: Judgement, recorded: Closed) -> Judgement:
     """The same trials can be judged otherwise: by a later judge, or where the cost rests on a clock."""
-    judged = "under an earlier version of the judge" if recorded.judge < VERSION else "when the slice first ran"
+    judged = (
+        "under an earlier version of the judge" if recorded.judge < VERSION else "when the slice first ran"
+    )
     conclusion = (
         f"That verdict was recorded {judged}, and stands. Today the same trials give "
         f"{with_tags(today.verdict, today.tags)}; the reasons and gates that follow are today's."

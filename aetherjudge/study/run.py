@@ -108,7 +108,11 @@ def _run_on_record(
             closing = recorded = None
         again = reproduction(recorded, docket, outcome) if recorded else None
         same = bool(again and again["digest_matches"])
-        today = found.judgement if recorded and same and not changed and differs(found.judgement, recorded) else None
+        today = (
+            found.judgement
+            if recorded and same and not changed and differs(found.judgement, recorded)
+            else None
+        )
         judgement = held_to_record(found.judgement, slice_.id, changed, recorded, same)
         outcome = replace(outcome, findings=replace(found, judgement=judgement))
         closing = closing or close(workspace, slice_, docket, outcome, bool(changed))

@@ -9,7 +9,17 @@ from aetherjudge.report.compare.results import TERMS, Record, TableResult
 from aetherjudge.report.finding import finding
 from aetherjudge.report.judgement import folded, gate_table, ruling
 from aetherjudge.report.markup import Html, caveat, count, digest_table, prose, stack, table
-from aetherjudge.report.wording import both_means, cluster_p, defeats, estimate, figure, pair_p, rate, ratio, tally
+from aetherjudge.report.wording import (
+    both_means,
+    cluster_p,
+    defeats,
+    estimate,
+    figure,
+    pair_p,
+    rate,
+    ratio,
+    tally,
+)
 
 _MOST_CAUSES = 3
 
@@ -90,7 +100,9 @@ def _figures(record: Record, result: TableResult) -> dict[str, str]:
     means = (figure(each, digits=4) for each in (result.baseline_mean, result.candidate_mean))
     figures = {
         "Size": f"{count(result.pairs.finished, 'pair')}, {count(clusters.count, 'cluster')}",
-        "Mean score, baseline → candidate": " → ".join(both_means(scores) if scores and not scores.is_rate else means),
+        "Mean score, baseline → candidate": " → ".join(
+            both_means(scores) if scores and not scores.is_rate else means
+        ),
         "Mean difference in score": estimate(result.mean_difference, "+.4g"),
         "Wins–losses–ties": tally(result.raw),
         "Wins among decided pairs": rate(result.rates.raw),
@@ -101,7 +113,10 @@ def _figures(record: Record, result: TableResult) -> dict[str, str]:
         figures |= {f"Causes, {side}": _causes(causes) for side, causes in result.failures}
     if clusters.measure != "score":
         figures[f"{phrases.opening(record.gain)} a pair"] = estimate(clusters.mean_difference, "+.3g")
-    figures |= {"p by cluster (gates)": cluster_p(clusters), "p by pair, on wins (never gates)": pair_p(result)}
+    figures |= {
+        "p by cluster (gates)": cluster_p(clusters),
+        "p by pair, on wins (never gates)": pair_p(result),
+    }
     if record.scoring.column("baseline", "cost"):
         figures[f"Cost (gate {record.criteria.cost_gate:g}×)"] = ratio(result.cost.interval)
     return figures
@@ -110,6 +125,8 @@ def _figures(record: Record, result: TableResult) -> dict[str, str]:
 def _causes(causes: dict[str, int]) -> str:
     """The commonest, each cut short, as a cause may be a whole traceback."""
     common = Counter(causes).most_common(_MOST_CAUSES)
-    told = [f"{number:,} {textwrap.shorten(repr(cause)[1:-1], 30, placeholder='…')}" for cause, number in common]
+    told = [
+        f"{number:,} {textwrap.shorten(repr(cause)[1:-1], 30, placeholder='…')}" for cause, number in common
+    ]
     rest = sum(causes.values()) - sum(number for _, number in common)
     return ", ".join(told + [f"{rest:,} other"] * bool(rest)) or "none"

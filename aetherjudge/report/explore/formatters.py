@@ -17,7 +17,7 @@ from aetherjudge.judge.verdict import Judgement
 from aetherjudge.live.advice import Advice, Plan
 from aetherjudge.report.explore import views
 from aetherjudge.report.explore.analysis import Options, Rescue
-from aetherjudge.report.explore.board import board, chip, styled
+from aetherjudge.report.explore.board import board, styled
 from aetherjudge.report.explore.fights import Duel, Fight, Moment, Setting
 from aetherjudge.report.explore.pairs import Pairs, pair_label
 from aetherjudge.report.finding import bench_finding, means_table
@@ -110,14 +110,18 @@ def _summary(summary: Summary) -> Html:
 @_draw.register
 def _bench(result: BenchResult) -> Html:
     plan = result.plan
-    opening = Html("<p><strong>{}</strong></p>").format(bench_finding(result, plan.candidate.key, plan.baseline.key))
+    opening = Html("<p><strong>{}</strong></p>").format(
+        bench_finding(result, plan.candidate.key, plan.baseline.key)
+    )
     return stack(opening, _summary(result.summary))
 
 
 @_draw.register
 def _results(results: Results) -> Html:
     benches = results.record.results
-    figures = _summaries({f"{bench.cell}, {bench.place}": bench for bench in benches}, results.record.criteria.rule)
+    figures = _summaries(
+        {f"{bench.cell}, {bench.place}": bench for bench in benches}, results.record.criteria.rule
+    )
     return stack(figures, prose(results.provenance(benches)))
 
 

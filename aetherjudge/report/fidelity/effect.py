@@ -7,7 +7,6 @@ from aetherjudge.report.fidelity.published import Published, PublishedStage
 from aetherjudge.report.fidelity.results import FixEffect
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, count, prose, signed, stack, table
 from aetherjudge.report.wording import cluster_p, cost_unit, defeats, estimate, ratio, tally
-from aetherjudge.stats.exact import format_p
 
 _COST = "Cost ratio per decision"
 _ROWS: dict[str, Callable[[Summary], str]] = {

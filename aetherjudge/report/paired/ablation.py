@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from aetherjudge.report import style
 from aetherjudge.report.markup import Html, prose, stack, table
-from aetherjudge.report.paired.results import BASES, Results
+from aetherjudge.report.paired.results import Results
 from aetherjudge.report.style import Chart, chart
 from aetherjudge.report.wording import estimate, ratio
 from aetherjudge.stats.intervals import Estimate

@@ -176,15 +176,15 @@ def cost_by_cell(results: Results) -> Chart:
 def cost_by_corpus(results: Results) -> Chart:
     """The reference cell's cost: in steps, in CPU time and in whatever unit gates, on both bases."""
     benches, gating = results.of_cell(), results.deciding().cost
-    ways = [(unit, basis) for basis in BASES for unit in dict.fromkeys(("steps", "cpu", gating.unit or "cpu"))]
+    ways = [
+        (unit, basis) for basis in BASES for unit in dict.fromkeys(("steps", "cpu", gating.unit or "cpu"))
+    ]
     rows = [
         f"{cost_unit(unit)}, {BASES[basis]}"
         + ("\n(this one gates)" if (unit, basis) == (gating.unit, gating.basis) else "")
         for unit, basis in ways
     ]
-    series = {
-        each.place: [getattr(each.cost, basis).of(unit) for unit, basis in ways] for each in benches
-    }
+    series = {each.place: [getattr(each.cost, basis).of(unit) for unit, basis in ways] for each in benches}
     return _costs(results, benches, rows, series, "corpus", "Candidate's cost over the baseline's")
 
 
@@ -255,7 +255,9 @@ def cost_by_length(results: Results) -> Chart:
         axes.axhline(gate, color=style.VERMILION, linestyle="--", label=f"gate, {gate:g}×")
         # An interval from two or three combats can be vast, and must not set the scale.
         top = max(max(np.asarray(line.get_ydata()), default=0) for line in axes.lines)
-        axes.set(xlim=(0, None), ylim=(0, top * 1.08), ylabel=f"Ratio of {cost_unit(unit)}, {BASES[cost.basis]}")
+        axes.set(
+            xlim=(0, None), ylim=(0, top * 1.08), ylabel=f"Ratio of {cost_unit(unit)}, {BASES[cost.basis]}"
+        )
         axes.set_xlabel("Decisions that the baseline needed, from the snapshot to the end")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}×"))

@@ -69,7 +69,11 @@ def _at_a_glance(results: Results) -> Html:
         {
             "Wins–losses–ties (STRICT)": tally(bench.strict),
             "Defeats": defeats(bench),
-            **{name: Html("{}<br><small>{}</small>").format(*told) for name, *told in means_table(bench, record.terms) if not name.startswith("Pairs won")},
+            **{
+                name: Html("{}<br><small>{}</small>").format(*told)
+                for name, *told in means_table(bench, record.terms)
+                if not name.startswith("Pairs won")
+            },
             f"p by {record.cluster}": record.cluster_p(bench),
             f"Cost (gate {record.criteria.cost_gate:g}×)": ratio(bench.cost.interval),
         }

@@ -118,7 +118,8 @@ class Record(StoredRecord, frozen=True):
 
     def headline(self, bench: Bench) -> str:
         cell = "" if bench.cell == LONE_CELL else f"{bench.cell}, "
-        gain = "" if self.measure in COUNTED else f", {gain_in(self.measure)} {estimate(bench.clusters.mean_difference, '+.3g')} a pair"
+        mean = estimate(bench.clusters.mean_difference, "+.3g")
+        gain = "" if self.measure in COUNTED else f", {gain_in(self.measure)} {mean} a pair"
         return (
             f"{cell}{bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}{gain}, "
             f"cluster p {self.cluster_p(bench)}, cost {ratio(bench.cost.interval)}"

@@ -12,7 +12,7 @@ from aetherjudge.report import style
 from aetherjudge.report.markup import Html, prose, signed, stack, table
 from aetherjudge.report.paired.results import Bench, Results
 from aetherjudge.report.style import Chart, chart
-from aetherjudge.report.wording import gain_in, estimate, ratio, tally
+from aetherjudge.report.wording import estimate, gain_in, ratio, tally
 from aetherjudge.stats.intervals import Estimate
 
 

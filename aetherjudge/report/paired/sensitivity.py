@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report import style
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
-from aetherjudge.report.paired.results import BASES, Results
+from aetherjudge.report.paired.results import Results
 from aetherjudge.report.style import Chart, chart
 from aetherjudge.report.wording import defeats, estimate, ratio, tally
 from aetherjudge.stats.intervals import Estimate

@@ -9,7 +9,17 @@ from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, share, signed, stack, table
 from aetherjudge.report.paired import fallback
 from aetherjudge.report.paired.results import BASES, Bench, Results
-from aetherjudge.report.wording import cost_unit, defeats, estimate, gain_in, pair_p, rate, ratio, tally, words
+from aetherjudge.report.wording import (
+    cost_unit,
+    defeats,
+    estimate,
+    gain_in,
+    pair_p,
+    rate,
+    ratio,
+    tally,
+    words,
+)
 
 
 def _brackets(results: Results) -> str:
@@ -28,7 +38,9 @@ def bench_table(results: Results, cell: str = "") -> Html:
         "STRICT win rate, of decided pairs": lambda each: rate(each.rates.strict),
         "Defeats, baseline → candidate": defeats,
         "Defeats delta": lambda each: signed(each.defeats_delta),
-        f"{opening(gain_in(record.measure))} a pair": lambda each: estimate(each.clusters.mean_difference, "+.3f"),
+        f"{opening(gain_in(record.measure))} a pair": lambda each: estimate(
+            each.clusters.mean_difference, "+.3f"
+        ),
         f"{clusters.capitalize()} better, worse": lambda each: (
             f"{each.clusters.better}, {each.clusters.worse}"
         ),

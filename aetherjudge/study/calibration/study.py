@@ -44,7 +44,15 @@ class CalibrationStudy:
         configuration(engine, game, "bench.engine")
         for snapshot in self._corpus.snapshots:
             decode(game, self._corpus, snapshot)
-        self._bench = BenchPlan(engine, engine, spec, "sampled", bench.seeds, engine_seeds=bench.engine_seeds, measure="strict_wins")
+        self._bench = BenchPlan(
+            engine,
+            engine,
+            spec,
+            "sampled",
+            bench.seeds,
+            engine_seeds=bench.engine_seeds,
+            measure="strict_wins",
+        )
 
     def run(self, folder: Path) -> Outcome:
         plan, assumed = self._plan, model.Model()

@@ -37,7 +37,11 @@ class StoredSlice:
                 provenance=corpus.provenance if corpus else stored["provenance"],
                 findings=(
                     *(audited.headlines if audited else ()),
-                    *((*(benched.headline(each) for each in benched.results), *stored["reasons"]) if benched else ()),
+                    *(
+                        (*(benched.headline(each) for each in benched.results), *stored["reasons"])
+                        if benched
+                        else ()
+                    ),
                 ),
             )
         except (ValidationError, KeyError, TypeError) as error:

@@ -99,7 +99,7 @@ class TrainingStudy(StageStudy):
         others = dict.fromkeys(
             look.by
             for look in self.history.standing.events(Look)
-            if look.by != f"slice {self.history.slice_id}"
+            if look.by != f"slice {self.history.run.slice}"
             and look.corpus.overlaps(corpus)
             and look.subjects[0].key == _STUDENTS
         )

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from aetherjudge.judge.clauses import FALSIFYING_P
 from aetherjudge.judge.ladder import FEW_CLUSTERS
+from aetherjudge.judge.standard import FALSIFYING_P
 from aetherjudge.judge.verdict import Clause, Judgement, Verdict
 from aetherjudge.report.distill.results import Cell, Curve, Rule, Trained, adjusted, points
 from aetherjudge.report.markup import count

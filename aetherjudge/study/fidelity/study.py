@@ -49,7 +49,7 @@ class FidelityStudy:
         return Docket(corpora=corpora, fingerprints=fingerprints)
 
     def consult(self, history: History) -> list[str]:
-        self._closed = read_standing(self._workspace).verdict(history.slice_id) is not None
+        self._closed = read_standing(self._workspace).verdict(history.run.slice) is not None
         return []
 
     def run(self, folder: Path) -> Outcome:

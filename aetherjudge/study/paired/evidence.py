@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from aetherjudge.bench.cost import cluster_costs
@@ -86,8 +87,14 @@ def run_without(
     assert criteria.measure
     assert criteria.cost_basis
     sound = pairs.filter(~pl.col("snapshot").is_in(list(suspects)))
-    costing = {"cost_unit": criteria.cost_unit, "cost_gate": criteria.cost_limit}
-    return run_of(sound, summarize(sound, criteria.measure, criteria.cost_basis, **costing), where, guards)  # type: ignore[arg-type]
+    summary = summarize(
+        sound,
+        criteria.measure,
+        criteria.cost_basis,
+        cost_unit=criteria.cost_unit,
+        cost_gate=criteria.cost_limit,
+    )
+    return run_of(sound, summary, where, guards)
 
 
 def _cell(results: Results, name: str) -> Cell:
@@ -107,7 +114,11 @@ def _open_drift(results: Results) -> OpenDrift | None:
         return None
     runs = {
         each.role: run_without(
-            record.suspects[each.corpus], results.pairs(each), record.criteria, _WHERE[each.role], record.guards
+            record.suspects[each.corpus],
+            results.pairs(each),
+            record.criteria,
+            _WHERE[each.role],
+            record.guards,
         )
         for each in results.of_cell()
     }
@@ -115,8 +126,8 @@ def _open_drift(results: Results) -> OpenDrift | None:
 
 
 def _signal(table: ByCluster, measure: str) -> Signal:
-    values = [table.values(measure, side) for side in SIDES if table.frame.height] or [table.sizes.sum()]
-    extremes = float(min(each.min() for each in values)), float(max(each.max() for each in values))
+    values = np.concatenate([table.values(measure, side) for side in SIDES])
+    extremes = (values.min(), values.max()) if values.size else (0.0, 0.0)
     return Signal(measure, table.gains(measure), table.sizes, extremes)
 
 

@@ -89,7 +89,9 @@ class Lineup:
                 own = load_game(self.cells[cell.name].game).fingerprints()
                 fingerprints[f"rules of cell {cell.name}"] = digest(own)
         defaults = plan.criteria.defaults(self.measures)
-        return Docket(plan.game, plan.surface, tuple(subjects.values()), opponent, corpora, fingerprints, None, defaults)
+        return Docket(
+            plan.game, plan.surface, tuple(subjects.values()), opponent, corpora, fingerprints, None, defaults
+        )
 
     def _count_shared(self) -> int:
         if self.independent is None:

@@ -104,7 +104,9 @@ class PairedStudy:
         found = self._history.informing(evidence(results, self._lineup.shared_snapshots), self.docket())
         found = replace(found, out_of_time=late if self._plan.budget_seconds else None)
         said = judge(found, criteria)
-        said = replace(said, reasons=(*said.reasons, *replay_alone(found, criteria)), finding=opening(results))
+        said = replace(
+            said, reasons=(*said.reasons, *replay_alone(found, criteria)), finding=opening(results)
+        )
         return said, to_pool(found, criteria)
 
     def _write_story(self, results: Results, folder: Path) -> None:

@@ -44,7 +44,9 @@ class RecordingStudy:
         self._plan, self._workspace, self._options = plan, workspace, options
         spec = game_spec(workspace, rules=plan.rules, content=plan.content)
         self._game = cast(Aethermancer, spec.load())
-        self._bench = BenchPlan(EngineSpec(plan.baseline), EngineSpec(plan.candidate), spec, measure="strict_wins")
+        self._bench = BenchPlan(
+            EngineSpec(plan.baseline), EngineSpec(plan.candidate), spec, measure="strict_wins"
+        )
         configuration(self._bench.baseline, self._game, "baseline")
         configuration(self._bench.candidate, self._game, "candidate")
         self._slice_id = ""
@@ -54,7 +56,7 @@ class RecordingStudy:
         return Docket(fingerprints=self._game.fingerprints())
 
     def consult(self, history: History) -> list[str]:
-        self._slice_id = history.slice_id
+        self._slice_id = history.run.slice
         return [
             f"Corpus {name} is left out: {why}" for name, why in readable_corpora(self._workspace)[1].items()
         ]

@@ -151,7 +151,9 @@ def compare(
             tie_margin=tie_margin,
             decimal=decimal,
         )
-        criteria = Criteria(measure=measure, goal=goal, margin=margin, worst_loss=worst_loss, alpha=alpha, cost_gate=cost_gate)
+        criteria = Criteria(
+            measure=measure, goal=goal, margin=margin, worst_loss=worst_loss, alpha=alpha, cost_gate=cost_gate
+        )
     except ValidationError as error:
         raise invalid("compare", error) from error
     sources: dict[Role, Sequence[Source]] = {

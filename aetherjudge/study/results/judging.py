@@ -17,7 +17,6 @@ from aetherjudge.bench.outside.pairs import (
 )
 from aetherjudge.bench.outside.reading import Items, Source, is_path, named, read_items
 from aetherjudge.bench.outside.scoring import Scoring
-from aetherjudge.bench.outside.spelling import cluster_key
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.totals import ByCluster
 from aetherjudge.errors import InputError
@@ -74,7 +73,9 @@ def check_criteria(criteria: Criteria, scoring: Scoring, replayed: bool) -> None
         raise InputError("a replay has to be shown to hold other items; name an id or a cluster column")
 
 
-def read_tables(sources: Mapping[Role, Sequence[Source]], systems: Mapping[Side, str], scoring: Scoring) -> Tables:
+def read_tables(
+    sources: Mapping[Role, Sequence[Source]], systems: Mapping[Side, str], scoring: Scoring
+) -> Tables:
     if len(set(map(len, sources.values()))) > 1 and systems["baseline"] == systems["candidate"]:
         raise InputError("each system has a table of its own, so the replay needs as many; give both")
     items = {role: read_items(each, systems, scoring) for role, each in sources.items()}
@@ -111,9 +112,6 @@ def weigh(
     if found.judgement.verdict == "INCONCLUSIVE":
         return found
     for column, regrouped in _hidden_clusters(tables, found):
-        if found.judgement.verdict == "REJECT":
-            # A loss counts whether or not the replay holds other groups.
-            regrouped = {role: each.with_columns(pl.format(role + " {}", "cluster").alias("cluster")) if "cluster" in each.columns else each for role, each in regrouped.items()}
         if judged(regrouped).judgement.verdict != found.judgement.verdict:
             return judged(rows, _not_independent(column, found.judgement.verdict))
     return found
@@ -123,21 +121,23 @@ def _hidden_clusters(tables: Tables, found: Weighed) -> Iterator[tuple[str, dict
     """Each column within whose groups the differences are alike, and the rows with it as their cluster."""
     measure = found.record.results[0].clusters.measure
     for column in dict.fromkeys(name for each in tables.items.values() for name in each.groupings.columns):
-        groups = {
-            role: each.groupings.select(cluster_key(pl.nth(each.groupings.columns.index(column)))).to_series()
-            for role, each in tables.items.items()
-            if column in each.groupings.columns
-        }
-        gains = (ByCluster(numbered(found.pairs[role].sort("row"))).gains(measure) for role in groups)
-        if any(alike_within(*table) for table in zip(groups.values(), gains, strict=True)):
-            rows = {role: each.rows for role, each in tables.items.items()}
-            yield column, rows | {role: rows[role].with_columns(cluster=each) for role, each in groups.items()}
+        rows, alike = {role: each.rows for role, each in tables.items.items()}, False
+        for role, each in tables.items.items():
+            if column not in each.groupings.columns:
+                continue
+            gains = ByCluster(numbered(found.pairs[role].sort("row"))).row_gains(measure)
+            alike = alike or alike_within(each.groupings[column], gains)
+            # A loss counts whether or not the replay holds other groups.
+            prefix = f"{role} " if found.judgement.verdict == "REJECT" else ""
+            rows[role] = rows[role].with_columns(cluster=prefix + each.groupings[column].cast(pl.String))
+        if alike:
+            yield column, rows
 
 
 def _not_independent(column: str, verdict: str) -> str:
     return (
-        f"Rows that share a value of `{column}` have alike differences, so they are not independent, and with "
-        f"each such group as one piece of evidence the {'loss' if verdict == 'REJECT' else 'pass'} does not "
+        f"Rows that share a value of `{column}` have alike differences, so they are not independent. With "
+        f"each such group as one piece of evidence, the {'loss' if verdict == 'REJECT' else 'pass'} does not "
         f"hold. Name it with --cluster {column}; or, if the rows really are independent, add --independent."
     )
 

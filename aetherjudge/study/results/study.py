@@ -76,7 +76,9 @@ class ResultsStudy:
         )
 
     def _informing(self, evidence: Evidence) -> Evidence:
-        terms = replace(evidence.terms, unreplayed="The slice names no independent table.", worst_loss=Terms.worst_loss)
+        terms = replace(
+            evidence.terms, unreplayed="The slice names no independent table.", worst_loss=Terms.worst_loss
+        )
         informed = self._history.informing(evidence, self._docket)
         return replace(informed, spent=self._why_spent() is not None, terms=terms)
 
