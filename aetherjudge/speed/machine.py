@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil  # type: ignore[import-untyped]
+import psutil
 
 from aetherjudge.bench.pool import available_cores
 from aetherjudge.files import MEGABYTE
