@@ -9,6 +9,7 @@ from aetherjudge.cli.output import JsonOption, bullets, note, show
 from aetherjudge.errors import InputError
 
 if TYPE_CHECKING:
+    from aetherjudge.judge.criteria import Criteria
     from aetherjudge.study.calibration.sample_size import Pilot
 
 _WORKSPACE = Path()
@@ -21,7 +22,8 @@ def power(
         str | None, typer.Argument(metavar="[SLICE]", help="Plan from its latest draft or report.")
     ] = None,
     effect: Annotated[
-        float | None, typer.Option(help="The true gain in the measure, per pair. By default, the one seen.")
+        float | None,
+        typer.Option(help="The true gain a pair, in the measure's units. By default, the one seen."),
     ] = None,
     saves: Annotated[
         float | None, typer.Option(help="Or the share of the baseline's defeats that is saved, such as 0.1.")
@@ -41,10 +43,11 @@ def power(
 ) -> None:
     """Say how many combats a corpus needs for a true gain to pass the cluster test."""
     from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
-    from aetherjudge.report.wording import MEASURES
+    from aetherjudge.judge.criteria import COUNTED
+    from aetherjudge.report.wording import gain_in
+    from aetherjudge.stats.looks import replay_share
     from aetherjudge.study.calibration.sample_size import assumed
 
-    _within("--effect", effect, _LEAST, 1)
     _within("--saves", saves, _LEAST, 1)
     _within("--alpha", alpha, _LEAST, 0.5)
     _within("--power", chance, 0.5, 0.999)
@@ -53,8 +56,12 @@ def power(
     if effect and saves:
         raise InputError("--effect and --saves both give the size of the gain; keep one")
 
-    pilot, own_alpha = _from_slice(slice_id)
-    alpha, as_seen = alpha or own_alpha, pilot is not None and not (effect or saves)
+    pilot, criteria = _from_slice(slice_id)
+    alpha, as_seen = alpha or criteria.alpha, pilot is not None and not (effect or saves)
+    level = replay_share(1, alpha) if criteria.rule == "standard" else alpha
+    if pilot is None and effect and criteria.measure not in (None, *COUNTED):
+        raise InputError(f"--effect: nothing shows how much {criteria.measure} varies; run a draft first")
+    _within("--effect", effect, *(pilot.effects if pilot else (_LEAST, 1)))
     if pilot is None:
         rate = defeat_rate or _DEFEAT_RATE
         if effect and effect > rate:
@@ -68,20 +75,24 @@ def power(
             "remove them, or name no slice"
         )
     effect = pilot.effect_of_saving(saves) if saves else effect or pilot.effect
-    combats = pilot.combats(effect, alpha, chance)
+    combats = pilot.combats(effect, level, chance, criteria.rule)
 
-    size = f"{effect:+.3g} net {MEASURES[pilot.measure]} a pair"
+    size = f"{effect:+.3g} {gain_in(pilot.measure)} a pair"
     if pilot.measure == "defeats_saved" and pilot.defeat_rate and effect > 0:
         size += f" ({effect / pilot.defeat_rate:.1%} of the baseline's defeats)"
     if combats is None:
         lines = [f"The results show no gain: {size}.", "Give --effect or --saves to plan for one."]
     else:
         lines = [
-            f"About {combats:,} combats, for a true gain of {size}",
-            f"to pass the cluster test at alpha {alpha:g} with a chance of {chance * 100:g}%.",
+            f"About {combats:,} combats, for a true {size}",
+            f"to pass the cluster test at p ≤ {level:.3g} with a chance of {chance * 100:g}%.",
         ]
+        if level < alpha:
+            lines.append(
+                f"That is the level of a first replay: later ones share the rest of alpha, {alpha:g}."
+            )
     least = pilot.least_effect if as_seen else None
-    cautious = None if least is None else pilot.combats(least, alpha, chance)
+    cautious = None if least is None else pilot.combats(least, level, chance, criteria.rule)
     if combats and least is not None:
         needs = f"needs about {cautious:,}" if cautious else "is no gain, and no number would do"
         lines.append(f"The gain seen may flatter: its one-sided 95% bound, {least:+.3g}, {needs}.")
@@ -91,6 +102,7 @@ def power(
         "effect": effect,
         "measure": pilot.measure,
         "alpha": alpha,
+        "level": level,
         "power": chance,
         "least_effect": least,
         "combats_at_least_effect": cautious,
@@ -102,18 +114,19 @@ def power(
 
 def _within(option: str, value: float | None, least: float, most: float) -> None:
     if value is not None and not least <= value <= most:
-        raise InputError(f"{option} is {value:g}; give a fraction from {least:g} to {most:g}")
+        kind = "fraction" if most <= 1 else "number"
+        raise InputError(f"{option} is {value:g}; give a {kind} from {least:g} to {most:g}")
 
 
-def _from_slice(slice_id: str | None) -> tuple["Pilot | None", float]:
-    """The slice's results if it has any, and its alpha."""
+def _from_slice(slice_id: str | None) -> tuple["Pilot | None", "Criteria"]:
+    """The slice's results if it has any, and its criteria."""
     from aetherjudge.judge.criteria import Criteria
     from aetherjudge.study.calibration.sample_size import latest_results, observed
     from aetherjudge.study.paired.plan import PairedPlan
     from aetherjudge.study.slices import read_slice
 
     if slice_id is None:
-        return None, Criteria().alpha
+        return None, Criteria()
     slice_ = read_slice(_WORKSPACE, slice_id)
     plan = slice_.plan
     if not isinstance(plan, PairedPlan):
@@ -121,7 +134,7 @@ def _from_slice(slice_id: str | None) -> tuple["Pilot | None", float]:
     if plan.criteria.goal == "cheaper":
         raise InputError(f"{slice_.path}: its goal is a cheaper engine, not a gain; name another slice")
     if found := latest_results(_WORKSPACE, slice_id):
-        return observed(*found), plan.criteria.alpha
-    note(f"Slice {slice_id} has no results, so only its alpha is used. To get some:")
+        return observed(*found), plan.criteria
+    note(f"Slice {slice_id} has no results, so only its rule and alpha are used. To get some:")
     note(f"  aetherjudge slice run {slice_id} --draft")
-    return None, plan.criteria.alpha
+    return None, plan.criteria

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from toy_slices import workspace, write_slice
 
-from aetherjudge.stats.exact import cluster_test
+from aetherjudge.stats.means import gate_test
 from aetherjudge.stats.power import clusters_needed
 from aetherjudge.study.calibration.model import Model
 from aetherjudge.study.run import run_slice
@@ -20,9 +20,9 @@ def totals(model, combats, rng):
     return model.play(matchup, model.seeds, rng).totals("defeats_saved")
 
 
-def simulated_power(model, combats, alpha=0.05):
+def simulated_power(model, combats, level=0.03):
     rng = np.random.default_rng(1)
-    return np.mean([cluster_test(totals(model, combats, rng)) <= alpha for _ in range(600)])
+    return np.mean([gate_test(totals(model, combats, rng)) <= level for _ in range(600)])
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_the_answer_from_assumptions_has_that_power(cli, saves, alpha, power, co
     asked = ("--saves", saves, "--alpha", alpha, "--power", power, "--correlation", correlation)
     combats = cli("power", *asked, "--seeds", seeds, "--json").json["combats"]
     model = Model(gain=saves, defeat_rate=(0.4, 0.4), correlation=correlation, seeds=seeds)
-    assert simulated_power(model, combats, alpha) == pytest.approx(power, abs=0.07)
+    assert simulated_power(model, combats, 0.6 * alpha) == pytest.approx(power, abs=0.07)
 
 
 def test_a_very_large_gain_is_given_a_few_combats_to_spare(cli):
@@ -45,20 +45,22 @@ def test_a_very_large_gain_is_given_a_few_combats_to_spare(cli):
 def test_a_pilot_of_equal_engines_can_plan_for_a_gain():
     equal = Model(defeat_rate=(0.4, 0.4))
     pilot = totals(equal, 3000, np.random.default_rng(0))
-    combats = clusters_needed(pilot, mean=0.09 * 0.4 * equal.mean_snapshots * 8)
+    combats = clusters_needed(pilot, 0.03, mean=0.09 * 0.4 * equal.mean_snapshots * 8)
     assert simulated_power(Model(defeat_rate=(0.4, 0.4), gain=0.09), combats) == pytest.approx(0.8, abs=0.07)
 
 
 def test_assumptions_are_printed(cli):
     out = cli("power", "--defeat-rate", 0.25, "--effect", 0.05).out
     assert all(words in out for words in ("From assumptions", "loses 25%", "20.0% of the baseline's defeats"))
+    assert all(words in out for words in ("p ≤ 0.03", "first replay"))
 
 
 @pytest.fixture(scope="module")
 def drafted(tmp_path_factory):
     folder = workspace(tmp_path_factory.mktemp("power"))
-    write_slice(folder, "1", ('rule = "paper"', "alpha = 0.01"))
+    write_slice(folder, "1", ('rule = "paper"', 'alpha = 0.01\nmeasure = "defeats_saved"'))
     write_slice(folder, "2", ('rule = "paper"', "alpha = 0.02"))
+    write_slice(folder, "4", ('rule = "paper"', 'measure = "score"'))
     run_slice(folder, "1", Options(draft=True, workers=1))
     return folder
 
@@ -81,10 +83,44 @@ def test_a_draft_gives_the_effect_the_spread_and_alpha(cli, here):
     bench = edit_clusters(here, histogram=[[-2, 6], [0, 8], [3, 10]], total=18, better=10, worse=6)
     found = cli("power", 1, "--json").json
     assert (found["source"], found["alpha"], found["effect"]) == (DRAFT, 0.01, 18 / 144)
-    assert found["combats"] == clusters_needed([-2] * 6 + [0] * 8 + [3] * 10, 0.01)
+    assert found["level"] == pytest.approx(0.006)
+    assert 1 <= found["combats"] / clusters_needed([-2] * 6 + [0] * 8 + [3] * 10, 0.006) < 1.15
     assert cli("power", 1, "--effect", 9 / 144, "--json").json["combats"] > 3 * found["combats"]
     halved = cli("power", 1, "--saves", 0.5, "--json").json
     assert halved["effect"] == pytest.approx(bench["defeats"]["baseline"] / 144 / 2)
+
+
+@pytest.mark.parametrize(
+    "histogram", [[[-90.5, 3], [10.5, 97]], [[-20.25, 40], [5.5, 30], [44.75, 30]]], ids=["skewed", "even"]
+)
+def test_a_real_valued_measure_is_sized_for_the_test_that_gates(cli, here, histogram):
+    pilot, rng = np.repeat(*zip(*histogram, strict=True)), np.random.default_rng(1)
+    edit_clusters(here, measure="score", histogram=histogram, count=100, total=pilot.sum(), better=1, worse=1)
+    found = cli("power", 1, "--json").json
+
+    def power(combats):
+        return np.mean([gate_test(rng.choice(pilot, combats)) <= found["level"] for _ in range(400)])
+
+    # With few kinds of total, power rises in steps, so no number need give just 80%.
+    assert power(found["combats"]) > 0.76 > power(int(0.8 * found["combats"]))
+    assert "+2.5 gain in score a pair" in cli("power", 1, "--effect", 2.5).out
+    assert "give a number" in cli("power", 1, "--effect", 1e-300).err
+
+
+def test_the_paper_rule_has_all_of_alpha(cli, here):
+    write_slice(here, "5")
+    finished = cli("power", 5, "--json")
+    assert finished.json["level"] == finished.json["alpha"] == 0.05
+    assert "first replay" not in cli("power", 5).out
+
+
+def test_the_cautious_figure_allows_for_skew_where_that_was_stored(cli, here):
+    gain = {"histogram": [[-2, 6], [0, 8], [3, 10]], "total": 18, "better": 10, "worse": 6}
+    for stored, least in ((0.02, 0.02), (0.0, 0.0), (None, 0.05)):
+        edit_clusters(here, **gain, lower_bound=stored, mean_difference={"value": 0.125, "at_least": 0.05})
+        found = cli("power", 1, "--json").json
+        assert found["least_effect"] == least
+        assert (found["combats_at_least_effect"] or 0) > found["combats"] or not least
 
 
 def test_a_loss_needs_no_number_and_level_combats_give_none(cli, here):
@@ -120,6 +156,8 @@ def test_a_slice_without_results_lends_only_its_alpha(cli, here):
         (("--effect", 0.5), "loses only"),
         (("--effect", 0.1, "--saves", 0.1), "keep one"),
         ((1, "--seeds", 2), "stand in for results"),
+        ((1, "--effect", 2), "give a fraction"),
+        ((4, "--effect", 0.1), "run a draft"),
         ((3,), "unknown slice"),
     ],
 )

@@ -1,11 +1,14 @@
 """Simulated combats and pairs whose truth is known. No game is played here."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS, Measure
+from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
+
+Measure = Literal["strict_wins", "defeats_saved"]
 
 
 @dataclass(frozen=True)

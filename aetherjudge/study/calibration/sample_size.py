@@ -1,22 +1,29 @@
 """How many combats an effect needs: from a slice's results, or else from the simulation's model."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from aetherjudge.bench.plan import Measure
 from aetherjudge.errors import InputError
+from aetherjudge.judge.criteria import COUNTED
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
 from aetherjudge.report.paired.results import Record
-from aetherjudge.report.wording import MEASURES
+from aetherjudge.report.wording import figure, gain_in
+from aetherjudge.stats.means import hall_test
 from aetherjudge.stats.power import clusters_needed
 from aetherjudge.study.calibration.assumptions import of_pairs
 from aetherjudge.study.calibration.model import Model
 
 _SIMULATED_COMBATS = 20_000
 _SIMULATED_BATCH = 100
+_RESAMPLES = 1000
+_MOST_RESAMPLED = 10_000
+"""With more combats than this, skew hardly matters and resampling is slow."""
+_REACH = 1e6
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,8 @@ class Pilot:
     """The folder of the results, or "assumptions"."""
     basis: tuple[str, ...]
     """What the answer rests on, in words."""
-    measure: Measure
-    totals: list[int]
+    measure: str
+    totals: list[float]
     pairs_per_combat: float
     defeat_rate: float | None
     effect: float
@@ -36,16 +43,38 @@ class Pilot:
     least_effect: float | None = None
     """Its one-sided 95% bound, if it was observed."""
 
-    def combats(self, effect: float, alpha: float, power: float) -> int | None:
-        return clusters_needed(self.totals, alpha, power, mean=effect * self.pairs_per_combat)
+    @property
+    def effects(self) -> tuple[float, float]:
+        """The least and the greatest effect that can be planned for, in the measure's own units."""
+        if self.measure in COUNTED:
+            return 1 / _REACH, 1
+        size = max(map(abs, self.totals)) / self.pairs_per_combat
+        return size / _REACH, size * _REACH
+
+    def combats(self, effect: float, level: float, power: float, rule: str) -> int | None:
+        """The number with which the rule's test passes at this level. None if the effect is no gain."""
+        mean = effect * self.pairs_per_combat
+        needed = clusters_needed(self.totals, level, power, mean=mean)
+        if needed and rule == "standard":
+            # That is enough for the sign flips. Hall's test asks for more where a few losses are large.
+            shifted = np.array(self.totals) - np.mean(self.totals) + mean
+            while needed < _MOST_RESAMPLED and _hall_power(shifted, needed, level) < power:
+                needed = math.ceil(needed * 1.05)
+        return needed
 
     def effect_of_saving(self, share: float) -> float:
         """Net defeats saved per pair, if the candidate saves this share of the baseline's."""
         if self.measure != "defeats_saved":
-            raise InputError(f"--saves: {self.source} measures net {MEASURES[self.measure]}; use --effect")
+            raise InputError(f"--saves: {self.source} measures {gain_in(self.measure)}; use --effect")
         if not self.defeat_rate:
             raise InputError(f"--saves: the baseline is never defeated in {self.source}; use a harder corpus")
         return share * self.defeat_rate
+
+
+def _hall_power(totals: NDArray[np.float64], combats: int, level: float) -> float:
+    """The share of corpora, drawn from these totals, that pass Hall's test."""
+    rng = np.random.default_rng(0)
+    return sum(hall_test(rng.choice(totals, combats)) <= level for _ in range(_RESAMPLES)) / _RESAMPLES
 
 
 def latest_results(workspace: Path, slice_id: str) -> tuple[Path, Record] | None:
@@ -74,10 +103,12 @@ def observed(folder: Path, record: Record) -> Pilot:
     basis = (
         f"Results: {folder.as_posix()}, cell {bench.cell}, on {facts.id} ({facts.provenance}), "
         f"{bench.world} world.",
-        f"Observed: {clusters.total:+} net {MEASURES[clusters.measure]} in {pairs:,} pairs from "
+        f"Observed: {figure(clusters.total, '+')} {gain_in(clusters.measure)} in {pairs:,} pairs from "
         f"{clusters.count} combats.",
         "Assumed: new combats are as long as these and vary as much, whatever the effect.",
     )
+    # The first release stored only the bound that takes no account of skew.
+    plain_bound = clusters.mean_difference.at_least if clusters.mean_difference else None
     return Pilot(
         source=folder.as_posix(),
         basis=basis,
@@ -86,7 +117,7 @@ def observed(folder: Path, record: Record) -> Pilot:
         pairs_per_combat=pairs / clusters.count,
         defeat_rate=bench.defeats.baseline / pairs if bench.defeats else None,
         effect=clusters.total / pairs,
-        least_effect=clusters.mean_difference.at_least if clusters.mean_difference else None,
+        least_effect=plain_bound if clusters.lower_bound is None else clusters.lower_bound,
     )
 
 
@@ -96,7 +127,7 @@ def assumed(saves: float, defeat_rate: float, correlation: float, seeds: int) ->
         Model(), gain=saves, defeat_rate=(defeat_rate, defeat_rate), correlation=correlation, seeds=seeds
     )
     rng = np.random.default_rng(0)
-    totals: list[int] = []
+    totals: list[float] = []
     while len(totals) < _SIMULATED_COMBATS:
         matchup = model.matchup(model.combats(_SIMULATED_BATCH, rng), rng)
         totals += model.play(matchup, seeds, rng).totals("defeats_saved").tolist()
