@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 import pytest
@@ -40,10 +38,21 @@ def test_decided_pairs_of_a_combat_correlate_as_stated(correlation):
 @pytest.mark.parametrize("measure", ["strict_wins", "defeats_saved"])
 def test_the_ladder_is_given_what_a_real_summary_would_give_it(measure):
     pairs = draw(Model(gain=0.09), 32)
-    real = run_of(summarize(pl.DataFrame(vars(pairs) | {"raw": pairs.strict}), measure), "simulated")
-    ours = simulated_run(pairs, measure)
-    ours = replace(ours, signal=replace(ours.signal, by_cluster=sorted(ours.signal.by_cluster)))
-    assert ours == replace(real, signal=replace(real.signal, lower_bound=None))
+    frame = pl.DataFrame(vars(pairs) | {"raw": pairs.strict})
+    real, ours = run_of(frame, summarize(frame, measure), "here", ()), simulated_run(pairs, measure)
+
+    def figures(run):
+        clusters = sorted(zip(run.signal.totals, run.signal.rows, strict=True))
+        return (
+            run.signal.measure,
+            clusters,
+            run.decided,
+            run.trigger_net,
+            run.baseline_defeats,
+            run.defeats_delta,
+        )
+
+    assert figures(ours) == figures(real)
 
 
 def test_a_case_repeats_with_its_seed_and_changes_with_another():
@@ -73,7 +82,10 @@ def test_replays_use_new_corpora_until_one_is_final(monkeypatch, halving, told, 
 
     monkeypatch.setattr(simulation, "judge", ladder)
     found = simulate(Case("again", "replays", Model(), replays=4, halving=halving), 1, 0, 0.05)
-    assert [each.earlier_replays for each in seen] == told * 2
-    assert len({tuple(each.reference.independent.signal.by_cluster) for each in seen[:3]}) == 3
+    assert [each.earlier_looks for each in seen] == told * 2
+    played = [each.reference.independent.signal.totals.tolist() for each in seen[:3]]
+    assert len(set(map(tuple, played))) == 3
+    pooled = [[totals.tolist() for totals in each.earlier_totals("defeats_saved")] for each in seen[:3]]
+    assert pooled == [played[:earlier] for earlier in told]
     assert found.verdicts["standard"] == {ending: 1}
     assert found.promoted_at["standard"] == [0, 0, ending == "OK", 0]

@@ -1,20 +1,28 @@
 from copy import deepcopy
+from pathlib import Path
 
 import pytest
 from toy_slices import workspace
 
+import aetherjudge
 from aetherjudge.errors import InputError
+from aetherjudge.files import digest
+from aetherjudge.judge import ladder
+from aetherjudge.ledger.events import Registered
+from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.calibration.results import RULES, Record
 from aetherjudge.study.calibration.verdict import judge_calibration
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import Options, read_slice
 
+ROOT = Path(__file__).parents[2]
 SLICE = """
 kind = "calibration"
 title = "The judge on trial"
 question = "How often is it wrong?"
 notebooks = ["calibration"]
 studies = 5
+table_studies = 1
 
 [bench]
 game = "toy_game:Duel"
@@ -38,17 +46,43 @@ def record(finished):
     """The real A/A bench, beside made-up counts that keep to every limit."""
     real = Record.read(finished.report.parent)
     counts = {"studies": 2000, "verdicts": {rule: {"OK": 100, "REJECT": 20} for rule in RULES}}
-    return real.model_copy(
-        update={"cases": [case.model_copy(update=deepcopy(counts)) for case in real.cases]}
-    )
+    cases = [case.model_copy(update=deepcopy(counts)) for case in real.cases]
+    tables = [
+        case.model_copy(update={"studies": 300, "errors": 0, "verdicts": {"OK": 240}}) for case in real.tables
+    ]
+    return real.model_copy(update={"cases": cases, "tables": tables})
 
 
 def test_few_studies_give_a_labelled_report_and_no_verdict_on_the_judge(finished):
     assert finished.record["verdict"] == "INCONCLUSIVE"
     assert [gate["status"] for gate in finished.record["gates"][:2]] == ["failed", "passed"]
     page = finished.report.read_text(encoding="utf-8")
-    assert page.count("<img") == 3
-    assert all(words in page for words in ("rates are simulated", "twice alpha", "skewed null", "A/A bench"))
+    assert page.count("<img") == 4
+    assert all(words in page for words in ("rates are simulated", "not gated", "skewed null", "A/A bench"))
+
+
+def test_the_judge_is_known_by_its_version(finished):
+    assert finished.record["judge"] == ladder.VERSION
+    assert finished.record["fingerprints"]["judge"] == digest(ladder.VERSION)
+
+
+def test_the_shipped_calibration_is_of_todays_judge():
+    standing = read_standing(ROOT)
+    calibrations = (
+        each.slice for each in standing.events(Registered) if each.plan.get("kind") == "calibration"
+    )
+    current = [standing.verdict(name) for name in calibrations if not standing.superseded(name)]
+    assert [closed and closed.judge for closed in current] == [ladder.VERSION], (
+        "record a new one, and supersede"
+    )
+
+
+def test_the_first_releases_calibration_keeps_its_plan_and_its_figures():
+    released = aetherjudge.open_slice("calibration", ROOT)
+    assert digest(released.plan.meaning()) == read_standing(ROOT).registration("calibration").plan_hash
+    assert all(released.figure(name).title for name in ("false-oks", "replays", "power"))
+    with pytest.raises(InputError, match="no tables"):
+        released.figure("wrong-verdicts")
 
 
 def test_a_fresh_run_reproduces_the_digest(finished, tmp_path):
@@ -76,6 +110,31 @@ def test_each_limit_can_fail(record, family, rule, counts, verdict):
     assert judge_calibration(record).verdict == verdict
 
 
+@pytest.mark.parametrize(("passes", "verdict"), [(110, "OK"), (123, "OK"), (124, "REJECT"), (180, "REJECT")])
+def test_replays_may_total_alpha_within_sampling_error(record, passes, verdict):
+    record.replayed.verdicts["standard"] = {"OK": passes}
+    assert judge_calibration(record).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "verdict"),
+    [
+        ("+1, or −9 in 10% of rows", {"errors": 15}, "OK"),
+        ("+1, or −9 in 10% of rows", {"errors": 16}, "INCONCLUSIVE"),
+        ("+1, or −30 in 10% of rows", {"errors": 30}, "REJECT"),
+        ("−1, or +30 in 10% of rows", {"errors": 3}, "OK"),
+        ("−1, or +30 in 10% of rows", {"errors": 10}, "REJECT"),
+        ("A true gain with 50 + 800 clusters", {"verdicts": {"OK": 239}}, "INCONCLUSIVE"),
+        ("A true gain with 50 + 800 clusters", {"verdicts": {"OK": 183}}, "REJECT"),
+        ("Lognormal cost", {"errors": 300}, "OK"),
+        ("Lognormal cost", {"studies": 299}, "INCONCLUSIVE"),
+    ],
+)
+def test_each_limit_on_a_table_can_fail(record, name, counts, verdict):
+    tables = [case.model_copy(update=counts) if case.name == name else case for case in record.tables]
+    assert judge_calibration(record.model_copy(update={"tables": tables})).verdict == verdict
+
+
 @pytest.mark.parametrize("direction", ["p_value", "reverse_p_value"])
 @pytest.mark.parametrize(("p_value", "verdict"), [(0.02, "OK"), (0.01, "INCONCLUSIVE"), (0.001, "REJECT")])
 def test_a_difference_in_the_self_bench_fails_either_way(record, direction, p_value, verdict):
@@ -97,6 +156,7 @@ def test_an_engine_that_ignores_its_seed_proves_nothing(tmp_path):
         ('"random"', '"rondom"', "bench.engine: unknown engine"),
         ("[bench]", "[bench]\nengine_seeds = [3, 3]", "two different seeds"),
         ("studies = 5", "studies = 0", "studies"),
+        ("table_studies = 1", "table_studies = 0", "table_studies"),
     ],
 )
 def test_a_mistake_is_named_before_any_trial(tmp_path, old, new, message):

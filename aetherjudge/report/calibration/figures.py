@@ -7,13 +7,15 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from aetherjudge.errors import InputError
 from aetherjudge.report import style
 from aetherjudge.report.calibration.results import RULES, CaseResult, Record
 from aetherjudge.report.style import Chart, chart
 from aetherjudge.stats.intervals import Estimate
 
 _SIGN_TEST = "per-snapshot sign test alone"
-_LOOKS = {"standard": (style.BLUE, "s"), "paper": (style.ORANGE, "^"), _SIGN_TEST: (style.MUTED, "o")}
+_MAIN, _ASIDE = (style.BLUE, "s"), (style.MUTED, "o")
+_LOOKS = {"standard": _MAIN, "paper": (style.ORANGE, "^"), _SIGN_TEST: _ASIDE}
 
 
 def false_oks(record: Record) -> Chart:
@@ -39,13 +41,9 @@ def replays(record: Record) -> Chart:
         axes = made.panel.subplots()
         for case in record.of("replays"):
             rates = [case.share(each) for each in accumulate(case.promoted_at["standard"])]
-            look = _look("standard")
-            look["label"] = "alpha halved at each replay"
-            if not case.halving:
-                look |= {"label": "not halved", "color": style.MUTED, "marker": "o"}
+            look = _look(case.name, _MAIN if case.halving else _ASIDE)
             axes.errorbar(range(1, len(rates) + 1), _values(rates), yerr=_reach(rates), **look)
-        for times, name, dashes in ((1, "alpha", "--"), (2, "twice alpha", ":")):
-            axes.axhline(times * record.alpha, color=style.VERMILION, ls=dashes, linewidth=1, label=name)
+        axes.axhline(record.alpha, color=style.VERMILION, linestyle="--", linewidth=1, label="alpha")
         _label(axes, "Replays, each on a new corpus", "False OK so far")
         axes.legend(loc="upper left")
     return made
@@ -71,13 +69,41 @@ def power(record: Record) -> Chart:
     return made
 
 
+def wrong_verdicts(record: Record) -> Chart:
+    if not record.tables:
+        raise InputError("this calibration put no tables through compare; open a later one")
+    gated, ungated = record.gated_tables, record.ungated_tables
+    cases, height = [*gated, *ungated], 0.9 + 0.21 * len(record.tables)
+    with chart(
+        "wrong-verdicts", "How often a hard table fools the judge", record.table_provenance, height
+    ) as made:
+        axes = made.panel.subplots()
+        for name, group, kind in (
+            ("gated", gated, _MAIN),
+            ("beyond any test, and not gated", ungated, _ASIDE),
+        ):
+            rates, places = [case.error_rate for case in group], [cases.index(case) for case in group]
+            look = _look(name, kind)
+            axes.errorbar(_values(rates), places, xerr=_reach(rates), linestyle="none", clip_on=False, **look)
+        limits = [case.limit or 0 for case in gated]
+        axes.plot(limits, range(len(gated)), "|", color=style.VERMILION, markersize=9, label="limit")
+        axes.set_yticks(range(len(cases)), [case.name for case in cases])
+        axes.set(
+            xlim=(0, None), ylim=(len(cases) - 0.5, -0.5), xlabel="Simulated studies with a wrong verdict"
+        )
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.grid(axis="x")
+        made.panel.legend(loc="outside upper center", ncols=3)
+    return made
+
+
 def _passes(cases: Sequence[CaseResult]) -> dict[str, list[Estimate]]:
     series: dict[str, list[Estimate]] = {rule: [case.rate(rule, "OK") for case in cases] for rule in RULES}
     return series | {_SIGN_TEST: [case.share(case.sign_test) for case in cases]}
 
 
-def _look(name: str) -> dict[str, Any]:
-    color, marker = _LOOKS[name]
+def _look(name: str, kind: tuple[str, str] | None = None) -> dict[str, Any]:
+    color, marker = kind or _LOOKS[name]
     return {"label": name, "color": color, "marker": marker, "markersize": 4.5, "linewidth": 1.2}
 
 

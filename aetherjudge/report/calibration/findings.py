@@ -9,25 +9,39 @@ from aetherjudge.report.page import Findings
 from aetherjudge.report.wording import percent
 
 _METHOD = (
-    "Each simulated study draws its corpora and pairs from the model below, so its truth is known. The "
-    "cluster test and the ladder that judge it are those that judge every slice. Brackets hold 95% intervals."
+    "Each simulated study draws its data from a known truth: combats and pairs from the model below, or "
+    "tables of scores for “aetherjudge compare”. The tests and the ladder that judge it are those that judge "
+    "every slice. Brackets hold 95% intervals."
+)
+_BEYOND_ANY_TEST = (
+    "In these, the mean rests on events so rare that a table often holds none, and then looks just like "
+    "that of a candidate who deserves to pass. They are measured, and no clause covers them."
 )
 
 
 def findings(record: Record, judgement: Judgement | None) -> Findings:
     caveats = [
-        _on_skew(record),
+        _on_rare_events(record),
         _on_replays(record),
-        "The rates are simulated, from an assumed model. Power above all depends on that model: for a real "
+        "The rates are simulated, from assumed distributions. Power above all depends on them: for a real "
         "candidate, run a draft and then “aetherjudge power”. Only the A/A bench played a game.",
     ]
     setup = stack(prose(_METHOD), table(("Simulated", "Assumption"), record.assumptions.items(), labels=2))
-    closing = {"The A/A bench": tables.self_bench(record.bench), "Provenance": _provenance(record)}
+    closing = {
+        "Hard tables that a test can get right": stack(
+            prose(record.table_provenance), tables.wrong_verdicts(record.gated_tables)
+        ),
+        "Hard tables that no test can get right": stack(
+            prose(_BEYOND_ANY_TEST), tables.wrong_verdicts(record.ungated_tables)
+        ),
+        "The A/A bench": tables.self_bench(record.bench),
+        "Provenance": _provenance(record),
+    }
     return Findings(judgement, caveats, setup, closing, prose(_on_power(record)), banners.CALIBRATION)
 
 
 def headlines(record: Record) -> tuple[str, ...]:
-    lines = (
+    of_model = (
         f"{case.name}: "
         + "; ".join(
             f"{rule} OK {case.rate(rule, 'OK').value:.1%}, REJECT {case.rate(rule, 'REJECT').value:.1%}"
@@ -36,7 +50,13 @@ def headlines(record: Record) -> tuple[str, ...]:
         + f"; sign test {case.sign_test / case.studies:.1%}"
         for case in record.cases
     )
-    return (record.provenance, *lines)
+    of_tables = (
+        f"{case.name}: wrong {case.error_rate.value:.1%}"
+        + " (not gated)" * (case.limit is None)
+        + f"; OK {case.rate('OK').value:.1%}, REJECT {case.rate('REJECT').value:.1%}"
+        for case in record.tables
+    )
+    return (record.provenance, *of_model, record.table_provenance, *of_tables)
 
 
 def _on_power(record: Record) -> str:
@@ -50,27 +70,30 @@ def _on_power(record: Record) -> str:
     return f"For an engine that truly {case.name.lower()}, {'; '.join(fates)}."
 
 
-def _on_skew(record: Record) -> str:
-    rates = ((case.rate(rule, "OK"), rule) for case in record.of("skewed") for rule in RULES)
-    worst, rule = max(rates, key=lambda each: each[0].value)
+def _on_rare_events(record: Record) -> str:
+    skewed = max((case.rate("standard", "OK") for case in record.of("skewed")), key=lambda rate: rate.value)
+    worst = max(record.ungated_tables, key=lambda case: case.errors)
     return (
-        "The ladder is not held to alpha where rare large losses balance many small wins, because a corpus "
-        f"can miss the losses. Under that skewed null, a false OK came in up to {percent(worst)} of "
-        f"simulated studies ({rule} rule), against an alpha of {record.alpha * 100:g}%. "
-        "No clause covers this."
+        "No test holds alpha where the mean rests on rare large losses or costs, because a corpus can miss "
+        f"them. Under the standard rule, a false OK came in up to {percent(skewed)} of simulated studies of "
+        f"the skewed null, and in {percent(worst.error_rate)} for the worst table, “{worst.name}”. "
+        "No clause covers these."
     )
 
 
 def _on_replays(record: Record) -> str:
-    cases = {case.halving: case for case in record.of("replays")}
-    halved, hidden = (percent(cases[halving].rate("standard", "OK")) for halving in (True, False))
+    hidden = next(case for case in record.of("replays") if not case.halving)
     return (
-        "Alpha holds for one replay. Halving it at each further one bounds the total at twice alpha, not at "
-        f"alpha: {len(cases[True].promoted_at['standard'])} replays gave a false OK in {halved} of simulated "
-        f"studies under the standard rule, and in {hidden} without the halving."
+        f"Alpha covers only the replays that the ledger knows of. {len(hidden.promoted_at['standard'])} "
+        f"replays gave a false OK in {percent(record.replayed.rate('standard', 'OK'))} of simulated studies "
+        f"under the standard rule, but in {percent(hidden.rate('standard', 'OK'))} with the earlier ones "
+        "hidden. “aetherjudge compare” keeps no ledger."
     )
 
 
 def _provenance(record: Record) -> Html:
     digests = {"results": record.trials_digest, **record.fingerprints}
-    return stack(prose(f"The simulation's seed is {record.seed}."), digest_table(digests))
+    return stack(
+        prose(f"The judge is version {record.judge}, and the simulation's seed is {record.seed}."),
+        digest_table(digests),
+    )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from statsmodels.stats.proportion import proportion_confint
 
 from aetherjudge.bench.results import Clusters, Summary
@@ -19,14 +19,24 @@ Family = Literal["equal", "replays", "skewed", "gain"]
 RULES: tuple[Rule, Rule] = ("standard", "paper")
 
 
-class CaseResult(BaseModel, frozen=True):
-    """Numbers of simulated studies."""
+class _Studies(BaseModel, frozen=True):
+    """The simulated studies of one case."""
 
     name: str
+    studies: int
+
+    def share(self, studies: int) -> Estimate:
+        """With Clopper and Pearson's 95% interval."""
+        low, high = proportion_confint(studies, self.studies, method="beta")
+        return Estimate(studies / self.studies, float(low), float(high))
+
+
+class CaseResult(_Studies, frozen=True):
+    """A case of the model, in numbers of studies."""
+
     family: Family
     gain: float
     halving: bool
-    studies: int
     verdicts: dict[Rule, dict[Verdict, int]]
     promoted_at: dict[Rule, list[int]]
     """Those that got OK at the first replay, at the second, and so on."""
@@ -37,13 +47,30 @@ class CaseResult(BaseModel, frozen=True):
     cluster_test: int
     """Those in which the cluster test fired on the very pairs of `sign_test`."""
 
-    def share(self, studies: int) -> Estimate:
-        """With Clopper and Pearson's 95% interval."""
-        low, high = proportion_confint(studies, self.studies, method="beta")
-        return Estimate(studies / self.studies, float(low), float(high))
-
     def rate(self, rule: Rule, verdict: Verdict) -> Estimate:
         return self.share(self.verdicts[rule].get(verdict, 0))
+
+
+class TableCaseResult(_Studies, frozen=True):
+    """A case that went through `compare`."""
+
+    truth: str
+    wrong: str
+    """The answer that would be wrong, in words."""
+    limit: float | None
+    """The share of studies that may get it. None where no test can hold a limit."""
+    least_power: float | None
+    """The share that has to get OK, where the evidence is ample."""
+    verdicts: dict[Verdict, int]
+    errors: int
+    """The studies that got the wrong answer."""
+
+    @property
+    def error_rate(self) -> Estimate:
+        return self.share(self.errors)
+
+    def rate(self, verdict: Verdict) -> Estimate:
+        return self.share(self.verdicts.get(verdict, 0))
 
 
 class SelfResult(BaseModel, frozen=True):
@@ -73,11 +100,15 @@ class Record(StoredRecord, frozen=True):
 
     trials_digest: str
     fingerprints: dict[str, str]
+    judge: int = 1
+    """The version of the judge that was on trial."""
     alpha: float
     seed: int
     assumptions: dict[str, str]
     """The model in words, by topic."""
     cases: list[CaseResult]
+    tables: list[TableCaseResult] = Field(default_factory=list)
+    """A report of the first release has none."""
     bench: SelfResult
 
     def of(self, *families: Family) -> list[CaseResult]:
@@ -87,6 +118,26 @@ class Record(StoredRecord, frozen=True):
     def nulls(self) -> list[CaseResult]:
         """The cases in which the candidate is no better."""
         return self.of("equal", "replays", "skewed")
+
+    @property
+    def replayed(self) -> CaseResult:
+        """The case in which the ladder knows of every replay."""
+        return next(case for case in self.of("replays") if case.halving)
+
+    @property
+    def gated_tables(self) -> list[TableCaseResult]:
+        return [case for case in self.tables if case.limit is not None]
+
+    @property
+    def ungated_tables(self) -> list[TableCaseResult]:
+        return [case for case in self.tables if case.limit is None]
+
+    @property
+    def table_provenance(self) -> str:
+        return (
+            "Data: simulated tables, judged by compare. Studies a case: "
+            f"{self.tables[0].studies:,}. Alpha is 0.05 unless the case says otherwise; intervals are 95%."
+        )
 
     @property
     def provenance(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from aetherjudge.report.calibration.results import RULES, CaseResult, Record, SelfResult
+from aetherjudge.report.calibration.results import RULES, CaseResult, Record, SelfResult, TableCaseResult
 from aetherjudge.report.markup import Html, count, prose, signed, stack, table
 from aetherjudge.report.wording import estimate, percent, tally
 from aetherjudge.stats.exact import format_p
@@ -26,6 +26,23 @@ def bare_tests(record: Record) -> Html:
         for case in record.cases
     )
     return table(header, rows)
+
+
+def wrong_verdicts(cases: Iterable[TableCaseResult]) -> Html:
+    rows = (
+        (
+            case.name,
+            case.truth,
+            case.wrong,
+            percent(case.error_rate),
+            "not gated" if case.limit is None else f"{case.limit * 100:g}%",
+            *(f"{case.rate(verdict).value:.1%}" for verdict in ("OK", "REJECT")),
+        )
+        for case in cases
+    )
+    return table(
+        ("Simulated case", "Truth", "Wrong answer", "How often", "Limit", "OK", "REJECT"), rows, labels=3
+    )
 
 
 def self_bench(bench: SelfResult) -> Html:

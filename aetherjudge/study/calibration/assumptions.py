@@ -34,9 +34,10 @@ def of_cases() -> dict[str, str]:
         f"Best of {CANDIDATES}": f"{CANDIDATES} candidates, all equal to the baseline, play one design "
         "corpus. The one with the highest total in the rule's measure is replayed once.",
         "Replays": f"That winner is replayed on new corpora until it gets OK or REJECT, at most {REPLAYS} "
-        "times. “Not halved” hides the earlier replays from the ladder.",
+        "times. The standard rule pools the replays, and the paper rule halves alpha at each, unless the "
+        "earlier ones are hidden from the ladder.",
         "Skewed null": f"In {COLLAPSE:.0%} of combats the candidate loses every trial. In the others it "
         "saves just enough defeats to break even. With “no other difference”, play never parts by luck.",
-        "Left out": "Cost, failed trials, drift, and any shift from one corpus to the other beyond its rate "
-        "of defeat.",
+        "Left out": "Cost, guards, failed trials, drift, and any shift from one corpus to the other beyond "
+        "its rate of defeat.",
     }

@@ -8,6 +8,7 @@ from aetherjudge.study.game import AETHERMANCER
 from aetherjudge.study.slices import Options, Plan, Settings, Study
 
 LEAST_STUDIES = 2000
+LEAST_TABLE_STUDIES = 300
 
 
 class SelfBench(Settings):
@@ -30,7 +31,9 @@ class SelfBench(Settings):
 
 class CalibrationPlan(Plan):
     studies: StrictInt = Field(default=LEAST_STUDIES, ge=1, le=1_000_000)
-    """For each case."""
+    """For each case of the model."""
+    table_studies: StrictInt = Field(default=LEAST_TABLE_STUDIES, ge=1, le=1_000_000)
+    """For each case that goes through `compare`, which takes longer."""
     seed: StrictInt = Field(default=0, ge=0)
     alpha: float = Field(default=0.05, gt=0, le=0.5)
     bench: SelfBench

@@ -7,15 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from aetherjudge.bench.plan import Measure
 from aetherjudge.files import seed_from
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal
-from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Totals
+from aetherjudge.judge.ladder import judge, to_pool
 from aetherjudge.judge.verdict import Verdict
 from aetherjudge.report.calibration.results import RULES, CaseResult, Family, Rule
-from aetherjudge.stats.exact import cluster_test, sign_test
-from aetherjudge.study.calibration.model import Combats, Model, Pairs
+from aetherjudge.stats.exact import sign_test
+from aetherjudge.study.calibration.model import Combats, Measure, Model, Pairs
 
 CANDIDATES = 20
 REPLAYS = 8
@@ -33,7 +32,7 @@ class Case:
     replays: int = 1
     """The most that are run, each on a new corpus. OK or REJECT ends them."""
     halving: bool = True
-    """Whether the ladder is told of the earlier replays."""
+    """Whether the ladder is told of the earlier replays. It pools them, or under `paper` halves alpha."""
 
 
 def cases(model: Model) -> list[Case]:
@@ -41,8 +40,15 @@ def cases(model: Model) -> list[Case]:
     return [
         Case("Equal engines", "equal", model),
         Case(f"Best of {CANDIDATES} equal engines", "equal", model, CANDIDATES),
-        Case(f"Up to {REPLAYS} replays, alpha halved", "replays", model, CANDIDATES, REPLAYS),
-        Case(f"Up to {REPLAYS} replays, not halved", "replays", model, CANDIDATES, REPLAYS, halving=False),
+        Case(f"Up to {REPLAYS} replays", "replays", model, CANDIDATES, REPLAYS),
+        Case(
+            f"Up to {REPLAYS} replays, earlier ones hidden",
+            "replays",
+            model,
+            CANDIDATES,
+            REPLAYS,
+            halving=False,
+        ),
         Case("Skewed null", "skewed", skewed),
         Case("Skewed null, no other difference", "skewed", replace(skewed, divergence=0.0)),
         *(Case(f"Saves {gain:.0%} of defeats", "gain", replace(model, gain=gain)) for gain in GAINS),
@@ -51,15 +57,11 @@ def cases(model: Model) -> list[Case]:
 
 def simulated_run(pairs: Pairs, measure: Measure) -> Run:
     """What a bench's summary would give the ladder, less the cost and the intervals, which take long."""
-    totals = pairs.totals(measure)
     defeats = int(pairs.baseline_defeated.sum())
     return Run(
-        corpus="simulated",
-        clusters=totals.size,
+        where="on a simulated corpus",
+        signal=Signal(measure, pairs.totals(measure).astype(np.float64), np.bincount(pairs.cluster)),
         decided=int(np.count_nonzero(pairs.strict)),
-        signal=Signal(
-            int(totals.sum()), cluster_test(totals), cluster_test(totals, reverse=True), totals.tolist()
-        ),
         trigger_net=int(pairs.strict[pairs.trigger].sum()),
         baseline_defeats=defeats,
         defeats_delta=int(pairs.candidate_defeated.sum()) - defeats,
@@ -108,23 +110,26 @@ class _Study:
     def verdict(self, rule: Rule) -> tuple[Verdict, int]:
         """With the number of replays that it took."""
         criteria, design = Criteria(rule=rule, alpha=self._alpha), self._picked[rule]
+        pooled: list[dict[str, Totals]] = []
         for number, (earlier, replay) in enumerate(self._replays(), 1):
             if rule == "standard":
                 cell = Cell(design.standard, replay.standard)
             else:
                 cell = Cell(design.paper, replay.paper, simulated_run(replay.sampled, "strict_wins"))
-            verdict = judge(Evidence(cell, earlier_replays=earlier), criteria).verdict
+            evidence = Evidence(cell, earlier_looks=earlier, earlier_replays=pooled[:earlier])
+            verdict = judge(evidence, criteria).verdict
             if verdict in ("OK", "REJECT"):
                 return verdict, number
+            pooled.append(to_pool(evidence, criteria))
         return verdict, self._case.replays
 
     def tests_fired(self) -> dict[str, bool]:
-        """In the exact world, at any replay."""
+        """In the exact world, at any replay, and at the level that the paper rule gives it."""
         levels = [(self._alpha * 0.5**earlier, replay) for earlier, replay in self._replays()]
         return {
             "sign_design": self._picked["paper"].sign_p <= self._alpha,
             "sign": any(replay.sign_p <= alpha for alpha, replay in levels),
-            "cluster": any(cluster_test(each.exact.totals("strict_wins")) <= alpha for alpha, each in levels),
+            "cluster": any(each.paper.signal.flip_p <= alpha for alpha, each in levels),
         }
 
     def _replays(self) -> Iterator[tuple[int, _Benches]]:

@@ -1,7 +1,7 @@
 """Running a calibration study: the A/A bench, then the simulated cases."""
 
-import inspect
 import sys
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
@@ -14,19 +14,20 @@ from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import available_cores
 from aetherjudge.bench.run import run_bench
-from aetherjudge.bench.shares import in_shares
+from aetherjudge.bench.shares import Job, Result, in_shares
 from aetherjudge.bench.summary import summarize
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.files import digest
-from aetherjudge.judge import clauses, ladder
+from aetherjudge.judge import ladder
 from aetherjudge.report.calibration.findings import findings, headlines
-from aetherjudge.report.calibration.results import CaseResult, Record, SelfResult
+from aetherjudge.report.calibration.results import Record, SelfResult
 from aetherjudge.report.paired.results import CorpusFacts, write_trials
-from aetherjudge.stats import exact
 from aetherjudge.study.calibration import model, simulate
 from aetherjudge.study.calibration.assumptions import of_cases, of_corpora, of_pairs
+from aetherjudge.study.calibration.compared import compare_case
 from aetherjudge.study.calibration.plan import CalibrationPlan
+from aetherjudge.study.calibration.table_cases import TABLE_CASES
 from aetherjudge.study.calibration.verdict import judge_calibration
 from aetherjudge.study.engines import configuration
 from aetherjudge.study.game import game_spec, load_game
@@ -57,33 +58,38 @@ class CalibrationStudy:
     def run(self, folder: Path) -> Outcome:
         plan, assumed = self._plan, model.Model()
         bench, cases = self._play(folder), simulate.cases(assumed)
-        results = self._simulate(cases)
+        of_model = partial(simulate.simulate, studies=plan.studies, seed=plan.seed, alpha=plan.alpha)
+        of_tables = partial(compare_case, studies=plan.table_studies, seed=plan.seed)
+        results = self._each(of_model, cases, "Simulating combats")
+        tables = self._each(of_tables, list(TABLE_CASES), "Simulating tables")
         record = Record(
-            trials_digest=digest([bench.summary.trials_digest, *(each.model_dump() for each in results)]),
+            trials_digest=digest(
+                [bench.summary.trials_digest, *(each.model_dump() for each in (*results, *tables))]
+            ),
             fingerprints={
                 **bench.summary.fingerprints,
                 "model": digest([asdict(case) for case in cases]),
-                # The judge is what is on trial, and it declares no version.
-                "judge": digest([inspect.getsource(each) for each in (ladder, clauses, exact)]),
+                "table cases": digest([(case.name, case.truth, case.asked) for case in TABLE_CASES.values()]),
+                "judge": digest(ladder.VERSION),
                 # NumPy does not promise the same draws from one version to the next.
                 "numpy": digest(np.__version__),
             },
+            judge=ladder.VERSION,
             alpha=plan.alpha,
             seed=plan.seed,
             assumptions=of_corpora(assumed) | of_pairs(assumed) | of_cases(),
             cases=results,
+            tables=tables,
             bench=bench,
         )
         judgement = None if self._options.draft else judge_calibration(record)
         work = {"played": bench.summary.pairs.played, "reused": bench.summary.pairs.reused}
         return Outcome(findings(record, judgement), record.model_dump(mode="json"), work, headlines(record))
 
-    def _simulate(self, cases: list[simulate.Case]) -> list[CaseResult]:
-        plan, workers = self._plan, self._options.workers or available_cores()
+    def _each(self, function: Callable[[Job], Result], cases: Sequence[Job], title: str) -> list[Result]:
         interval = 0.1 if sys.stderr.isatty() else 10
-        each = partial(simulate.simulate, studies=plan.studies, seed=plan.seed, alpha=plan.alpha)
-        with closing(in_shares(each, cases, workers)) as results:
-            return list(tqdm(results, "Simulating", len(cases), unit="case", mininterval=interval))
+        with closing(in_shares(function, cases, self._options.workers or available_cores())) as results:
+            return list(tqdm(results, title, len(cases), unit="case", mininterval=interval))
 
     def _play(self, folder: Path) -> SelfResult:
         with open_executor(self._options.workers, self._options.scheduler) as pool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from scipy import stats
+
 from aetherjudge.judge.clauses import LEAST_CLUSTERS
 from aetherjudge.judge.standard import FALSIFYING_P
 from aetherjudge.judge.verdict import Clause, Judgement, Verdict
@@ -11,9 +13,11 @@ from aetherjudge.report.markup import count, signed
 from aetherjudge.report.wording import percent, tally
 from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.calibration.plan import LEAST_STUDIES
+from aetherjudge.study.calibration.plan import LEAST_STUDIES, LEAST_TABLE_STUDIES
+from aetherjudge.study.calibration.table_cases import MOST_FALSE_REJECTS
 
-MOST_FALSE_REJECTS = 0.01
+_BAD_LUCK = 0.01
+"""The most often that a judge whose replays spend just alpha fails their clause."""
 
 
 class _Checked(NamedTuple):
@@ -23,7 +27,9 @@ class _Checked(NamedTuple):
 
 def judge_calibration(record: Record) -> Judgement:
     admissible = [_enough_studies(record), _sound(record.bench)]
-    claims = [*_false_oks(record), _false_rejects(record), _no_difference(record.bench, record.alpha)]
+    of_model = [*_false_oks(record), _replays(record), _false_rejects(record)]
+    same = _no_difference(record.bench, record.alpha)
+    claims = [*of_model, *_tables(record), same]
     gates = tuple(each.clause for each in (*admissible, *claims))
 
     def close(verdict: Verdict, conclusion: str, grounds: list[_Checked]) -> Judgement:
@@ -37,7 +43,11 @@ def judge_calibration(record: Record) -> Judgement:
         return close(
             "INCONCLUSIVE", "The judge misses a limit, but by so little that it may be luck.", faults
         )
-    return close("OK", "The judge keeps to its limits on a false OK and a false REJECT.", claims)
+    conclusion = (
+        "The judge keeps to its limits on a false OK and a false REJECT, in the model of combats and in all "
+        f"{len(record.gated_tables)} kinds of hard table that a test can get right."
+    )
+    return close("OK", conclusion, [*of_model, same])
 
 
 def _check(name: str, requirement: str, holds: bool, finding: str, falsified: bool = False) -> _Checked:
@@ -49,11 +59,12 @@ def _at_most(name: str, requirement: str, rate: Estimate, limit: float, finding:
 
 
 def _enough_studies(record: Record) -> _Checked:
-    fewest = min(case.studies for case in record.cases)
-    finding = f"Simulated studies for each case: {fewest:,}."
-    enough = fewest >= LEAST_STUDIES
-    remedy = "" if enough else f" Set studies to at least {LEAST_STUDIES}."
-    return _check("Studies", f"At least {LEAST_STUDIES:,} a case", enough, finding + remedy)
+    of_model, of_tables = (min(case.studies for case in cases) for cases in (record.cases, record.tables))
+    finding = f"Simulated studies for each case: {of_model:,} of the model, and {of_tables:,} of tables."
+    enough = of_model >= LEAST_STUDIES and of_tables >= LEAST_TABLE_STUDIES
+    remedy = f" Set studies to at least {LEAST_STUDIES}, and table_studies to at least {LEAST_TABLE_STUDIES}."
+    requirement = f"At least {LEAST_STUDIES:,} a case of the model, and {LEAST_TABLE_STUDIES} of tables"
+    return _check("Studies", requirement, enough, finding if enough else finding + remedy)
 
 
 def _sound(bench: SelfResult) -> _Checked:
@@ -79,6 +90,37 @@ def _false_oks(record: Record) -> Iterator[_Checked]:
                 rate,
                 record.alpha,
                 f"{case.name}, {rule} rule: a false OK in {percent(rate)} of simulated studies.",
+            )
+
+
+def _replays(record: Record) -> _Checked:
+    """Replays are meant to spend nearly all of alpha, so a right judge often measures a little over it."""
+    case = record.replayed
+    rate = case.rate("standard", "OK")
+    most = float(stats.binom.ppf(1 - _BAD_LUCK, case.studies, record.alpha)) / case.studies
+    return _check(
+        f"False OK ({case.name.lower()}, standard)",
+        f"At most alpha in all, which with sampling error is {most * 100:.3g}%",
+        rate.value <= most,
+        f"{case.name}, standard rule: a false OK in {percent(rate)} of simulated studies.",
+        falsified=rate.value > most,
+    )
+
+
+def _tables(record: Record) -> Iterator[_Checked]:
+    for case in record.tables:
+        if case.limit is not None:
+            finding = f"{case.name}: {case.wrong} in {percent(case.error_rate)} of simulated studies."
+            requirement = f"{case.wrong} in at most {case.limit * 100:g}%"
+            yield _at_most(case.name, requirement, case.error_rate, case.limit, finding)
+        if (least := case.least_power) is not None:
+            power = case.rate("OK")
+            yield _check(
+                f"{case.name} (power)",
+                f"OK in at least {least:.0%}",
+                power.value >= least,
+                f"{case.name}: OK in {percent(power)} of simulated studies.",
+                falsified=(power.high or 0) < least,
             )
 
 
