@@ -1,5 +1,7 @@
 """The candidate's cost over the baseline's, in each unit, and which of them gates."""
 
+import math
+
 from aetherjudge.bench.results import Cost, CostRatios
 from aetherjudge.bench.totals import ByCluster, Column
 from aetherjudge.games.measures import CostBasis
@@ -67,13 +69,11 @@ def _ratios(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -
 
 def _dearest(steps: Estimate | None, cpu: Estimate | None, wall: Estimate | None, gate: float) -> str | None:
     """Steps repeat exactly, and CPU time is steadier than wall time. Each gives way only to a clear gap."""
-    unit, time = ("wall", wall) if wall and _least(wall) > (cpu.value if cpu else 0) else ("cpu", cpu)
     if steps is None:
-        return unit if cpu else None
-    for each, ratio in ((unit, time), ("cpu", cpu), ("wall", wall)):
-        if _least(ratio) > _HIDDEN_WORK * steps.value or _least(ratio) > gate >= _least(steps):
-            return each
-    return "steps"
+        return None if cpu is None else "wall" if _least(wall) > cpu.value else "cpu"
+    limit = min(_HIDDEN_WORK * steps.value, gate if steps.value <= gate else math.inf)
+    over = {unit: ratio for unit, ratio in (("cpu", cpu), ("wall", wall)) if _least(ratio) > limit}
+    return _dearest(None, cpu, wall, gate) if len(over) > 1 else next(iter(over), "steps")
 
 
 def _least(ratio: Estimate | None) -> float:

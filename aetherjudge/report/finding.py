@@ -1,5 +1,6 @@
 """The sentence that opens every result: both systems, the size of the difference, and the cost."""
 
+import math
 from collections.abc import Iterator
 
 from aetherjudge.bench.results import Cost, Means, Summary
@@ -48,13 +49,9 @@ def means_table(summary: Summary, terms: Terms) -> Iterator[tuple[str, str, str]
     }
     for measure, means in summary.measures.items():
         name = names.get(measure) or f"Mean {words(measure)}" + " (less is better)" * means.lower_is_better
-        value, *ends = _in_own_units(means, -1 if means.lower_is_better else 1)
-        interval = " [{}, {}]".format(*(figure(each, "+") for each in ends)) if ends else ""
-        yield (
-            name,
-            " → ".join(both_means(means)),
-            f"{figure(value, '+')}{' points' * means.is_rate}{interval}",
-        )
+        value, *ends = _in_own_units(means, -1 if means.lower_is_better else 1, "+")
+        interval = " [{}, {}]".format(*ends) if ends else ""
+        yield name, " → ".join(both_means(means)), f"{value}{' points' * means.is_rate}{interval}"
 
 
 def weighting(summary: Summary, where: str, terms: Terms) -> str:
@@ -71,25 +68,25 @@ def weighting(summary: Summary, where: str, terms: Terms) -> str:
 
 
 def _size(means: Means) -> str:
-    gain = means.gain.value
+    gain, unit = means.gain.value, " points" * means.is_rate
     value, *ends = _in_own_units(means, -1 if gain < 0 else 1)
-    interval = " (95% interval {} to {})".format(*map(figure, ends)) if ends else ""
+    interval = " (95% interval {} to {}{})".format(*ends, "" if gain else unit) if ends else ""
     if not gain:
-        return f"no difference{interval.replace(')', ' points)') if means.is_rate else interval}"
+        return f"no difference{interval}"
     way = "more" if (gain > 0) != means.lower_is_better else "less"
-    judged = (
-        f", which is {'better' if gain > 0 else 'worse'}"
-        if means.lower_is_better and not means.is_rate
-        else ""
-    )
-    return f"{figure(value)}{' points' * means.is_rate} {way}{interval}{judged}"
+    judged = f", which is {'better' if gain > 0 else 'worse'}"
+    return f"{value}{unit} {way}{interval}{judged if means.lower_is_better else ''}"
 
 
-def _in_own_units(means: Means, sign: int) -> list[float]:
-    """The gain times `sign`, then the ends of its interval if it has one. A rate's are percentage points."""
-    scale, gain = sign * (100 if means.is_rate else 1), means.gain
+def _in_own_units(means: Means, way: int, sign: str = "") -> list[str]:
+    """The gain times `way`, then the ends of its interval if it has one. A rate's are percentage points."""
+    scale, gain = way * (100 if means.is_rate else 1), means.gain
     ends = () if gain.low is None or gain.high is None else (scale * gain.low, scale * gain.high)
-    return [scale * gain.value, *sorted(ends)]
+    values = [scale * gain.value, *sorted(ends)]
+    if not 1e-4 < (largest := max(map(abs, values))) < 1e15:
+        return [figure(each, sign) for each in values]
+    places = max(int(means.is_rate), (1 if means.is_rate else 2) - math.floor(math.log10(largest)))
+    return [f"{each:{sign}z,.{places}f}".replace("-", "−") for each in values]
 
 
 def _cost(cost: Cost) -> str:

@@ -8,7 +8,7 @@ from aetherjudge.report.folder import REPORT_FILE
 from aetherjudge.report.markup import Html, prose, stack, table
 from aetherjudge.report.page import Findings
 from aetherjudge.report.paired.results import Record
-from aetherjudge.report.wording import estimate, gain_in, ratio, tally
+from aetherjudge.report.wording import estimate, gain_in, gating_cost, tally
 
 
 class Part(Record, frozen=True):
@@ -52,7 +52,7 @@ def _side_by_side(parts: Sequence[Part]) -> Html:
             tally(bench.strict),
             estimate(bench.clusters.mean_difference, "+.2f"),
             part.cluster_p(bench),
-            ratio(bench.cost.interval),
+            gating_cost(bench.cost),
         )
         for part in parts
         for bench in part.results

@@ -1,6 +1,6 @@
 """Figures and stock phrases as every report writes them."""
 
-from aetherjudge.bench.results import Clusters, Means, Summary, Tally
+from aetherjudge.bench.results import Clusters, Cost, Means, Summary, Tally
 from aetherjudge.report.markup import NOT_APPLICABLE
 from aetherjudge.stats.exact import format_p, sign_test
 from aetherjudge.stats.intervals import Estimate
@@ -71,6 +71,12 @@ def estimate(found: Estimate | None, form: str, unit: str = "") -> str:
 
 def ratio(found: Estimate | None) -> str:
     return estimate(found, ".2f", "×")
+
+
+def gating_cost(cost: Cost) -> str:
+    """The ratio that gates, with its unit where that is not the usual one."""
+    usual = cost.unit in (None, "steps", "given")
+    return ratio(cost.interval) + ("" if usual else f" in {cost_unit(cost.unit or '')}")
 
 
 def rate(found: Estimate | None) -> str:

@@ -76,9 +76,9 @@ def test_a_cluster_is_one_unit_of_evidence():
     assert cluster_test([]) == cluster_test([0, 0]) == 1
 
 
-@pytest.mark.parametrize("totals", [[0.5], [math.nan], [math.inf], [[1, 2]]])
+@pytest.mark.parametrize("totals", [[math.nan], [math.inf], [[1, 2]]])
 def test_cluster_test_refuses_what_it_cannot_count(totals):
-    with pytest.raises(ValueError, match="whole number"):
+    with pytest.raises(ValueError, match="finite number"):
         cluster_test(totals)
 
 

@@ -13,7 +13,15 @@ from aetherjudge.report.paired import sensitivity
 from aetherjudge.report.paired.fallback import class_counts
 from aetherjudge.report.paired.published import FIGURES, Published
 from aetherjudge.report.paired.results import Bench, Record, Results
-from aetherjudge.report.wording import ASSUMED_RULES, cost_unit, defeats, gain_in, ratio, tally, words
+from aetherjudge.report.wording import (
+    ASSUMED_RULES,
+    cost_unit,
+    defeats,
+    gain_in,
+    gating_cost,
+    tally,
+    words,
+)
 
 _PROVENANCES = {
     "synthetic": "synthetic (generated, not recorded from play)",
@@ -50,8 +58,7 @@ def findings(
 def opening(results: Results) -> str:
     """The reference cell's finding on the corpus that decides and, under the paper rule, with real chance."""
     record, bench = results.record, results.deciding()
-    sample = f"{'unseen ' * (bench.role == 'independent')}{record.cluster}"
-    where = f"On {count(bench.clusters.count, sample)} in the {bench.world} world"
+    where = f"On {count(bench.clusters.count, f'{bench.role} {record.cluster}')} in the {bench.world} world"
     sentences = [finding(bench, record.candidate_in(bench.cell), record.baseline, where, record.terms)]
     for each in results.of_cell():
         if each.role == "sampled" and not each.timed_out:
@@ -75,7 +82,7 @@ def _at_a_glance(results: Results) -> Html:
                 if not name.startswith("Pairs won")
             },
             f"p by {record.cluster}": record.cluster_p(bench),
-            f"Cost (gate {record.criteria.cost_gate:g}×)": ratio(bench.cost.interval),
+            f"Cost (gate {record.criteria.cost_gate:g}×)": gating_cost(bench.cost),
         }
         for bench in benches
     ]

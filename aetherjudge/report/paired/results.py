@@ -20,7 +20,7 @@ from aetherjudge.judge.verdict import Verdict
 from aetherjudge.report.folder import LONE_CELL, StoredRecord
 from aetherjudge.report.markup import count, signed
 from aetherjudge.report.parquet import read_parquet, write_parquet
-from aetherjudge.report.wording import cluster_p, estimate, gain_in, ratio, tally
+from aetherjudge.report.wording import cluster_p, estimate, gain_in, gating_cost, tally
 from aetherjudge.stats.intervals import Estimate
 
 Role = Literal["design", "independent", "sampled"]
@@ -121,8 +121,8 @@ class Record(StoredRecord, frozen=True):
         mean = estimate(bench.clusters.mean_difference, "+.3g")
         gain = "" if self.measure in COUNTED else f", {gain_in(self.measure)} {mean} a pair"
         return (
-            f"{cell}{bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}{gain}, "
-            f"cluster p {self.cluster_p(bench)}, cost {ratio(bench.cost.interval)}"
+            f"{cell}{bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}"
+            f"{gain}, cluster p {self.cluster_p(bench)}, cost {gating_cost(bench.cost)}"
         )
 
     @property

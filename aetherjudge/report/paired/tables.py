@@ -14,6 +14,7 @@ from aetherjudge.report.wording import (
     defeats,
     estimate,
     gain_in,
+    gating_cost,
     pair_p,
     rate,
     ratio,
@@ -66,7 +67,7 @@ def sweep_table(results: Results) -> Html:
             tally(each.strict),
             signed(each.defeats_delta),
             results.record.cluster_p(each),
-            ratio(each.cost.interval),
+            gating_cost(each.cost),
         )
         for each in results.sweep()
     ]
@@ -115,8 +116,8 @@ def replay_summary(results: Results) -> Html:
     ]
     if design.cost.ratio and replay.cost.ratio and design.cost.unit == replay.cost.unit:
         paragraphs.append(
-            f"Its cost {BASES[replay.cost.basis]} goes from {ratio(design.cost.interval)} to "
-            f"{ratio(replay.cost.interval)}, a factor of {replay.cost.ratio / design.cost.ratio:.2f}. "
+            f"Its cost {BASES[replay.cost.basis]} goes from {gating_cost(design.cost)} to "
+            f"{gating_cost(replay.cost)}, a factor of {replay.cost.ratio / design.cost.ratio:.2f}. "
             f"The gate is {results.record.criteria.cost_gate:g}×."
         )
     paragraphs += [

@@ -50,7 +50,7 @@ def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
         return
 
     def verdict(design: Run, sampled: Run | None) -> str:
-        said = judge(replace(found, reference=Cell(design, cell.independent, sampled), others=None), criteria)
+        said = judge(Evidence(Cell(design, cell.independent, sampled)), criteria)
         return with_tags(said.verdict, said.tags)
 
     if (alone := verdict(cell.independent, cell.sampled)) != verdict(cell.design, cell.sampled):
