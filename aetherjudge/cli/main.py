@@ -30,6 +30,7 @@ from aetherjudge.cli import (
 )
 from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
+from aetherjudge.cli.repeats import refuse_repeats
 from aetherjudge.errors import InputError
 
 BAD_INPUT = 2
@@ -81,6 +82,7 @@ def main(arguments: list[str] | None = None) -> None:
         # A name that the terminal's encoding lacks must not cost the whole result.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        refuse_repeats(typer.main.get_command(app), sys.argv[1:] if arguments is None else arguments)
         app(arguments, prog_name="aetherjudge")
     except InputError as error:
         note(f"error: {error}")

@@ -8,6 +8,7 @@ import typer
 
 from aetherjudge import compare
 from aetherjudge.cli import engines, main
+from aetherjudge.cli.repeats import refuse_repeats
 from aetherjudge.engines.catalogue import ENGINES
 from aetherjudge.errors import InputError
 
@@ -76,3 +77,42 @@ def test_the_compare_command_offers_every_keyword_of_the_function():
         name for name, each in signature(compare).parameters.items() if each.kind is each.KEYWORD_ONLY
     }
     assert options == keywords | {"files", "report", "export", "require", "as_json"}
+
+
+def one_value_options(group, path=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from one_value_options(command, (*path, name))
+        for each in command.params:
+            if each.param_type_name == "option" and not (each.multiple or each.is_flag):
+                yield (*path, name), each.opts[0], ["1"] * each.nargs
+
+
+def test_every_option_that_takes_one_value_is_refused_when_given_twice():
+    root = typer.main.get_command(main.app)
+    options = list(one_value_options(root))
+    assert (("train", "value"), "--out", ["1"]) in options
+    for path, option, value in options:
+        with pytest.raises(InputError, match=f"^{option}: is given twice"):
+            refuse_repeats(root, [*path, option, *value, option, *value])
+
+
+def test_a_repeated_option_exits_2(cli):
+    ended = cli("compare", "a.csv", "--cluster", "task", "--cluster=seed")
+    assert (ended.code, ended.out) == (2, "")
+    assert "--cluster: is given twice" in ended.err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare a --replay b --replay c --json --json",
+        "compare a --baseline --cluster --cluster topic",
+        "compare --id a -- --id --id",
+        "compare --no-such-option",
+        "corpus",
+        "",
+    ],
+)
+def test_lists_flags_and_values_may_repeat(line):
+    refuse_repeats(typer.main.get_command(main.app), line.split())
