@@ -16,6 +16,7 @@ MOST_COLUMNS = 2_000
 MOST_LINE = 1_000_000
 HEADER_WITHIN = 100
 """The header is sought among this many filled lines."""
+SAMPLE = "use a random sample of the items, the same for both systems"
 
 _MOST_CONTENT_BYTES = 16 * MEGABYTE
 _DELIMITERS = ",;\t|"
@@ -32,7 +33,7 @@ def split_lines(path: Path, text: str) -> list[str]:
     if "\0" in text:
         raise InputError(f"{path}: is not a text file; save it as CSV in UTF-8")
     if text.count("\n") > MOST_ROWS + HEADER_WITHIN:
-        raise InputError(f"{path}: has more than the limit of {MOST_ROWS:,} rows; use a sample")
+        raise InputError(f"{path}: has more than the limit of {MOST_ROWS:,} rows; {SAMPLE}")
     lines = text.split("\n")
     if max(map(len, lines)) > MOST_LINE:
         number = next(number for number, line in enumerate(lines, 1) if len(line) > MOST_LINE)

@@ -19,7 +19,6 @@ MOST_CELLS = 50_000_000
 MOST_UNPACKED = 1024 * MEGABYTE
 
 _MOST_FLAT_KEYS = 50
-_SUMMARIES = ("total", "totals", "grandtotal", "average", "mean")
 _JSON_SCALAR = r'"[^"\\]*"|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null'
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
 # Numbers keep their spelling, and an object keeps its repeated keys.
@@ -38,7 +37,7 @@ def read_table(path: str | Path, wanted: Sequence[str], decimal: str | None = No
         lines = split_lines(path, decode(path, data))
         first = next((line for line in lines if line.strip()), "").replace(" ", "")
         if first.startswith(('{"', "[{")) or first in ("[", "{") or path.suffix.lower() == ".jsonl":
-            table = _flat_json_lines(path, lines, decimal) or _json_lines(path, lines, decimal)
+            table = _flat_json_lines(path, lines, decimal) or _json_lines(path, lines, wanted, decimal)
         else:
             table = _delimited(path, Sheet(path, lines, wanted), decimal)
     for column in wanted:
@@ -63,19 +62,17 @@ def _delimited(path: Path, sheet: Sheet, decimal: str | None) -> Table:
     if lines := rows.filter(pl.col("size") < width)["line"].to_list():
         raise InputError(
             f"{path}: {listed('line', lines, len(lines))}: fewer cells than the {width} columns "
-            f"of the header on line {sheet.header_line}; complete or remove the row"
+            f"of the header on line {sheet.header_line}; complete the row, with an empty cell for a gap"
         )
     rows = rows.select("line", cells=text.str.splitn(separator, full + 1))
     beyond = cells.struct[full].str.replace_all(separator, "", literal=True).str.strip_chars()
     if lines := rows.filter(beyond != "")["line"].to_list():
         raise sheet.stray_cell(lines[0])
-    if rows.height and loosely(label := rows["cells"].struct[0][-1]).rstrip(":") in _SUMMARIES:
-        raise InputError(
-            f"{path}: line {rows['line'][-1]}: {label.strip()!r} looks like a summary of the rows above; "
-            "remove it, or if it is an item, move it up"
-        )
     columns = {name: rows["cells"].struct[place].alias(name) for name, place in named.items()}
-    return Table(str(path), columns, lines=rows["line"], delimiter=sheet.delimiter, decimal=decimal)
+    unheaded = [rows["cells"].struct[place] for place in range(width) if not sheet.header[place]]
+    return Table(
+        str(path), columns, unheaded=unheaded, lines=rows["line"], delimiter=sheet.delimiter, decimal=decimal
+    )
 
 
 def _rows(sheet: Sheet) -> tuple[pl.DataFrame, str]:
@@ -111,14 +108,15 @@ def _flat_json_lines(path: Path, lines: list[str], decimal: str | None) -> Table
     return Table(str(path), columns, lines=rows["line"], decimal=decimal)
 
 
-def _json_lines(path: Path, lines: list[str], decimal: str | None) -> Table:
+def _json_lines(path: Path, lines: list[str], wanted: Sequence[str], decimal: str | None) -> Table:
+    opened = frozenset(map(loosely, wanted))
     cells: defaultdict[str, list[str | None]] = defaultdict(list)
     numbers: list[int] = []
     for number, line in enumerate(lines, 1):
         if not (line := line.strip()):
             continue
         place, height, known = f"{path}: line {number}", len(numbers), len(cells)
-        for name, value in _flattened(_object(place, line)):
+        for name, value in _flattened(_object(place, line), opened):
             column = cells[name]
             if len(column) != height:
                 if len(column) > height:
@@ -160,15 +158,20 @@ def _object(place: str, line: str) -> tuple[tuple[str, Any], ...]:
     return pairs
 
 
-def _flattened(pairs: tuple[tuple[str, Any], ...], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+def _flattened(
+    pairs: tuple[tuple[str, Any], ...], opened: frozenset[str], prefix: str = ""
+) -> Iterator[tuple[str, str | None]]:
     """An inner object's fields are columns such as `metrics.score`. A list counts as blank."""
     for key, value in pairs:
         if isinstance(value, str):
             yield prefix + key, value
         elif isinstance(value, tuple):
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from _flattened(value, opened, f"{prefix}{key}.")
         else:
             yield prefix + key, str(value).lower() if isinstance(value, bool) else None
+            # A list of errors must not pass for no error, so a wanted list shows its first entry.
+            if isinstance(value, list) and value and loosely(prefix + key) in opened:
+                yield from _flattened((("0", value[0]),), opened, f"{prefix}{key}.")
 
 
 def _parquet(path: Path, data: bytes) -> pl.DataFrame:

@@ -48,6 +48,11 @@ class Numerals:
         return first.fill_null(second)
 
 
+def states_a_number(cells: pl.Series) -> pl.Series:
+    """False for a blank, or for a word such as NA or timeout. True for a slip such as 1.2.3."""
+    return cells.str.contains(rf"\d|(?i)^[$€£\s]*(?:{'|'.join(_WORDS)})$")
+
+
 def _reading(mark: str, other: str) -> pl.Expr:
     text, group = pl.col("text"), rf"[{other}\s'’]"
     whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"

@@ -8,9 +8,14 @@ import polars as pl
 
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import loosely
-from aetherjudge.sheets import MOST_ROWS, check_header
-from aetherjudge.tables.numbers import Numerals
+from aetherjudge.sheets import MOST_ROWS, SAMPLE, check_header
+from aetherjudge.tables.numbers import Numerals, states_a_number
 
+GAPS = ("NaN", "nan", "NAN", "-nan", "NaT", "<NA>", "#N/A")
+"""What programs write for a missing value. `NA` and `None` are not here, as they are often names."""
+FILL_IN = "fill in its true value; delete the row only if it is no item, such as a total or a note"
+
+_TEXTS = (pl.String, pl.Categorical, pl.Enum)
 _MOST_PLACES = 3
 _MOST_SHOWN = 40
 
@@ -23,6 +28,7 @@ class Table:
         name: str,
         cells: Mapping[str, pl.Series],
         *,
+        unheaded: Sequence[pl.Series] = (),
         lines: pl.Series | None = None,
         delimiter: str | None = None,
         decimal: str | None = None,
@@ -32,6 +38,7 @@ class Table:
         self.name, self.columns = name, list(cells)
         self.height = max(map(len, cells.values()), default=0)
         self._cells, self._delimiter, self._decimal = cells, delimiter, decimal
+        self._unheaded = unheaded
         self._unit = "row" if lines is None else "line"
         self._numbers = pl.int_range(1, self.height + 1, eager=True) if lines is None else lines
         if not self.height:
@@ -43,10 +50,11 @@ class Table:
         """Wrap a polars or pandas frame. A pandas index that has a name counts as a column."""
         if isinstance(frame, pl.LazyFrame):
             frame = frame.collect()
-        columns = frame.get_columns() if isinstance(frame, pl.DataFrame) else _from_pandas(frame, name)
+        polars = isinstance(frame, pl.DataFrame)
+        columns, index = (frame.get_columns(), []) if polars else _from_pandas(frame, name)
         names = [column.name.strip() for column in columns]
         check_header(name, names)
-        return cls(name, dict(zip(names, columns, strict=True)), decimal=decimal)
+        return cls(name, dict(zip(names, columns, strict=True)), unheaded=index, decimal=decimal)
 
     def find(self, column: str) -> str:
         """The table's own spelling of a column's name. An exact match wins."""
@@ -65,32 +73,69 @@ class Table:
         """The rows where the mask is true. They keep their line or row numbers."""
         part = copy.copy(self)
         part._cells = {name: cells.filter(mask) for name, cells in self._cells.items()}
+        part._unheaded = [cells.filter(mask) for cells in self._unheaded]
         part._numbers, part.height = self._numbers.filter(mask), int(mask.sum())
         return part
 
-    def text(self, column: str) -> pl.Series:
+    def is_nested(self, column: str) -> bool:
+        return self._cells[self.find(column)].dtype.is_nested()
+
+    def plain_columns(self, but: Sequence[str] = ()) -> list[str]:
+        """The columns that can be read as text, other than these."""
+        inexact = {loosely(name) for name in but if name not in self._cells}
+        left_out = {name for name in self.columns if name in but or loosely(name) in inexact}
+        return [
+            name
+            for name, cells in self._cells.items()
+            if name not in left_out
+            and (cells.dtype.is_numeric() or cells.dtype in (*_TEXTS, pl.Boolean, pl.Date, pl.Datetime))
+        ]
+
+    def texts(self, but: Sequence[str] = ()) -> list[pl.Series]:
+        """Every column in which a row's label could stand, with a heading or without."""
+        columns = [*(self._cells[name] for name in self.plain_columns(but)), *self._unheaded]
+        return [each.cast(pl.String) for each in columns if each.dtype in _TEXTS]
+
+    def text(self, column: str, remedy: str = FILL_IN) -> pl.Series:
         """The cells as written, less the spaces round them. A blank is refused."""
-        cells = self._written(column)
-        self._refuse(cells == "", cells, "is blank", "fill it in, or remove the row")
+        cells = self.written(column)
+        self.refuse(cells == "", cells, "is blank", remedy)
         return cells
 
-    def numbers(self, column: str) -> pl.Series:
+    def filled(self, column: str) -> pl.Series:
+        """As `text`, with null for a blank or NaN."""
+        cells = self.written(column)
+        return cells.set(cells.is_in(["", *GAPS]), None)
+
+    def numbers(self, column: str, remedy: str = FILL_IN) -> pl.Series:
         """Finite floats. TRUE and yes are 1, FALSE and no are 0, and 45% is 0.45."""
         stored = self._cells[self.find(column)]
         if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
             values = stored.cast(pl.Float64)
-            self._refuse(values.is_null(), values, "is blank or NaN", "fill it in, or remove the row")
+            self.refuse(values.is_null(), values, "is blank or NaN", remedy)
         else:
-            values = self._parsed(self.text(column))
-        self._refuse(
-            ~values.is_finite(), values, "is not a finite number ({})", "correct it, or remove the row"
-        )
+            values = self._parsed(self.text(column, remedy), remedy)
+        self.refuse(~values.is_finite(), values, "is not a finite number ({})", remedy)
         return values
 
-    def flags(self, column: str) -> pl.Series:
-        values = self.numbers(column)
-        other = (values != 0) & (values != 1)
-        self._refuse(other, values, "is neither true nor false ({})", "write TRUE or FALSE, or 1 or 0")
+    def numbers_or_gaps(self, column: str, remedy: str = FILL_IN) -> pl.Series:
+        """As `numbers`, with null for a cell that states none: a blank, NaN, infinity or a word."""
+        name = self.find(column)
+        stored = self._cells[name]
+        if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
+            values = stored.cast(pl.Float64)
+        else:
+            cells = self.written(name)
+            if (stated := states_a_number(cells)).all():
+                values = self._parsed(cells, remedy)
+            else:
+                values = pl.repeat(None, self.height, dtype=pl.Float64, eager=True)
+                values.scatter(stated.arg_true(), self.filter(stated)._parsed(cells.filter(stated), remedy))
+        return values.set(~values.is_finite().fill_null(True), None).alias(name)
+
+    def flags(self, column: str, remedy: str = "write TRUE or FALSE, or 1 or 0") -> pl.Series:
+        values = self.numbers(column, remedy)
+        self.refuse((values != 0) & (values != 1), values, "is neither true nor false ({})", remedy)
         return values == 1
 
     def places(self, mask: pl.Series) -> str:
@@ -98,7 +143,8 @@ class Table:
         rows = pl.Series(mask).arg_true()
         return listed(self._unit, self._numbers.gather(rows.head(_MOST_PLACES)).to_list(), len(rows))
 
-    def _written(self, column: str) -> pl.Series:
+    def written(self, column: str) -> pl.Series:
+        """As `text`, with an empty text for a blank."""
         name = self.find(column)
         cells = self._cells[name]
         if cells.dtype.is_float():
@@ -111,17 +157,17 @@ class Table:
                 f"{self.name}: column `{name}` holds {cells.dtype.base_type()} values; use text or numbers"
             ) from error
 
-    def _parsed(self, cells: pl.Series) -> pl.Series:
+    def _parsed(self, cells: pl.Series, remedy: str) -> pl.Series:
         plain = cells.cast(pl.Float64, strict=False)
         # Only a spreadsheet may have meant 1.234 as thousands, and not if it wrote 0.5 as well.
         if not plain.has_nulls() and (self._delimiter is None or not _may_be_grouped(cells)):
             return plain
         numerals = Numerals(cells)
-        self._refuse(numerals.unreadable, cells, "is not a number ({})", "correct it, or remove the row")
+        self.refuse(numerals.unreadable, cells, "is not a number ({})", remedy)
         values = numerals.values(self._mark(cells, numerals) if numerals.ambiguous.any() else ".")
         if numerals.percent.any():
             bare = ~numerals.percent & (values != 0)
-            self._refuse(bare, cells, "has no % sign ({}), though other rows do", "write them all one way")
+            self.refuse(bare, cells, "has no % sign ({}), though other rows do", "write them all one way")
         return values.alias(cells.name)
 
     def _mark(self, cells: pl.Series, numerals: Numerals) -> str:
@@ -139,7 +185,7 @@ class Table:
                 marks.clear()
         if len(marks) != 1:
             cause = "is ambiguous ({}): its mark may set off decimals or thousands"
-            self._refuse(
+            self.refuse(
                 numerals.ambiguous, cells, cause, "give the decimal mark, as --decimal . or --decimal ,"
             )
         return marks.pop()
@@ -149,7 +195,8 @@ class Table:
         columns = (Numerals(_as_seen(cells)) for cells in texts)
         return {mark for column in columns if not column.unreadable.any() for mark in column.marks()}
 
-    def _refuse(self, mask: pl.Series, cells: pl.Series, cause: str, remedy: str) -> None:
+    def refuse(self, mask: pl.Series, cells: pl.Series, cause: str, remedy: str) -> None:
+        """If the mask is true anywhere. `{}` in the cause stands for the first such cell."""
         if mask.any():
             first = repr(str(cells.filter(mask)[0])[:_MOST_SHOWN])
             raise InputError(
@@ -168,7 +215,7 @@ def listed(unit: str, first: Sequence[int], count: int) -> str:
 
 def check_height(name: object, rows: int) -> None:
     if rows > MOST_ROWS:
-        raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows; use a sample")
+        raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows; {SAMPLE}")
 
 
 def _as_seen(cells: pl.Series) -> pl.Series:
@@ -184,13 +231,16 @@ def _may_be_grouped(cells: pl.Series) -> bool:
     return len(pointed) > 0 and pointed.str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").all()
 
 
-def _from_pandas(frame: Any, name: str) -> list[pl.Series]:
+def _from_pandas(frame: Any, name: str) -> tuple[list[pl.Series], list[pl.Series]]:
+    """The columns, and the levels of the index that have no name."""
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{name}: is a {type(frame).__name__}; give a polars or pandas DataFrame, or a path")
-    if levels := [level for level in frame.index.names if level is not None and level not in frame.columns]:
-        frame = frame.reset_index(levels)
+    levels = (frame.index.get_level_values(n) for n, level in enumerate(frame.index.names) if level is None)
+    index = [pl.Series(list(map(str, each)), dtype=pl.String) for each in levels if each.dtype.kind == "O"]
+    if named := [level for level in frame.index.names if level is not None and level not in frame.columns]:
+        frame = frame.reset_index(named)
     columns = []
     for label, cells in frame.items():
         try:
@@ -200,4 +250,4 @@ def _from_pandas(frame: Any, name: str) -> list[pl.Series]:
             texts = [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
             column = pl.Series(texts, dtype=pl.String)
         columns.append(column.alias(str(label)))
-    return columns
+    return columns, index

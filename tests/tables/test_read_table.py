@@ -110,7 +110,6 @@ def test_numbers_are_read_as_they_were_meant(read, text, decimal, values):
         ("id,x\na,1e999\nb,TRUE", "line 2: `x` is not a finite number"),
         ("id,x\na,#N/A\nb,1\nc,1.2.3", r"lines 2 and 4: `x` is not a number \('#N/A'\)"),
         ("id,x\na,5%\nb,7", "line 3: `x` has no % sign"),
-        ("id,x\na,1\nb,2\nTotal:,3\n", "line 4: 'Total:' looks like a summary"),
         ("id,x\na,1,5", "line 2: a cell lies under no column"),
         ("id,x\na,1\nb", "line 3: fewer cells than the 2 columns"),
         ('x,id\n1,"a\n2,b\n', "line 2: is not CSV"),

@@ -16,6 +16,8 @@ class Scoring(BaseModel):
     id: str | None = None
     """The column that names each item. A long table and two files are joined on it."""
     cluster: str | None = None
+    independent: bool = False
+    """The rows are known to be independent, so no other column is tried as a cluster."""
     system: str | None = None
     """With `score`, the columns of a long table. The baseline and the candidate are then values of it."""
     score: str | None = None
@@ -24,7 +26,7 @@ class Scoring(BaseModel):
     baseline_cost: str | None = None
     candidate_cost: str | None = None
     failed: str | None = None
-    """As `cost`, for the flags that play the part of defeats."""
+    """As `cost`, for the flags or causes of failure that play the part of defeats."""
     baseline_failed: str | None = None
     candidate_failed: str | None = None
     lower_is_better: bool = False
@@ -35,6 +37,10 @@ class Scoring(BaseModel):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if self.independent and self.cluster:
+            raise ValueError(
+                "rows that share a cluster are not independent; keep the cluster, and leave out independent"
+            )
         if (self.system is None) != (self.score is None):
             raise ValueError("a long table needs both a system column and a score column; name the other")
         for extra in EXTRAS:
