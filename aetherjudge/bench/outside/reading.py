@@ -19,8 +19,6 @@ from aetherjudge.tables import Table, read_table, summaries
 from aetherjudge.tables.failures import failures, inverted
 from aetherjudge.tables.table import GAPS
 
-__all__ = ["Items", "Source", "cluster_key", "is_path", "named", "read_items"]
-
 Source = Any
 """A path, or a polars or pandas frame."""
 
