@@ -14,6 +14,12 @@ def p_is(p_value: float) -> str:
     return f"p {'' if p_value <= P_FLOOR else '= '}{format_p(p_value)}"
 
 
+def tested(signal: Signal) -> str:
+    """The sign flips' p-value and, where allowing for skew makes it larger, the one that gates."""
+    flips, gate = format_p(signal.flip_p), format_p(signal.gate_p)
+    return f"cluster {p_is(signal.flip_p)}" + ("" if flips == gate else f", or {gate} allowing for skew")
+
+
 def named(measure: str, terms: Terms) -> str:
     built_in = {"defeats_saved": f"{terms.defeat}s", "strict_wins": "wins"}
     return built_in.get(measure, measure.replace("_", " "))

@@ -1,6 +1,7 @@
 """The clauses of the `standard` rule, which asks whether the candidate's mean is the better."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clau
         loss = losses[role]
         holds = loss.gate_p > FALSIFYING_P
         finding = phrases.result(run, terms)
-        finding += f" The test that it is worse{beyond} gives cluster {p_is(loss.gate_p)}."
+        finding += f" The test that it is worse{beyond} gives {phrases.tested(loss)}."
         # The test assumes that no much larger gain went unseen, and the other corpus may show one.
         unseen = largest_gain > np.abs(loss.totals).max(initial=0)
         if not holds and unseen and gate_test(np.append(loss.totals, -largest_gain)) > FALSIFYING_P:
@@ -68,7 +69,9 @@ def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Claus
         yield _no_worse(name, told, totals, [run], cell, criteria, level, terms)
         yield cheaper(run, cost_level(criteria, evidence))
     else:
-        yield _better(name, run, pooled, gate_test(totals) if earlier else run.signal.gate_p, level, terms)
+        yield _better(
+            name, run, pooled, replace(run.signal, totals=totals) if earlier else run.signal, level, terms
+        )
     if cell.independent is None:
         return
     name, totals = (
@@ -134,25 +137,22 @@ def assumption(cell: Cell, criteria: Criteria, terms: Terms, *, rejected: bool) 
     )
 
 
-def _better(name: str, run: Run, pooled: str, p: float, level: float, terms: Terms) -> Clause:
-    signal, holds = run.signal, p <= level
+def _better(name: str, run: Run, pooled: str, tested: Signal, level: float, terms: Terms) -> Clause:
+    """`tested` is the run's signal, with any earlier replays."""
+    holds = tested.gate_p <= level
     if holds:
-        reading = f"Luck is an unlikely cause (cluster {p_is(p)})."
-    elif signal.total < 0:
-        reading = (
-            f"The test that it is worse gives cluster {p_is(signal.mirrored.gate_p)}, and a rejection needs "
-            f"{FALSIFYING_P} or less."
-        )
-    elif signal.measure == "defeats_saved" and not run.baseline_defeats:
+        reading = f"Luck is an unlikely cause ({phrases.tested(tested)})."
+    elif tested.total < 0:
+        loss = phrases.tested(tested.mirrored)
+        reading = f"The test that it is worse gives {loss}; a rejection needs {FALSIFYING_P} or less."
+    elif tested.measure == "defeats_saved" and not run.baseline_defeats:
         reading = f"The baseline had no {terms.defeat} to save; use harder {terms.item}s, or another measure."
+    elif not tested.total:
+        reading = phrases.to_settle(tested, level, terms)
     else:
-        cause = (
-            "A few large differences leave the mean in doubt"
-            if signal.flip_p <= level
-            else "That could be luck"
-        )
-        remedy = phrases.to_settle(signal, level, terms)
-        reading = f"{cause} (cluster {p_is(p)}, and a pass needs {level:.3g}). {remedy}"
+        cause = "The lead is too uneven to be sure of" if tested.flip_p <= level else "That could be luck"
+        remedy = phrases.to_settle(tested, level, terms)
+        reading = f"{cause} ({phrases.tested(tested)}; a pass needs {level:.3g}). {remedy}"
     return Clause.of(
         name, f"Cluster p ≤ {level:.3g}", holds, f"{phrases.result(run, terms)}{pooled} {reading}"
     )
