@@ -1,14 +1,15 @@
 """The clauses of the `standard` rule, which asks whether the candidate's mean is the better."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from aetherjudge.judge import phrases
 from aetherjudge.judge.cost import cheaper
 from aetherjudge.judge.criteria import COUNTED, Criteria
-from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Terms, Totals
+from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Terms
 from aetherjudge.judge.phrases import opening, p_is
 from aetherjudge.judge.verdict import Clause
 from aetherjudge.stats.looks import last_level, replay_share
@@ -56,35 +57,47 @@ def rejection(cell: Cell, criteria: Criteria) -> str:
     return f"The candidate {way} than the baseline, {beyond}."
 
 
+@dataclass(frozen=True)
+class _Sample:
+    """The clusters that one clause tests."""
+
+    name: str
+    told: str
+    runs: Sequence[Run]
+    signal: Signal
+    """With the margin added, and with the totals of any earlier replays."""
+    level: float
+
+
 def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
     """The replay carries the guarantee. Both corpora together can only withhold a pass."""
-    terms, run = evidence.terms, cell.deciding
-    level = replay_level(run, criteria, evidence) if cell.independent else criteria.alpha
-    earlier = evidence.earlier_totals(run.signal.measure)
-    totals = np.concatenate([*earlier, run.signal.forgiving(criteria.margin).totals])
-    name = opening(terms.independent if cell.independent else terms.design)
-    pooled = f" Earlier replays add {totals.size - run.clusters:,} {terms.cluster}s." if earlier else ""
+    terms, (deciding, *together) = evidence.terms, _samples(cell, criteria, evidence)
     if criteria.goal == "cheaper":
-        told = phrases.result(run, terms) + pooled
-        yield _no_worse(name, told, totals, [run], cell, criteria, level, terms)
-        yield cheaper(run, cost_level(criteria, evidence))
-    else:
-        yield _better(
-            name, run, pooled, replace(run.signal, totals=totals) if earlier else run.signal, level, terms
-        )
-    if cell.independent is None:
+        worst = _worst_loss(cell, criteria)
+        yield from (_no_worse(each, worst, criteria.margin, terms) for each in (deciding, *together))
+        yield cheaper(cell.deciding, cost_level(criteria, evidence))
         return
-    name, totals = (
-        f"Both {terms.corpora}",
-        np.append(cell.design.signal.forgiving(criteria.margin).totals, totals),
-    )
-    told = f"{phrases.result(cell.design, terms)} Both {terms.corpora} are then taken together."
-    if criteria.goal == "cheaper":
-        yield _no_worse(name, told, totals, list(cell.runs.values()), cell, criteria, criteria.alpha, terms)
-    else:
-        together = hall_test(totals)
-        finding = f"{phrases.result(cell.design, terms)} Both {terms.corpora} together give {p_is(together)}."
-        yield Clause.of(name, f"Pooled p ≤ {criteria.alpha:.3g}", together <= criteria.alpha, finding)
+    yield _better(deciding, terms)
+    for both in together:
+        p = hall_test(both.signal.totals)
+        finding = f"{both.told} {both.name} together give {p_is(p)}."
+        yield Clause.of(both.name, f"Pooled p ≤ {both.level:.3g}", p <= both.level, finding)
+
+
+def _samples(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[_Sample]:
+    terms, run = evidence.terms, cell.deciding
+    told, signal = phrases.result(run, terms), run.signal.forgiving(criteria.margin)
+    if cell.independent is None:
+        yield _Sample(opening(terms.design), told, [run], signal, criteria.alpha)
+        return
+    if earlier := evidence.earlier_totals(signal.measure):
+        told += f" Earlier replays add {sum(each.size for each in earlier):,} {terms.cluster}s."
+        signal = replace(signal, totals=np.concatenate([*earlier, signal.totals]))
+    yield _Sample(opening(terms.independent), told, [run], signal, replay_level(run, criteria, evidence))
+    design = cell.design.signal.forgiving(criteria.margin)
+    both = replace(signal, totals=np.append(design.totals, signal.totals))
+    told = phrases.result(cell.design, terms)
+    yield _Sample(f"Both {terms.corpora}", told, [cell.design, run], both, criteria.alpha)
 
 
 def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
@@ -137,59 +150,51 @@ def assumption(cell: Cell, criteria: Criteria, terms: Terms, *, rejected: bool) 
     )
 
 
-def _better(name: str, run: Run, pooled: str, tested: Signal, level: float, terms: Terms) -> Clause:
-    """`tested` is the run's signal, with any earlier replays."""
-    holds = tested.gate_p <= level
+def _better(sample: _Sample, terms: Terms) -> Clause:
+    signal, level = sample.signal, sample.level
+    holds = signal.gate_p <= level
     if holds:
-        reading = f"Luck is an unlikely cause ({phrases.tested(tested)})."
-    elif tested.total < 0:
-        loss = phrases.tested(tested.mirrored)
+        reading = f"Luck is an unlikely cause ({phrases.tested(signal)})."
+    elif signal.total < 0:
+        loss = phrases.tested(signal.mirrored)
         reading = f"The test that it is worse gives {loss}; a rejection needs {FALSIFYING_P} or less."
-    elif tested.measure == "defeats_saved" and not run.baseline_defeats:
+    elif signal.measure == "defeats_saved" and not sample.runs[0].baseline_defeats:
         reading = f"The baseline had no {terms.defeat} to save; use harder {terms.item}s, or another measure."
-    elif not tested.total:
-        reading = phrases.to_settle(tested, level, terms)
+    elif not signal.total:
+        reading = phrases.to_settle(signal, level, terms)
     else:
-        cause = "The lead is too uneven to be sure of" if tested.flip_p <= level else "That could be luck"
-        remedy = phrases.to_settle(tested, level, terms)
-        reading = f"{cause} ({phrases.tested(tested)}; a pass needs {level:.3g}). {remedy}"
-    return Clause.of(
-        name, f"Cluster p ≤ {level:.3g}", holds, f"{phrases.result(run, terms)}{pooled} {reading}"
-    )
+        cause = "The lead is too uneven to be sure of" if signal.flip_p <= level else "That could be luck"
+        remedy = phrases.to_settle(signal, level, terms)
+        reading = f"{cause} ({phrases.tested(signal)}; a pass needs {level:.3g}). {remedy}"
+    return Clause.of(sample.name, f"Cluster p ≤ {level:.3g}", holds, f"{sample.told} {reading}")
 
 
-def _no_worse(
-    name: str,
-    told: str,
-    totals: Totals,
-    runs: list[Run],
-    cell: Cell,
-    criteria: Criteria,
-    level: float,
-    terms: Terms,
-) -> Clause:
-    margin = criteria.margin
-    requirement = f"A loss of over {margin:g} a pair is excluded, at p ≤ {level:.3g}"
-    if all(run.identical for run in runs):
-        where = " and ".join(run.where for run in runs)
-        return Clause.of(name, requirement, True, f"{opening(where)}, both engines made the very same moves.")
-    if not (worst := _worst_loss(cell, criteria)):
-        remedy = (
-            f"Every value is the same, so nothing shows how much a pair can lose; give {terms.worst_loss}."
-        )
-        return Clause.of(name, requirement, False, f"{told} {remedy}")
-    rows = sum(int(run.signal.rows.sum()) for run in runs) / max(1, sum(run.clusters for run in runs))
-    p = bounded_test(totals, max(0.0, worst - margin) * rows)
-    reading = (
-        f"A loss of over {margin:g} a pair is {'excluded' if p <= level else 'not excluded'} ({p_is(p)}, if "
-        f"one pair can lose {worst:.4g})."
+def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms) -> Clause:
+    def clause(holds: bool, finding: str) -> Clause:
+        requirement = f"A loss of over {margin:g} a pair is excluded, at p ≤ {sample.level:.3g}"
+        return Clause.of(sample.name, requirement, holds, finding)
+
+    if all(run.identical for run in sample.runs):
+        where = " and ".join(run.where for run in sample.runs)
+        return clause(True, f"{opening(where)}, both engines made the very same moves.")
+    if not worst:
+        unknown = "Every value is the same, so nothing shows how much a pair can lose"
+        return clause(False, f"{sample.told} {unknown}; give {terms.worst_loss}.")
+    rows, totals = np.concatenate([run.signal.rows for run in sample.runs]), sample.signal.totals
+    p = bounded_test(totals, max(0.0, worst - margin) * rows.sum() / max(1, rows.size))
+    holds = p <= sample.level
+    finding = (
+        f"{sample.told} {f'Over {sample.name.lower()}, a' if sample.runs[1:] else 'A'} loss of over "
+        f"{margin:g} a pair is {'excluded' if holds else 'not excluded'} ({p_is(p)}, if one pair can lose "
+        f"{worst:.4g})."
     )
-    if p > level and not margin:
-        reading += " Ties cannot show that nothing is lost; give a margin above 0."
-    elif p > level and totals.sum() > 0:
-        needed = np.ceil(-np.log(level) * worst / margin)
-        reading += f" That takes more {terms.cluster}s: about {needed:,.0f}, even if every pair tied."
-    return Clause.of(name, requirement, p <= level, f"{told} {reading}")
+    if not holds and not margin:
+        finding += " Ties cannot show that nothing is lost; give a margin above 0."
+    elif not holds and totals.sum() > 0:
+        # So many are needed even if every pair ties.
+        needed = max(math.ceil(-math.log(sample.level) * worst / margin), totals.size + 1)
+        finding += f" That would take at least {needed:,} {terms.cluster}s."
+    return clause(holds, finding)
 
 
 def _worst_loss(cell: Cell, criteria: Criteria) -> float:
