@@ -80,7 +80,8 @@ def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Claus
     yield _better(deciding, terms)
     for both in together:
         p = hall_test(both.signal.totals)
-        finding = f"{both.told} {both.name} together give {p_is(p)}."
+        # Hall's test is an approximation, which far in the tail says little more than "small".
+        finding = f"{both.told} {both.name} together give {'p < 0.0001' if p < 1e-4 else p_is(p)}."
         yield Clause.of(both.name, f"Pooled p ≤ {both.level:.3g}", p <= both.level, finding)
 
 
