@@ -159,11 +159,13 @@ def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
     flipped = [] if flips is None else [f"Pairs that flipped: {len(flips)}"]
     flipped += ["  {pair} ({bench}): {was}, now {now}".format(**flip) for flip in (flips or [])[:_MOST_FLIPS]]
     units = f"{record.get('work_unit', 'pair')}s".capitalize()
+    # A slice that compares no two systems opens with its first reason.
+    opening, *reasons = [*filter(None, [record["finding"]]), *record["reasons"]] or [""]
     return "\n".join(
         [
-            *filter(None, [record["finding"]]),
+            *filter(None, [opening]),
             f"Slice {record['slice']}: {_verdict(record) or 'a draft, with no verdict'}",
-            *(f"  {reason}" for reason in record["reasons"]),
+            *(f"  {reason}" for reason in reasons),
             *headlines,
             *([f"{units}: {work['played']} played, {work['reused']} reused"] if any(work.values()) else []),
             *record.get("ledger", {}).get("notes", []),

@@ -38,6 +38,7 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
             f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}: {_size(means)}"
         )
     name = "" if measure == "score" else f" in {words(measure)}"
+    name += " (less is better)" * means.lower_is_better
     return f"{candidate} averages {ours}{name} against {theirs} for {baseline}: {_size(means)}"
 
 
@@ -62,8 +63,8 @@ def weighting(summary: Summary, where: str, terms: Terms) -> str:
     way = "behind" if clusters.total > 0 else "ahead"
     return (
         f"{where}, every pair weighs the same, so the large {terms.cluster}s count for more. If each "
-        f"{terms.cluster} weighed the same, the candidate would be {way}: "
-        f"it leads in {clusters.better:,} and trails in {clusters.worse:,}."
+        f"{terms.cluster} weighed the same, the candidate would be {way}, by "
+        f"{figure(abs(clusters.mean_of_means or 0))} a pair."
     )
 
 
@@ -74,8 +75,7 @@ def _size(means: Means) -> str:
     if not gain:
         return f"no difference{interval}"
     way = "more" if (gain > 0) != means.lower_is_better else "less"
-    judged = f", which is {'better' if gain > 0 else 'worse'}"
-    return f"{value}{unit} {way}{interval}{judged if means.lower_is_better else ''}"
+    return f"{value}{unit} {way}{interval}"
 
 
 def _in_own_units(means: Means, way: int, sign: str = "") -> list[str]:

@@ -36,8 +36,8 @@ def test_the_mean_gates_and_not_the_count_of_wins():
 def test_the_finding_names_both_systems_the_size_and_the_cost():
     result = judged(**FALLS, old_cost=[2.0] * 200, new_cost=[3.0] * 200, **COSTS, lower_is_better=True)
     assert result.finding == (
-        "On 200 items in the replay, new averages 60.08 against 80 for old: 19.9 less (95% interval 15.1 to "
-        "24.8), which is better, at 1.5× the cost."
+        "On 200 items in the replay, new averages 60.08 (less is better) against 80 for old: 19.9 less "
+        "(95% interval 15.1 to 24.8), at 1.5× the cost."
     )
     html = result._repr_html_()
     assert html.index("new averages") < html.index("OK")
@@ -91,7 +91,7 @@ def test_the_cost_of_a_pair_with_a_failed_run_is_left_out():
 def test_it_is_said_when_the_clusters_would_vote_the_other_way():
     topics = ["large"] * 100 + [f"t{at}" for at in range(30)]
     result = judged(False, old=[0] * 130, new=[1] * 100 + [-1] * 30, topic=topics, cluster="topic")
-    assert "the candidate would be behind: it leads in 1 and trails in 30" in result.record.warnings[0]
+    assert "the candidate would be behind, by 0.935 a pair" in result.record.warnings[0]
 
 
 @pytest.mark.parametrize("replay", [False, True])

@@ -55,7 +55,7 @@ def test_a_games_own_measure_can_gate_or_guard(judged):
     assert outcome(judged(player("rich"), game="lottery:WithFees")) == ("INCONCLUSIVE", "TRADE_OFF")
     thrifty = judged(player("safe"), player("rich"), "lottery:WithFees", measure="fees")
     assert (thrifty.verdict, thrifty.summary.clusters.total) == ("SERIOUS_SIGNAL", 160)
-    assert "averages 1 in fees against 5" in thrifty.finding
+    assert "averages 1 in fees (less is better) against 5" in thrifty.finding
     with pytest.raises(InputError, match=r"unknown measure 'fees'; choose from: .*score"):
         judged(player("rich"), measure="fees")
 

@@ -12,7 +12,7 @@ from aetherjudge.report.page import Findings
 def findings(record: Record, published: str | None, *, draft: bool) -> Findings:
     """Each tag that an audit earned is shown, so that a MAP hides no EXONERATE."""
     tags = tuple(dict.fromkeys(each.tag for each in record.audits.values()))
-    reasons = ("An audit gives no verdict, and changes no engine's standing.", *record.headlines)
+    reasons = (*record.headlines, "An audit gives no verdict, and changes no engine's standing.")
     rows = [
         (
             name,

@@ -46,7 +46,7 @@ class CeilingStudy:
 
     def run(self, folder: Path) -> Outcome:
         ceiling = self._ceiling
-        reasons = ("A ceiling gives no verdict: it reads earlier slices together.", *ceiling.headlines)
+        reasons = (*ceiling.headlines, "A ceiling gives no verdict: it reads earlier slices together.")
         found = Findings(
             None if self._draft else Judgement("NO_VERDICT", ("MAP",), reasons, ()),
             caveats=[*self._corrections, ceiling.provenance],

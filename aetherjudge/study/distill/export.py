@@ -40,7 +40,7 @@ class ExportStudy(StageStudy):
             top_k=self._plan.top_k,
             rows_by_candidates=dict(sorted(Counter(len(row.candidates) for row in rows).items())),
         )
-        reasons = ("An export gives no verdict.", record.headline)
+        reasons = (record.headline, "An export gives no verdict.")
         judgement = None if self.options.draft else Judgement("NO_VERDICT", ("FROZEN",), reasons, ())
         return Outcome(
             export_findings(record, judgement),

@@ -30,7 +30,7 @@ class TransferStudy:
 
     def run(self, folder: Path) -> Outcome:
         lines = tuple(part.in_brief for part in self._parts)
-        reasons = ("Each game has a verdict of its own, and none is drawn across them.", *lines)
+        reasons = (*lines, "Each game has a verdict of its own, and none is drawn across them.")
         judgement = None if self._draft else Judgement("NO_VERDICT", ("MAP",), reasons, ())
         shown = {"slice", "game", "verdict", "tags", "reasons", "trials_digest"}
         record = {
