@@ -80,7 +80,7 @@ def wrong_verdicts(record: Record) -> Chart:
         axes = made.panel.subplots()
         for name, group, kind in (
             ("gated", gated, _MAIN),
-            ("beyond any test, and not gated", ungated, _ASIDE),
+            ("rare events: no test can promise alpha, so not gated", ungated, _ASIDE),
         ):
             rates, places = [case.error_rate for case in group], [cases.index(case) for case in group]
             look = _look(name, kind)

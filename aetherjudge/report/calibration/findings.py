@@ -1,5 +1,7 @@
 """The parts of a calibration study's report that no notebook may leave out."""
 
+from dataclasses import replace
+
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
 from aetherjudge.report.calibration import tables
@@ -14,8 +16,9 @@ _METHOD = (
     "every slice. Brackets hold 95% intervals."
 )
 _BEYOND_ANY_TEST = (
-    "In these, the mean rests on events so rare that a table often holds none, and then looks just like "
-    "that of a candidate who deserves to pass. They are measured, and no clause covers them."
+    "In these, the mean rests on events so rare that a replay often holds none, and then looks just like "
+    "that of a candidate who deserves to pass. So no test can promise alpha, and no clause covers them. A "
+    "low rate here owes much to the first table, which would not help if the candidate were tuned on it."
 )
 
 
@@ -28,16 +31,18 @@ def findings(record: Record, judgement: Judgement | None) -> Findings:
     ]
     setup = stack(prose(_METHOD), table(("Simulated", "Assumption"), record.assumptions.items(), labels=2))
     closing = {
-        "Hard tables that a test can get right": stack(
+        "Hard tables, gated": stack(
             prose(record.table_provenance), tables.wrong_verdicts(record.gated_tables)
         ),
-        "Hard tables that no test can get right": stack(
+        "Hard tables, not gated": stack(
             prose(_BEYOND_ANY_TEST), tables.wrong_verdicts(record.ungated_tables)
         ),
         "The A/A bench": tables.self_bench(record.bench),
         "Provenance": _provenance(record),
     }
-    return Findings(judgement, caveats, setup, closing, prose(_on_power(record)), banners.CALIBRATION)
+    summary, finding = prose(_on_power(record)), _opening(record)
+    judgement = judgement and replace(judgement, finding=finding)
+    return Findings(judgement, caveats, setup, closing, summary, banners.CALIBRATION, finding=finding)
 
 
 def headlines(record: Record) -> tuple[str, ...]:
@@ -57,6 +62,14 @@ def headlines(record: Record) -> tuple[str, ...]:
         for case in record.tables
     )
     return (record.provenance, *of_model, record.table_provenance, *of_tables)
+
+
+def _opening(record: Record) -> str:
+    equal, replayed = (percent(case.rate("standard", "OK")) for case in (record.cases[0], record.replayed))
+    return (
+        f"In simulated studies at an alpha of {record.alpha * 100:g}%, the standard rule passes an equal "
+        f"engine in {equal}, and the best of many, replayed again and again, in {replayed}."
+    )
 
 
 def _on_power(record: Record) -> str:
