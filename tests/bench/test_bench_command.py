@@ -8,8 +8,13 @@ from aetherjudge.corpus.storage import write_corpus
 def command(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_corpus(tmp_path / "corpora/toy", toy_game.snapshots(), provenance="synthetic")
-    given = ("--game", toy_game.GAME.name, "--corpus", "toy", "--baseline", "toy_game:Greedy", "--workers", 1)
-    return lambda candidate, *more: cli("bench", *given, "--candidate", candidate, *more)
+    usual = {"--game": toy_game.GAME.name, "--corpus": "toy", "--baseline": "toy_game:Greedy", "--workers": 1}
+
+    def run(candidate, *more):
+        given = (word for option, value in usual.items() if option not in more for word in (option, value))
+        return cli("bench", *given, "--candidate", candidate, *more)
+
+    return run
 
 
 def test_json_has_the_shared_shape_whatever_an_engine_prints(command):

@@ -39,7 +39,12 @@ def test_a_pair_worked_by_hand(bench):
     assert (row["candidate_outcome"], row["raw"], row["decided_by"]) == ("victory", 1, "outcome")
     assert row["candidate_count_searches"] == row["candidate_decisions"] == len(row["candidate_latencies"])
     assert row["trigger"] == (row["candidate_moves"][0] != ["smash"])
+    # The score is the hero's HP less twice the foe's.
+    score = row["candidate_final_ally_hp"]
+    assert (row["baseline_measure_score"], row["candidate_measure_score"]) == (-2, score)
+    assert row["gain_score"] == score + 2
     spread = ("tag_", "baseline_final_", "candidate_final_", "candidate_count_")
+    spread += ("baseline_measure_", "candidate_measure_", "gain_")
     assert {name for name in row if not name.startswith(spread)} == {n for n in COLUMNS if "NAME" not in n}
 
 
@@ -55,7 +60,9 @@ def test_results_are_the_same_for_any_number_of_workers(bench):
     for workers in (1, 3):
         with Pool(workers) as pool:
             results.append(bench(engine("Dice"), world="sampled", executor=pool, fresh=True))
-    untimed = [r.pairs.drop(pl.selectors.ends_with("latencies", "cpu_seconds")) for r in results]
+    untimed = [
+        r.pairs.drop(pl.selectors.ends_with("latencies", "cpu_seconds", "wall_seconds")) for r in results
+    ]
     assert untimed[0].equals(untimed[1])
     assert results[0].summary.pairs.played == results[1].summary.pairs.played == 128
     assert results[0].summary.trials_digest == results[1].summary.trials_digest

@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def play(game, state, candidate, world="exact", player=None):
     job = Job(BenchPlan(cheat(), candidate, game, world), game.load().fingerprints(), {})
     task = Task("key", "s", state, 5, {"baseline": 0, "candidate": 0}, ("candidate", "baseline"))
     reports = [each for each in (player or Player()).play(job, task) if isinstance(each, Played)]
-    return [replace(each.trial, latencies=[]) for each in reports]
+    return [replace(each.trial, latencies=[], wall_seconds=None) for each in reports]
 
 
 def check_caught(game, state, candidate, named, world="exact"):
@@ -125,8 +126,10 @@ def test_the_checks_are_outside_the_timed_decision(monkeypatch):
             return super().encode(state)
 
     clock, state = [], toy_game.State(0, 20, 20)
-    monkeypatch.setattr(trial.time, "process_time", lambda: sum(clock))
+    for timer in ("process_time", "perf_counter"):
+        monkeypatch.setattr(time, timer, lambda: sum(clock))
     guard = Guard(game := Slow(), state)
     played = trial.play_trial(guard, game, toy_game.engine("Greedy"), 0, state)
     assert len(clock) > 2 * len(played.latencies)
     assert set(played.latencies) == {0}
+    assert played.wall_seconds == 0

@@ -82,6 +82,7 @@ def gates(found):
 )
 def test_public_results(cli, shared, file, candidate, baseline, tally, p_value, clusters, cluster_p, cost):
     options = ["--baseline", baseline, "--candidate", candidate, "--cluster", "cluster", "--json"]
+    options += ["--measure", "strict_wins"]
     if cost:
         options += ["--baseline-cost", baseline.replace("resolved", "cost")]
         options += ["--candidate-cost", candidate.replace("resolved", "cost")]
@@ -219,7 +220,7 @@ def test_a_fault_is_named(frames, options, message):
 
 
 def test_rows_without_a_cluster_count_as_independent_with_a_warning():
-    found = compare(made_up(gain=0.3), **SIDES)
+    found = compare(made_up(gain=0.3), **SIDES, measure="strict_wins")
     assert found.summary.clusters.p_value == pytest.approx(found.summary.p_value)
     assert "count as independent" in found.record.warnings[0]
     assert not judged(made_up()).record.warnings
@@ -238,10 +239,10 @@ def test_a_difference_on_the_margin_ties_whatever_its_rounding():
     )
 
 
-def test_failures_outrank_scores_and_gate():
+def test_failures_outrank_scores_and_gate_or_guard():
     frame = made_up().with_columns(old=0, new=1, a=False, b=pl.int_range(pl.len()) % 4 == 0)
     options = {"baseline_failed": "b", "candidate_failed": "a"}
-    saving = judged(frame, **options)
+    saving = judged(frame, **options, measure="defeats_saved")
     assert (saving.verdict, saving.summary.defeats_delta, saving.summary.clusters.total) == (
         "SERIOUS_SIGNAL",
         -24,
@@ -249,11 +250,17 @@ def test_failures_outrank_scores_and_gate():
     )
     failing = frame.rename({"a": "b", "b": "a"})
     assert str(judged(failing, **options).summary.raw) == "72-24-0"
-    assert judged(failing, **options, measure="strict_wins").verdict == "SERIOUS_SIGNAL"
+    winning = judged(failing, **options, measure="strict_wins")
+    assert (winning.verdict, *winning.judgement.tags) == ("INCONCLUSIVE", "TRADE_OFF")
+    assert (gates(winning)["First table"], gates(winning)["Guard: failures"]) == ("passed", "failed")
 
 
-def test_a_mean_that_points_the_other_way_is_told():
-    assert "mean score is worse" in judged(changed("new", 0, -1000.0)).record.warnings[0]
+def test_a_mean_that_points_the_other_way_withholds_a_pass_and_is_shown_beside_named_wins():
+    frame = changed("new", 0, -1000.0)
+    scored, counted = judged(frame), judged(frame, measure="strict_wins")
+    assert (scored.verdict, counted.verdict) == ("INCONCLUSIVE", "SERIOUS_SIGNAL")
+    assert "new averages −9.406 against 0.1171 for old" in scored.finding
+    assert "0.1171 → −9.406" in counted._repr_html_()
 
 
 def test_the_replay_decides_promotion_and_cost():
@@ -262,7 +269,8 @@ def test_the_replay_decides_promotion_and_cost():
     assert "NON_PROMOTABLE_COST" in judged(made_up(), **options, cost_gate=1.5).judgement.tags
     assert judged(made_up(), replay=made_up(first=24, gain=0)).verdict == "INCONCLUSIVE"
     swapped = options | {"baseline_cost": "new_cost", "candidate_cost": "old_cost", "candidate": "old"}
-    assert judged(made_up(), **swapped, goal="cheaper").verdict == "OK"
+    assert judged(made_up(), **swapped, goal="cheaper").verdict == "INCONCLUSIVE"
+    assert judged(made_up(), **swapped, goal="cheaper", margin=1).verdict == "OK"
 
 
 @pytest.mark.parametrize(("column", "label", "name"), [("id", "id", "0003"), ("group", "cluster", "g3")])
@@ -274,10 +282,10 @@ def test_a_replay_that_shares_an_id_or_a_cluster_is_no_replay(column, label, nam
     assert f"shares {label} '{name}'" in found.record.warnings[0]
 
 
-def test_gates_that_do_not_apply_say_so():
+def test_gates_that_do_not_apply_are_left_out_but_for_the_cost():
     statuses = gates(judged(made_up(), replay=made_up(first=24)))
-    idle = ("Failures to save", "Sound baseline", "Registration", "Sampled world", "Key", "Cost")
-    assert {statuses[name] for name in idle} == {"not applicable"}
+    assert not {"Failures to save", "Sound baseline", "Registration", "Sampled world", "Key"} & set(statuses)
+    assert [name for name, status in statuses.items() if status == "not applicable"] == ["Cost"]
 
 
 @pytest.mark.parametrize(

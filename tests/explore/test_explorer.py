@@ -47,11 +47,17 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="module")
 def reported(home, tmp_path_factory):
     """The slice's verdict.json and trials, as its own run writes them."""
+    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.docket import History
+    from aetherjudge.study.registration import registration_of
     from aetherjudge.study.slices import Options, read_slice
 
     folder = shutil.copytree(home, tmp_path_factory.mktemp("reported"), dirs_exist_ok=True)
     (report := folder / "reports/slice-1").mkdir(parents=True)
-    outcome = read_slice(folder, "1").plan.prepare(folder, Options(workers=1)).run(report)
+    slice_, standing = read_slice(folder, "1"), read_standing(folder)
+    study = slice_.plan.prepare(folder, Options(workers=1))
+    study.consult(History(registration_of(slice_, study.docket(), standing), standing))
+    outcome = study.run(report)
     (report / "verdict.json").write_text(json.dumps({"format": 1, **outcome.record}))
     return folder
 

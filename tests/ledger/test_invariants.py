@@ -112,14 +112,13 @@ def test_a_peek_needs_spend_and_spends_the_corpus(lab, cli):
     assert lab.close("1")["verdict"] == "SERIOUS_SIGNAL"
 
 
-def test_each_further_replay_halves_alpha(lab):
+@pytest.mark.parametrize(("rule", "levels"), [("standard", (0.03, 0.0174)), ("paper", (0.05, 0.025))])
+def test_a_further_replay_is_tested_more_strictly(lab, rule, levels):
     def requirement(record):
         return next(each["requirement"] for each in record["gates"] if each["name"] == "Independent corpus")
 
-    assert [requirement(lab.close(name, corpus)) for name, corpus in (("1", "first"), ("2", "second"))] == [
-        "Cluster p ≤ 0.05",
-        "Cluster p ≤ 0.025",
-    ]
+    for name, corpus, level in zip(("1", "2"), ("first", "second"), levels, strict=True):
+        assert requirement(lab.close(name, corpus, criteria=f'rule = "{rule}"')) == f"Cluster p ≤ {level}"
 
 
 def test_a_rejection_burns_the_key_and_the_configuration_under_any_name(lab):
@@ -235,7 +234,7 @@ def test_a_rerun_shows_both_verdicts_and_the_flips_and_a_correction_undoes_a_pro
     # Under today's rules both engines always draw.
     (lab.folder / "drawn.py").write_text(
         "import toy_game\n\nclass Duel(toy_game.Duel):\n    def chain(self, state):\n        return (0, 0, "
-        "0, 0)\n"
+        "0, 0)\n\n    def evaluate(self, state):\n        return 0\n"
     )
     assert cli("slice", "rerun", "1", "--as", "1").code == 2
     repeat(lab.folder, "1", "2")

@@ -45,7 +45,8 @@ def html(report):
 
 def test_verdict_diagnostics_gates_and_published_figures_come_in_that_order(html):
     landmarks = [
-        "costs too much to promote",
+        "wins more often than toy_game:Greedy",
+        "but costs too much.",
         "HYPOTHESIS-GENERATING METRICS",
         "(NOT a promotion gate)",
         "One pair, move by move",
@@ -173,15 +174,18 @@ def test_thin_results_still_make_a_whole_report(tmp_path, monkeypatch, edits, dr
 
 
 def test_the_figures_beside_the_verdict_say_what_they_count(html):
-    assert "The p tests net STRICT wins, by game." in html[: html.index("<nav>")]
+    opening = html[: html.index("<nav>")]
+    assert "The p tests the net STRICT wins." in opening
+    assert "<td>p by game</td>" in opening
     assert "<td>Seeds</td><td>2 a snapshot</td>" in html
 
 
 def test_the_index_says_why_a_bench_got_its_verdict(report):
     index = (report.parents[1] / "index.html").read_text(encoding="utf-8")
-    grounds = re.search('<p class="grounds">(.*)</p>', index)[1]
-    assert "costs too much to promote" in grounds
-    assert "wholly over the 4× gate" in grounds
+    finding, grounds = re.findall('<p class="grounds">(.*)</p>', index)
+    assert "wins more often than toy_game:Greedy, 22 pairs to 0 of 72" in finding
+    assert "but costs too much." in grounds
+    assert "wholly over 4×" in grounds
     assert "Luck is an unlikely cause" not in grounds
 
 

@@ -40,7 +40,7 @@ def test_sign_flips_of_real_totals_hold_their_level():
 
 
 @pytest.mark.parametrize(
-    ("losses", "rows", "margin", "p"), [(3, 200, 0.05, 0.009078), (0, 50, 0.02, 0.36570)]
+    ("losses", "rows", "margin", "p"), [(3, 200, 0.05, 0.009078), (0, 50, 0.02, 0.36584)]
 )
 def test_the_bounded_test_is_nearly_clopper_and_pearsons(losses, rows, margin, p):
     totals = np.array([-1] * losses + [0] * (rows - losses)) + margin
@@ -90,4 +90,4 @@ def test_only_rounding_is_a_tie(ours, theirs, real):
 
 
 def test_tiny_scores_differ_on_their_own_scale():
-    assert differences([2e-20, 3e-20], [1e-20, 1e-20]) == pytest.approx([1e-20, 2e-20], abs=0)
+    assert differences([2e-20, 3e-20], [1e-20, 1e-20]) == pytest.approx([1e-20, 2e-20], rel=1e-12, abs=0)

@@ -48,7 +48,7 @@ def test_a_cell_is_judged_off_the_record_and_never_from_stale_trials(judged, hom
     first, again, edited = judged(), judged(), judged(CELL.replace("strike", "guard"))
     assert (first.verdict, again.verdict, edited.verdict) == ("SERIOUS_SIGNAL", "SERIOUS_SIGNAL", "REJECT")
     assert [each.summary.pairs.reused for each in (first, again, edited)] == [0, 72, 0]
-    assert first.reasons[1].endswith("in 24 games.")
+    assert first.reasons[1].endswith("in 24 games. Luck is an unlikely cause (cluster p = 5.96e-08).")
     assert "Nothing was registered" in str(first)
     assert "Nothing was registered" in first._repr_html_()
     assert not read_standing(home).entries

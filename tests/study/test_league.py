@@ -67,7 +67,7 @@ def files(workspace):
 
 def test_its_figures_are_those_of_a_bench_and_the_page_stands_alone(league, tmp_path, pool):
     view = league(seeds=2)
-    plan = BenchPlan(TOYS["greedy"], TOYS["solver"], toy_game.GAME, "sampled", 2)
+    plan = BenchPlan(TOYS["greedy"], TOYS["solver"], toy_game.GAME, "sampled", 2, measure="strict_wins")
     bench = run_bench(plan, toy_game.corpus(), workspace=tmp_path / "other", executor=pool).summary
     solver, dice = view.league.entrants
     assert (solver.key, dice.key) == ("solver", "dice")

@@ -117,13 +117,17 @@ def test_a_result_is_judged_again_without_the_snapshots_that_open_drifts_make_su
         (tmp_path / FILE).write_text(json.dumps({"drifts": [{"mechanic": mechanic, **about}]}))
         return run(PAIRED)
 
-    assert verdict(run(PAIRED)) == ["SERIOUS_SIGNAL", "FEW_CLUSTERS"]
-    some = with_open("minions")
+    notes = ["NON_PROMOTABLE_COST", "FEW_CLUSTERS"]
+    assert verdict(run(PAIRED)) == ["SERIOUS_SIGNAL", *notes]
+    some = with_open("glory")
     snapshots = some.record["corpora"]["design"]["snapshots"]
     assert 0 < len(some.record["suspects"]["design"]) < snapshots
-    assert verdict(some) == ["SERIOUS_SIGNAL", "FEW_CLUSTERS"]
+    assert verdict(some) == ["SERIOUS_SIGNAL", *notes]
+    assert "today" not in some.record
     every = with_open("damage")
-    assert verdict(every) == ["INCONCLUSIVE", "OPEN_DRIFT", "FEW_CLUSTERS"]
+    assert verdict(every) == ["SERIOUS_SIGNAL", *notes]
+    assert every.record["today"] == {"verdict": "INCONCLUSIVE", "tags": ["OPEN_DRIFT", *notes]}
+    assert verdict(run(f"{PAIRED}# Another slice.")) == ["INCONCLUSIVE", "OPEN_DRIFT", *notes]
     assert f"{snapshots} of {snapshots} snapshots in design suspect" in every.report.read_text(
         encoding="utf-8"
     )

@@ -87,13 +87,24 @@ def test_a_combat_in_both_corpora_makes_it_inconclusive(folder):
     assert "from a game of the design corpus: 3." in record["reasons"][1]
 
 
-def test_the_standard_rule_judges_defeats_and_total_cost_in_the_sampled_world(folder):
-    write_slice(folder, "1", ('rule = "paper"', "cost_gate = 20"))
+@pytest.mark.parametrize(
+    ("named", "measure", "verdict", "failed"),
+    [
+        # The cell "three" ends with a lower score than the baseline.
+        ("", "score", "INCONCLUSIVE", ["Other cells"]),
+        ('measure = "defeats_saved"', "defeats_saved", "OK", []),
+    ],
+)
+def test_the_standard_rule_judges_its_measure_and_total_cost_in_the_sampled_world(
+    folder, named, measure, verdict, failed
+):
+    write_slice(folder, "1", ('rule = "paper"', f"cost_gate = 20\n{named}"))
     record = run_slice(folder, "1").record
     assert {
         (each["world"], each["clusters"]["measure"], each["cost"]["basis"]) for each in record["results"]
-    } == {("sampled", "defeats_saved", "total")}
-    assert record["verdict"] == "OK"
+    } == {("sampled", measure, "total")}
+    assert record["verdict"] == verdict
+    assert [each["name"] for each in record["gates"] if each["status"] == "failed"] == failed
 
 
 def test_all_runs_each_slice_in_order_and_they_share_their_trials(folder, cli, monkeypatch):
