@@ -31,9 +31,12 @@ def lead(measure: str, total: float, terms: Terms) -> str:
     if measure == "strict_wins":
         return net_wins(total, terms)
     if not total:
-        return f"the candidate's total {named(measure, terms)} is the same as the baseline's"
-    way = "better" if total > 0 else "worse"
-    return f"the candidate's total {named(measure, terms)} is {abs(total):,.6g} {way} than the baseline's"
+        return f"the candidate is level with the baseline in {named(measure, terms)}"
+    way, size = (
+        "better" if total > 0 else "worse",
+        f"{abs(total):{',.0f' if 1e4 <= abs(total) < 1e15 else '.4g'}}",
+    )
+    return f"the candidate is {way} in {named(measure, terms)}, by a total of {size}"
 
 
 def defeats_saved(total: float, terms: Terms) -> str:
@@ -52,7 +55,7 @@ def net_wins(total: float, terms: Terms) -> str:
 
 def result(run: Run, terms: Terms) -> str:
     told = lead(run.signal.measure, run.signal.total, terms)
-    return f"{opening(run.where)}, {told}, in {run.clusters:,} {terms.cluster}s."
+    return f"{opening(run.where)}, {told}, in {run.clusters:,} {terms.cluster}{_plural(run.clusters)}."
 
 
 def to_settle(signal: Signal, alpha: float, terms: Terms) -> str:

@@ -15,7 +15,12 @@ def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: 
     """`where` opens the sentence, as in "On 50 unseen combats"."""
     if summary.timed_out or summary.clusters.measure not in summary.measures:
         return f"{where}, time ran out before {candidate} and {baseline} had played every pair."
-    return f"{where}, {difference(summary, candidate, baseline, terms)}{_cost(summary.cost)}."
+    told = f"{where}, {difference(summary, candidate, baseline, terms)}{_cost(summary.cost)}."
+    clusters, score = summary.clusters, summary.measures.get("score")
+    if clusters.measure == "strict_wins" and score and score.gain.value * clusters.total < 0:
+        theirs, ours = both_means(score)
+        told += f" Its mean score points the other way: {ours} against {theirs}."
+    return told
 
 
 def bench_finding(bench: BenchResult, candidate: str, baseline: str) -> str:

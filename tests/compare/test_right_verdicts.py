@@ -48,6 +48,7 @@ def test_named_wins_are_counted_as_wins():
     result = judged(**FALLS, measure="strict_wins")
     assert result.verdict == "OK"
     assert "wins more often" in result.finding
+    assert result.finding.endswith("Its mean score points the other way: 60.08 against 80.")
     assert not any("is better" in each for each in result.judgement.reasons)
 
 

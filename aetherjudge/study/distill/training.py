@@ -70,7 +70,6 @@ class TrainingStudy(StageStudy):
 
     def docket(self) -> Docket:
         """It names no surface, so no verdict here changes an engine's kind."""
-        assert self._independent
         students = Subject(
             key=_STUDENTS,
             engine=_STUDENTS,
@@ -78,9 +77,10 @@ class TrainingStudy(StageStudy):
             fingerprint=digest([self._meaning, self.fingerprints]),
         )
         oracle = EngineSpec("beam-rerank-v1", {"top_k": self._top_k})
+        replayed = {"independent": mark_of(self._independent, self.game)} if self._independent else {}
         return Docket(
             subjects=(students, subject_of("oracle", oracle, oracle.configuration(self.game))),
-            corpora={"design": mark_of(self._corpus), "independent": mark_of(self._independent, self.game)},
+            corpora={"design": mark_of(self._corpus), **replayed},
             fingerprints=self.fingerprints,
         )
 
