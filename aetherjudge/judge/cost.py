@@ -19,6 +19,11 @@ def over(run: Run, gate: float) -> Cost | None:
     return next((cost for cost in run.costs or () if cost.low > gate), None)
 
 
+def likely_over(run: Run, gate: float) -> Cost | None:
+    """The steady cost, if there is one, whose estimate is over the gate. One dear cluster can do that."""
+    return next((cost for cost in run.costs or () if cost.ratio > gate and not cost.noisy), None)
+
+
 def is_within(costs: Sequence[Cost], gate: float, level: float | None, *, strictly: bool = False) -> bool:
     """With a `level`, the clusters' own costs must also pass the test that gates a gain."""
     steady = [cost for cost in costs if not cost.noisy]

@@ -137,10 +137,10 @@ def _notes(
     if criteria.rule == "standard":
         if cost.over(cell.deciding, gate):
             notes[TOO_DEAR] = affordable.finding
-        elif dear := cost.over(cell.design, gate):
+        elif dear := cost.over(cell.design, gate) or cost.likely_over(cell.design, gate):
             notes["DESIGN_COST_OVER_GATE"] = (
-                f"{opening(cell.design.where)}, the candidate costs {costing(dear)}, which is over the "
-                f"{gate:g}× gate. Only the {terms.independent} gates, so check which is more like your use."
+                f"{opening(cell.design.where)}, the candidate costs {costing(dear)}, against a gate of "
+                f"{gate:g}×. Only the cost in the {terms.independent} can withhold a pass."
             )
     if (fewest := min(run.clusters for run in cell.runs.values())) < FEW_CLUSTERS:
         few = f"under {FEW_CLUSTERS} {terms.cluster}s ({fewest})"

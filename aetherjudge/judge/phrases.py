@@ -61,7 +61,11 @@ def result(run: Run, terms: Terms) -> str:
 def to_settle(signal: Signal, alpha: float, terms: Terms) -> str:
     if (needed := clusters_needed(signal.totals, alpha)) is None:
         return f"At this rate, no number of {terms.cluster}s would settle it for the candidate."
-    return f"At this rate, about {max(needed, signal.totals.size + 1):,} {terms.cluster}s would settle it."
+    # The estimate is for the sign flips, and allowing for skew can only raise it.
+    more = " or more" * (signal.gate_p > signal.flip_p)
+    return (
+        f"At this rate, about {max(needed, signal.totals.size + 1):,} {terms.cluster}s{more} would settle it."
+    )
 
 
 def costing(cost: Cost) -> str:

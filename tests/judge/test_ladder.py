@@ -238,6 +238,7 @@ def test_a_cost_over_the_gate_is_tagged_wherever_it_is_seen():
     assert outcome(evidence(dear, None)) == ("SERIOUS_SIGNAL", "NON_PROMOTABLE_COST")
     assert outcome(evidence(WEAK, replace(WEAK, costs=dear.costs))) == ("INCONCLUSIVE", "NON_PROMOTABLE_COST")
     assert outcome(evidence(dear)) == ("OK", "DESIGN_COST_OVER_GATE")
+    assert outcome(evidence(replace(GOOD, costs=[cost(6, 1, 40)]))) == ("OK", "DESIGN_COST_OVER_GATE")
     assert outcome(evidence(dear), PAPER) == ("OK",)
 
 
