@@ -90,7 +90,9 @@ class Player:
                 while time.process_time() < end:
                     pass
             case "one-off child":
-                subprocess.run([sys.executable, "-S", "-c", BURN], input=b"\n", capture_output=True, check=True)
+                subprocess.run(
+                    [sys.executable, "-S", "-c", BURN], input=b"\n", capture_output=True, check=True
+                )
             case "lasting child":
                 pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
                 Player.child = Player.child or subprocess.Popen([sys.executable, "-S", "-c", BURN], **pipes)
@@ -105,4 +107,6 @@ class Player:
 
 def write_tickets(workspace, name="design", first=0, count=40, **about):
     tickets = [Snapshot(f"t{n}", f"t{n}", {"ticket": n}) for n in range(first, first + count)]
-    write_corpus(workspace / "corpora" / name, tickets, provenance="synthetic", game="lottery:Lottery", **about)
+    write_corpus(
+        workspace / "corpora" / name, tickets, provenance="synthetic", game="lottery:Lottery", **about
+    )

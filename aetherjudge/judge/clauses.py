@@ -69,7 +69,10 @@ def replayed(evidence: Evidence) -> Clause:
         return Clause.of(name, requirement, False, terms.unreplayed)
     if evidence.spent:
         return Clause.of(
-            name, requirement, False, f"The {terms.independent} was spent for this configuration."
+            name,
+            requirement,
+            False,
+            f"The {terms.independent} is spent for this candidate, or is not held out.",
         )
     return Clause.of(
         name, requirement, True, f"The candidate was run {evidence.reference.independent.where}."

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Cost, Run
 from aetherjudge.judge.phrases import costing, opening, p_is
@@ -9,8 +11,8 @@ from aetherjudge.judge.verdict import Clause
 from aetherjudge.stats.means import gate_test
 
 _UNMEASURED = (
-    "the cost could not be measured: a clock read zero, the baseline spent none of the unit, or no pair "
-    "ran to its end. Report steps, play longer trials, or name another criteria.cost_unit."
+    "the cost could not be measured: a clock read zero, or no pair ran to its end on both sides. Report "
+    "steps, or play longer trials."
 )
 
 
@@ -31,7 +33,7 @@ def is_within(costs: Sequence[Cost], gate: float, level: float | None, *, strict
         bool(steady)
         and all(cost.low <= gate for cost in costs)
         and all(cost.high < gate if strictly else cost.high <= gate for cost in steady)
-        and (level is None or all(_p_within(cost, gate) <= level for cost in steady))
+        and (level is None or all(_p_within(cost, gate) <= level or _is_on(cost, gate) for cost in steady))
     )
 
 
@@ -45,7 +47,14 @@ def affordable(cell: Cell, criteria: Criteria, level: float | None) -> Clause:
     if cell.independent is None and criteria.rule == "paper":
         return Clause.of(name, requirement, None, "Only the cost on an independent corpus gates.")
     if not run.costs:
-        return Clause.of(name, requirement, False, f"{opening(run.where)}, {_UNMEASURED}")
+        unit = criteria.cost_unit
+        unreported = (
+            f"the cost could not be measured in {unit!r}. Name steps, cpu, wall, or a count that both "
+            "engines return in Decision.counts."
+        )
+        return Clause.of(
+            name, requirement, False, f"{opening(run.where)}, {unreported if unit else _UNMEASURED}"
+        )
     within, finding = _against(run, gate, level, strictly=False)
     return Clause.of(
         name, requirement, within or (False if cell.independent or over(run, gate) else None), finding
@@ -71,13 +80,18 @@ def _against(run: Run, gate: float, level: float | None, *, strictly: bool) -> t
     elif cost.low > gate:
         reading = f"the interval lies wholly over {gate:g}×"
     elif cost.high >= gate or level is None:
-        reading = f"the interval lies on both sides of {gate:g}×"
+        reading = f"the interval {'reaches' if cost.high == gate else 'lies on both sides of'} {gate:g}×"
     else:
         reading = (
             f"too few or too uneven figures to show that it is within {gate:g}× "
             f"({p_is(_p_within(cost, gate))}, and a pass needs {level:.3g})"
         )
     return within, f"{opening(run.where)}, the candidate costs {costing(cost)}: {reading}."
+
+
+def _is_on(cost: Cost, gate: float) -> bool:
+    """Exactly on the gate in every cluster, as equal counts of steps are on a gate of 1."""
+    return bool(np.allclose(cost.candidate, gate * cost.baseline, rtol=1e-12, atol=0))
 
 
 def _p_within(cost: Cost, gate: float) -> float:

@@ -70,6 +70,9 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     claim, support = _claim(cell, criteria), [*corpora, *sampled]
     if evidence.blocked:
         return close("INCONCLUSIVE", f"A person has to act: {evidence.blocked}", [], "EXECUTION_BLOCKED")
+    if evidence.out_of_time:
+        late = ("Time ran out, and the pairs that finished are no fair sample. Allow more, in a new slice.",)
+        return Judgement("INCONCLUSIVE", (), late, gates)
     if faults := _failed(admissible):
         return close("INCONCLUSIVE", "This evidence cannot support a verdict.", faults)
     if agreement.failed:

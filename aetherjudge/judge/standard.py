@@ -47,6 +47,15 @@ def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clau
         yield Clause.of(
             f"Not worse ({getattr(terms, role)})", f"p of a loss > {FALSIFYING_P}", holds, finding
         )
+        # A measure that tells no cluster apart, as when nobody is ever defeated, leaves only the guards.
+        for guard in () if loss.totals.any() or criteria.goal == "cheaper" else run.guards:
+            yield Clause.of(
+                f"Not worse in {phrases.named(guard.measure, terms)} ({getattr(terms, role)})",
+                f"p of a loss > {FALSIFYING_P}",
+                guard.mirrored.gate_p > FALSIFYING_P,
+                f"{phrases.result(replace(run, signal=guard), terms)} The test that it is worse gives "
+                f"{phrases.tested(guard.mirrored)}.",
+            )
 
 
 def rejection(cell: Cell, criteria: Criteria) -> str:
@@ -189,9 +198,11 @@ def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms) -> Cla
         f"{margin:g} a pair is {'excluded' if holds else 'not excluded'} ({p_is(p)}, if one pair can lose "
         f"{worst:.4g})."
     )
-    if not holds and not margin:
+    if holds or sample.runs[1:]:
+        return clause(holds, finding)
+    if not margin:
         finding += " Ties cannot show that nothing is lost; give a margin above 0."
-    elif not holds and totals.sum() > 0:
+    elif totals.sum() > 0:
         # So many are needed even if every pair ties.
         needed = max(math.ceil(-math.log(sample.level) * worst / margin), totals.size + 1)
         finding += f" That would take at least {needed:,} {terms.cluster}s."

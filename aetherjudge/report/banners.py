@@ -13,6 +13,7 @@ AUDIT = _BANNER.format("diagnostics", "HYPOTHESIS-GENERATING ONLY", "An audit sa
 FIDELITY = _BANNER.format("gate", "FIDELITY CHECK", "The verdict rests on the cross-check alone.")
 RECORDING = _BANNER.format("gate", "RECORDING CHECK", "The verdict rests on these clauses alone.")
 GATE = _BANNER.format("gate", "PROMOTION-GATE", "The verdict rests on these paired results alone.")
+COMPARISON = _BANNER.format("gate", "GATES", "The verdict rests on these paired results alone.")
 DISPOSITION = _BANNER.format(
     "gate", "PROMOTION-GATE", "The verdict rests on the earlier slice's, and on these clauses."
 )

@@ -14,12 +14,16 @@ from aetherjudge.report.wording import both_means, cost_unit, figure, words
 def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: Terms) -> str:
     """`where` opens the sentence, as in "On 50 unseen combats"."""
     if summary.timed_out or summary.clusters.measure not in summary.measures:
-        return f"{where}, time ran out before {candidate} and {baseline} had played every pair."
+        return f"Time ran out before {candidate} and {baseline} had played every pair."
     told = f"{where}, {difference(summary, candidate, baseline, terms)}{_cost(summary.cost)}."
     clusters, score = summary.clusters, summary.measures.get("score")
     if clusters.measure == "strict_wins" and score and score.gain.value * clusters.total < 0:
         theirs, ours = both_means(score)
         told += f" Its mean score points the other way: {ours} against {theirs}."
+    baseline_failed, failed = (sum(causes.values()) for _, causes in summary.failures)
+    if failed or baseline_failed:
+        runs = summary.pairs.finished
+        told += f" Failed runs: {failed:,} of its {runs:,}, and {baseline_failed:,} of {baseline}'s."
     return told
 
 

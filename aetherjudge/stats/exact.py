@@ -66,7 +66,10 @@ def _whole(values: NDArray[np.float64]) -> NDArray[np.int64]:
     sizes = np.abs(values)
     if sizes.sum() > _MOST_WEIGHT or (values != np.round(values)).any():
         shares = values / sizes.max()
-        values = np.round(shares * min(_LEVELS, _MOST_WEIGHT / np.abs(shares).sum()))
+        # A few huge totals must not round much of the weight to nothing.
+        lost = np.abs(shares[(shares != 0) & (np.abs(shares) * _LEVELS <= 0.5)])
+        levels = _LEVELS / np.median(lost) if lost.sum() > 0.1 * np.abs(shares).sum() else _LEVELS
+        values = np.round(shares * min(levels, _MOST_WEIGHT / np.abs(shares).sum()))
     return values.astype(np.int64)
 
 

@@ -374,7 +374,7 @@ def test_groupings_are_the_columns_that_are_no_result(shaped):
         "answer_type": [f"k{n % 7}" for n in row],
         "half": row % 2,
         "text": [f"q{n}" for n in row],
-        "llama": luck.integers(0, 10, 60),
+        "llama": np.clip(old + luck.integers(-4, 5, 60), 0, 9),
         "mistral": luck.integers(0, 10, 60) / 10,
         "new_tokens": 100 + row % 9,
         "d": new - old,

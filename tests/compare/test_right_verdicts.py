@@ -14,7 +14,9 @@ COSTS = {"baseline_cost": "old_cost", "candidate_cost": "new_cost"}
 
 def judged(replay=True, **columns):
     """The columns are those of a table; other keywords go to `compare`. The replay is its twin."""
-    table = {name: columns.pop(name) for name, each in list(columns.items()) if isinstance(each, list | np.ndarray)}
+    table = {
+        name: columns.pop(name) for name, each in list(columns.items()) if isinstance(each, list | np.ndarray)
+    }
     first = pl.DataFrame(table, strict=False).with_row_index("id")
     twin = first.with_columns(pl.col("id") + 1000, pl.col("^topic$") + " again") if replay else None
     return compare(first, baseline="old", candidate="new", id="id", replay=twin, **columns)
@@ -112,14 +114,22 @@ def test_a_pass_that_survives_the_unnamed_cluster_stands():
 
 
 def test_a_replay_that_spells_a_cluster_otherwise_still_shares_it():
-    first, again = (pl.DataFrame({"topic": list(names), "old": 0, "new": 1}) for names in ("abcdef", "Aghijk"))
+    first, again = (
+        pl.DataFrame({"topic": list(names), "old": 0, "new": 1}) for names in ("abcdef", "Aghijk")
+    )
     result = compare(first, baseline="old", candidate="new", cluster="topic", replay=again)
     assert result.verdict == "INCONCLUSIVE"
     assert "shares cluster 'A'" in result.record.warnings[0]
 
 
 def test_a_margin_is_in_the_measures_own_units():
-    table = {"old": [70, 90] * 100, "new": [69, 90] * 100, "old_cost": [2] * 200, "new_cost": [1] * 200, **COSTS}
+    table = {
+        "old": [70, 90] * 100,
+        "new": [69, 90] * 100,
+        "old_cost": [2] * 200,
+        "new_cost": [1] * 200,
+        **COSTS,
+    }
     assert judged(**table, goal="cheaper", margin=2).verdict == "OK"
     assert judged(**table, goal="cheaper", margin=2, worst_loss=1000).verdict == "INCONCLUSIVE"
     assert judged(**table, goal="cheaper", margin=0.1).verdict == "REJECT"
@@ -151,3 +161,49 @@ def test_public_results_on_the_score(shared, name, candidate, baseline, flips, h
     path = shared / "results" / f"{name}.csv"
     clusters = compare(path, baseline=baseline, candidate=candidate, cluster="cluster").summary.clusters
     assert (clusters.p_value, clusters.gate_p_value) == pytest.approx((flips, max(flips, hall)), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("opponent", list(range(1, 9))),
+        ("noise", [each / 10 for each in range(8)]),
+        ("time_control", [f"tc{each}" for each in range(8)]),
+        ("grade", [f"grade {each}" for each in range(8)]),
+    ],
+)
+def test_settings_are_not_taken_for_results(name, labels):
+    group, old = np.repeat(np.arange(8), 30), np.arange(240) % 11
+    new = old + np.array([3, -2, 3, -2, 2, -2, 3, -1])[group]
+    result = judged(False, old=old, new=new, **{name: np.array(labels)[group]})
+    assert f"--cluster {name}" in result.judgement.reasons[1]
+
+
+@pytest.mark.parametrize("unit", [1, 0.1])
+def test_one_large_gain_does_not_drown_the_others(unit):
+    old, new = np.full(1000, 10 * unit), np.array([11] * 999 + [510]) * unit
+    assert (judged(old=old, new=new).verdict, judged(old=new, new=old).verdict) == ("OK", "REJECT")
+
+
+def test_a_tie_margin_cannot_pass_a_lower_mean():
+    result = judged(old=[50.0] * 60, new=[51.5, 49.1, 49.1, 49.1] * 15, tie_margin=1)
+    assert result.verdict == "INCONCLUSIVE"
+    assert "49.7 against 50 for old: 0.300 less" in result.finding
+
+
+def test_a_quick_crash_is_no_gain_in_time():
+    flags = {"old_failed": [True, False] * 30, "new_failed": [False] * 60, **FAILED}
+    result = judged(old=[0.1, 55.0] * 30, new=[50.0] * 60, lower_is_better=True, **flags)
+    assert result.verdict == "INCONCLUSIVE"
+    assert result.finding.endswith("Failed runs: 0 of its 60, and 30 of old's.")
+
+
+def test_where_every_score_is_the_same_failures_can_reject():
+    flags = {"old_failed": [False] * 60, "new_failed": [True, False, False] * 20, **FAILED}
+    assert judged(old=[1] * 60, new=[None, 1, 1] * 20, **flags).verdict == "REJECT"
+
+
+def test_a_cost_exactly_on_the_gate_is_within_it():
+    costs = {"old_cost": [3] * 40, "new_cost": [3] * 40, **COSTS}
+    assert judged(old=[0] * 40, new=[1] * 40, cost_gate=1, **costs).verdict == "OK"
+    assert judged(old=[0] * 40, new=[1] * 40, goal="cheaper", **costs).verdict == "INCONCLUSIVE"

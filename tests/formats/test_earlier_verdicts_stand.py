@@ -36,7 +36,10 @@ def test_a_measure_that_was_left_out_keeps_the_meaning_that_was_registered(cli):
 def test_todays_verdict_stands_beside_the_recorded_one(cli):
     told = cli("slice", "run", "falls").out
     assert "Slice falls: OK\n" in told
-    for text in (told, *(Path(f"reports/{page}.html").read_text() for page in ("index", "slice-falls/report"))):
+    for text in (
+        told,
+        *(Path(f"reports/{page}.html").read_text() for page in ("index", "slice-falls/report")),
+    ):
         assert "INCONCLUSIVE + TRADE_OFF" in text
 
 

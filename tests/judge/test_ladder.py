@@ -76,7 +76,9 @@ def test_unsound_evidence_is_inconclusive_even_if_it_would_falsify(criteria, cha
         assert to_pool(given, criteria) == {}
 
 
-@pytest.mark.parametrize(("change", "clause"), [("decided", "Decided pairs"), ("baseline_defeats", "Defeats to save")])
+@pytest.mark.parametrize(
+    ("change", "clause"), [("decided", "Decided pairs"), ("baseline_defeats", "Defeats to save")]
+)
 def test_the_paper_rule_needs_something_to_win_on_each_corpus(change, clause):
     given = evidence(replace(WORSE, **{change: 0}))
     assert outcome(given, PAPER) == ("INCONCLUSIVE",)
@@ -139,7 +141,9 @@ def test_the_design_corpus_withholds_only_through_both_corpora_together():
     assert outcome(evidence(WEAK), PAPER) == ("INCONCLUSIVE",)
     narrow = evidence(against, run(signal(9, 1, 30)))
     assert outcome(narrow) == ("INCONCLUSIVE",)
-    assert [name for name, status in statuses(narrow, STANDARD).items() if status == "failed"] == ["Both corpora"]
+    assert [name for name, status in statuses(narrow, STANDARD).items() if status == "failed"] == [
+        "Both corpora"
+    ]
 
 
 def test_a_merely_positive_total_is_no_signal():
@@ -317,7 +321,9 @@ def test_scores_that_never_vary_give_no_worst_loss():
 @pytest.mark.parametrize(("margin", "verdict"), [(0.001, "REJECT"), (0.05, "OK")])
 def test_a_cheaper_engine_is_rejected_only_for_a_loss_beyond_the_margin(margin, verdict):
     slightly_worse = replace(TIES, signal=signal(0, 40, 1960))
-    assert outcome(evidence(slightly_worse, slightly_worse), Criteria(goal="cheaper", margin=margin)) == (verdict,)
+    assert outcome(evidence(slightly_worse, slightly_worse), Criteria(goal="cheaper", margin=margin)) == (
+        verdict,
+    )
 
 
 @pytest.mark.parametrize(("margin", "verdict"), [(0.01, "INCONCLUSIVE"), (0.03, "OK")])

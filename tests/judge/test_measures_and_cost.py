@@ -2,7 +2,16 @@ import lottery
 import pytest
 import toy_game
 
-from aetherjudge import Aethermancer, EngineSpec, GameSpec, InputError, Measures, find_corpus, judge_engine, play_out
+from aetherjudge import (
+    Aethermancer,
+    EngineSpec,
+    GameSpec,
+    InputError,
+    Measures,
+    find_corpus,
+    judge_engine,
+    play_out,
+)
 from aetherjudge.bench.pool import Pool
 from aetherjudge.games.measures import read_measures
 
@@ -33,8 +42,8 @@ def test_a_game_is_judged_on_the_mean_of_its_score(judged):
     falls = judged(player("bold"))
     assert (str(falls.summary.strict), falls.verdict) == ("30-10-0", "REJECT")
     assert str(falls).startswith(
-        "On 40 games in the exact world, lottery:Player averages 60.08 against 80 for lottery:Player: 19.9 less "
-        "(95% interval 8.7 to 31.2), at 1× the simulator steps"
+        "On 40 games in the exact world, lottery:Player averages 60.08 against 80 for lottery:Player: "
+        "19.9 less (95% interval 8.7 to 31.2), at 1× the simulator steps"
     )
     assert outcome(judged(player("rich"))) == ("SERIOUS_SIGNAL",)
 
@@ -73,7 +82,8 @@ def test_a_score_that_is_not_finite_cannot_gate(judged):
 
 
 @pytest.mark.parametrize(
-    ("work", "units"), [("lasting child", ("cpu", "wall")), ("one-off child", ("cpu", "wall")), ("wait", ("wall",))]
+    ("work", "units"),
+    [("lasting child", ("cpu", "wall")), ("one-off child", ("cpu", "wall")), ("wait", ("wall",))],
 )
 @pytest.mark.parametrize("steps", [None, 1])
 def test_work_elsewhere_and_waiting_are_costs(judged, work, units, steps):
@@ -98,7 +108,9 @@ def test_a_count_can_be_the_unit_of_cost(judged):
 
 
 def test_a_clock_that_reads_zero_gives_no_verdict(judged):
-    result = judged(player("rich", "stop the clock", steps=None), player("safe", "stop the clock", steps=None))
+    result = judged(
+        player("rich", "stop the clock", steps=None), player("safe", "stop the clock", steps=None)
+    )
     assert (result.verdict, result.summary.cost.ratio) == ("INCONCLUSIVE", None)
     assert "could not be measured" in str(result)
 
@@ -108,7 +120,9 @@ def test_lasting_longer_is_no_cost_per_decision(judged, tmp_path):
 
     write_corpus(tmp_path / "corpora/design", toy_game.snapshots(24), provenance="synthetic", replace=True)
     engines = toy_game.engine("Steady"), toy_game.engine("Greedy"), "toy_game:Duel"
-    assert judged(*engines, cost_unit="steps", cost_basis="per_decision").summary.cost.ratio == pytest.approx(2)
+    assert judged(*engines, cost_unit="steps", cost_basis="per_decision").summary.cost.ratio == pytest.approx(
+        2
+    )
     assert judged(*engines, cost_unit="steps").summary.cost.ratio > 2.5
 
 

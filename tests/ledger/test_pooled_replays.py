@@ -35,7 +35,9 @@ def replay(tmp_path):
         (tmp_path / "slices" / f"{name}.toml").write_text(PLAN.format(table=table, alpha=alpha))
         record = run_slice(tmp_path, name).record
         assert verify(tmp_path).holds
-        return record["verdict"], next(each["requirement"] for each in record["gates"] if each["name"] == "Replay")
+        return record["verdict"], next(
+            each["requirement"] for each in record["gates"] if each["name"] == "Replay"
+        )
 
     write("design", 20, 2)
     return replay

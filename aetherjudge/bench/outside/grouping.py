@@ -22,12 +22,14 @@ _GROUP_WORDS = frozenset(
 )
 _RESULT_WORDS = frozenset(
     """score acc accuracy correct resolved solved passed success reward return loss metric f1 bleu rouge em
-    rating rank grade point elo answer response resp output completion prediction pred predicted generation
+    rating point elo answer response resp output completion prediction pred predicted generation
     reasoning token latency duration runtime elapsed time second sec ms step call turn memory cost price usd
     confidence logprob prob probability diff difference delta gain gap margin improvement change ratio speedup
     winner win won better best preference preferred verdict outcome result judgement judgment error failed
     failure status exception""".split()  # noqa: SIM905
 )
+_FOLLOWS = 0.2
+"""A third system's scores correlate at least so much with those of one of the two."""
 _F_LEVEL = 0.001
 _SHUFFLE_LEVEL = 0.01
 _MOST_SHUFFLES, _FEWEST_SHUFFLES = 1999, 20
@@ -37,8 +39,8 @@ _SHUFFLED_ROWS = 10_000_000
 
 def groupings(columns: Sequence[Column], rows: pl.DataFrame, results: Iterable[str]) -> pl.DataFrame:
     """The columns that group the rows and are no system's result. `results` name the systems and scores."""
-    result_words = _RESULT_WORDS | {word for name in results for word in words(name)}
-    found = (_groups(column, rows, result_words) for column in columns)
+    own_words = frozenset(word for name in results for word in words(name))
+    found = (_groups(column, rows, own_words) for column in columns)
     return pl.DataFrame({each.name: each for each in found if each is not None})
 
 
@@ -80,11 +82,13 @@ def _beats_luck(within: float, sizes: NDArray[np.int64], values: NDArray[np.floa
     return (as_alike + 1) / (times + 1) <= _SHUFFLE_LEVEL
 
 
-def _groups(column: Column, rows: pl.DataFrame, result_words: frozenset[str]) -> pl.Series | None:
+def _groups(column: Column, rows: pl.DataFrame, own_words: frozenset[str]) -> pl.Series | None:
     said = [{word, word.removesuffix("s")} for word in column.words if not word.isdigit()]
     # The last word says what a column is: `answer_type` groups rows, and `task_score` does not.
     by_name = bool(said and said[-1] & _GROUP_WORDS)
-    if not by_name and any(forms & result_words for forms in said):
+    if not by_name and any(forms & own_words for forms in said):
+        return None
+    if not by_name and said and (said[-1] | said[0] - {"time"}) & _RESULT_WORDS:
         return None
     cells, *others = column.cells()
     for other in others:
@@ -118,10 +122,18 @@ def _is_a_result(cells: pl.Series, rows: pl.DataFrame) -> bool:
     values = figures.to_numpy()
     old, new = rows["baseline_score"].to_numpy(), rows["candidate_score"].to_numpy()
     derived = (new - old, old - new, np.abs(new - old), old + new)
-    if (values % 1 != 0).any() or any(np.allclose(values, each) for each in derived):
+    if any(np.allclose(values, each) for each in derived):
+        return True
+    # A setting, such as an opponent's number, is dealt out evenly. Results are not.
+    if np.ptp(np.unique(values, return_counts=True)[1]) <= 1:
+        return False
+    if (values % 1 != 0).any():
         return True
     scores = np.concatenate([old, new])
     reach = np.ptp(scores) / 4
     in_range = (values >= scores.min() - reach) & (values <= scores.max() + reach)
     spread_alike = values.std() >= min(old.std(), new.std()) / 2
-    return bool((scores % 1 == 0).all() and in_range.mean() >= 0.9 and spread_alike)
+    follows = any(
+        each.std() and abs(np.corrcoef(values, each)[0, 1]) > _FOLLOWS for each in (old, new) if values.std()
+    )
+    return bool((scores % 1 == 0).all() and in_range.mean() >= 0.9 and spread_alike and follows)

@@ -66,8 +66,12 @@ def summarize_scores(pairs: pl.DataFrame, measure: str, lower_is_better: bool) -
     index, scores = pairs["cluster"].to_numpy(), summary.measures["score"]
     difference = mean(np.bincount(index, pairs["difference"].to_numpy()), np.bincount(index))
     assert difference is not None
+    # The finding gives the whole difference, whatever part of it a tie margin keeps from the test.
+    gains = np.bincount(index, pairs["difference"].to_numpy() * (-1 if lower_is_better else 1))
+    whole = mean(gains, np.bincount(index), limits=(-1, 1) if scores.is_rate else None)
     return ScoreSummary(
-        **dict(summary),
+        **dict(summary)
+        | {"measures": summary.measures | {"score": scores.model_copy(update={"gain": whole})}},
         baseline_mean=scores.baseline,
         candidate_mean=scores.candidate,
         mean_difference=difference,

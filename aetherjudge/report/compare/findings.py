@@ -30,7 +30,7 @@ def opening(record: Record) -> str:
     where = f"On {count(result.pairs.finished, 'item')} in {record.label(result)}"
     sentences = [finding(result, record.candidate, record.baseline, where, TERMS)]
     if record.scoring.tie_margin and result.clusters.measure == "score":
-        sentences.append(f"Differences of up to {record.scoring.tie_margin:g} count as 0.")
+        sentences.append(f"The test counts differences of up to {record.scoring.tie_margin:g} as 0.")
     return " ".join(sentences)
 
 

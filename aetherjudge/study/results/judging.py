@@ -1,12 +1,11 @@
 """From tables of results to their record and their verdict."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
-from aetherjudge.bench.outside.grouping import alike_within
 from aetherjudge.bench.outside.pairs import (
     by_cluster,
     decide,
@@ -18,7 +17,6 @@ from aetherjudge.bench.outside.pairs import (
 from aetherjudge.bench.outside.reading import Items, Source, is_path, named, read_items
 from aetherjudge.bench.outside.scoring import Scoring
 from aetherjudge.bench.plan import Side
-from aetherjudge.bench.totals import ByCluster
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest
 from aetherjudge.games.measures import Measures
@@ -30,6 +28,7 @@ from aetherjudge.report.compare.findings import opening
 from aetherjudge.report.compare.results import TERMS, ClusterMean, Record, Role, TableResult
 from aetherjudge.report.finding import weighting
 from aetherjudge.study.paired.evidence import run_of
+from aetherjudge.study.results.readings import Reading, other_readings
 
 MEASURES = Measures()
 """A table has those that every game has, with its failures for defeats."""
@@ -98,8 +97,8 @@ def weigh(
     """A slice gives the `defaults` that it was registered with, and adds what its ledger knows."""
     criteria, guards = asked.settled(defaults or asked.defaults(MEASURES)), MEASURES.guards_of(asked.measure)
 
-    def judged(rows: Mapping[Role, pl.DataFrame], *doubts: str) -> Weighed:
-        pairs = {role: decide(each, tables.scoring) for role, each in rows.items()}
+    def judged(reading: Reading, *doubts: str) -> Weighed:
+        pairs = {role: decide(each, reading.scoring) for role, each in reading.rows.items()}
         record, evidence = _add_up(tables, pairs, criteria, guards)
         evidence = informing(replace(evidence, doubts=doubts))
         said = judge(evidence, criteria)
@@ -107,39 +106,16 @@ def weigh(
         gates = tuple(each for each in said.gates if each.status != "not applicable" or each.name == "Cost")
         return Weighed(record, evidence, replace(said, gates=gates, finding=opening(record)), pairs)
 
-    rows = {role: each.rows for role, each in tables.items.items()}
-    found = judged(rows, *tables.doubts)
-    if found.judgement.verdict == "INCONCLUSIVE":
+    asked_for = Reading({role: each.rows for role, each in tables.items.items()}, tables.scoring)
+    found = judged(asked_for, *tables.doubts)
+    if (verdict := found.judgement.verdict) == "INCONCLUSIVE":
         return found
-    for column, regrouped in _hidden_clusters(tables, found):
-        if judged(regrouped).judgement.verdict != found.judgement.verdict:
-            return judged(rows, _not_independent(column, found.judgement.verdict))
+    assert criteria.measure
+    groupings = {role: each.groupings for role, each in tables.items.items()}
+    for other in other_readings(asked_for, groupings, found.pairs, criteria.measure, verdict == "REJECT"):
+        if judged(other).judgement.verdict != verdict:
+            return judged(asked_for, other.doubt)
     return found
-
-
-def _hidden_clusters(tables: Tables, found: Weighed) -> Iterator[tuple[str, dict[Role, pl.DataFrame]]]:
-    """Each column within whose groups the differences are alike, and the rows with it as their cluster."""
-    measure = found.record.results[0].clusters.measure
-    for column in dict.fromkeys(name for each in tables.items.values() for name in each.groupings.columns):
-        rows, alike = {role: each.rows for role, each in tables.items.items()}, False
-        for role, each in tables.items.items():
-            if column not in each.groupings.columns:
-                continue
-            gains = ByCluster(numbered(found.pairs[role].sort("row"))).row_gains(measure)
-            alike = alike or alike_within(each.groupings[column], gains)
-            # A loss counts whether or not the replay holds other groups.
-            prefix = f"{role} " if found.judgement.verdict == "REJECT" else ""
-            rows[role] = rows[role].with_columns(cluster=prefix + each.groupings[column].cast(pl.String))
-        if alike:
-            yield column, rows
-
-
-def _not_independent(column: str, verdict: str) -> str:
-    return (
-        f"Rows that share a value of `{column}` have alike differences, so they are not independent. With "
-        f"each such group as one piece of evidence, the {'loss' if verdict == 'REJECT' else 'pass'} does not "
-        f"hold. Name it with --cluster {column}; or, if the rows really are independent, add --independent."
-    )
 
 
 def _add_up(
