@@ -50,6 +50,14 @@ class Clock:
         return seconds
 
 
+def end_children(pid: int) -> None:
+    """Kill every process that this one started, however indirectly."""
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+
+
 def _children() -> list[psutil.Process]:
     if hasattr(os, "waitid"):
         try:

@@ -1,15 +1,50 @@
 """What a bench asks of whatever plays its pairs. Jobs and tasks are plain data, and need no shared disk."""
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any, Protocol, Self
 
+from aetherjudge.bench.inputs import WRITTEN, Inputs
 from aetherjudge.bench.plan import BenchPlan, Side
 from aetherjudge.bench.trial import Trial
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.files import digest
 
 
 class WorkerError(RuntimeError):
     """The bench cannot go on, through no fault of either engine."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What was learnt by building an engine once."""
+
+    configuration: dict[str, Any]
+    inputs: Inputs = field(default_factory=dict)
+    """What it read meanwhile. Only an engine that runs the user's code is watched."""
+    code: str | None = None
+    compiled: bool = False
+    error: str | None = None
+    """Why it could not be built."""
+
+    @classmethod
+    def unstarted(cls, spec: EngineSpec, error: str) -> Self:
+        return cls(spec.unstarted(), error=error)
+
+    @property
+    def core(self) -> str:
+        """The fingerprint without the inputs, which is all that the first release recorded."""
+        return digest(self.configuration)
+
+    @property
+    def fingerprint(self) -> str:
+        # The factory's own module is its version already, unless it declares one.
+        covered = (WRITTEN, self.configuration.get("version"))
+        read = sorted(
+            [PurePath(name).name, mark] for name, mark in self.inputs.items() if mark not in covered
+        )
+        return digest([self.core, read]) if read else self.core
 
 
 @dataclass(frozen=True)
@@ -20,6 +55,10 @@ class Job:
     game_fingerprints: Mapping[str, str]
     sources: Mapping[str, str]
     """A digest of each body of code that decides play, by name."""
+    engines: Mapping[Side, Identity] = field(default_factory=dict)
+    workspace: Path = Path()
+    run: str = ""
+    """Tells this bench from every other."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A league: each engine is benched against the champion, on the same snapshots and with the same luck."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,7 +120,7 @@ class Ground:
         if error := first_error(result.pairs, "baseline"):
             raise InputError(
                 f"the champion, {self.champion}, failed on corpus {corpus.id} ({error}), so nothing can be "
-                "measured against it; mend that, and run again with --fresh"
+                "measured against it; mend that, and run again"
             )
         return result
 
@@ -152,7 +153,10 @@ def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None
 
 def first_error(pairs: pl.DataFrame, side: Side) -> str | None:
     failed = pairs.filter(pl.col(f"{side}_failure").is_not_null())
-    return f"first on {failed['snapshot'][0]}: {failed[f'{side}_error'][0]}" if failed.height else None
+    if failed.is_empty():
+        return None
+    causes = ", ".join(f"{count} {cause}" for cause, count in Counter(failed[f"{side}_failure"]).items())
+    return f"{causes}; first on {failed['snapshot'][0]}: {failed[f'{side}_error'][0]}"
 
 
 def _entrant(key: str, bench: BenchResult) -> Entrant:

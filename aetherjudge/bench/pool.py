@@ -1,39 +1,28 @@
 """Worker processes on this machine, with one pair in flight each.
 
-They are fresh interpreters, not `multiprocessing` children: those would import the caller's main module
-again, and its pools cannot end one overrunning worker and keep the others.
+The pools of `multiprocessing` would not do: they cannot end one overrunning worker and keep the others.
 """
 
-import contextlib
 import math
 import os
 import queue
-import subprocess
-import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from aetherjudge.bench.awake import awake_seconds, paused_seconds
 from aetherjudge.bench.executor import Finished, Job, Task, WorkerError
+from aetherjudge.bench.inputs import WRITTEN, Inputs, merged
 from aetherjudge.bench.plan import Side
+from aetherjudge.bench.process import LOADING_SECONDS, Inbox, Worker, ending
 from aetherjudge.bench.trial import Trial
-from aetherjudge.bench.worker import Began, Broke, Played, receive, send
+from aetherjudge.bench.worker import Began, Broke, Played
 from aetherjudge.errors import InputError
 
-# Ctrl-C reaches the whole process group, and is the parent's to handle.
-_PROGRAM = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
-    "from aetherjudge.bench.worker import serve; serve()"
-)
-# One thread each keeps CPU times honest; a fixed hash seed keeps an engine that walks a set repeatable.
-_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
-_LOADING_SECONDS = 900.0
 _KILLED_FROM_OUTSIDE = (-9, -15)
-
-_Report = Began | Played | Broke | None
+_LONG_PAUSE_SECONDS = 5.0
 
 
 def available_cores() -> int:
@@ -48,52 +37,24 @@ class _Flight:
     trials: dict[Side, Trial] = field(default_factory=dict)
     side: Side | None = None
     due: float = math.inf
-    forgiven: set[Side | None] = field(default_factory=set)
+    forgiven: set[str | None] = field(default_factory=set)
+    """What has had its one more try: a side, the loading of the game (None), or a pause."""
+    paused: float = 0.0
+    inputs: dict[Side, Inputs] = field(default_factory=dict)
+    """Kept apart, since a worker reports each input once, and that trial may be played again."""
 
     @property
     def missing(self) -> tuple[Side, ...]:
         return tuple(side for side in self.task.order if side not in self.trials)
 
     def watch(self, side: Side | None, seconds: float) -> None:
-        self.side, self.due = side, time.monotonic() + seconds
+        self.side, self.due = side, awake_seconds() + seconds
 
-
-class _Worker:
-    def __init__(self, inbox: "queue.SimpleQueue[tuple[_Worker, _Report]]") -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _PROGRAM, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-        )
-        threading.Thread(target=self._relay, args=(inbox,), daemon=True).start()
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    def give(self, job: Job, task: Task) -> None:
-        assert self._process.stdin
-        # If the worker has just died, `_relay` says so.
-        with contextlib.suppress(OSError):
-            send(self._process.stdin, (job, task))
-
-    def stop(self, patience: float = 0) -> int:
-        """End the process, unless it ends by itself within `patience` seconds, and give its exit code."""
-        assert self._process.stdin
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
-        self._process.kill()
-        with contextlib.suppress(OSError):
-            self._process.stdin.close()
-        return self._process.wait()
-
-    def _relay(self, inbox: "queue.SimpleQueue[tuple[_Worker, _Report]]") -> None:
-        assert self._process.stdout
-        with self._process.stdout as reports:
-            for report in receive(reports):
-                inbox.put((self, report))
-        inbox.put((self, None))
+    def forgive(self, what: str | None) -> bool:
+        """Whether this is the first time."""
+        first = what not in self.forgiven
+        self.forgiven.add(what)
+        return first
 
 
 class Pool:
@@ -103,10 +64,14 @@ class Pool:
         if workers is not None and workers < 1:
             raise InputError(f"workers is {workers}; give 1 or more, or leave it out to use every core")
         self.size = workers or available_cores()
-        self._inbox: queue.SimpleQueue[tuple[_Worker, _Report]] = queue.SimpleQueue()
-        self._idle: list[_Worker] = []
-        self._busy: dict[_Worker, _Flight] = {}
+        self._inbox = Inbox()
+        self._idle: list[Worker] = []
+        self._busy: dict[Worker, _Flight] = {}
+        self._used: set[Worker] = set()
+        """Those in which an outside candidate has played, and may have leaked memory or files."""
+        self._run, self._baseline_fails = "", False
         self._sources: dict[str, str] = {}
+        self._loaded: Inputs = {}
 
     def __enter__(self) -> Self:
         return self
@@ -118,6 +83,7 @@ class Pool:
         self._abandon()
         while self._idle:
             self._idle.pop().stop()
+        self._used, self._loaded = set(), {}
 
     def play(
         self,
@@ -127,56 +93,70 @@ class Pool:
         wanted: Callable[[], bool] = lambda: True,
     ) -> Generator[Finished, None, None]:
         """As `Executor.play`. It also stops, within a second, once `wanted` says no."""
-        # A worker that has imported older code must not play under the newer code's key.
-        if any(self._sources.get(name, digest) != digest for name, digest in job.sources.items()):
-            self.close()
-        self._sources.update(job.sources)
-        end = math.inf if deadline is None else deadline
+        self._begin(job)
+        end = math.inf if deadline is None else awake_seconds() + deadline - time.monotonic()
         waiting = deque(_Flight(task) for task in tasks)
         try:
             self._dispatch(job, waiting)
-            while self._busy and time.monotonic() < end and wanted():
+            while self._busy and awake_seconds() < end and wanted():
                 flight = self._advance(job, end)
                 if flight and flight.missing:
                     waiting.appendleft(flight)
                 # Workers get their next pair before the caller stores this one.
                 self._dispatch(job, waiting)
                 if flight and not flight.missing:
-                    yield flight.task, flight.trials
+                    read = flight.inputs
+                    yield (
+                        flight.task,
+                        {s: replace(t, inputs=read.get(s, {})) for s, t in flight.trials.items()},
+                    )
         finally:
             self._abandon()
+
+    def _begin(self, job: Job) -> None:
+        """No worker may play with older code or weights, or with files that this bench has not heard of."""
+        inputs = merged(*(each.inputs for each in job.engines.values()))
+        unheard = any(mark not in (WRITTEN, inputs.get(name)) for name, mark in self._loaded.items())
+        outdated = any(self._sources.get(name, digest) != digest for name, digest in job.sources.items())
+        if job.run != self._run:
+            self._run, self._baseline_fails = job.run, False
+            outdated = outdated or unheard
+        if outdated:
+            self.close()
+        self._sources.update(job.sources)
+        self._loaded.update(inputs)
 
     def _dispatch(self, job: Job, waiting: deque[_Flight]) -> None:
         given = []
         while waiting and len(self._busy) < self.size:
-            given.append(self._free_worker())
+            given.append(self._free_worker(fresh=bool(waiting[0].forgiven - {"pause"})))
             self._busy[given[-1]] = waiting.popleft()
         # Sending a large state waits for the worker to read it, so all are started first.
         for worker in given:
             flight = self._busy[worker]
-            flight.watch(None, _LOADING_SECONDS)
-            worker.give(job, replace(flight.task, order=flight.missing))
+            flight.watch(None, LOADING_SECONDS)
+            flight.paused = paused_seconds()
+            worker.give((job, replace(flight.task, order=flight.missing)))
 
-    def _free_worker(self) -> _Worker:
+    def _free_worker(self, *, fresh: bool) -> Worker:
         while self._idle:
-            if (worker := self._idle.pop()).alive:
+            if (worker := self._idle.pop()).alive and not (fresh and worker in self._used):
                 return worker
             worker.stop()
-        return _Worker(self._inbox)
+        return Worker(self._inbox)
 
     def _advance(self, job: Job, end: float) -> _Flight | None:
         """Wait for one event. Give the pair, if any, that its worker has finished with or failed at."""
         earliest = min(self._busy, key=lambda worker: self._busy[worker].due)
         due = self._busy[earliest].due
-        if time.monotonic() >= due and self._inbox.empty():
-            earliest.stop()
+        if awake_seconds() >= due and self._inbox.empty():
             error = f"the trial took over {job.plan.trial_seconds:g} s"
-            return self._blame(
+            return self._fail(
                 earliest, Trial(failure="overran", error=error), "did not load the game in time"
             )
         try:
             # Short waits, because on Windows a long one does not notice Ctrl-C.
-            worker, report = self._inbox.get(timeout=min(max(min(due, end) - time.monotonic(), 0), 1))
+            worker, report = self._inbox.get(timeout=min(max(min(due, end) - awake_seconds(), 0), 1))
         except queue.Empty:
             return None
         if (flight := self._busy.get(worker)) is None:
@@ -184,34 +164,60 @@ class Pool:
         match report:
             case Began(side):
                 flight.watch(side, job.plan.trial_seconds)
+                if side == "candidate" and job.plan.candidate.is_outside:
+                    self._used.add(worker)
             case Played(side, trial):
-                flight.trials[side] = trial
-                flight.watch(None, _LOADING_SECONDS)
-                if not flight.missing:
-                    self._idle.append(worker)
-                    return self._busy.pop(worker)
+                return self._played(worker, flight, side, trial)
             case Broke(details):
+                if worker in self._used and flight.forgive(None):
+                    return self._retire(worker)
                 raise WorkerError(f"snapshot {flight.task.snapshot}: the game failed in a worker\n{details}")
             case None:
                 return self._died(worker, flight)
         return None
 
-    def _died(self, worker: _Worker, flight: _Flight) -> _Flight:
+    def _played(self, worker: Worker, flight: _Flight, side: Side, trial: Trial) -> _Flight | None:
+        flight.inputs[side] = merged(flight.inputs.get(side, {}), trial.inputs)
+        self._loaded.update(trial.inputs)
+        if trial.failure and (self._may_be_spoiled(worker, flight) or "MemoryError" in (trial.error or "")):
+            return self._fail(worker, trial, "")
+        self._baseline_fails |= side == "baseline" and bool(trial.failure)
+        flight.trials[side] = trial
+        flight.watch(None, LOADING_SECONDS)
+        if flight.missing:
+            return None
+        if paused_seconds() - flight.paused > _LONG_PAUSE_SECONDS and flight.forgive("pause"):
+            # The pause may be in its wall time, and may have broken an engine's connections.
+            flight.trials.clear()
+        self._idle.append(worker)
+        return self._busy.pop(worker)
+
+    def _may_be_spoiled(self, worker: Worker, flight: _Flight) -> bool:
+        """Whether a failure may be the candidate's doing. Once the baseline has failed by itself, none is."""
+        return flight.side == "baseline" and worker in self._used and not self._baseline_fails
+
+    def _died(self, worker: Worker, flight: _Flight) -> _Flight:
         code = worker.stop(patience=1)
         # A kill may come from a person or from a machine short of memory, so the trial gets one more try.
-        if (code in _KILLED_FROM_OUTSIDE or flight.side is None) and flight.side not in flight.forgiven:
-            flight.forgiven.add(flight.side)
-            return self._busy.pop(worker)
-        how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
-        return self._blame(worker, Trial(failure="died", error=f"the process {how}"), how)
+        if (code in _KILLED_FROM_OUTSIDE or flight.side is None) and flight.forgive(flight.side):
+            return self._retire(worker)
+        return self._fail(worker, Trial(failure="died", error=f"the process {ending(code)}"), ending(code))
 
-    def _blame(self, worker: _Worker, trial: Trial, fault: str) -> _Flight:
-        flight = self._busy.pop(worker)
+    def _fail(self, worker: Worker, trial: Trial, fault: str) -> _Flight:
+        spoiled = self._may_be_spoiled(worker, self._busy[worker])
+        flight = self._retire(worker)
         if flight.side is None:
             raise WorkerError(f"snapshot {flight.task.snapshot}: a worker {fault}, with no engine at play")
-        flight.trials[flight.side] = trial
+        if not (spoiled and flight.forgive(flight.side)):
+            flight.trials[flight.side] = trial
+            self._baseline_fails |= flight.side == "baseline"
         return flight
+
+    def _retire(self, worker: Worker) -> _Flight:
+        worker.stop()
+        self._used.discard(worker)
+        return self._busy.pop(worker)
 
     def _abandon(self) -> None:
         while self._busy:
-            self._busy.popitem()[0].stop()
+            self._retire(next(iter(self._busy)))

@@ -195,4 +195,6 @@ class Summary(_Part):
     differs_from_corpus: tuple[str, ...] = ()
     """Those of the game's fingerprints that were others when the corpus was made."""
     warnings: tuple[str, ...] = Field(default=(), exclude_if=lambda warnings: not warnings)
-    """Why the cost ratio may mislead. A stored summary with none has no such key."""
+    """Why the figures may mislead. A stored summary with none has no such key."""
+    errors: tuple[str, ...] = Field(default=(), exclude_if=lambda errors: not errors)
+    """For each cause of failure, its count and its first error."""

@@ -3,9 +3,10 @@
 import contextlib
 import sys
 import time
+import uuid
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +14,22 @@ import polars as pl
 from tqdm import tqdm
 
 from aetherjudge.bench.cautions import cost_warnings
-from aetherjudge.bench.executor import Executor, Job, Task
+from aetherjudge.bench.executor import Executor, Identity, Job, Task
+from aetherjudge.bench.identity import identify
+from aetherjudge.bench.inputs import stale
 from aetherjudge.bench.pairs import Pair, pairs_frame
 from aetherjudge.bench.plan import SIDES, BenchPlan, Side
 from aetherjudge.bench.pool import Pool
-from aetherjudge.bench.results import Summary
+from aetherjudge.bench.results import Failures, Summary
 from aetherjudge.bench.sources import own_modules, source_digests
 from aetherjudge.bench.store import TrialStore
 from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.totals import ByCluster
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest, seed_from
 from aetherjudge.games.measures import measures_of
-from aetherjudge.games.protocol import AnyGame
 
 STORE = Path(".cache/trials")
 """Where a workspace keeps its trials."""
@@ -41,6 +42,8 @@ class BenchResult:
     pairs: pl.DataFrame = field(repr=False)
     """In the corpus's order, with the columns of `aetherjudge.bench.pairs.COLUMNS`."""
     summary: Summary
+    engines: Mapping[Side, Identity] = field(default_factory=dict, repr=False)
+    """With all that each was seen to read."""
 
 
 @dataclass(frozen=True)
@@ -58,29 +61,43 @@ def run_bench(
     executor: Executor | None = None,
     fresh: bool = False,
     progress: bool | str = True,
+    before_look: Callable[[], None] = lambda: None,
 ) -> BenchResult:
     """Play the plan on the corpus. Each pair is stored as it finishes, so a stopped bench resumes.
 
     Pass one `Pool` as `executor` to several benches, to start its workers only once. `fresh` ignores stored
-    pairs. `progress` shows a bar on standard error; text labels it.
+    pairs. `progress` shows a bar on standard error; text labels it. `before_look` is called just before
+    the first pair is played or taken from the store.
     """
-    # Loading the game and building the engines compiles them, once, before any worker starts.
+    # Loading the game and building the engines compiles them, once, before any worker plays.
     game = plan.game.load()
     measures = measures_of(game)
     measure = measures.check(plan.measure or measures.default)
-    engines = {side: _configuration(plan.engine(side), game) for side in SIDES}
+    identities = {
+        side: identify(plan.engine(side), plan.game, workspace, plan.trial_seconds) for side in SIDES
+    }
+    engines = {side: each.configuration for side, each in identities.items()}
     factories = [plan.game.factory, *_factories(engines)]
     factories += own_modules(m for side in SIDES if (p := plan.engine(side).packed) for m in p.modules)
-    job = Job(plan, game.fingerprints(), source_digests(factories))
+    job = Job(
+        plan,
+        game.fingerprints(),
+        source_digests(factories),
+        identities,
+        workspace.absolute(),
+        uuid.uuid4().hex,
+    )
     slots = list(_slots(plan, corpus.snapshots[: plan.limit]))
     with contextlib.ExitStack() as stack:
-        store = stack.enter_context(TrialStore(workspace / STORE / _match_key(job, engines)))
+        store = stack.enter_context(TrialStore(workspace / STORE / _match_key(job, engines), workspace))
+        store.note({side: each.inputs for side, each in identities.items()})
         stored = {} if fresh else store.load({slot.task.key for slot in slots})
         missing = _short_last([slot for slot in slots if slot.task.key not in stored])
         for slot in missing:
             if slot.repeat == 0:
                 decode(game, corpus, slot.snapshot)
         trials = dict(stored)
+        before_look()
         if tasks := list({slot.task.key: slot.task for slot in missing}.values()):
             executor = executor or stack.enter_context(Pool())
             deadline = None if plan.budget_seconds is None else time.monotonic() + plan.budget_seconds
@@ -101,7 +118,8 @@ def run_bench(
             f"{source} is not finite at the end of some trial; mend that, or name another measure"
         )
     fingerprints = {**job.game_fingerprints, "corpus": corpus.manifest.content_hash}
-    fingerprints.update({side: digest(engines[side]) for side in SIDES})
+    seen = {side: replace(each, inputs=store.inputs[side]) for side, each in identities.items()}
+    fingerprints.update({side: each.fingerprint for side, each in seen.items()})
     summary = summarize(
         frame,
         measure,
@@ -114,41 +132,29 @@ def run_bench(
     )
     made_with = corpus.manifest.fingerprints
     differing = tuple(name for name, now in job.game_fingerprints.items() if made_with.get(name, now) != now)
-    compiled = {side: _is_compiled(plan.engine(side), game) for side in SIDES}
+    compiled = {side: each.compiled for side, each in identities.items()}
+    unsteady = (
+        f"{name} changed while the {side} played, or differs on a worker, so these pairs mix two engines."
+        for side in SIDES
+        for name in stale(store.inputs[side], workspace)
+    )
     notes = {
         "differs_from_corpus": differing,
-        "warnings": tuple(cost_warnings(frame, summary.cost, compiled)),
+        "warnings": (*unsteady, *cost_warnings(frame, summary.cost, compiled)),
+        "errors": tuple(_failures_told(frame, summary.failures)),
     }
-    return BenchResult(plan, frame, summary.model_copy(update=notes))
+    return BenchResult(plan, frame, summary.model_copy(update=notes), seen)
 
 
-def failures_told(result: BenchResult) -> list[str]:
+def _failures_told(pairs: pl.DataFrame, failures: Failures) -> Iterator[str]:
     """Each cause of failure, with its first case."""
-    lines = []
-    for side, causes in result.summary.failures:
+    for side, causes in failures:
         for cause, count in causes.items():
-            first = result.pairs.filter(**{f"{side}_failure": cause}).row(0, named=True)
-            lines.append(
+            first = pairs.filter(**{f"{side}_failure": cause}).row(0, named=True)
+            yield (
                 f"FAILED: the {side}, in {count} of its trials ({cause}). "
                 f"First on {first['snapshot']}: {first[f'{side}_error']}"
             )
-    return lines
-
-
-def _is_compiled(spec: EngineSpec, game: AnyGame) -> bool:
-    with contextlib.suppress(Exception, SystemExit):
-        return spec.is_compiled(game)
-    return False
-
-
-def _configuration(spec: EngineSpec, game: AnyGame) -> dict[str, Any]:
-    try:
-        return spec.configuration(game)
-    except InputError:
-        raise
-    except (Exception, SystemExit):
-        # An engine that cannot start is a result, not bad input: each of its trials will say why.
-        return spec.unstarted()
 
 
 def _factories(configuration: Mapping[Any, Any]) -> Iterator[str]:

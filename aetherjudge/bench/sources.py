@@ -4,19 +4,17 @@ import ast
 import hashlib
 import importlib.util
 import sysconfig
-import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from aetherjudge.engines.code import parsed
 from aetherjudge.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
 _DECIDES_PLAY = (
-    "combat/**/*", "games/**/*", "engines/**/*", "bench/clock.py", "bench/guard.py", "bench/trial.py",
-    "bench/worker.py",
+    "combat/**/*", "games/**/*", "engines/**/*", "bench/clock.py", "bench/guard.py", "bench/inputs.py",
+    "bench/trial.py", "bench/worker.py",
 )  # fmt: skip
-_PARSING = threading.Lock()
-"""Some releases of Python fail if two threads parse at once, as those of a cluster's worker would."""
 _CODE = (".py", ".so", ".pyd")
 _TABLES = (".csv", ".toml", ".json", ".npz")
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
@@ -67,8 +65,7 @@ def _files(name: str, skip: Iterable[Path] = ()) -> list[Path]:
 
 def _imports(path: Path) -> Iterator[str]:
     try:
-        with _PARSING:
-            tree = ast.parse(path.read_bytes() if path.suffix == ".py" else "")
+        tree = parsed(path.read_bytes() if path.suffix == ".py" else "")
     except (SyntaxError, ValueError):
         return
     for node in ast.walk(tree):

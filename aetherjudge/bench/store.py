@@ -1,17 +1,21 @@
 """The trial store: finished pairs, kept so that a later run need not play them again.
 
-Each run appends to a file of its own, one pair to a line. So two runs need no lock, and a line torn by a
+Each run appends to a file of its own, one pair to a line, after a line for any files that its engines
+have newly read. So two runs need no lock, and a line torn by a
 kill is never written after. A line that does not check is skipped, and its pair is played again.
 """
 
+import contextlib
 import json
 import os
 import time
 import uuid
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
+from aetherjudge.bench.inputs import Inputs, merged, stale
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.trial import Trial
 from aetherjudge.errors import InputError
@@ -23,9 +27,12 @@ FORMAT_VERSION = 1
 class TrialStore:
     """The pairs of one match-up, in one folder."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, workspace: Path = Path()) -> None:
+        self._folder, self._workspace = folder, workspace
         self._file: IO[bytes] | None = None
+        self._unsaved: list[Mapping[Side, Inputs]] = []
+        self.inputs: dict[Side, Inputs] = {side: {} for side in SIDES}
+        """What the engines read, in the pairs that were loaded or added."""
 
     def __enter__(self) -> Self:
         return self
@@ -37,20 +44,36 @@ class TrialStore:
             self._file = None
 
     def load(self, keys: Container[str]) -> dict[str, dict[Side, Trial]]:
-        """The stored pairs among these. Of a pair stored twice, the later run's stands."""
+        """The stored pairs among these, of the runs whose engines read what they would read now.
+
+        Of a pair stored twice, the later run's stands.
+        """
         pairs: dict[str, dict[Side, Trial]] = {}
         for path in sorted(self._folder.glob("*.jsonl")):
             try:
                 with path.open("rb") as lines:
-                    pairs.update(pair for line in lines if (pair := _parse(line, keys)))
+                    found, read = _parse(lines, keys)
             except OSError as error:
                 raise InputError(f"{path}: cannot be read ({error.strerror}); delete it") from error
+            if found and not any(stale(each, self._workspace) for each in read.values()):
+                pairs.update(found)
+                self.inputs = {side: merged(self.inputs[side], read[side]) for side in SIDES}
         return pairs
 
+    def note(self, inputs: Mapping[Side, Inputs]) -> None:
+        """The engines have read these, so the pairs of this run depend on them."""
+        if any(inputs.values()):
+            self._unsaved.append(inputs)
+            self.inputs = {side: merged(self.inputs[side], inputs[side]) for side in SIDES}
+
     def add(self, key: str, trials: Mapping[Side, Trial]) -> None:
-        """Once this returns, a kill cannot lose the pair."""
-        record = {"format_version": FORMAT_VERSION, "key": key} | {s: vars(trials[s]) for s in SIDES}
-        line = json.dumps(record | {"check": digest(record)}, separators=(",", ":")) + "\n"
+        """Once this returns, a kill cannot lose the pair. A failed one is not kept: its cause may pass."""
+        self.note({side: trials[side].inputs for side in SIDES})
+        if any(each.failure for each in trials.values()):
+            return
+        records: list[dict[str, Any]] = [{"inputs": each} for each in self._unsaved]
+        records.append({"key": key} | {side: vars(replace(trials[side], inputs={})) for side in SIDES})
+        line, self._unsaved = "".join(map(_line, records)), []
         try:
             if self._file is None:
                 self._folder.mkdir(parents=True, exist_ok=True)
@@ -64,13 +87,28 @@ class TrialStore:
             ) from error
 
 
-def _parse(line: bytes, keys: Container[str]) -> tuple[str, dict[Side, Trial]] | None:
-    try:
-        record = json.loads(line)
-        if record["format_version"] != FORMAT_VERSION or record["key"] not in keys:
-            return None
-        if record.pop("check") != digest(record):
-            return None
-        return record["key"], {side: Trial(**record[side]).sharing_text() for side in SIDES}
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return None
+def _line(record: dict[str, Any]) -> str:
+    record = {"format_version": FORMAT_VERSION} | record
+    return json.dumps(record | {"check": digest(record)}, separators=(",", ":")) + "\n"
+
+
+def _parse(
+    lines: Iterable[bytes], keys: Container[str]
+) -> tuple[dict[str, dict[Side, Trial]], dict[Side, Inputs]]:
+    """One run's pairs, and what its engines read."""
+    pairs: dict[str, dict[Side, Trial]] = {}
+    read: dict[Side, Inputs] = {side: {} for side in SIDES}
+    for line in lines:
+        with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
+            record = json.loads(line)
+            if record["format_version"] != FORMAT_VERSION or not (
+                "inputs" in record or record["key"] in keys
+            ):
+                continue
+            if record.pop("check") != digest(record):
+                continue
+            if "inputs" in record:
+                read = {side: merged(read[side], record["inputs"][side]) for side in SIDES}
+            else:
+                pairs[record["key"]] = {side: Trial(**record[side]).sharing_text() for side in SIDES}
+    return pairs, read

@@ -20,7 +20,7 @@ _LONGEST_ERROR = 300
 
 @dataclass(frozen=True)
 class Trial:
-    """Plain data. A failed trial has only `failure` and `error`."""
+    """Plain data. A failed trial has only `failure`, `error` and `inputs`."""
 
     outcome: Outcome | None = None
     chain: list[float] = field(default_factory=list)
@@ -38,6 +38,8 @@ class Trial:
     """The score, and the game's own measures."""
     failure: Failure | None = None
     error: str | None = None
+    inputs: dict[str, str] = field(default_factory=dict)
+    """What its worker saw the engine read for the first time."""
 
     def sharing_text(self) -> "Trial":
         """An equal trial in less memory. A bench holds all of its trials, and their moves repeat."""
@@ -61,7 +63,7 @@ def _play(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, sta
         try:
             engine = _Watched(spec.build(game, seed), guard, world)
         except (Exception, SystemExit) as error:
-            return Trial(failure="never_started", error=_in_brief(error))
+            return Trial(failure="never_started", error=in_brief(error))
     try:
         playout = play_out(game, world, engine, state)
     except _EngineError as error:
@@ -111,7 +113,7 @@ class _Watched:
                     answer = self._engine.decide(state)
                 return as_decision(answer, self._guard.game, state)
             except (Exception, SystemExit) as error:
-                raise _EngineError(_in_brief(error)) from error
+                raise _EngineError(in_brief(error)) from error
 
 
 def _opening(game: AnyGame, turn: Turn[Any, Any]) -> str:
@@ -122,5 +124,5 @@ def _opening(game: AnyGame, turn: Turn[Any, Any]) -> str:
         return digest([game.encode_move(before, move) for before, move in turn.played])
 
 
-def _in_brief(error: BaseException) -> str:
+def in_brief(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:_LONGEST_ERROR]

@@ -4,6 +4,7 @@ It imports only what play needs, since every start of a worker pays for each imp
 """
 
 import contextlib
+import functools
 import gc
 import itertools
 import os
@@ -13,14 +14,21 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import IO, Any
 
-from aetherjudge.bench.executor import Job, Task
+from aetherjudge.bench.clock import end_children
+from aetherjudge.bench.executor import Identity, Job, Task
 from aetherjudge.bench.guard import Guard
+from aetherjudge.bench.inputs import Inputs, Watch
 from aetherjudge.bench.plan import Side
-from aetherjudge.bench.trial import Trial, play_trial
+from aetherjudge.bench.trial import Trial, in_brief, play_trial
+from aetherjudge.engines.outside import is_compiled
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
 from aetherjudge.games.protocol import AnyGame, World
+from aetherjudge.games.registry import GameSpec
 
 
 @dataclass(frozen=True)
@@ -43,26 +51,73 @@ class Broke:
     details: str
 
 
+@dataclass(frozen=True)
+class Probe:
+    """Asks what an engine is."""
+
+    spec: EngineSpec
+    game: GameSpec
+    workspace: Path
+
+
+def examine(spec: EngineSpec, game: AnyGame) -> Identity | InputError:
+    try:
+        engine = spec.build(game)
+        return Identity(spec.configuration(game, engine), code=spec.code(), compiled=is_compiled(engine))
+    except InputError as error:
+        return InputError(str(error))
+    except (Exception, SystemExit) as error:
+        return Identity.unstarted(spec, in_brief(error))
+
+
 class Player:
     """Plays tasks, keeping games loaded and engines warm from one to the next."""
 
     def __init__(self) -> None:
         self._guards: dict[str, Guard] = {}
         self._warm: set[str] = set()
+        self._reported: dict[tuple[str, Side], Inputs] = {}
+
+    @functools.cached_property
+    def _watch(self) -> Watch:
+        return Watch()
+
+    def probe(self, probe: Probe) -> Iterator[Began | Identity | InputError]:
+        inputs: Inputs = {}
+        # The engine goes first, or a module that the game imports too would not be heard.
+        with self._watch.listening(inputs, probe.workspace), contextlib.suppress(InputError):
+            probe.spec.check_factory()
+        game = probe.game.load()
+        yield Began("candidate")
+        with self._watch.listening(inputs, probe.workspace):
+            found = examine(probe.spec, game)
+        yield replace(found, inputs=inputs) if isinstance(found, Identity) else found
 
     def play(self, job: Job, task: Task) -> Iterator[Began | Played]:
         for side in task.order:
-            spec, seed = job.plan.engine(side), task.engine_seeds[side]
+            spec, seed, inputs = job.plan.engine(side), task.engine_seeds[side], Inputs()
             if (name := repr((job.plan.game, spec))) not in self._warm:
                 self._warm.add(name)
                 guard, state, world = self._set_up(job, task)
                 yield Began(side)
                 # One untimed decision pays for imports and lazy loading. The trial reports any fault.
-                with contextlib.suppress(Exception, SystemExit), guard.trial(state), guard.turn(state, world):
+                with (
+                    self._listening(job, side) as inputs,
+                    contextlib.suppress(Exception, SystemExit),
+                    guard.trial(state),
+                    guard.turn(state, world),
+                ):
                     spec.build(guard.game, seed).decide(state)
             guard, state, world = self._set_up(job, task)
             yield Began(side)
-            yield Played(side, play_trial(guard, world, spec, seed, state))
+            with self._listening(job, side) as more:
+                trial = play_trial(guard, world, spec, seed, state)
+            yield Played(side, replace(trial, inputs=inputs | more))
+
+    def _listening(self, job: Job, side: Side) -> contextlib.AbstractContextManager[Inputs]:
+        if not job.plan.engine(side).is_outside:
+            return contextlib.nullcontext({})
+        return self._watch.listening(self._reported.setdefault((job.run, side), {}), job.workspace)
 
     def _set_up(self, job: Job, task: Task) -> tuple[Guard, Any, World[Any, Any]]:
         """A state and a world for one trial alone, in a game that no engine has spoiled."""
@@ -93,13 +148,18 @@ def receive(stream: IO[bytes]) -> Iterator[Any]:
             yield pickle.load(stream)
 
 
+def _leave() -> None:
+    end_children(os.getpid())
+    os._exit(0)
+
+
 def serve() -> None:
     # Keep the two pipes to ourselves: what an engine prints goes to standard error, and it can read nothing.
     tasks, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    inbox: queue.SimpleQueue[tuple[Job, Task]] = queue.SimpleQueue()
+    inbox: queue.SimpleQueue[tuple[Job, Task] | Probe] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
@@ -108,7 +168,7 @@ def serve() -> None:
         except Exception:
             traceback.print_exc()
         # The parent has gone: stop at once, even in the middle of a trial.
-        os._exit(0)
+        _leave()
 
     threading.Thread(target=listen, daemon=True).start()
     player = Player()
@@ -116,11 +176,11 @@ def serve() -> None:
         if played == 1:
             # All that play needs is loaded by now. Each full collection would walk it on an engine's time.
             gc.freeze()
-        job, task = inbox.get()
+        message = inbox.get()
         try:
-            for report in player.play(job, task):
+            for report in player.probe(message) if isinstance(message, Probe) else player.play(*message):
                 send(reports, report)
         except BrokenPipeError:
-            os._exit(0)
+            _leave()
         except Exception:
             send(reports, Broke(traceback.format_exc()))

@@ -49,7 +49,7 @@ def check(
         engines = {key: standing.engines()[key] for key in (champion, WEAK, FLOOR)}
         ground = Ground(champion, engines, game, world, seeds, fresh=fresh)
         for each in corpora:
-            admit(Path(), each, game.load(), engines, spend, "corpus check")
+            admit(Path(), each, game, engines, spend, "corpus check")()
         found = check_corpus(ground, corpora[0], corpora[1] if corpora[1:] else None, pool)
     reading = read_admission(found)
     blocks = [paragraph(reading.title)]

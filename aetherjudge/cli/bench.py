@@ -60,10 +60,9 @@ def bench(
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
     from aetherjudge.bench.plan import BenchPlan
     from aetherjudge.corpus.storage import find_corpus
-    from aetherjudge.games.measures import measures_of
     from aetherjudge.ledger.standing import read_standing
     from aetherjudge.report.finding import bench_finding
-    from aetherjudge.study.engines import configuration, named_engine, reranks
+    from aetherjudge.study.engines import named_engine, reranks
     from aetherjudge.study.spending import admit
 
     found, standing = find_corpus(corpus), read_standing()
@@ -80,26 +79,21 @@ def bench(
         trial_seconds=trial_seconds,
         budget_seconds=budget_seconds,
     )
-    loaded = plan.game.load()
-    measures = measures_of(loaded)
-    measures.check(measure or measures.default)
     sides = {
         baseline if baseline != candidate else f"{baseline} (baseline)": plan.baseline,
         candidate: plan.candidate,
     }
     with playing(workers, scheduler, fresh) as pool:
-        from aetherjudge.bench.run import failures_told, run_bench
+        from aetherjudge.bench.run import run_bench
 
-        admit(Path(), found, loaded, sides, spend, "a bench")
-        result = run_bench(plan, found, executor=pool, fresh=fresh)
+        record_look = admit(Path(), found, plan.game, sides, spend, "a bench")
+        result = run_bench(plan, found, executor=pool, fresh=fresh, before_look=record_look)
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)
-    wraps = reranks(
-        configuration(plan.candidate, loaded, candidate), configuration(plan.baseline, loaded, baseline)
-    )
+    wraps = reranks(result.engines["candidate"], result.engines["baseline"])
     rigged = wraps and world == "exact" and not result.summary.raw.losses
-    errors, warnings = failures_told(result), list(result.summary.warnings)
+    errors, warnings = list(result.summary.errors), list(result.summary.warnings)
     figures = result.summary.model_dump(mode="json")
     data = {"finding": finding, **about, "world": world, **figures, "errors": errors, "warnings": warnings}
     lines = [

@@ -19,6 +19,12 @@ class EngineEntry:
     in_league: bool = True
 
 
+MOVED: dict[str, str] = {}
+"""Where a shipped factory's code lives, if that is no longer the name under which ENGINES lists it.
+
+That name is the engine's identity in fingerprints and ledgers, so it never changes.
+"""
+
 ENGINES = {
     "heuristic-baseline": EngineEntry(
         "aetherjudge.engines.heuristic:HeuristicBaseline", "baseline", "Rules of thumb, with no lookahead"

@@ -4,13 +4,12 @@ A factory is called as `factory(game, rng, **parameters)`, less what it does not
 the parameters.
 """
 
-import ast
 import contextlib
 import functools
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -19,13 +18,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from aetherjudge.engines.by_value import Packed, is_importable, pack, unpack
-from aetherjudge.engines.catalogue import ENGINES, EngineEntry
+from aetherjudge.engines.catalogue import ENGINES, MOVED, EngineEntry
+from aetherjudge.engines.code import code_digest, nameless_digest
 from aetherjudge.engines.installed import offers
-from aetherjudge.engines.outside import Outside, Recipe, is_compiled, recipe_of
+from aetherjudge.engines.outside import Outside, Recipe, recipe_of
 from aetherjudge.errors import InputError, invalid, unknown
 from aetherjudge.files import digest
 from aetherjudge.games.protocol import AnyEngine, AnyGame, RankingEngine
-from aetherjudge.games.seal import Seal
 
 
 @dataclass(frozen=True, init=False)
@@ -58,6 +57,16 @@ class EngineSpec:
             return EngineEntry(self.key, "candidate", self.key)
         return _installed(self.key)
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it runs any code but ours, as a shipped wrapper does around an engine of the user's."""
+        named = (each for each in self.parameters.values() if isinstance(each, str) and each not in ENGINES)
+        return (
+            bool(self.packed)
+            or self.key not in ENGINES
+            or any(":" in each or each in offers() for each in named)
+        )
+
     def build(self, game: AnyGame, seed: int = 0) -> AnyEngine:
         """A new engine. `seed` starts its own random stream, and must not be the world's seed."""
         engine: AnyEngine = self._recipe().make(game, np.random.default_rng(seed), dict(self._checked()))
@@ -75,11 +84,10 @@ class EngineSpec:
             raise InputError(f"engine {self.key} has no top_k, so it cannot be wrapped; use base = 'beam'")
         return cast(RankingEngine[Any, Any], engine)
 
-    def configuration(self, game: AnyGame) -> dict[str, Any]:
-        """All that decides its play: version, parameters, and the engine's `details`, such as weights."""
+    def configuration(self, game: AnyGame, engine: AnyEngine | None = None) -> dict[str, Any]:
+        """Its version, its parameters, and the `details`, such as weights, of an `engine` built from it."""
         settings = self.settings()
-        with self._built(game) as engine:
-            details = getattr(engine, "details", None)
+        details = getattr(self.build(game) if engine is None else engine, "details", None)
         if self.packed:
             origin = {"factory": self.key, "version": self.packed.digest, "by_value": True}
         else:
@@ -110,23 +118,15 @@ class EngineSpec:
     def fingerprint(self, game: AnyGame) -> str:
         return digest(self.configuration(game))
 
-    def is_compiled(self, game: AnyGame) -> bool:
-        """Whether its work is done in machine code. It has no bearing on play, so no fingerprint holds it."""
-        with self._built(game) as engine:
-            return is_compiled(engine)
+    def code(self) -> str | None:
+        """For a factory of the user's, a digest that survives its being renamed or moved."""
+        if self._is_ours():
+            return None
+        return nameless_digest(self._recipe().factory) or digest(self.key)
 
     def check_factory(self) -> None:
         """Raise InputError unless the factory can be imported and called."""
         self._recipe()
-
-    @contextlib.contextmanager
-    def _built(self, game: AnyGame) -> Iterator[AnyEngine]:
-        """An engine to look at. Whatever building it does to the caller's game is undone."""
-        seal = Seal(None if self._is_ours() else game, "game")
-        try:
-            yield self.build(game)
-        finally:
-            seal.restore()
 
     def _is_ours(self) -> bool:
         return not self.packed and self.entry.factory.startswith("aetherjudge.")
@@ -194,7 +194,9 @@ _imported_recipe = functools.cache(recipe_of)
 @functools.cache
 def _factory(name: str) -> Callable[..., AnyEngine]:
     try:
-        factory: Callable[..., AnyEngine] = pkgutil.resolve_name(name)
+        # What a module prints as it loads must not land in a command's JSON.
+        with contextlib.redirect_stdout(sys.stderr):
+            factory: Callable[..., AnyEngine] = pkgutil.resolve_name(MOVED.get(name, name))
     except (Exception, SystemExit) as error:
         raise InputError(
             f"engine {name}: cannot be imported ({type(error).__name__}: {error}); name it as "
@@ -217,7 +219,7 @@ def _version(entry: EngineEntry) -> str:
 def _code_digest(module: str) -> str:
     """Comments, layout and line ends do not count."""
     try:
-        return digest(ast.unparse(ast.parse(inspect.getsource(sys.modules[module]))))
+        return code_digest(inspect.getsource(sys.modules[module]))
     except (OSError, TypeError):
         return "unknown"
 
@@ -225,6 +227,8 @@ def _code_digest(module: str) -> str:
 def _home(name: str) -> str:
     """Where a factory is defined, so that importing it under another name makes no new engine."""
     factory = _factory(name)
+    if any(name == each.factory for each in ENGINES.values()):
+        return name
     home = f"{factory.__module__}:{getattr(factory, '__qualname__', '')}"
     return (
         home

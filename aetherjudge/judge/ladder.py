@@ -120,7 +120,12 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
 def to_pool(evidence: Evidence, criteria: Criteria) -> dict[str, Totals]:
     """By measure, what this replay adds to a later one. Evidence that is unsound adds nothing."""
     run = evidence.reference.independent
-    if run is None or criteria.rule != "standard" or _failed(clauses.admissible(evidence)):
+    if (
+        run is None
+        or criteria.rule != "standard"
+        or evidence.blocked
+        or _failed(clauses.admissible(evidence))
+    ):
         return {}
     return {each.measure: each.totals for each in (run.signal.forgiving(criteria.margin), *run.guards)}
 

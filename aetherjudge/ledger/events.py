@@ -12,6 +12,8 @@ Surface = Literal["bench", "advisor"]
 SURFACES: tuple[Surface, ...] = ("bench", "advisor")
 Histogram = tuple[tuple[float, int], ...]
 """Each total, with the number of clusters that reached it."""
+Inputs = dict[str, dict[str, str]]
+"""By an engine's fingerprint, the digest of each module, data file and program that it was seen to use."""
 BLOCKED = "EXECUTION_BLOCKED"
 """The tag of a verdict that waits for a person. It is the only kind that the same slice can replace."""
 
@@ -29,10 +31,26 @@ class Subject(Plain, frozen=True):
     parameters: dict[str, JsonValue] = {}
     factory: str
     fingerprint: str
+    core: str | None = None
+    """For an engine that runs the user's code, the fingerprint without the files that it reads."""
+    code: str | None = None
+    """For a factory of the user's, a digest of its own code without its name."""
 
     @property
     def spec(self) -> EngineSpec:
         return EngineSpec(self.engine, self.parameters)
+
+    def may_be(self, recorded: "Subject") -> bool:
+        """The first release recorded no files, so its record matches whatever the engine reads today."""
+        return recorded.fingerprint in (self.fingerprint, None if recorded.core else self.core)
+
+    def is_variant_of(self, recorded: "Subject") -> bool:
+        """Whether it comes from the same factory, even one that was renamed or moved since."""
+        if not self.code or recorded.factory.startswith("aetherjudge."):
+            return self.factory == recorded.factory
+        return (
+            self.code == recorded.code or self.factory.partition(":")[2] == recorded.factory.partition(":")[2]
+        )
 
 
 class CorpusMark(Plain, frozen=True):
@@ -56,6 +74,8 @@ class Registered(Plain, frozen=True):
     """By role."""
     subjects: tuple[Subject, ...] = ()
     fingerprints: dict[str, str] = {}
+    baseline: Subject | None = None
+    inputs: Inputs = {}
     defaults: dict[str, str] = {}
     """What the criteria that the plan leaves out meant then. Read it through `criteria_defaults`."""
 
@@ -96,6 +116,7 @@ class Look(Plain, frozen=True):
     """`slice ID`, or a command."""
     corpus: CorpusMark
     subjects: tuple[Subject, ...]
+    inputs: Inputs = {}
 
 
 class Abandoned(Plain, frozen=True):
@@ -132,6 +153,7 @@ class Closed(Plain, frozen=True):
     figures: dict[str, float] = {}
     pairs: dict[str, str] = {}
     """For each bench, a letter a pair: W or L for a STRICT win or loss, w or l on the final score, or =."""
+    inputs: Inputs = {}
     judge: int = 1
     """The version of the judge."""
     replay: dict[str, Histogram] = {}

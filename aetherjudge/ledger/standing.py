@@ -116,9 +116,7 @@ class Standing:
             each for each in self.events(KindChanged) if each.kind == "rejected" and each.game == game
         )
         same = (
-            each
-            for each in rejections
-            if subject.key == each.subject.key or subject.fingerprint == each.subject.fingerprint
+            each for each in rejections if subject.key == each.subject.key or subject.may_be(each.subject)
         )
         return next(same, None)
 
@@ -133,11 +131,11 @@ class Standing:
         )
         earlier = self.before(next(fixed, len(self.entries) + 1))
         for look in earlier.events(Look):
-            if look.corpus.overlaps(corpus) and subject.factory in _factories(look.subjects):
+            if look.corpus.overlaps(corpus) and any(map(subject.is_variant_of, look.subjects)):
                 return f"{look.by} showed it to this factory before this configuration was fixed"
         for each in earlier.events(Registered):
             design = each.corpora.get("design")
-            if design and design.overlaps(corpus) and subject.factory in _factories(each.subjects):
+            if design and design.overlaps(corpus) and any(map(subject.is_variant_of, each.subjects)):
                 return f"it was the design corpus of slice {each.slice}"
         for look in self.events(Look):
             if look.by == f"slice {slice_id}" or not look.corpus.overlaps(corpus):
@@ -151,7 +149,7 @@ class Standing:
     def earlier_looks(self, subject: Subject, slice_id: str) -> list[Look]:
         """Looks at any held-out corpus that this configuration has had, but for this slice's own."""
         others = (look for look in self.events(Look) if look.by != f"slice {slice_id}")
-        return [look for look in others if subject.fingerprint in _fingerprints(look.subjects)]
+        return [look for look in others if any(map(subject.may_be, look.subjects))]
 
     def open_signals(self) -> list[Closed]:
         """Each SERIOUS_SIGNAL that no later verdict on its engine has resolved."""
@@ -183,10 +181,6 @@ def first_kind(key: str) -> Kind:
 
 def _fingerprints(subjects: tuple[Subject, ...]) -> set[str]:
     return {each.fingerprint for each in subjects}
-
-
-def _factories(subjects: tuple[Subject, ...]) -> set[str]:
-    return {each.factory for each in subjects}
 
 
 def _resolves(later: Closed, signal: Closed) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from aetherjudge.bench.executor import Executor, Finished, Job, Task, WorkerError
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import Pool
-from aetherjudge.bench.run import failures_told, run_bench
+from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.speed.machine import free_cores
@@ -38,7 +38,7 @@ def play_afresh(plan: BenchPlan, corpus: Corpus, executor: Executor) -> None:
     """A whole bench, into an empty store that is then thrown away."""
     with tempfile.TemporaryDirectory() as scratch:
         result = run_bench(plan, corpus, workspace=Path(scratch), executor=executor, progress=False)
-    if failures := failures_told(result):
+    if failures := result.summary.errors:
         raise WorkerError(f"a trial that fails has no speed to measure. {failures[0]}")
 
 

@@ -17,6 +17,7 @@ from aetherjudge.ledger.kinds import after_correction
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.report.folder import REPORT_FILE, report_folder
 from aetherjudge.report.page import with_correction
+from aetherjudge.study.champions import check_champion
 from aetherjudge.study.engines import is_engine_file, read_engine_file
 from aetherjudge.study.index import write_index
 from aetherjudge.study.registration import plan_changes
@@ -32,6 +33,7 @@ def scaffold(
     """A slice that challenges the bench's champion, on a held-out corpus that no candidate has seen."""
     standing = read_standing(workspace)
     path = _new_path(workspace, standing, slice_id)
+    check_champion(workspace, standing, "bench")
     if is_engine_file(candidate):
         candidate, parameters = read_engine_file(workspace / candidate, parameters)
     standing.spec(candidate, parameters).settings()

@@ -6,8 +6,10 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.errors import InputError
 from aetherjudge.judge.evidence import Evidence, Totals
-from aetherjudge.ledger.events import CorpusMark, Histogram, Registered, Subject, Surface
+from aetherjudge.ledger.events import CorpusMark, Histogram, Look, Registered, Subject, Surface
 from aetherjudge.ledger.replays import earlier_replays
 from aetherjudge.ledger.standing import Standing
 from aetherjudge.report.markup import count
@@ -29,42 +31,71 @@ class Docket:
     disposes_of: str | None = None
     defaults: Mapping[str, str] = field(default_factory=dict)
     """What the criteria that the plan leaves out mean today."""
+    inputs: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    """By fingerprint, what each engine reads. A study adds to it what it sees during play."""
+
+    def as_first_recorded(self) -> "Docket":
+        """With the fingerprints of the first release, which leave out what an engine reads."""
+        engines = [*self.subjects, *filter(None, [self.baseline])]
+        cores = {each.fingerprint: each.core or each.fingerprint for each in engines}
+        then = [
+            each.model_copy(update={"fingerprint": cores[each.fingerprint], "core": None, "code": None})
+            for each in engines
+        ]
+        return replace(
+            self,
+            subjects=tuple(then[: len(self.subjects)]),
+            baseline=then[-1] if self.baseline else None,
+            fingerprints={name: cores.get(each, each) for name, each in self.fingerprints.items()},
+            inputs={},
+        )
 
 
 @dataclass(frozen=True)
 class History:
     run: Registered
     """This run's plan and fingerprints, with the defaults that held when the plan was registered."""
+    docket: Docket
+    """The study's, as the ledger knows it."""
     standing: Standing
     """The ledger before this slice's verdict. A closed slice is judged again on what was known then."""
     changed: tuple[str, ...] | None = None
     """Since registration. None in a draft."""
     record_look: Callable[[], None] = lambda: None
     """To be called before any pair is played on a held-out corpus."""
+    is_closed: bool = False
 
-    def why_spent(self, docket: Docket) -> str | None:
+    def why_spent(self) -> str | None:
         """Why the independent corpus cannot promote the candidate, if there is one and it cannot."""
-        if (corpus := docket.corpora.get("independent")) is None:
+        if (corpus := self.docket.corpora.get("independent")) is None:
             return None
-        return self.standing.why_spent(docket.subjects[0], corpus, self.run.terms, self.run.slice)
+        subject = self.docket.subjects[0]
+        if why := self.standing.why_spent(subject, corpus, self.run.terms, self.run.slice):
+            return why
+        # An engine that was renamed and changed at once leaves only one trace: its old name leads nowhere.
+        for look in self.standing.events(Look) if subject.code and not self.is_closed else ():
+            gone = (each.factory for each in look.subjects if _is_gone(each))
+            if look.corpus.overlaps(corpus) and (name := next(gone, None)):
+                return f"{look.by} showed it to {name}, which is gone, and may have become this engine"
+        return None
 
-    def informing(self, evidence: Evidence, docket: Docket) -> Evidence:
+    def informing(self, evidence: Evidence) -> Evidence:
         """The evidence, with all that the ledger knows of its candidate."""
-        burn = self.standing.burned(docket.subjects[0], docket.game or "")
-        looks, replays = self._earlier(docket)
+        burn = self.standing.burned(self.docket.subjects[0], self.docket.game or "")
+        looks, replays = self._earlier()
         return replace(
             evidence,
             changed_since_registration=self.changed,
-            spent=self.why_spent(docket) is not None,
+            spent=self.why_spent() is not None,
             burned_by=burn.slice if burn else None,
             has_ledger=True,
             earlier_looks=looks,
             earlier_replays=replays,
         )
 
-    def on_replays(self, docket: Docket, rule: str) -> list[str]:
+    def on_replays(self, rule: str) -> list[str]:
         """A warning, if earlier replays make this one's test stricter."""
-        looks, replays = self._earlier(docket)
+        looks, replays = self._earlier()
         if rule == "paper" and looks:
             return [f"This configuration has had {count(looks, 'replay')} already, and each halves alpha."]
         warning = (
@@ -73,15 +104,25 @@ class History:
         )
         return [warning] if replays else []
 
-    def _earlier(self, docket: Docket) -> tuple[int, list[dict[str, Totals] | None]]:
+    def _earlier(self) -> tuple[int, list[dict[str, Totals] | None]]:
         """Earlier looks count only against a slice that replays the candidate again."""
-        if (corpus := docket.corpora.get("independent")) is None:
+        if (corpus := self.docket.corpora.get("independent")) is None:
             return 0, []
         replays = [
             {measure: _totals(histogram) for measure, histogram in each.items()} if each else None
-            for each in earlier_replays(self.standing, self.run, docket.baseline, corpus)
+            for each in earlier_replays(self.standing, self.run, self.docket.baseline, corpus)
         ]
-        return len(self.standing.earlier_looks(docket.subjects[0], self.run.slice)), replays
+        return len(self.standing.earlier_looks(self.docket.subjects[0], self.run.slice)), replays
+
+
+def _is_gone(subject: Subject) -> bool:
+    if ":" not in subject.factory or subject.factory.startswith("aetherjudge."):
+        return False
+    try:
+        EngineSpec(subject.factory).check_factory()
+    except InputError:
+        return True
+    return False
 
 
 def _totals(histogram: Histogram) -> Totals:

@@ -6,10 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 
+from aetherjudge.bench.executor import Identity
+from aetherjudge.bench.identity import identify
+from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.files import read_toml
-from aetherjudge.games.protocol import AnyGame
+from aetherjudge.games.registry import GameSpec
 from aetherjudge.ledger.standing import Standing
 
 
@@ -46,17 +49,16 @@ def named_engine(standing: Standing, name: str, parameters: Mapping[str, Any]) -
     return spec
 
 
-def configuration(spec: EngineSpec, game: AnyGame, place: str) -> dict[str, Any] | None:
-    """None for an engine that cannot start: that is a result, which its trials will report."""
+def identity_of(
+    spec: EngineSpec, game: GameSpec, workspace: Path, place: str, seconds: float = BenchPlan.trial_seconds
+) -> Identity:
     try:
-        return spec.configuration(game)
+        return identify(spec, game, workspace, seconds)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
-    except (Exception, SystemExit):
-        return None
 
 
-def reranks(candidate: dict[str, Any] | None, baseline: dict[str, Any] | None) -> bool:
+def reranks(candidate: Identity, baseline: Identity) -> bool:
     """Whether the candidate chooses among the baseline's own plans, by their configurations."""
-    details = candidate and candidate["details"]
-    return baseline is not None and isinstance(details, dict) and details.get("base") == baseline
+    details = candidate.configuration.get("details")
+    return isinstance(details, dict) and details.get("base") == baseline.configuration

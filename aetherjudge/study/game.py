@@ -59,14 +59,9 @@ def load_game(spec: GameSpec) -> AnyGame:
         raise InputError(f"game: {spec.name} cannot be imported ({error}); name a module:factory") from error
 
 
-def registered_game(workspace: Path, registered: Registered) -> AnyGame:
-    """The game that a slice was registered with, as it is today."""
-    return load_game(_registered_spec(workspace, registered))
-
-
 def registered_fingerprints(workspace: Path, registered: Registered) -> dict[str, str]:
-    """Those of `registered_game`. No kernel is compiled for them: a slice of another game asks too."""
-    spec = _registered_spec(workspace, registered)
+    """Those of a slice's game, as it is today. No kernel is compiled for them."""
+    spec = registered_spec(workspace, registered)
     if spec.name != AETHERMANCER:
         return load_game(spec).fingerprints()
     return fingerprints(
@@ -74,6 +69,6 @@ def registered_fingerprints(workspace: Path, registered: Registered) -> dict[str
     )
 
 
-def _registered_spec(workspace: Path, registered: Registered) -> GameSpec:
+def registered_spec(workspace: Path, registered: Registered) -> GameSpec:
     plan: dict[str, Any] = registered.plan
     return game_spec(workspace, plan.get("game", AETHERMANCER), plan.get("rules"), plan.get("content"))

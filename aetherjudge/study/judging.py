@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from pydantic import ValidationError
 
 from aetherjudge.bench.executor import Executor
-from aetherjudge.bench.plan import SIDES, BenchPlan
+from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
-from aetherjudge.bench.run import BenchResult, failures_told, run_bench
+from aetherjudge.bench.run import BenchResult, run_bench
 from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.fidelity.open_drifts import open_mechanics
@@ -22,6 +23,7 @@ from aetherjudge.games.registry import GameSpec, cluster_noun
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Terms
 from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.mishaps import blocking
 from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.ledger.standing import read_standing
@@ -31,13 +33,14 @@ from aetherjudge.report.finding import bench_finding, weighting
 from aetherjudge.report.markup import caveat
 from aetherjudge.report.wording import ASSUMED_RULES
 from aetherjudge.study.benches import measured_by
-from aetherjudge.study.engines import configuration, reranks
+from aetherjudge.study.champions import check_champion
+from aetherjudge.study.engines import reranks
 from aetherjudge.study.game import AETHERMANCER, load_game
 from aetherjudge.study.lookup import Named, find_engine, find_workspace, game_of, import_from
-from aetherjudge.study.paired.evidence import run_of, run_without
+from aetherjudge.study.paired.evidence import SOUND, run_among, run_of
 from aetherjudge.study.paired.lineup import suspects
 from aetherjudge.study.spending import admit
-from aetherjudge.study.subjects import subject_of
+from aetherjudge.study.subjects import recognised, subject_of
 
 _UNREGISTERED = (
     "Nothing was registered, so this verdict promotes and rejects no engine, and can be SERIOUS_SIGNAL at "
@@ -110,6 +113,8 @@ def judge_engine(
     import_from(home, game.name)
     if baseline is None and game.name != AETHERMANCER:
         raise InputError(f"game {game.name}: has no champion to stand as the baseline; name a baseline")
+    if baseline is None:
+        check_champion(home, standing, "bench")
     if terms.rule == "paper" and world == "sampled":
         raise InputError("world: the paper rule judges the exact world; remove world, or change the rule")
     plan = BenchPlan(
@@ -126,26 +131,33 @@ def judge_engine(
     terms.check(measures)
     guards, terms = measures.guards_of(terms.measure), terms.settled(terms.defaults(measures))
     plan = measured_by(plan, terms)
-    configured = {side: configuration(plan.engine(side), loaded, side) for side in SIDES}
     sides = {key: plan.candidate, f"{plan.baseline.key} (baseline)": plan.baseline}
-    admit(home, found, loaded, sides, spend, "a bench", option="spend=True")
+    record_look = admit(home, found, game, sides, spend, "a bench", option="spend=True")
     with contextlib.ExitStack() as stack:
         executor = executor or stack.enter_context(Pool(workers))
-        bench = run_bench(plan, found, workspace=home, executor=executor, fresh=fresh)
+        bench = run_bench(
+            plan, found, workspace=home, executor=executor, fresh=fresh, before_look=record_look
+        )
     summary, where = bench.summary, f"on the corpus {found.id}"
     # A variant has no key of its own yet, so only its very configuration can have been rejected.
-    burn = standing.burned(subject_of("", plan.candidate, configured["candidate"]), game.name)
+    engines = bench.engines
+    subject = subject_of("", plan.candidate, engines["candidate"])
+    burn = standing.burned(recognised(subject, engines["candidate"], standing, home)[0], game.name)
     evidence = Evidence(
         Cell(run_of(bench.pairs, summary, where, guards)),
         burned_by=burn.slice if burn else None,
         terms=Terms(cluster=cluster_noun(game.name)),
     )
     if game.name == AETHERMANCER and (mechanics := open_mechanics(home)):
-        sound = run_without(suspects(loaded, found, mechanics, limit), bench.pairs, terms, where, guards)
-        evidence = replace(evidence, open_drift=OpenDrift(mechanics, Cell(sound)))
-    caveats = [_UNREGISTERED, *failures_told(bench), *summary.warnings]
+        clear = bench.pairs.filter(~pl.col("snapshot").is_in(suspects(loaded, found, mechanics, limit)))
+        evidence = replace(
+            evidence, open_drift=OpenDrift(mechanics, Cell(run_among(clear, terms, where, guards)))
+        )
+    if summary.errors:
+        evidence = blocking(evidence, Cell(run_among(bench.pairs.filter(SOUND), terms, where, guards)), terms)
+    caveats = [_UNREGISTERED, *summary.errors, *summary.warnings]
     caveats += filter(None, [weighting(summary, opening(where), evidence.terms)])
-    if plan.world == "exact" and reranks(configured["candidate"], configured["baseline"]):
+    if plan.world == "exact" and reranks(engines["candidate"], engines["baseline"]):
         caveats.append(_BY_CONSTRUCTION)
     if found.manifest.provenance in ("synthetic", "stand-in"):
         caveats.append(f"The corpus {found.id} is {found.manifest.provenance}, not recorded from the game.")

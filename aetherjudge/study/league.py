@@ -15,7 +15,8 @@ from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.league.figure import strength_against_cost
 from aetherjudge.report.league.page import render_league
 from aetherjudge.report.league.view import LeagueView
-from aetherjudge.study.engines import configuration, reranks
+from aetherjudge.study.champions import check_champion
+from aetherjudge.study.engines import identity_of, reranks
 from aetherjudge.study.spending import admit
 from aetherjudge.study.staging import sole_writer, staged
 
@@ -36,31 +37,32 @@ def run_league(
     executor: Executor | None = None,
 ) -> LeagueView:
     """Whatever fails, the last good report and exemplar stay."""
-    standing, loaded = read_standing(workspace), game.load()
+    standing = read_standing(workspace)
+    check_champion(workspace, standing, "bench")
     champion, registered = standing.production("bench"), standing.engines()
-    configurations, left_out = {}, {}
+    identities, left_out = {}, {}
     for key, spec in registered.items():
         if key in ENGINES and not ENGINES[key].in_league and key != champion:
             continue
         try:
-            configurations[key] = configuration(spec, loaded, key)
+            identities[key] = identity_of(spec, game, workspace, key)
         except InputError as error:
             # The ledger never forgets a variant, though its code may since have gone.
             if key == champion:
                 raise
             left_out[key] = str(error).removeprefix(f"{key}: ")
-    engines = {key: registered[key] for key in configurations}
+    engines = {key: registered[key] for key in identities}
     ground = Ground(champion, engines, game, world, seeds, workspace, fresh)
     with sole_writer(workspace, FOLDER, "a league"), staged(workspace / FOLDER) as folder:
         kept = read_exemplars(workspace / EXEMPLAR)
-        admit(workspace, corpus, loaded, engines, spend, "league")
+        admit(workspace, corpus, game, engines, spend, "league")()
         league = play_league(ground, corpus, executor)
         unbeaten = [each.key for each in league.entrants if world == "exact" and not each.raw.losses]
         view = LeagueView(
             league,
             kinds={key: standing.kind(key, "bench") for key in engines},
             comparison=compare_with_exemplar(league, kept),
-            by_construction=[k for k in unbeaten if reranks(configurations[k], configurations[champion])],
+            by_construction=[k for k in unbeaten if reranks(identities[k], identities[champion])],
             left_out=left_out,
         )
         write_exemplars(folder / EXEMPLAR.name, kept, view.comparison.exemplar)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from aetherjudge.bench.totals import histogram
@@ -9,7 +10,17 @@ from aetherjudge.errors import InputError
 from aetherjudge.files import digest
 from aetherjudge.judge.ladder import VERSION
 from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import Abandoned, Closed, Entry, Event, Frozen, Look, Registered, Resumed
+from aetherjudge.ledger.events import (
+    BLOCKED,
+    Abandoned,
+    Closed,
+    Entry,
+    Event,
+    Frozen,
+    Look,
+    Registered,
+    Resumed,
+)
 from aetherjudge.ledger.kinds import after_verdict
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.study.docket import Docket, History
@@ -17,17 +28,32 @@ from aetherjudge.study.slices import Outcome, Slice
 from aetherjudge.study.subjects import is_reference
 
 
+def history_of(slice_: Slice, docket: Docket, standing: Standing) -> History:
+    """A slice that waits for a person is still open, so it is judged on the ledger as it stands."""
+    then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
+    if then and not any(each.core for each in filter(None, (*then.subjects, then.baseline))):
+        docket = docket.as_first_recorded()
+    is_closed = closing is not None and not standing.unblocks(slice_.id, ())
+    known = standing.before(closing.number) if closing and is_closed else standing
+    return History(_registration(slice_, docket, then), docket, known, is_closed=is_closed)
+
+
 def open_run(workspace: Path, slice_: Slice, docket: Docket) -> History:
     """Record that the slice is about to run. For a closed slice that is unchanged, that is nothing."""
     with writing(workspace) as append:
         standing = read_standing(workspace)
-        now = registration_of(slice_, docket, standing)
+        history = history_of(slice_, docket, standing)
         then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
-        events: list[Event] = [now] if then is None else [] if closing else _resumption(standing, slice_.id)
+        events: list[Event] = (
+            [history.run] if then is None else [] if closing else _resumption(standing, slice_.id)
+        )
         added = append(events)
-    standing = Standing(standing.entries + added)
-    known = standing.before(closing.number) if closing else standing
-    return History(now, known, changes(then or now, now), lambda: _look(workspace, slice_.id, docket))
+    return replace(
+        history,
+        standing=Standing(standing.entries + added) if added else history.standing,
+        changed=changes(then or history.run, history.run),
+        record_look=lambda: _look(workspace, slice_.id, history.docket),
+    )
 
 
 def _look(workspace: Path, slice_id: str, docket: Docket) -> None:
@@ -69,10 +95,15 @@ def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, chan
         disposes_of=docket.disposes_of,
         figures=outcome.figures,
         pairs=outcome.pairs,
+        inputs=dict(docket.inputs),
         judge=VERSION,
         replay={measure: tuple(histogram(totals)) for measure, totals in outcome.replay.items()},
     )
-    frozen = [] if changed else [Frozen(slice=slice_.id, **dict(flag)) for flag in slice_.plan.freezes]
+    frozen = (
+        []
+        if changed or BLOCKED in judgement.tags
+        else [Frozen(slice=slice_.id, **dict(flag)) for flag in slice_.plan.freezes]
+    )
     with writing(workspace) as append:
         return append([closed, *after_verdict(read_standing(workspace), closed), *frozen])[0]
 
@@ -119,9 +150,9 @@ def check_runnable(standing: Standing, slice_: Slice, known: list[str]) -> None:
             raise InputError(f"follows: {name!r} is no other slice of this workspace; correct or remove it")
 
 
-def registration_of(slice_: Slice, docket: Docket, standing: Standing) -> Registered:
+def _registration(slice_: Slice, docket: Docket, then: Registered | None) -> Registered:
     """A plan keeps the meaning that it was registered with, whatever the defaults have become."""
-    meaning, then = slice_.plan.meaning(), standing.registration(slice_.id)
+    meaning = slice_.plan.meaning()
     return Registered(
         slice=slice_.id,
         plan_hash=digest(meaning),
@@ -129,6 +160,8 @@ def registration_of(slice_: Slice, docket: Docket, standing: Standing) -> Regist
         corpora={role: mark.model_copy(update={"combats": ()}) for role, mark in docket.corpora.items()},
         subjects=tuple({each.fingerprint: each for each in docket.subjects}.values()),
         fingerprints=dict(docket.fingerprints),
+        baseline=docket.baseline,
+        inputs=dict(docket.inputs),
         defaults=then.criteria_defaults if then and then.plan == meaning else dict(docket.defaults),
     )
 
@@ -160,5 +193,7 @@ def _new_looks(standing: Standing, slice_id: str, docket: Docket) -> list[Look]:
         recorded = {each.fingerprint for look in own for each in look.subjects}
         subjects = {each.fingerprint: each for each in playing if each.fingerprint not in recorded}
         if mark.combats and subjects:
-            looks.append(Look(by=by, corpus=mark, subjects=tuple(subjects.values())))
+            looks.append(
+                Look(by=by, corpus=mark, subjects=tuple(subjects.values()), inputs=dict(docket.inputs))
+            )
     return looks

@@ -20,7 +20,7 @@ from aetherjudge.report.standing import consequences
 from aetherjudge.study.docket import Accountable, Docket, History
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import read_notebook, run_notebook
-from aetherjudge.study.registration import abandoning, check_runnable, close, open_run, registration_of
+from aetherjudge.study.registration import abandoning, check_runnable, close, history_of, open_run
 from aetherjudge.study.reproduction import differs, held_to_record, reproduction
 from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
 from aetherjudge.study.staging import staged
@@ -47,9 +47,7 @@ def run_slice(
             raise InputError("only a draft of a paired slice can have a limit; leave it out")
         check_runnable(standing, slice_, slice_ids(workspace))
         study = slice_.plan.prepare(workspace, options)
-        closing = standing.closing(slice_id)
-        known = standing.before(closing.number) if closing else standing
-        for warning in _consult(study, History(registration_of(slice_, _docket(study), standing), known)):
+        for warning in _consult(study, history_of(slice_, _docket(study), standing)):
             say(warning)
     except InputError as error:
         raise InputError(f"{slice_.path}: {error}") from error
@@ -61,6 +59,7 @@ def run_slice(
         outcome, on_record = (
             (study.run(folder), {}) if options.draft else _run_on_record(workspace, slice_, study, folder)
         )
+        outcome = _with_failures(outcome)
         record = _record(slice_, outcome, options) | on_record
         last = last_verdict(target)
         filed = record if _is_news(record, last) else last
@@ -80,6 +79,22 @@ def run_slice(
     return SliceRun(record, target / REPORT_FILE, outcome.headlines)
 
 
+def _with_failures(outcome: Outcome) -> Outcome:
+    """Whatever the kind of slice, the failures of its benches are told in the terminal and in the report."""
+    errors = tuple(dict.fromkeys(_errors(outcome.record)))
+    found = replace(outcome.findings, caveats=[*errors, *outcome.findings.caveats])
+    return replace(outcome, findings=found, headlines=(*outcome.headlines, *errors))
+
+
+def _errors(part: object) -> Iterator[str]:
+    """Those of every bench's summary within a record."""
+    if isinstance(part, dict) and "failures" in part:
+        yield from part.get("errors", ())
+    elif isinstance(part, dict | list):
+        for each in part.values() if isinstance(part, dict) else part:
+            yield from _errors(each)
+
+
 def _docket(study: Study) -> Docket:
     return study.docket() if isinstance(study, Accountable) else Docket()
 
@@ -95,14 +110,13 @@ def _run_on_record(
 
     The verdict is recorded before any notebook runs, so that no failure can make it go unrecorded.
     """
-    docket = _docket(study)
-    history = open_run(workspace, slice_, docket)
-    changed, standing = history.changed or (), read_standing(workspace)
+    history = open_run(workspace, slice_, _docket(study))
+    docket, standing = history.docket, read_standing(workspace)
     closing, recorded = standing.closing(slice_.id), standing.verdict(slice_.id)
     with abandoning(workspace, slice_.id):
         warnings = _consult(study, history)
         outcome = study.run(folder)
-        found = outcome.findings
+        found, changed = outcome.findings, (*(history.changed or ()), *outcome.changed)
         assert found.judgement is not None
         if not changed and standing.unblocks(slice_.id, found.judgement.tags):
             closing = recorded = None

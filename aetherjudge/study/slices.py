@@ -69,7 +69,9 @@ class Outcome:
     headlines: tuple[str, ...] = ()
     """The main figures, as lines for a terminal."""
     complete: bool = True
-    """If not, time ran out, and the notebooks have nothing fair to show."""
+    """If not, the run was cut short, and the notebooks have nothing fair to show."""
+    changed: tuple[str, ...] = ()
+    """What changed while it ran."""
     unit: str = "pair"
     """What `work` counts."""
 

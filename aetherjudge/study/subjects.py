@@ -1,24 +1,26 @@
 """Engines and corpora as the ledger knows them."""
 
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
+from aetherjudge.bench.executor import Identity
+from aetherjudge.bench.inputs import WRITTEN, Inputs, as_now, merged, stale
 from aetherjudge.corpus.distinct import decode, identities
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.engines.catalogue import ENGINES
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.files import digest
 from aetherjudge.games.protocol import AnyGame
-from aetherjudge.ledger.events import CorpusMark, Subject
-from aetherjudge.ledger.standing import first_kind
+from aetherjudge.ledger.events import Closed, CorpusMark, Look, Registered, Subject
+from aetherjudge.ledger.standing import Standing, first_kind
 
 _IDENTITY_DIGITS = 12
 
 
-def subject_of(key: str, spec: EngineSpec, configuration: dict[str, Any] | None) -> Subject:
-    """`configuration` is None for an engine that cannot start."""
-    known = configuration or spec.unstarted()
+def subject_of(key: str, spec: EngineSpec, identity: Identity) -> Subject:
     parameters = dict(spec.parameters)
-    if configuration:
+    if identity.error is None:
         # Writing out a default makes no other configuration.
         settings, defaults = spec.settings(), EngineSpec(spec.key).settings() if spec.key in ENGINES else {}
         parameters = {
@@ -27,8 +29,55 @@ def subject_of(key: str, spec: EngineSpec, configuration: dict[str, Any] | None)
             if name not in defaults or settings[name] != defaults[name]
         }
     return Subject(
-        key=key, engine=spec.key, parameters=parameters, factory=known["factory"], fingerprint=digest(known)
+        key=key,
+        engine=spec.key,
+        parameters=parameters,
+        factory=identity.configuration["factory"],
+        fingerprint=identity.fingerprint,
+        core=identity.core if spec.is_outside else None,
+        code=identity.code,
     )
+
+
+def recognised(
+    subject: Subject, identity: Identity, standing: Standing, workspace: Path
+) -> tuple[Subject, Inputs]:
+    """The engine under the fingerprint that the ledger has for it, with all that it is known to read.
+
+    Building an engine does not show the files that it reads later, or that it goes on to write. The ledger
+    has those from earlier play.
+    """
+    recorded, known = recorded_inputs(standing), Inputs()
+    alike = (each.fingerprint for each in _subjects(standing) if each.core and each.core == subject.core)
+    read = {name for name, mark in identity.inputs.items() if mark != WRITTEN}
+    for fingerprint in dict.fromkeys(alike):
+        then = recorded.get(fingerprint, {})
+        if read <= then.keys() and not stale(then, workspace):
+            return subject.model_copy(update={"fingerprint": fingerprint}), then
+        known |= then
+    whole = replace(identity, inputs=merged(as_now(known, workspace), identity.inputs))
+    return subject.model_copy(update={"fingerprint": whole.fingerprint}), whole.inputs
+
+
+def recorded_inputs(standing: Standing) -> dict[str, Inputs]:
+    """By fingerprint, all that each engine was seen to read."""
+    found: dict[str, Inputs] = {}
+    events: list[Registered | Look | Closed] = [
+        *standing.events(Registered),
+        *standing.events(Look),
+        *standing.events(Closed),
+    ]
+    for event in events:
+        for fingerprint, inputs in event.inputs.items():
+            found[fingerprint] = merged(found.get(fingerprint, {}), inputs)
+    return found
+
+
+def _subjects(standing: Standing) -> Iterator[Subject]:
+    for registered in standing.events(Registered):
+        yield from filter(None, (*registered.subjects, registered.baseline))
+    for look in standing.events(Look):
+        yield from look.subjects
 
 
 def is_reference(subject: Subject) -> bool:

@@ -13,6 +13,7 @@ from aetherjudge.ledger.chain import RESTORE, read_chain
 from aetherjudge.ledger.events import Closed, Registered
 from aetherjudge.ledger.standing import Standing
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict
+from aetherjudge.study.champions import changed_champions
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import read_slice, slice_ids
 
@@ -55,6 +56,7 @@ def verify(workspace: Path) -> Verification:
         ),
         "What was rejected stays burned": invariants.burned_stays_burned(standing),
         "Frozen flags hold": _flags(standing),
+        "Each champion runs what was judged": changed_champions(workspace, standing),
     }
     broken = (f"{chain.line_fault}; {RESTORE}",) if chain.line_fault else ()
     checks = [Check("No line of the ledger was edited, dropped or reordered", broken)]

@@ -7,17 +7,18 @@ import pickle
 from collections.abc import Mapping
 from pathlib import Path
 
-from aetherjudge.bench.executor import Job
-from aetherjudge.bench.plan import SIDES
+from aetherjudge.bench.executor import Identity, Job
+from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.sources import source_digests
-from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.bench.worker import examine
+from aetherjudge.errors import InputError
 from aetherjudge.files import digest
 from aetherjudge.games.protocol import AnyGame
 from aetherjudge.games.registry import SPIEL
 
 _OURS = "aetherjudge"
 _BENCH = Path(__file__).parents[1]
-_CARRIES_PAIRS = ("cluster/*.py", "executor.py", "plan.py", "pool.py", "sources.py")
+_CARRIES_PAIRS = ("cluster/*.py", "executor.py", "plan.py", "pool.py", "process.py", "sources.py")
 _NO_START = "does not start: "
 
 RELAY = digest(
@@ -46,9 +47,9 @@ def check_code(sources: Mapping[str, str]) -> None:
             )
 
 
-def marks_of(job: Job, game: AnyGame) -> dict[str, str]:
+def marks_of(job: Job, engines: Mapping[Side, Identity | InputError]) -> dict[str, str]:
     """What decides play on this machine and is in no source digest, by the name that a refusal gives it."""
-    marks = {f"the {side}": _mark(job.plan.engine(side), game) for side in SIDES}
+    marks = {f"the {side}": _mark(each) for side, each in engines.items()}
     if job.plan.game.name.startswith(SPIEL):
         marks["OpenSpiel"] = f"is version {importlib.metadata.version('open_spiel')}"
     return marks
@@ -68,7 +69,8 @@ def checked_game(terms: bytes) -> AnyGame:
         raise RefusedError(f"cannot load the game ({error}); give it what the game needs") from error
     if game.fingerprints() != job.game_fingerprints:
         raise RefusedError("finds other rules or content in the game; copy the files that the game reads")
-    for name, mark in marks_of(job, game).items():
+    engines = {side: examine(job.plan.engine(side), game) for side in SIDES}
+    for name, mark in marks_of(job, engines).items():
         if mark != marks[name] and not (mark.startswith(_NO_START) and marks[name].startswith(_NO_START)):
             raise RefusedError(
                 f"differs in {name}, which there {mark} (here it {marks[name]}); "
@@ -77,8 +79,7 @@ def checked_game(terms: bytes) -> AnyGame:
     return game
 
 
-def _mark(spec: EngineSpec, game: AnyGame) -> str:
-    try:
-        return f"has the fingerprint {spec.fingerprint(game)[:16]}"
-    except (Exception, SystemExit) as error:
-        return f"{_NO_START}{type(error).__name__}: {error}"
+def _mark(found: Identity | InputError) -> str:
+    if isinstance(found, InputError):
+        return f"{_NO_START}{found}"
+    return f"{_NO_START}{found.error}" if found.error else f"has the fingerprint {found.core[:16]}"

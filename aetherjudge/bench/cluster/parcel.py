@@ -32,7 +32,7 @@ class Parcel:
             places["content"] = "content"
             tables = Path(content).glob("*.[cC][sS][vV]")
             files |= {f"content/{path.name}": path.read_bytes() for path in tables if path.is_file()}
-        return cls(job, marks_of(job, job.plan.game.load()), files, places)
+        return cls(job, marks_of(job, job.engines), files, places)
 
     def unpack(self, scratch: Path) -> Job:
         """Write the files under `scratch`, and give the job that plays with them."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from aetherjudge.bench.plan import SIDES
 from aetherjudge.judge.phrases import named
 from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.finding import difference, finding, means_table, weighting
@@ -46,7 +45,6 @@ def findings(
         _by_construction(results),
         _unlike_the_corpora(results),
         _open_drifts(record),
-        _failures(results),
         weighting(results.deciding(), f"On the {results.deciding().role} corpus", record.terms),
         *dict.fromkeys(warning for bench in record.results for warning in bench.warnings),
     )
@@ -143,15 +141,6 @@ def _by_construction(results: Results) -> str:
         "The candidate's zero losses in the exact world hold by construction, and are no evidence. There its "
         f"rollouts foresee the trial exactly, and it always tries the baseline's own plan. {test}"
     )
-
-
-def _failures(results: Results) -> str:
-    notes = []
-    for side in SIDES:
-        failed = results.trials.drop_nulls(f"{side}_failure")
-        for (cause,), trials in failed.group_by(f"{side}_failure", maintain_order=True):
-            notes.append(f"The {side} failed in {count(trials.height, 'trial')} ({words(str(cause))}).")
-    return " ".join([*notes, "A failure loses its pair; trials.parquet has each error."]) if notes else ""
 
 
 def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:

@@ -29,7 +29,7 @@ from aetherjudge.study.calibration.compared import compare_case
 from aetherjudge.study.calibration.plan import CalibrationPlan
 from aetherjudge.study.calibration.table_cases import TABLE_CASES
 from aetherjudge.study.calibration.verdict import judge_calibration
-from aetherjudge.study.engines import configuration
+from aetherjudge.study.engines import identity_of
 from aetherjudge.study.game import game_spec, load_game
 from aetherjudge.study.slices import Options, Outcome
 from aetherjudge.study.spending import find_bench_corpus
@@ -42,7 +42,7 @@ class CalibrationStudy:
         self._corpus = find_bench_corpus(bench.corpus, workspace)
         engine, spec = EngineSpec(bench.engine, bench.parameters), game_spec(workspace, bench.game)
         game = load_game(spec)
-        configuration(engine, game, "bench.engine")
+        identity_of(engine, spec, workspace, "bench.engine")
         for snapshot in self._corpus.snapshots:
             decode(game, self._corpus, snapshot)
         self._bench = BenchPlan(

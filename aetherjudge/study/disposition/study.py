@@ -16,10 +16,10 @@ from aetherjudge.report.page import Findings
 from aetherjudge.report.wording import ASSUMED_RULES
 from aetherjudge.study.disposition.plan import DispositionPlan
 from aetherjudge.study.docket import Docket, History
-from aetherjudge.study.engines import configuration
-from aetherjudge.study.game import AETHERMANCER, registered_game
+from aetherjudge.study.engines import identity_of
+from aetherjudge.study.game import AETHERMANCER, registered_spec
 from aetherjudge.study.slices import Options, Outcome
-from aetherjudge.study.subjects import subject_of
+from aetherjudge.study.subjects import recognised, subject_of
 
 
 class DispositionStudy:
@@ -38,10 +38,12 @@ class DispositionStudy:
         is_current = report.get("trials_digest") == closed.trials_digest
         self._finding = str(report.get("finding", "")) if is_current else ""
         self._corpora = [find_corpus(mark.id, workspace).manifest for mark in registered.corpora.values()]
-        spec = self._subject.spec
-        self._today = subject_of(
-            self._subject.key, spec, configuration(spec, registered_game(workspace, registered), "of")
+        spec, game = self._subject.spec, registered_spec(workspace, registered)
+        identity = identity_of(spec, game, workspace, "of")
+        today, _ = recognised(
+            subject_of(self._subject.key, spec, identity), identity, self._standing, workspace
         )
+        self._today = self._subject if today.may_be(self._subject) else today
 
     def docket(self) -> Docket:
         closed, request = self._closed, self._plan.path_e

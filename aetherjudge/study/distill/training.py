@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from aetherjudge.bench.executor import Identity
 from aetherjudge.bench.shares import in_shares
 from aetherjudge.corpus.distinct import overlap, undecided
 from aetherjudge.corpus.generator import Recipe
@@ -73,13 +74,13 @@ class TrainingStudy(StageStudy):
         students = Subject(
             key=_STUDENTS,
             engine=_STUDENTS,
-            factory=f"{student.__name__}:fit",
+            factory="aetherjudge.distill.student:fit",
             fingerprint=digest([self._meaning, self.fingerprints]),
         )
         oracle = EngineSpec("beam-rerank-v1", {"top_k": self._top_k})
         replayed = {"independent": mark_of(self._independent, self.game)} if self._independent else {}
         return Docket(
-            subjects=(students, subject_of("oracle", oracle, oracle.configuration(self.game))),
+            subjects=(students, subject_of("oracle", oracle, Identity(oracle.configuration(self.game)))),
             corpora={"design": mark_of(self._corpus), **replayed},
             fingerprints=self.fingerprints,
         )
@@ -88,6 +89,11 @@ class TrainingStudy(StageStudy):
         """The independent corpus, graded. A draft gets none."""
         if self._independent is None:
             return None
+        if changed := self.history.changed:
+            raise InputError(
+                f"changed since registration: {'; '.join(changed)}. No verdict is possible, so the "
+                "independent corpus was left alone; restore that, or write a new slice"
+            )
         self.history.record_look()
         return self.gather(self._independent)
 

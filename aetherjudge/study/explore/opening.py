@@ -46,7 +46,7 @@ def open_bench(
     if "game" not in settings:
         plan = replace(plan, game=game_of(found))
     game = load_game(plan.game)
-    check_seen(home, found, game, {"the baseline": plan.baseline, names[1]: plan.candidate})
+    check_seen(home, found, plan.game, {"the baseline": plan.baseline, names[1]: plan.candidate})
     result = run_bench(plan, found, workspace=home, progress=False)
     late = "Time ran out, so these pairs are not a fair sample." if result.summary.timed_out else ""
     return Pairs(names, plan, game, found, result.pairs, late)
@@ -70,9 +70,10 @@ def open_combats(
         if found.manifest.game != GameSpec().name:
             raise InputError(f"corpus {found.id}: is not of Aethermancer, which alone has a board to draw")
         rules = rules or found.manifest.rules
-    game = Aethermancer(**game_spec(home, rules=rules, content=content).options)
+    named = game_spec(home, rules=rules, content=content)
+    game = Aethermancer(**named.options)
     if isinstance(found, Corpus):
-        check_seen(home, found, game, {_name(engine): spec})
+        check_seen(home, found, named, {_name(engine): spec})
     return Recorded(found, Setting(game, spec), _name(engine))
 
 

@@ -83,7 +83,7 @@ class OpenSlice:
         import_from(self.workspace, plan.baseline.key, plan.candidate.key, plan.game.name)
         game, corpus = load_game(plan.game), find_corpus(planned.corpus, self.workspace)
         engines = {"the baseline": plan.baseline, planned.names[1]: plan.candidate}
-        check_seen(self.workspace, corpus, game, engines)
+        check_seen(self.workspace, corpus, plan.game, engines)
         if (frame := self._stored_pairs(planned)) is None:
             frame = run_bench(plan, corpus, workspace=self.workspace, progress=False).pairs
         pairs = Pairs(planned.names, plan, game, corpus, frame)

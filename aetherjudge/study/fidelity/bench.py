@@ -12,7 +12,7 @@ from aetherjudge.corpus.distinct import decode
 from aetherjudge.report.fidelity.results import FixEffect
 from aetherjudge.report.paired.results import CorpusFacts, write_trials
 from aetherjudge.study.benches import Planned
-from aetherjudge.study.engines import configuration, reranks
+from aetherjudge.study.engines import identity_of, reranks
 from aetherjudge.study.fidelity.plan import FixBench
 from aetherjudge.study.slices import Options
 from aetherjudge.study.spending import find_bench_corpus
@@ -28,8 +28,8 @@ class BeforeAndAfter:
         after = self._plans["after"]
         game = after.game.load()
         self._reranks_baseline = reranks(
-            configuration(after.candidate, game, "bench.candidate"),
-            configuration(after.baseline, game, "bench.baseline"),
+            identity_of(after.candidate, after.game, workspace, "bench.candidate"),
+            identity_of(after.baseline, after.game, workspace, "bench.baseline"),
         )
         for snapshot in self.corpus.snapshots:
             decode(game, self.corpus, snapshot)

@@ -1,7 +1,7 @@
 """From a bench's pairs to the plain evidence that the ladder takes."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,8 @@ from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report.paired.results import Bench, CellVerdict, Results, Role
 from aetherjudge.report.wording import cost_unit
 
+SOUND = pl.all_horizontal(pl.col(f"{side}_failure").is_null() for side in SIDES)
+"""Picks the pairs in which neither engine failed."""
 _WHERE = {
     "design": "on the design corpus",
     "independent": "on the independent corpus",
@@ -80,21 +82,36 @@ def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[s
     )
 
 
-def run_without(
-    suspects: Collection[str], pairs: pl.DataFrame, criteria: Criteria, where: str, guards: Sequence[str]
-) -> Run:
-    """As `run_of`, less some snapshots. `criteria` are settled."""
+def run_among(pairs: pl.DataFrame, criteria: Criteria, where: str, guards: Sequence[str]) -> Run:
+    """As `run_of`, for a part of a bench's pairs. `criteria` are settled."""
     assert criteria.measure
     assert criteria.cost_basis
-    sound = pairs.filter(~pl.col("snapshot").is_in(list(suspects)))
     summary = summarize(
-        sound,
+        pairs,
         criteria.measure,
         criteria.cost_basis,
         cost_unit=criteria.cost_unit,
         cost_gate=criteria.cost_limit,
     )
-    return run_of(sound, summary, where, guards)
+    return run_of(pairs, summary, where, guards)
+
+
+def sound_cell(results: Results) -> Cell | None:
+    """The reference cell without the pairs in which an engine failed. None if there is no such pair."""
+    if not any(bench.errors for bench in results.of_cell()):
+        return None
+    return _cell_among(results, lambda _: SOUND)
+
+
+def _cell_among(results: Results, kept: Callable[[Bench], pl.Expr]) -> Cell:
+    record = results.record
+    runs = {
+        each.role: run_among(
+            results.pairs(each).filter(kept(each)), record.criteria, _WHERE[each.role], record.guards
+        )
+        for each in results.of_cell()
+    }
+    return _by_role(runs)
 
 
 def _cell(results: Results, name: str) -> Cell:
@@ -112,17 +129,8 @@ def _open_drift(results: Results) -> OpenDrift | None:
     record = results.record
     if not record.open_mechanics:
         return None
-    runs = {
-        each.role: run_without(
-            record.suspects[each.corpus],
-            results.pairs(each),
-            record.criteria,
-            _WHERE[each.role],
-            record.guards,
-        )
-        for each in results.of_cell()
-    }
-    return OpenDrift(record.open_mechanics, _by_role(runs))
+    cell = _cell_among(results, lambda bench: ~pl.col("snapshot").is_in(record.suspects[bench.corpus]))
+    return OpenDrift(record.open_mechanics, cell)
 
 
 def _signal(table: ByCluster, measure: str) -> Signal:

@@ -3,26 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from aetherjudge.bench.executor import Identity
+from aetherjudge.bench.inputs import Inputs, merged, stale
+from aetherjudge.bench.plan import SIDES
+from aetherjudge.bench.run import BenchResult
 from aetherjudge.corpus.distinct import decode, overlap
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.fidelity.mechanics import can_involve
 from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.files import digest
 from aetherjudge.games.measures import measures_of
 from aetherjudge.games.protocol import AnyGame
+from aetherjudge.ledger.events import Subject
+from aetherjudge.ledger.standing import read_standing
 from aetherjudge.study.benches import paired_benches
 from aetherjudge.study.docket import Docket
-from aetherjudge.study.engines import configuration, reranks
+from aetherjudge.study.engines import identity_of, reranks
 from aetherjudge.study.game import AETHERMANCER, game_spec, load_game
 from aetherjudge.study.paired.plan import PairedPlan
 from aetherjudge.study.slices import Options
-from aetherjudge.study.subjects import mark_of, subject_of
-
-_Configuration = dict[str, Any] | None
+from aetherjudge.study.subjects import mark_of, recognised, subject_of
 
 
 class Lineup:
@@ -45,15 +49,17 @@ class Lineup:
         self.game = load_game(reference.game)
         self.measures = measures_of(self.game)
         plan.criteria.check(self.measures)
-        baseline = configuration(reference.baseline, self.game, "baseline")
-        candidates = {
-            name: configuration(bench.candidate, self.game, f"candidate in cell {name}")
+        self._identities = {
+            name: identity_of(bench.candidate, bench.game, workspace, f"candidate in cell {name}")
             for name, bench in self.cells.items()
         }
-        if not options.draft and None in (baseline, *candidates.values()):
-            raise InputError("an engine cannot start, so nothing was registered; --draft reports its error")
-        self.reranks_baseline = all(reranks(each, baseline) for each in candidates.values())
-        self.docket = self._draw_up(baseline, candidates)
+        baseline = identity_of(reference.baseline, reference.game, workspace, "baseline")
+        errors = [each.error for each in (baseline, *self._identities.values()) if each.error]
+        if errors and not options.draft:
+            raise InputError(f"an engine cannot start ({errors[0]}), so nothing was registered; mend that")
+        self.reranks_baseline = all(reranks(each, baseline) for each in self._identities.values())
+        self._inputs: dict[str, Inputs] = {}
+        self.docket = self._draw_up(baseline)
         self.open_mechanics = open_mechanics(workspace) if plan.game == AETHERMANCER else ()
         for snapshot in self.design.snapshots:
             decode(self.game, self.design, snapshot)
@@ -64,13 +70,32 @@ class Lineup:
         """By role."""
         return {"design": self.design} | ({"independent": self.independent} if self.independent else {})
 
-    def _draw_up(self, baseline: _Configuration, candidates: dict[str, _Configuration]) -> Docket:
-        plan = self.plan
-        subjects = {
-            name: subject_of(plan.candidate_key, self.cells[name].candidate, candidates[name])
-            for name in dict.fromkeys((plan.reference_cell, *candidates))
+    def note(self, cell: str, result: BenchResult) -> None:
+        """Keep what the engines were seen to read in one bench, for the ledger."""
+        assert self.docket.baseline
+        for subject, side in zip((self.docket.baseline, self._subjects[cell]), SIDES, strict=True):
+            if seen := result.engines[side].inputs:
+                self._inputs[subject.fingerprint] = merged(self._inputs.get(subject.fingerprint, {}), seen)
+
+    def changed(self) -> tuple[str, ...]:
+        """The engines' files that are no longer as they were read."""
+        return tuple(
+            dict.fromkeys(name for each in self._inputs.values() for name in stale(each, self.workspace))
+        )
+
+    def _draw_up(self, baseline: Identity) -> Docket:
+        plan, standing = self.plan, read_standing(self.workspace)
+
+        def known(key: str, spec: EngineSpec, identity: Identity) -> Subject:
+            subject, inputs = recognised(subject_of(key, spec, identity), identity, standing, self.workspace)
+            self._inputs |= {subject.fingerprint: inputs} if inputs else {}
+            return subject
+
+        subjects = self._subjects = {
+            name: known(plan.candidate_key, self.cells[name].candidate, self._identities[name])
+            for name in dict.fromkeys((plan.reference_cell, *self.cells))
         }
-        opponent = subject_of(plan.baseline, self.cells[plan.reference_cell].baseline, baseline)
+        opponent = known(plan.baseline, self.cells[plan.reference_cell].baseline, baseline)
         corpora = {"design": mark_of(self.design)}
         if self.independent:
             corpora["independent"] = mark_of(self.independent, self.game)
@@ -90,7 +115,15 @@ class Lineup:
                 fingerprints[f"rules of cell {cell.name}"] = digest(own)
         defaults = plan.criteria.defaults(self.measures)
         return Docket(
-            plan.game, plan.surface, tuple(subjects.values()), opponent, corpora, fingerprints, None, defaults
+            plan.game,
+            plan.surface,
+            tuple(subjects.values()),
+            opponent,
+            corpora,
+            fingerprints,
+            None,
+            defaults,
+            self._inputs,
         )
 
     def _count_shared(self) -> int:

@@ -1,11 +1,11 @@
 """Playing a paired study's benches on one pool of workers."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
 
+from aetherjudge.bench.awake import awake_seconds
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.run import run_bench
 from aetherjudge.files import digest
@@ -18,16 +18,29 @@ from aetherjudge.study.slices import Options
 _A_MOMENT = 1e-6
 
 
-def play(lineup: Lineup, criteria: Criteria, options: Options, record_look: Callable[[], None]) -> Results:
-    """`criteria` are settled. `record_look` is called before any pair on the independent corpus."""
-    benches, frames = [], []
-    began, budget = time.monotonic(), lineup.plan.budget_seconds
+def play(
+    lineup: Lineup,
+    criteria: Criteria,
+    options: Options,
+    may_replay: Callable[[Results], bool],
+    record_look: Callable[[], None],
+) -> Results:
+    """`criteria` are settled. The independent corpus is touched only if `may_replay` the design's results."""
+    benches: list[Bench] = []
+    frames: list[pl.DataFrame] = []
+    began, budget = awake_seconds(), lineup.plan.budget_seconds
+
+    def so_far() -> Results:
+        return Results(_record(lineup, criteria, benches), pl.concat(frames, how="diagonal_relaxed"))
+
     with open_executor(options.workers, options.scheduler) as pool:
         for number, each in enumerate(lineup.benches, 1):
-            corpus = lineup.corpora["design" if each.role == "design" else "independent"]
-            if each.role != "design":
-                record_look()
-            left = budget and max(_A_MOMENT, began + budget - time.monotonic())
+            is_design = each.role == "design"
+            corpus = lineup.corpora["design" if is_design else "independent"]
+            left = budget and max(_A_MOMENT, began + budget - awake_seconds())
+            first_look = not is_design and benches[-1].role == "design"
+            if first_look and (left == _A_MOMENT or not may_replay(so_far())):
+                break
             result = run_bench(
                 replace(measured_by(each.plan, criteria), budget_seconds=left),
                 corpus,
@@ -35,11 +48,13 @@ def play(lineup: Lineup, criteria: Criteria, options: Options, record_look: Call
                 executor=pool,
                 fresh=options.fresh,
                 progress=f"{number}/{len(lineup.benches)} {each.cell}, {each.role}",
+                before_look=(lambda: None) if is_design else record_look,
             )
+            lineup.note(each.cell, result)
             place = {"cell": each.cell, "role": each.role, "corpus": corpus.id}
             benches.append(Bench.model_validate({**place, "world": each.plan.world, **dict(result.summary)}))
             frames.append(result.pairs.select(*(pl.lit(v).alias(k) for k, v in place.items()), pl.all()))
-    return Results(_record(lineup, criteria, benches), pl.concat(frames, how="diagonal_relaxed"))
+    return so_far()
 
 
 def _record(lineup: Lineup, criteria: Criteria, benches: list[Bench]) -> Record:

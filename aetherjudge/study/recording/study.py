@@ -29,7 +29,7 @@ from aetherjudge.report.fidelity.results import Check
 from aetherjudge.report.paired.results import CorpusFacts
 from aetherjudge.report.recording import LiveCorpus, Record, findings, headlines
 from aetherjudge.study.docket import Docket, History
-from aetherjudge.study.engines import configuration
+from aetherjudge.study.engines import identity_of
 from aetherjudge.study.game import game_spec
 from aetherjudge.study.recording.plan import RecordingPlan
 from aetherjudge.study.recording.truth import Truth
@@ -47,8 +47,8 @@ class RecordingStudy:
         self._bench = BenchPlan(
             EngineSpec(plan.baseline), EngineSpec(plan.candidate), spec, measure="strict_wins"
         )
-        configuration(self._bench.baseline, self._game, "baseline")
-        configuration(self._bench.candidate, self._game, "candidate")
+        identity_of(self._bench.baseline, spec, workspace, "baseline")
+        identity_of(self._bench.candidate, spec, workspace, "candidate")
         self._slice_id = ""
 
     def docket(self) -> Docket:

@@ -57,12 +57,16 @@ class ResultsStudy:
                 f"The independent table can reject this candidate but not promote it: {why}. Run both "
                 "systems on new items, with ids and clusters of their own."
             )
-        return warnings + history.on_replays(self._docket, plan.criteria.rule)
+        return warnings + history.on_replays(plan.criteria.rule)
 
     def run(self, folder: Path) -> Outcome:
-        if "independent" in self._tables.items:
+        tables = self._tables
+        if self._history.changed:
+            # No verdict is possible, so nothing of the replay is shown, and it is not spent.
+            tables = replace(tables, items={"design": tables.items["design"]})
+        elif "independent" in tables.items:
             self._history.record_look()
-        found = weigh(self._tables, self._plan.criteria, self._history.run.defaults, self._informing)
+        found = weigh(tables, self._plan.criteria, self._history.run.defaults, self._informing)
         record, judgement = found.record, None if self._draft else found.judgement
         headlines = tuple(map(headline, record.results))
         return Outcome(
@@ -70,7 +74,7 @@ class ResultsStudy:
             record.model_dump(mode="json"),
             headlines=(*headlines, *record.warnings),
             evidence=headlines,
-            benched=dict.fromkeys(self._tables.items, self._candidate.fingerprint),
+            benched=dict.fromkeys(tables.items, self._candidate.fingerprint),
             figures={"cost_gate": self._plan.criteria.cost_gate},
             replay=to_pool(found.evidence, record.criteria),
         )
@@ -79,7 +83,7 @@ class ResultsStudy:
         terms = replace(
             evidence.terms, unreplayed="The slice names no independent table.", worst_loss=Terms.worst_loss
         )
-        informed = self._history.informing(evidence, self._docket)
+        informed = self._history.informing(evidence)
         return replace(informed, spent=self._why_spent() is not None, terms=terms)
 
     def _why_spent(self) -> str | None:
@@ -94,4 +98,4 @@ class ResultsStudy:
             )
             if judged not in (None, self._docket.fingerprints[_REPLAY_DATA]):
                 return f"{look.by} judged this candidate on those items, and the data have changed since"
-        return self._history.why_spent(self._docket)
+        return self._history.why_spent()
