@@ -42,9 +42,11 @@ def check(
         from aetherjudge.bench.league import Ground
         from aetherjudge.ledger.standing import read_standing
         from aetherjudge.report.admission import read_admission
+        from aetherjudge.study.champions import check_champion
         from aetherjudge.study.spending import admit
 
         standing = read_standing(Path())
+        check_champion(Path(), standing, "bench")
         champion = standing.production("bench")
         engines = {key: standing.engines()[key] for key in (champion, WEAK, FLOOR)}
         ground = Ground(champion, engines, game, world, seeds, fresh=fresh)

@@ -28,9 +28,10 @@ def advise(
 ) -> None:
     """Give the best plans for a saved state of the game."""
     from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.champions import advisor
 
     # Bad input is refused before the kernels load.
-    key, spec = read_standing().advisor(engine)
+    key, spec = advisor(Path(), read_standing(), engine)
     summary = spec.entry.summary
     saved = states.load(state, content, acted, artifact_used, recovering)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from pathlib import Path
 
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.errors import InputError
@@ -13,6 +14,7 @@ def engines(as_json: JsonOption = False) -> None:
     from aetherjudge.engines.installed import offers
     from aetherjudge.engines.registry import EngineSpec
     from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.champions import changed_champions
 
     standing = read_standing()
     known, rows, problems = standing.engines(), [], []
@@ -36,6 +38,7 @@ def engines(as_json: JsonOption = False) -> None:
             rows.append((key, *kinds, spec.entry.version, summary))
         except InputError as error:
             problems.append(str(error))
+    problems += changed_champions(Path(), standing)
     columns = ("key", "kind", "advisor_kind", "version", "summary")
     listing = {"engines": [dict(zip(columns, row, strict=True)) for row in rows], "problems": problems}
     show(listing, table(columns, rows), as_json=as_json)

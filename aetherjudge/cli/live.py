@@ -82,8 +82,9 @@ def live(
 
 def _advisor(engine: str | None, plans: int, deadline_ms: int, rules: str, content: Path | None) -> "Advisor":
     from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.champions import advisor
 
-    key, spec = read_standing().advisor(engine)
+    key, spec = advisor(Path(), read_standing(), engine)
 
     from aetherjudge.games.aethermancer.game import Aethermancer
     from aetherjudge.live.advisor import Advisor
