@@ -1,6 +1,5 @@
 """`aetherjudge corpus check`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,6 +15,7 @@ from aetherjudge.cli.options import (
 )
 from aetherjudge.cli.output import JsonOption, bullets, paragraph, show
 from aetherjudge.cli.playing import league_game, playing
+from aetherjudge.cli.workspace import named_corpus, workspace
 
 
 def check(
@@ -32,9 +32,8 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Say whether a corpus can tell engines apart, and how it differs from another."""
-    from aetherjudge.corpus.storage import find_corpus
 
-    corpora = [find_corpus(name) for name in (corpus, against) if name is not None]
+    corpora = [named_corpus(name) for name in (corpus, against) if name is not None]
     # Both are played under the first one's rules, so that a difference is the corpora's own.
     game, *_ = (league_game(each, content) for each in corpora)
     with playing(workers, scheduler, fresh) as pool:
@@ -44,12 +43,12 @@ def check(
         from aetherjudge.report.admission import read_admission
         from aetherjudge.study.spending import admit
 
-        standing = read_standing(Path())
+        standing = read_standing(workspace())
         champion = standing.production("bench")
         engines = {key: standing.engines()[key] for key in (champion, WEAK, FLOOR)}
-        ground = Ground(champion, engines, game, world, seeds, fresh=fresh)
+        ground = Ground(champion, engines, game, world, seeds, workspace=workspace(), fresh=fresh)
         for each in corpora:
-            admit(Path(), each, game.load(), engines, spend, "corpus check")
+            admit(workspace(), each, game.load(), engines, spend, "corpus check")
         found = check_corpus(ground, corpora[0], corpora[1] if corpora[1:] else None, pool)
     reading = read_admission(found)
     blocks = [paragraph(reading.title)]

@@ -8,6 +8,7 @@ import typer
 from aetherjudge.cli import states
 from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, bullets, show
+from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
     from aetherjudge.live.advice import Advice, Plan
@@ -30,7 +31,7 @@ def advise(
     from aetherjudge.ledger.standing import read_standing
 
     # Bad input is refused before the kernels load.
-    key, spec = read_standing().advisor(engine)
+    key, spec = read_standing(workspace()).advisor(engine)
     summary = spec.entry.summary
     saved = states.load(state, content, acted, artifact_used, recovering)
 

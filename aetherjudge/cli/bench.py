@@ -1,6 +1,5 @@
 """`aetherjudge bench`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,6 +17,7 @@ from aetherjudge.cli.options import (
 )
 from aetherjudge.cli.output import JsonOption, show, table
 from aetherjudge.cli.playing import game_of, playing
+from aetherjudge.cli.workspace import named_corpus, workspace
 
 if TYPE_CHECKING:
     from aetherjudge.bench.results import Summary
@@ -59,14 +59,13 @@ def bench(
 ) -> None:
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
     from aetherjudge.bench.plan import BenchPlan
-    from aetherjudge.corpus.storage import find_corpus
     from aetherjudge.games.measures import measures_of
     from aetherjudge.ledger.standing import read_standing
     from aetherjudge.report.finding import bench_finding
     from aetherjudge.study.engines import configuration, named_engine, reranks
     from aetherjudge.study.spending import admit
 
-    found, standing = find_corpus(corpus), read_standing()
+    found, standing = named_corpus(corpus), read_standing(workspace())
     plan = BenchPlan(
         named_engine(standing, baseline, parameters_of("--baseline-set", baseline_set)),
         named_engine(standing, candidate, parameters_of("--candidate-set", candidate_set)),
@@ -90,8 +89,8 @@ def bench(
     with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.bench.run import failures_told, run_bench
 
-        admit(Path(), found, loaded, sides, spend, "a bench")
-        result = run_bench(plan, found, executor=pool, fresh=fresh)
+        admit(workspace(), found, loaded, sides, spend, "a bench")
+        result = run_bench(plan, found, workspace=workspace(), executor=pool, fresh=fresh)
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)

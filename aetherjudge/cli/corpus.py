@@ -8,6 +8,7 @@ import typer
 from aetherjudge.cli.options import ContentOption, GameOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.cli.playing import game_of
+from aetherjudge.cli.workspace import named_corpus, workspace
 from aetherjudge.errors import InputError
 
 app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
@@ -21,7 +22,7 @@ def list_corpora(as_json: JsonOption = False) -> None:
     """List the workspace's corpora, checking each against its manifest. Exits 2 if one is damaged."""
     from aetherjudge.corpus.storage import readable_corpora
 
-    corpora, faults = readable_corpora()
+    corpora, faults = readable_corpora(workspace())
     manifests = [each.manifest for each in corpora]
     rows: list[tuple[object, ...]] = [
         (m.id, m.provenance, m.counts.combats, m.counts.snapshots, "yes" if m.held_out else "no")
@@ -45,9 +46,8 @@ def distinct(
 ) -> None:
     """Check by content that two corpora share no combat. Exits 1 if they do."""
     from aetherjudge.corpus.distinct import overlap
-    from aetherjudge.corpus.storage import find_corpus
 
-    a, b = find_corpus(first), find_corpus(second)
+    a, b = named_corpus(first), named_corpus(second)
     shared = overlap(a, b, game_of(a, None, game, content).load())
     text = f"{a.id} and {b.id} are distinct: they share no {a.manifest.cluster}."
     if not shared.distinct:
@@ -75,7 +75,7 @@ def import_states(
     """Make a corpus from saved game states. The rounds of one combat become one cluster."""
     from aetherjudge.corpus.storage import corpus_folder, write_corpus
 
-    folder = corpus_folder(corpus_id)
+    folder = corpus_folder(corpus_id, workspace())
 
     from aetherjudge.corpus.saved import read_saved_states
     from aetherjudge.games.aethermancer.game import Aethermancer

@@ -7,6 +7,7 @@ import typer
 
 from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, show, table
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,10 +42,10 @@ def crosscheck(
     from aetherjudge.live.recording.captures import find_capture
 
     tolerances = dict(map(_tolerance, tolerance or ()))
-    frames, rules, content = find_capture(capture, rules, content)
+    frames, rules, content = find_capture(capture, rules, content, workspace())
     result = checking.crosscheck(frames, Aethermancer(rules, content), tolerances, budget, progress=True)
     if record:
-        record_drifts(Path.cwd(), result)
+        record_drifts(workspace(), result)
     show(result.model_dump(mode="json"), _text(result, record), as_json=as_json)
 
 

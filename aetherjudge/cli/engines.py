@@ -4,6 +4,7 @@ import contextlib
 import sys
 
 from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 
 
@@ -14,7 +15,7 @@ def engines(as_json: JsonOption = False) -> None:
     from aetherjudge.engines.registry import EngineSpec
     from aetherjudge.ledger.standing import read_standing
 
-    standing = read_standing()
+    standing = read_standing(workspace())
     known, rows, problems = standing.engines(), [], []
     for key, offered in offers().items():
         if key in ENGINES or ":" in key or (key in known and known[key].key != key):

@@ -8,6 +8,7 @@ import typer
 from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, show
 from aetherjudge.cli.playing import named_game
+from aetherjudge.cli.workspace import named_corpus
 
 app = typer.Typer(help="Check a game against the Game protocol.", no_args_is_help=True)
 
@@ -25,14 +26,13 @@ def check(
 ) -> None:
     """Play a game at random, and check all that the bench relies on. Exits 1 if a clause fails."""
     from aetherjudge.corpus.distinct import decode
-    from aetherjudge.corpus.storage import find_corpus
     from aetherjudge.games.conformance import REMEDIES, check_game
     from aetherjudge.study.game import AETHERMANCER
 
     game = named_game(name, rules, content).load()
     states: list[Any] = []
     if corpus:
-        found = find_corpus(corpus)
+        found = named_corpus(corpus)
         states = [decode(game, found, snapshot) for snapshot in found.snapshots]
     elif name == AETHERMANCER:
         states = _dealt(game, games, seed)

@@ -8,6 +8,7 @@ import typer
 from aetherjudge.cli.options import ContentOption, GameOption
 from aetherjudge.cli.output import JsonOption, note, show
 from aetherjudge.cli.playing import game_of, named_game
+from aetherjudge.cli.workspace import named_corpus, workspace
 from aetherjudge.errors import InputError, invalid
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def generate(
     """Generate a synthetic corpus: a beam plays, and each round is kept, or in another game the middle."""
     from aetherjudge.corpus.storage import corpus_folder, readable_corpora
 
-    folder = corpus_folder(corpus_id)
+    folder = corpus_folder(corpus_id, workspace())
     if folder.exists():
         raise InputError(f"{folder}: already exists; choose another id")
     fields: dict[str, Any] = {"seed": seed or corpus_id, "combats": combats}
@@ -63,7 +64,11 @@ def generate(
 
         midgames = _recipe("corpus generate", MidgameRecipe, fields | theirs)
         kin = (spec.name, rules)
-        others = [each for each in readable_corpora()[0] if (each.manifest.game, each.manifest.rules) == kin]
+        others = [
+            each
+            for each in readable_corpora(workspace())[0]
+            if (each.manifest.game, each.manifest.rules) == kin
+        ]
         made = write_midgames(folder, midgames, spec, others, progress=True, held_out=held_out)
     _report(made, as_json)
 
@@ -75,13 +80,13 @@ def regenerate(
     as_json: JsonOption = False,
 ) -> None:
     """Replace a corpus with what its recipe gives under today's rules, content and beam."""
-    from aetherjudge.corpus.storage import corpus_folder, find_corpus
+    from aetherjudge.corpus.storage import corpus_folder
     from aetherjudge.ledger.events import Registered
     from aetherjudge.ledger.standing import read_standing
 
-    old = find_corpus(corpus_id)
+    old = named_corpus(corpus_id)
     manifest = old.manifest
-    for registered in read_standing().events(Registered):
+    for registered in read_standing(workspace()).events(Registered):
         if any(mark.content_hash == manifest.content_hash for mark in registered.corpora.values()):
             raise InputError(
                 f"corpus {corpus_id}: slice {registered.slice} rests on it; generate another under a new id"
@@ -92,13 +97,12 @@ def regenerate(
         raise InputError(
             f"corpus {corpus_id}: is for {manifest.game}; use `corpus generate` for another game"
         )
-    _report(_again(corpus_folder(corpus_id), old, manifest.recipe, game, content), as_json)
+    _report(_again(corpus_folder(corpus_id, workspace()), old, manifest.recipe, game, content), as_json)
 
 
 def _again(
     folder: Path, old: "Corpus", fields: dict[str, Any], game: str | None, content: Path | None
 ) -> "Corpus":
-    from aetherjudge.corpus.storage import find_corpus
 
     manifest, place = old.manifest, f"corpus {old.id}: recipe"
     about = manifest.model_dump(include={"description", "slice", "held_out"})
@@ -106,7 +110,7 @@ def _again(
     if manifest.game != _AETHERMANCER:
         from aetherjudge.corpus.midgame import MidgameRecipe, write_midgames
 
-        spec, excluded = game_of(old, None, game, content), map(find_corpus, manifest.excludes_corpus_ids)
+        spec, excluded = game_of(old, None, game, content), map(named_corpus, manifest.excludes_corpus_ids)
         return write_midgames(folder, _recipe(place, MidgameRecipe, fields), spec, list(excluded), **about)
 
     from aetherjudge.corpus.generator import Recipe, write_generated

@@ -1,6 +1,5 @@
 """`aetherjudge league`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,6 +15,7 @@ from aetherjudge.cli.options import (
 )
 from aetherjudge.cli.output import JsonOption, bullets, paragraph, show, table
 from aetherjudge.cli.playing import league_game, playing
+from aetherjudge.cli.workspace import named_corpus, workspace
 
 
 def league(
@@ -31,18 +31,17 @@ def league(
     as_json: JsonOption = False,
 ) -> None:
     """Play every registered engine against the champion, and plot strength against cost. No verdict."""
-    from aetherjudge.corpus.storage import find_corpus
 
-    found = find_corpus(corpus)
+    found = named_corpus(corpus)
     game = league_game(found, content)
     with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.report.league.view import COST, STRENGTH
         from aetherjudge.study.league import REPORT, run_league
 
         view = run_league(
-            Path(), found, game, world=world, seeds=seeds, spend=spend, fresh=fresh, executor=pool
+            workspace(), found, game, world=world, seeds=seeds, spend=spend, fresh=fresh, executor=pool
         )
-    comparison = view.comparison
+    comparison, report = view.comparison, (workspace() / REPORT).as_posix()
     data = view.league.model_dump(mode="json") | {
         "kinds": view.kinds,
         "by_construction": view.by_construction,
@@ -50,7 +49,7 @@ def league(
         "caveats": view.caveats(),
         "exemplar": {"status": comparison.status, "moved": comparison.moved}
         | comparison.exemplar.model_dump(mode="json"),
-        "report": REPORT.as_posix(),
+        "report": report,
     }
     blocks = [
         paragraph(f"HYPOTHESIS-GENERATING: a league gives no verdict. {view.provenance()}"),
@@ -59,6 +58,6 @@ def league(
         paragraph(f"Brackets hold 95% intervals by combat. {view.reading()}"),
         *bullets("Caveats:", view.caveats()),
         paragraph(view.exemplar_news()),
-        f"Pairs: {view.league.played:,} played, {view.league.reused:,} reused. Report: {REPORT}",
+        f"Pairs: {view.league.played:,} played, {view.league.reused:,} reused. Report: {report}",
     ]
     show(data, "\n\n".join(blocks), as_json=as_json)

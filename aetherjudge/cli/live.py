@@ -14,6 +14,7 @@ import typer
 from aetherjudge.cli.live_screen import Screen
 from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 from aetherjudge.live import DEFAULT_ADDRESS
 
@@ -83,7 +84,7 @@ def live(
 def _advisor(engine: str | None, plans: int, deadline_ms: int, rules: str, content: Path | None) -> "Advisor":
     from aetherjudge.ledger.standing import read_standing
 
-    key, spec = read_standing().advisor(engine)
+    key, spec = read_standing(workspace()).advisor(engine)
 
     from aetherjudge.games.aethermancer.game import Aethermancer
     from aetherjudge.live.advisor import Advisor

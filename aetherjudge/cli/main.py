@@ -3,6 +3,7 @@
 import io
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -19,6 +20,7 @@ from aetherjudge.cli import (
     generate,
     init,
     league,
+    ledger,
     live,
     play,
     power,
@@ -31,6 +33,7 @@ from aetherjudge.cli import (
 from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
 from aetherjudge.cli.repeats import refuse_repeats
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 
 BAD_INPUT = 2
@@ -45,11 +48,25 @@ app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"aetherjudge {version('aetherjudge')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _group() -> None:
-    # A `module:factory` name, given here or read from the ledger, may mean a module of the workspace.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+def _group(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    # A `module:factory` name, given here or read from the ledger, may mean a module here or at the top.
+    for folder in map(str, (Path.cwd(), workspace().resolve())):
+        if folder not in sys.path:
+            sys.path.append(folder)
 
 
 app.command()(init.init)
@@ -72,6 +89,7 @@ corpus.app.command()(reconcile.reconcile)
 app.command()(verify.verify)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(game.app, name="game")
+app.add_typer(ledger.app, name="ledger")
 app.add_typer(slice_.app, name="slice")
 app.add_typer(train.app, name="train")
 

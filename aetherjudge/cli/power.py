@@ -1,18 +1,17 @@
 """`aetherjudge power`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aetherjudge.cli.output import JsonOption, bullets, note, show
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 
 if TYPE_CHECKING:
     from aetherjudge.judge.criteria import Criteria
     from aetherjudge.study.calibration.sample_size import Pilot
 
-_WORKSPACE = Path()
 _SAVES, _DEFEAT_RATE, _CORRELATION = 0.1, 0.4, 0.3
 _LEAST = 1e-6
 
@@ -127,13 +126,13 @@ def _from_slice(slice_id: str | None) -> tuple["Pilot | None", "Criteria"]:
 
     if slice_id is None:
         return None, Criteria()
-    slice_ = read_slice(_WORKSPACE, slice_id)
+    slice_ = read_slice(workspace(), slice_id)
     plan = slice_.plan
     if not isinstance(plan, PairedPlan):
         raise InputError(f"{slice_.path}: is a {plan.kind} study; name a paired one, or no slice")
     if plan.criteria.goal == "cheaper":
         raise InputError(f"{slice_.path}: its goal is a cheaper engine, not a gain; name another slice")
-    if found := latest_results(_WORKSPACE, slice_id):
+    if found := latest_results(workspace(), slice_id):
         return observed(*found), plan.criteria
     note(f"Slice {slice_id} has no results, so only its rule and alpha are used. To get some:")
     note(f"  aetherjudge slice run {slice_id} --draft")

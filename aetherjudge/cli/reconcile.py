@@ -7,6 +7,7 @@ import typer
 
 from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, note, show
+from aetherjudge.cli.workspace import named_folder
 
 
 def reconcile(
@@ -18,10 +19,9 @@ def reconcile(
     as_json: JsonOption = False,
 ) -> None:
     """Rebuild a recording's corpus, capture and observed tables from its frames, as after a kill."""
-    from aetherjudge.corpus.storage import find_folder
     from aetherjudge.live import recording as recordings
 
     summary = recordings.reconcile(
-        find_folder(recording), rules=rules, content=content, say=note, progress=True
+        named_folder(recording), rules=rules, content=content, say=note, progress=True
     )
     show(asdict(summary), str(summary), as_json=as_json)

@@ -1,5 +1,6 @@
 """`aetherjudge slice`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from aetherjudge.cli.options import FreshOption, SchedulerOption, SettingsOption, WorkersOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.workspace import at_top, workspace
 from aetherjudge.errors import InputError
 from aetherjudge.judge.verdict import with_tags
 
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Write, run and list slices: experiments that end in a verdict.", no_args_is_help=True)
 
-_WORKSPACE = Path()
 _MOST_FLIPS = 10
 
 
@@ -38,8 +39,8 @@ def run(
 
     if every == (slice_id is not None):
         raise InputError("name one slice, or give --all; `aetherjudge slice list` shows the slices")
-    ids = slice_ids(_WORKSPACE) if slice_id is None else [slice_id]
-    standing = read_standing(_WORKSPACE)
+    ids = slice_ids(workspace()) if slice_id is None else [slice_id]
+    standing = read_standing(workspace())
     for correction in filter(None, map(standing.superseded, ids.copy() if every else ())):
         note(f"Slice {correction.slice} is skipped: slice {correction.by} supersedes it.")
         ids.remove(correction.slice)
@@ -58,12 +59,18 @@ def new(
 ) -> None:
     """Write a slice that sets a candidate against the champion. Nothing is run or registered."""
     from aetherjudge.study.authoring import scaffold
+    from aetherjudge.study.engines import is_engine_file, read_engine_file
     from aetherjudge.study.slices import read_slice
 
-    path = scaffold(_WORKSPACE, slice_id, candidate, parameters_of("--candidate-set", candidate_set), key)
-    corpus = read_slice(_WORKSPACE, slice_id).plan.meaning()["corpora"]["independent"]
+    parameters = parameters_of("--candidate-set", candidate_set)
+    if is_engine_file(candidate):
+        candidate, parameters = read_engine_file(Path(candidate), parameters)
+    parameters = {name: _from_top(value) for name, value in parameters.items()}
+    with at_top() as top:
+        path = top / scaffold(Path(), slice_id, candidate, parameters, key)
+    corpus = read_slice(workspace(), slice_id).plan.meaning()["corpora"]["independent"]
     steps = [f"aetherjudge slice run {slice_id} --draft", f"aetherjudge power {slice_id}"]
-    if not (_WORKSPACE / "corpora" / corpus).exists():
+    if not (workspace() / "corpora" / corpus).exists():
         steps.append(f"aetherjudge corpus generate {corpus} --held-out --combats 50")
     steps.append(f"aetherjudge slice run {slice_id}")
     text = f"Wrote {path.as_posix()}. Put your hypothesis in the .md file beside it, then:"
@@ -86,7 +93,7 @@ def rerun(
     from aetherjudge.study.authoring import repeat
     from aetherjudge.study.slices import Options
 
-    repeat(_WORKSPACE, slice_id, new_id)
+    repeat(workspace(), slice_id, new_id)
     _run([new_id], Options(workers=workers, scheduler=scheduler), False, as_json)
 
 
@@ -100,7 +107,8 @@ def supersede(
     """Record a correction. The old report stays, under a banner."""
     from aetherjudge.study import authoring
 
-    authoring.supersede(_WORKSPACE, slice_id, by, reason)
+    with at_top():
+        authoring.supersede(Path(), slice_id, by, reason)
     show(
         {"slice": slice_id, "by": by, "reason": reason},
         f"Slice {by} supersedes slice {slice_id}.",
@@ -112,19 +120,20 @@ def supersede(
 def list_slices(as_json: JsonOption = False) -> None:
     """List the slices in order, each with the ledger's verdict."""
     from aetherjudge.ledger.standing import read_standing
-    from aetherjudge.study.slices import read_slice, slice_ids
+    from aetherjudge.study.slices import read_listed, slice_ids
 
-    standing = read_standing(_WORKSPACE)
+    standing = read_standing(top := workspace())
     still_open = {each.slice for each in standing.open_signals()}
     listing: list[dict[str, Any]] = []
-    for each in slice_ids(_WORKSPACE):
+    for each in slice_ids(workspace()):
         plan, closed, correction = (
-            read_slice(_WORKSPACE, each).plan,
+            read_listed(top, each).plan,
             standing.verdict(each),
             standing.superseded(each),
         )
         verdict = {"verdict": closed and closed.verdict, "tags": list(closed.tags if closed else ())}
         state = {"open": each in still_open, "superseded_by": correction and correction.by}
+        state |= {"fallen": why} if (why := standing.fallen(each)) else {}
         listing.append({"slice": each, "title": plan.title, "question": plan.question, **verdict, **state})
     rows = [(each["slice"], each["title"], (_verdict(each) or "not run") + _state(each)) for each in listing]
     show({"slices": listing}, table(("slice", "title", "verdict"), rows), as_json=as_json)
@@ -134,17 +143,26 @@ def _run(ids: list[str], options: "Options", every: bool, as_json: bool) -> None
     from aetherjudge.study.run import run_slice
     from aetherjudge.study.slices import read_slice
 
-    ids = list(dict.fromkeys(n for each in ids for n in (*read_slice(_WORKSPACE, each).plan.parts, each)))
-    # A mistake in a late part must not wait behind the trials of an early one.
-    for each in ids:
-        read_slice(_WORKSPACE, each)
-    runs = [run_slice(_WORKSPACE, each, options, note) for each in ids]
-    records = [each.record | {"report": each.report.as_posix()} for each in runs]
+    with at_top() as top:
+        ids = list(dict.fromkeys(n for each in ids for n in (*read_slice(Path(), each).plan.parts, each)))
+        # A mistake in a late part must not wait behind the trials of an early one.
+        for each in ids:
+            read_slice(Path(), each)
+        runs = [run_slice(Path(), each, options, note) for each in ids]
+    records = [each.record | {"report": (top / each.report).as_posix()} for each in runs]
     text = "\n\n".join(_told(record, each.headlines) for record, each in zip(records, runs, strict=True))
     show({"slices": records} if every else records[-1], text, as_json=as_json)
 
 
+def _from_top(value: Any) -> Any:
+    """A plan's paths start at the workspace's top, and a typed one at the current folder."""
+    typed = isinstance(value, str) and os.path.isfile(value) and not os.path.isabs(value)
+    return Path(os.path.relpath(value, workspace())).as_posix() if typed else value
+
+
 def _state(listed: dict[str, Any]) -> str:
+    if "fallen" in listed:
+        return " (its promotion fell in a merge)"
     return (
         f" (superseded by {by})" if (by := listed["superseded_by"]) else " (open)" if listed["open"] else ""
     )

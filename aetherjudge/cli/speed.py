@@ -1,11 +1,11 @@
 """`aetherjudge speed`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from aetherjudge.cli.output import JsonOption, bullets, note, paragraph, show, table
+from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
     from aetherjudge.speed.results import Speed
@@ -21,11 +21,11 @@ def speed(
     if quick:
         from aetherjudge.speed.measure import measure
 
-        found, report = measure(QUICK, Path(), note), None
+        found, report = measure(QUICK, workspace(), note), None
     else:
         from aetherjudge.study.speed import run_speed
 
-        found, report = run_speed(Path(), FULL, note)
+        found, report = run_speed(workspace(), FULL, note)
     notes = list(found.notes)
     if report is None:
         why = "--quick writes none" if quick else "this folder is no workspace; `aetherjudge init` makes one"

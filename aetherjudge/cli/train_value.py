@@ -8,6 +8,7 @@ import typer
 
 from aetherjudge.cli.options import OutOption, ReplaceOption, WorkersOption, check_out
 from aetherjudge.cli.output import JsonOption, note, show
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import invalid
 
 
@@ -34,7 +35,7 @@ def value(
         recipe = ValueRecipe.model_validate({name: each for name, each in given.items() if each is not None})
     except ValidationError as error:
         raise invalid("train value", error) from error
-    net = train_value(recipe, workers or available_cores(), CACHE, note)
+    net = train_value(recipe, workers or available_cores(), workspace() / CACHE, note)
     write_atomically(out, json.dumps(net.model_dump(mode="json")) + "\n")
     show(
         {"out": str(out), "digest": net.digest, "recipe": net.recipe, "history": net.history},

@@ -6,13 +6,15 @@ from pathlib import Path
 import typer
 
 from aetherjudge.cli.output import JsonOption, show
+from aetherjudge.cli.workspace import at_top
 
 
 def verify(as_json: JsonOption = False) -> None:
     """Check the ledger, and the workspace against it, clause by clause. Exits 1 on a breach."""
     from aetherjudge.study import verify as verifying
 
-    result = verifying.verify(Path())
+    with at_top():
+        result = verifying.verify(Path())
     lines = []
     for check in result.checks:
         status = "not checked" if check.breaches is None else "BREACH" if check.breaches else "holds"

@@ -136,6 +136,8 @@ class Closed(Plain, frozen=True):
     """The version of the judge."""
     replay: dict[str, Histogram] = {}
     """For later replays to pool: the independent corpus's totals, in the measure and in each guard."""
+    versions: dict[str, str] = {}
+    """Of `aetherjudge` and `python`, and the workspace's git `commit` if it has one."""
 
 
 class KindChanged(Plain, frozen=True):
@@ -169,7 +171,21 @@ class Superseded(Plain, frozen=True):
     reason: str
 
 
-Event = Registered | Look | Abandoned | Resumed | Closed | KindChanged | Frozen | Superseded
+class Merged(Plain, frozen=True):
+    """Joins branches, and says how their entries are read from now on. It repeats what earlier ones said."""
+
+    type: Literal["merged"] = "merged"
+    joins: tuple[str, ...]
+    """The last hash of each branch, but for the one in `previous`."""
+    fallen: dict[str, str] = {}
+    """By the hash of an OK verdict, why it promotes nothing."""
+    void: tuple[str, ...] = ()
+    """The hashes of the changes of kind that no longer count."""
+    renamed: dict[str, dict[str, str]] = {}
+    """By an entry's hash, the new id of each slice in it whose id the other branch keeps."""
+
+
+Event = Registered | Look | Abandoned | Resumed | Closed | KindChanged | Frozen | Superseded | Merged
 
 
 class Entry(Plain, frozen=True):

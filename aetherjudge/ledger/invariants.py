@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from aetherjudge.ledger.events import Closed, KindChanged, Look, Superseded
+from aetherjudge.ledger.events import Closed, KindChanged, Merged, Superseded
 from aetherjudge.ledger.kinds import after_correction, after_verdict
 from aetherjudge.ledger.standing import Standing
+from aetherjudge.ledger.union import ruling
 
 
 def registered_first(standing: Standing) -> Iterator[str]:
-    for number, closed in standing.numbered(Closed):
-        before = standing.before(number)
+    for before, entry, closed in standing.history(Closed):
         if before.registration(closed.slice) is None:
-            yield f"slice {closed.slice} has a verdict (entry {number}), and no registration before it"
+            yield f"slice {closed.slice} has a verdict (entry {entry.number}), and no registration before it"
         if before.verdict(closed.slice) and not before.unblocks(closed.slice, closed.tags):
-            yield f"slice {closed.slice} has a second verdict (entry {number})"
+            yield f"slice {closed.slice} has a second verdict (entry {entry.number})"
 
 
 def replayed_before_promotion(standing: Standing) -> Iterator[str]:
     for before, closed in _promoting(standing):
         replay = before.verdict(closed.disposes_of) if closed.disposes_of else closed
-        looks = [look for look in before.events(Look) if replay and look.by == f"slice {replay.slice}"]
+        looks = before.looks_by(replay.slice) if replay else []
         if not (replay and "independent" in replay.benched and any(look.corpus.held_out for look in looks)):
             yield f"slice {closed.slice} is OK, with no replay on a held-out corpus on record"
         elif closed.disposes_of and ("NON_PROMOTABLE_COST" not in replay.tags or closed.surface == "bench"):
@@ -39,28 +39,25 @@ def replayed_as_designed(standing: Standing) -> Iterator[str]:
 def unspent(standing: Standing) -> Iterator[str]:
     for before, closed in _promoting(standing):
         terms = registered.terms if (registered := before.registration(closed.slice)) else {}
-        for look in before.events(Look):
-            if (
-                look.by == f"slice {closed.slice}"
-                and closed.candidate
-                and (why := before.why_spent(closed.candidate, look.corpus, terms, closed.slice))
+        for look in before.looks_by(closed.slice):
+            if closed.candidate and (
+                why := before.why_spent(closed.candidate, look.corpus, terms, closed.slice)
             ):
                 yield f"slice {closed.slice} is OK on {look.corpus.id}, which was spent: {why}"
 
 
 def kinds_follow_verdicts(standing: Standing) -> Iterator[str]:
     due: list[KindChanged] = []
-    for entry in standing.entries:
-        event = entry.event
+    for before, entry, event in standing.history(KindChanged, Closed, Superseded):
         if isinstance(event, KindChanged):
             if event in due:
                 due.remove(event)
             else:
                 yield f"entry {entry.number} makes {event.subject.key} {event.kind}, which no verdict gives"
         elif isinstance(event, Closed):
-            due += after_verdict(standing.before(entry.number), event)
+            due += after_verdict(before, event)
         elif isinstance(event, Superseded):
-            due += after_correction(standing.before(entry.number), event)
+            due += after_correction(before, event)
     for change in due:
         yield f"slice {change.slice} should have made {change.subject.key} {change.kind}, and no entry does"
 
@@ -74,7 +71,15 @@ def burned_stays_burned(standing: Standing) -> Iterator[str]:
             )
 
 
+def merged_soundly(standing: Standing) -> Iterator[str]:
+    """The last merge answers for all, as it repeats what the earlier ones said."""
+    for _, entry, merged in list(standing.history(Merged))[-1:]:
+        due = ruling(standing.written[: standing.ancestry.places[entry.hash] - 1], merged.renamed)
+        for name in due.fallen.keys() - merged.fallen.keys():
+            yield f"entry {entry.number} keeps a promotion that should fall: {due.fallen[name]}"
+
+
 def _promoting(standing: Standing) -> Iterator[tuple[Standing, Closed]]:
-    for number, closed in standing.numbered(Closed):
+    for before, _, closed in standing.history(Closed):
         if closed.verdict == "OK" and closed.candidate:
-            yield standing.before(number), closed
+            yield before, closed

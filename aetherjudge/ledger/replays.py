@@ -55,6 +55,8 @@ def _is_fair(standing: Standing, look: Look, now: Registered, pooled: list[Corpu
     assert closing is not None
     return not (
         standing.superseded(slice_id)
-        or standing.before(closing.number).why_spent(now.subjects[0], look.corpus, now.terms, slice_id)
+        or standing.before(standing.ancestry.places[closing.hash]).why_spent(
+            now.subjects[0], look.corpus, now.terms, slice_id
+        )
         or any(look.corpus.overlaps(each) for each in pooled)
     )

@@ -1,9 +1,8 @@
 """What the ledger implies: kinds, burned keys, spent corpora, open signals and frozen flags."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from aetherjudge.engines.catalogue import ENGINES, Kind
 from aetherjudge.engines.registry import EngineSpec
@@ -22,36 +21,35 @@ from aetherjudge.ledger.events import (
     Superseded,
     Surface,
 )
-
-EventT = TypeVar("EventT")
+from aetherjudge.ledger.filing import ASIDE
+from aetherjudge.ledger.view import View
 
 _DEFAULT_GAME = GameSpec().name
 
 
-@dataclass(frozen=True)
-class Standing:
-    entries: tuple[Entry, ...] = ()
-
-    def before(self, number: int) -> "Standing":
-        """As things stood when that entry was about to be written."""
-        return Standing(self.entries[: number - 1])
-
-    def numbered(self, kind: type[EventT]) -> Iterator[tuple[int, EventT]]:
-        return ((entry.number, entry.event) for entry in self.entries if isinstance(entry.event, kind))
-
-    def events(self, kind: type[EventT]) -> list[EventT]:
-        return [event for _, event in self.numbered(kind)]
-
+class Standing(View):
     def registration(self, slice_id: str) -> Registered | None:
-        return next((each for each in self.events(Registered) if each.slice == slice_id), None)
+        """A slice that a merge renamed may share its registration with the one that kept the id."""
+        names = (slice_id, slice_id.partition(ASIDE)[0])
+        return next((each for name in names for each in self.find(Registered, (Registered, name))), None)
 
     def closing(self, slice_id: str) -> Entry | None:
         """The entry that holds a slice's verdict. One that was blocked may have two, and the later stands."""
-        numbers = [number for number, each in self.numbered(Closed) if each.slice == slice_id]
-        return self.entries[numbers[-1] - 1] if numbers else None
+        return next(map(self.at, self.places((Closed, slice_id), backwards=True)), None)
 
     def verdict(self, slice_id: str) -> Closed | None:
-        return next((each for each in self.events(Closed)[::-1] if each.slice == slice_id), None)
+        return next(self.find(Closed, (Closed, slice_id), backwards=True), None)
+
+    def looks_by(self, slice_id: str) -> list[Look]:
+        return list(self.find(Look, (Look, slice_id)))
+
+    def changes_by(self, slice_id: str) -> list[KindChanged]:
+        return list(self.find(KindChanged, (KindChanged, slice_id)))
+
+    def fallen(self, slice_id: str) -> str | None:
+        """Why a slice's OK promotes nothing since a merge, if that is so."""
+        closing = self.closing(slice_id)
+        return self.merge.fallen.get(closing.hash) if closing else None
 
     def unblocks(self, slice_id: str, tags: tuple[str, ...]) -> bool:
         """Whether a verdict with these tags may follow the slice's last, which waited for a person."""
@@ -59,12 +57,12 @@ class Standing:
         return bool(last and BLOCKED in last.tags and BLOCKED not in tags and not self.superseded(slice_id))
 
     def superseded(self, slice_id: str) -> Superseded | None:
-        return next((each for each in self.events(Superseded) if each.slice == slice_id), None)
+        return next(self.find(Superseded, (Superseded, slice_id)), None)
 
     def kind(self, key: str, surface: Surface, game: str = _DEFAULT_GAME) -> Kind:
         """The first is declared; every later one comes from a verdict."""
-        changes = [each.kind for each in self._changes(surface, game) if each.subject.key == key]
-        return changes[-1] if changes else first_kind(key)
+        changes = self.find(KindChanged, ("kind", game, surface, key), backwards=True)
+        return next((each.kind for each in changes), first_kind(key))
 
     def production(self, surface: Surface) -> str:
         """The key of Aethermancer's champion on a surface."""
@@ -78,10 +76,10 @@ class Standing:
 
     def champion(self, surface: Surface, game: str) -> Subject | None:
         """The engine last promoted that is still in production; None while the declared one stands."""
-        promoted = [each.subject for each in self._changes(surface, game) if each.kind == "production"]
-        return next(
-            (each for each in promoted[::-1] if self.kind(each.key, surface, game) == "production"), None
+        promoted = (
+            each.subject for each in self.find(KindChanged, ("promoted", game, surface), backwards=True)
         )
+        return next((each for each in promoted if self.kind(each.key, surface, game) == "production"), None)
 
     def engines(self) -> dict[str, EngineSpec]:
         """Aethermancer's: the registry's, and the variants that slices judged, each as it was promoted."""
@@ -112,15 +110,8 @@ class Standing:
 
     def burned(self, subject: Subject, game: str) -> KindChanged | None:
         """The rejection of this key, or of this very configuration under any name."""
-        rejections = (
-            each for each in self.events(KindChanged) if each.kind == "rejected" and each.game == game
-        )
-        same = (
-            each
-            for each in rejections
-            if subject.key == each.subject.key or subject.fingerprint == each.subject.fingerprint
-        )
-        return next(same, None)
+        names = (subject.key, subject.fingerprint)
+        return next((each for name in names for each in self.find(KindChanged, ("burned", game, name))), None)
 
     def why_spent(
         self, subject: Subject, corpus: CorpusMark, terms: Mapping[str, Any], slice_id: str
@@ -128,19 +119,16 @@ class Standing:
         """Why a corpus can reject this configuration but not promote it, if that is so."""
         if not corpus.held_out:
             return f"{corpus.id} is not held out, so looks at it go unrecorded"
-        fixed = (
-            n for n, each in self.numbered(Registered) if subject.fingerprint in _fingerprints(each.subjects)
-        )
-        earlier = self.before(next(fixed, len(self.entries) + 1))
-        for look in earlier.events(Look):
-            if look.corpus.overlaps(corpus) and subject.factory in _factories(look.subjects):
+        fixed = next(self.places(("fixed", subject.fingerprint)), None)
+        earlier = self.before(fixed) if fixed else self
+        for look in earlier.looks_at(corpus):
+            if subject.factory in _factories(look.subjects):
                 return f"{look.by} showed it to this factory before this configuration was fixed"
-        for each in earlier.events(Registered):
-            design = each.corpora.get("design")
-            if design and design.overlaps(corpus) and subject.factory in _factories(each.subjects):
+        for each in earlier.find(Registered, ("design", corpus.content_hash)):
+            if subject.factory in _factories(each.subjects):
                 return f"it was the design corpus of slice {each.slice}"
-        for look in self.events(Look):
-            if look.by == f"slice {slice_id}" or not look.corpus.overlaps(corpus):
+        for look in self.looks_at(corpus):
+            if look.by == f"slice {slice_id}":
                 continue
             if subject.fingerprint in _fingerprints(look.subjects):
                 then = self.registration(look.by.removeprefix("slice "))
@@ -156,20 +144,18 @@ class Standing:
     def open_signals(self) -> list[Closed]:
         """Each SERIOUS_SIGNAL that no later verdict on its engine has resolved."""
         verdicts = self.events(Closed)
+        settled = {_engine(each): place for place, each in enumerate(verdicts) if _settles(each)}
         return [
             each
             for place, each in enumerate(verdicts)
             if each.verdict == "SERIOUS_SIGNAL"
             and not self.superseded(each.slice)
             and not (each.candidate and self.burned(each.candidate, each.game or ""))
-            and not any(_resolves(later, each) for later in verdicts[place + 1 :])
+            and settled.get(_engine(each), place) <= place
         ]
 
     def frozen(self) -> list[Frozen]:
         return [flag for flag in self.events(Frozen) if not self.superseded(flag.slice)]
-
-    def _changes(self, surface: Surface, game: str) -> list[KindChanged]:
-        return [each for each in self.events(KindChanged) if (each.surface, each.game) == (surface, game)]
 
 
 def read_standing(workspace: Path = Path()) -> Standing:
@@ -189,9 +175,10 @@ def _factories(subjects: tuple[Subject, ...]) -> set[str]:
     return {each.factory for each in subjects}
 
 
-def _resolves(later: Closed, signal: Closed) -> bool:
-    if not (later.candidate and signal.candidate and later.game == signal.game):
-        return False
-    replayed = later.verdict == "INCONCLUSIVE" and "independent" in later.benched
-    settled = later.verdict in ("OK", "ARCHIVE", "REJECT") or replayed
-    return settled and later.candidate.key == signal.candidate.key
+def _engine(closed: Closed) -> tuple[str | None, str | None]:
+    return closed.game, closed.candidate.key if closed.candidate else None
+
+
+def _settles(closed: Closed) -> bool:
+    replayed = closed.verdict == "INCONCLUSIVE" and "independent" in closed.benched
+    return bool(closed.candidate) and (closed.verdict in ("OK", "ARCHIVE", "REJECT") or replayed)

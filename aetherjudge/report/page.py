@@ -24,6 +24,7 @@ STANDALONE_TAG = "standalone"
 """A cell with this tag serves only the notebook when it is read alone."""
 
 _TEMPLATES = Path(__file__).parent / "templates"
+_FALL_ID = 'id="fallen"'
 _CORRECTION_ID = 'id="superseded"'
 
 
@@ -86,9 +87,20 @@ def with_correction(html: str, correction: Superseded | None) -> str:
     if correction is None or _CORRECTION_ID in html:
         return html
     text = f"Slice {correction.by} replaces this verdict. The reason given: {correction.reason}"
-    banner = Html('<div {} class="banner gate"><strong>SUPERSEDED</strong> {}</div>').format(
-        Html(_CORRECTION_ID), text
+    return _under_banner(html, _CORRECTION_ID, "SUPERSEDED", text)
+
+
+def with_fall(html: str, why: str | None) -> str:
+    """A rendered report, under a banner if its promotion fell in a merge."""
+    if why is None or _FALL_ID in html:
+        return html
+    return _under_banner(
+        html, _FALL_ID, "FALLEN", f"Since two branches were merged, this verdict promotes nothing: {why}."
     )
+
+
+def _under_banner(html: str, mark: str, word: str, text: str) -> str:
+    banner = Html('<div {} class="banner gate"><strong>{}</strong> {}</div>').format(Html(mark), word, text)
     return html.replace("<body>", f"<body>\n{banner}", 1)
 
 

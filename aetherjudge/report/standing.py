@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from aetherjudge.games.registry import GAMES
 from aetherjudge.judge.verdict import with_tags
-from aetherjudge.ledger.events import Frozen, KindChanged
+from aetherjudge.ledger.events import Frozen
 from aetherjudge.ledger.standing import Standing
 
 
@@ -19,7 +19,7 @@ def consequences(standing: Standing, slice_id: str) -> list[str]:
         notes.append(
             f"This repeats slice {earlier.slice}, whose verdict was {was}. Under today's rules it is {now}."
         )
-    changes = [each for each in standing.events(KindChanged) if each.slice == slice_id]
+    changes = standing.changes_by(slice_id)
     # Outside results have systems in place of engines, and no surface.
     outside = registered.plan.get("kind") == "results"
     game = "" if closed.game in GAMES else f", in {closed.game}"
@@ -28,7 +28,9 @@ def consequences(standing: Standing, slice_id: str) -> list[str]:
         where = "" if outside else f" on the {' and the '.join(surfaces)}{game}"
         burned = " Its key is burned." if outside else " Its key and this configuration are burned."
         notes.append(f"This verdict makes {key} “{kind}”{where}.{burned if kind == 'rejected' else ''}")
-    if closed.verdict == "OK" and closed.candidate and not changes:
+    if why := standing.fallen(slice_id):
+        notes.append(f"Since two branches were merged, this verdict promotes nothing: {why}.")
+    elif closed.verdict == "OK" and closed.candidate and not changes:
         champion = "the system in production" if outside else f"the champion on the {closed.surface}"
         notes.append(
             f"No kind changes: only beating {champion} promotes a new {'one' if outside else 'engine'}."

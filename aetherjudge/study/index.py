@@ -15,7 +15,7 @@ from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.report.folder import REPORT_FILE, last_verdict, report_folder
 from aetherjudge.report.index import Rung, render_index
 from aetherjudge.study.game import registered_fingerprints
-from aetherjudge.study.slices import read_slice, slice_ids
+from aetherjudge.study.slices import read_listed, slice_ids
 
 INDEX = Path("reports/index.html")
 _OTHER_REPORTS = {name: f"{name}/{REPORT_FILE}" for name in ("league", "speed")}
@@ -52,7 +52,7 @@ def _rung(workspace: Path, standing: Standing, slice_id: str) -> Rung:
     report = report_folder(workspace, slice_id) / REPORT_FILE
     link = f"{report.parent.name}/{REPORT_FILE}" if report.exists() else None
     try:
-        plan = read_slice(workspace, slice_id).plan
+        plan = read_listed(workspace, slice_id).plan
     except InputError:
         # Another slice, half written, must not fail the one that has just run.
         return Rung(slice_id, "its file cannot be read", "`aetherjudge slice list` says why.", link)

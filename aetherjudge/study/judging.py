@@ -33,11 +33,12 @@ from aetherjudge.report.wording import ASSUMED_RULES
 from aetherjudge.study.benches import measured_by
 from aetherjudge.study.engines import configuration, reranks
 from aetherjudge.study.game import AETHERMANCER, load_game
-from aetherjudge.study.lookup import Named, find_engine, find_workspace, game_of, import_from
+from aetherjudge.study.lookup import Named, find_engine, game_of, import_from
 from aetherjudge.study.paired.evidence import run_of, run_without
 from aetherjudge.study.paired.lineup import suspects
 from aetherjudge.study.spending import admit
 from aetherjudge.study.subjects import subject_of
+from aetherjudge.study.workspace import find_workspace
 
 _UNREGISTERED = (
     "Nothing was registered, so this verdict promotes and rejects no engine, and can be SERIOUS_SIGNAL at "

@@ -1,4 +1,4 @@
-"""Finding the workspace, the engines and the game that a call from Python names."""
+"""Finding the engines and the game that a call from Python names."""
 
 import sys
 from collections.abc import Callable
@@ -14,13 +14,6 @@ from aetherjudge.study.engines import named_engine
 
 Named = str | Path | EngineSpec | Callable[..., Any]
 """A key, a `module:factory`, an engine file, a spec, or the factory itself."""
-
-
-def find_workspace(given: Path | str | None) -> Path:
-    """By default, the nearest folder upward that holds slices/ or corpora/; a notebook runs in notebooks/."""
-    folders = (Path.cwd(), *Path.cwd().parents)
-    marked = (each for each in folders if (each / "slices").is_dir() or (each / "corpora").is_dir())
-    return Path(given).resolve() if given else next(marked, Path.cwd())
 
 
 def import_from(workspace: Path, *factories: str) -> None:

@@ -1,7 +1,9 @@
 """One run of a slice, as the ledger sees it: registration, looks, abandonment and the verdict."""
 
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 from aetherjudge.bench.totals import histogram
@@ -13,6 +15,7 @@ from aetherjudge.ledger.events import Abandoned, Closed, Entry, Event, Frozen, L
 from aetherjudge.ledger.kinds import after_verdict
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.study.docket import Docket, History
+from aetherjudge.study.git import ask_git
 from aetherjudge.study.slices import Outcome, Slice
 from aetherjudge.study.subjects import is_reference
 
@@ -25,8 +28,8 @@ def open_run(workspace: Path, slice_: Slice, docket: Docket) -> History:
         then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
         events: list[Event] = [now] if then is None else [] if closing else _resumption(standing, slice_.id)
         added = append(events)
-    standing = Standing(standing.entries + added)
-    known = standing.before(closing.number) if closing else standing
+    standing = Standing(standing.written + added)
+    known = standing.known_to(closing) if closing else standing
     return History(now, known, changes(then or now, now), lambda: _look(workspace, slice_.id, docket))
 
 
@@ -71,10 +74,17 @@ def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, chan
         pairs=outcome.pairs,
         judge=VERSION,
         replay={measure: tuple(histogram(totals)) for measure, totals in outcome.replay.items()},
+        versions=_versions(workspace),
     )
     frozen = [] if changed else [Frozen(slice=slice_.id, **dict(flag)) for flag in slice_.plan.freezes]
     with writing(workspace) as append:
         return append([closed, *after_verdict(read_standing(workspace), closed), *frozen])[0]
+
+
+def _versions(workspace: Path) -> dict[str, str]:
+    commit = ask_git(workspace, "rev-parse", "--verify", "HEAD")
+    versions = {"aetherjudge": version("aetherjudge"), "python": platform.python_version()}
+    return versions | ({"commit": commit} if commit else {})
 
 
 def fingerprints_of(docket: Docket, outcome: Outcome) -> dict[str, str]:

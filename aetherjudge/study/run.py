@@ -15,7 +15,7 @@ from aetherjudge.files import write_atomically
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
 from aetherjudge.report.markup import count
-from aetherjudge.report.page import Page, render, with_correction
+from aetherjudge.report.page import Page, render, with_correction, with_fall
 from aetherjudge.report.standing import consequences
 from aetherjudge.study.docket import Accountable, Docket, History
 from aetherjudge.study.index import write_index
@@ -48,7 +48,7 @@ def run_slice(
         check_runnable(standing, slice_, slice_ids(workspace))
         study = slice_.plan.prepare(workspace, options)
         closing = standing.closing(slice_id)
-        known = standing.before(closing.number) if closing else standing
+        known = standing.known_to(closing) if closing else standing
         for warning in _consult(study, History(registration_of(slice_, _docket(study), standing), known)):
             say(warning)
     except InputError as error:
@@ -73,8 +73,9 @@ def run_slice(
         page = Page(
             f"Slice {slice_id}", plan.title, plan.question, slice_.notes, outcome.findings, executed, footer
         )
+        html = with_fall(render(page), None if options.draft else standing.fallen(slice_id))
         correction = None if options.draft else standing.superseded(slice_id)
-        write_atomically(folder / REPORT_FILE, with_correction(render(page), correction))
+        write_atomically(folder / REPORT_FILE, with_correction(html, correction))
     if not options.draft:
         write_index(workspace)
     return SliceRun(record, target / REPORT_FILE, outcome.headlines)
@@ -120,6 +121,7 @@ def _run_on_record(
     caveats = [*([again["note"]] if again and not again["digest_matches"] else []), *notes, *found.caveats]
     on_record = {
         "ledger": {"entry": closing.number, "hash": closing.hash, "notes": notes},
+        **closing.event.model_dump(include={"versions"}, exclude_defaults=True),
         "reproduction": again,
         **({"today": {"verdict": today.verdict, "tags": list(today.tags)}} if today else {}),
     }

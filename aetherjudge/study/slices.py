@@ -146,7 +146,8 @@ class Slice:
 def slice_ids(workspace: Path) -> list[str]:
     """In the order that they build on each other: 4, 4.1, 4.2, 4.2ter, 4.10, then those without a number."""
     folder = workspace / "slices"
-    if not folder.is_dir():
+    # Git keeps no empty folder, so the clone of a new workspace may lack this one.
+    if not (folder.is_dir() or all((workspace / name).is_dir() for name in ("corpora", "notebooks"))):
         raise InputError(f"{folder}: no such folder; run this in a workspace, such as the checkout")
     names = (path.stem for path in folder.glob("*.toml") if not path.name.startswith("."))
 
@@ -161,6 +162,12 @@ def read_slice(workspace: Path, slice_id: str) -> Slice:
     folder = workspace / "slices"
     if slice_id not in (ids := slice_ids(workspace)):
         raise InputError(f"{folder}: {unknown('slice', slice_id, ids)}")
+    return read_listed(workspace, slice_id)
+
+
+def read_listed(workspace: Path, slice_id: str) -> Slice:
+    """For an id from `slice_ids` or the ledger, which needs no search of the folder."""
+    folder = workspace / "slices"
     path = folder / f"{slice_id}.toml"
     data = with_keys(path, read_toml(path), ["kind", "game"])
     refuse_later_format(path, data)

@@ -9,12 +9,14 @@ from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest
 from aetherjudge.ledger import invariants
-from aetherjudge.ledger.chain import RESTORE, read_chain
-from aetherjudge.ledger.events import Closed, Registered
+from aetherjudge.ledger.chain import MERGE, RESTORE, read_chain
+from aetherjudge.ledger.events import Closed, Entry, Registered
 from aetherjudge.ledger.standing import Standing
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict
 from aetherjudge.study.registration import plan_changes
-from aetherjudge.study.slices import read_slice, slice_ids
+from aetherjudge.study.slices import read_listed, slice_ids
+
+_LOST = f"{RESTORE}, or during a git merge {MERGE}"
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,7 @@ def verify(workspace: Path) -> Verification:
     chain = read_chain(workspace)
     standing = Standing(chain.entries)
     clauses = {
-        "The ledger is as long as its head says": iter(
-            [f"{chain.head_fault}; {RESTORE}"] if chain.head_fault else []
-        ),
+        "The ledger is as long as its head says": iter([chain.head_fault] if chain.head_fault else []),
         "Each report names its entry, and agrees with it": _reports(workspace, standing),
         "Each verdict follows a registration, once": invariants.registered_first(standing),
         "Plans are as registered": _plans(workspace, standing),
@@ -54,9 +54,10 @@ def verify(workspace: Path) -> Verification:
             standing
         ),
         "What was rejected stays burned": invariants.burned_stays_burned(standing),
+        "A merge leaves no promotion that the union forbids": invariants.merged_soundly(standing),
         "Frozen flags hold": _flags(standing),
     }
-    broken = (f"{chain.line_fault}; {RESTORE}",) if chain.line_fault else ()
+    broken = (chain.line_fault,) if chain.line_fault else ()
     checks = [Check("No line of the ledger was edited, dropped or reordered", broken)]
     checks += [Check(clause, None if broken else tuple(breaches)) for clause, breaches in clauses.items()]
     return Verification(
@@ -71,17 +72,19 @@ def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
         named, closing = record.get("ledger"), standing.closing(slice_id)
         if not isinstance(named, dict) or not isinstance(named.get("entry"), int):
             yield f"{place} names no entry of the ledger; run the slice again"
-        elif named["entry"] > len(standing.entries):
+        elif named["entry"] > len(standing.written):
             yield (
                 f"the ledger has a cut tail: {place} names entry {named['entry']}, and it ends at "
-                f"{len(standing.entries)}; {RESTORE}"
+                f"{len(standing.written)}; {_LOST}"
             )
-        elif closing and named["entry"] < closing.number and _was_blocked(standing, named, slice_id):
+        elif closing and _was_blocked(standing, closing, named, slice_id):
             yield f"{place} is from before its slice was unblocked; run the slice again"
+        elif slice_id in standing.merge.renamed.get(str(named.get("hash")), ()):
+            yield f"{place} is of the other branch's slice {slice_id}; run the slice again"
         elif closing is None or (closing.number, closing.hash) != (named["entry"], named.get("hash")):
             yield (
                 f"the ledger was rewritten: its entry {named['entry']} is not the one that {place} names; "
-                f"{RESTORE}"
+                f"{_LOST}"
             )
         elif isinstance(closed := closing.event, Closed):
             said = (record.get("verdict"), record.get("tags"), record.get("trials_digest"))
@@ -93,24 +96,26 @@ def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
                 )
 
 
-def _was_blocked(standing: Standing, named: dict[str, Any], slice_id: str) -> bool:
+def _was_blocked(standing: Standing, closing: Entry, named: dict[str, Any], slice_id: str) -> bool:
     """Whether a report names an earlier verdict of its slice, which only a blocked one can be."""
-    earlier = standing.before(named["entry"] + 1).closing(slice_id)
+    earlier = standing.known_to(closing).closing(slice_id)
     return earlier is not None and earlier.hash == named.get("hash")
 
 
 def _in_force(standing: Standing) -> Iterator[Registered]:
-    """The files of a slice may move on once it is superseded, or was closed because they had."""
+    """The files of a slice may move on once it is superseded or renamed, or was closed because they had."""
+    renamed = {new for ids in standing.merge.renamed.values() for new in ids.values()}
     for registered in standing.events(Registered):
         closed = standing.verdict(registered.slice)
-        if not standing.superseded(registered.slice) and not (closed and "CHANGED" in closed.tags):
+        replaced = standing.superseded(registered.slice) or registered.slice in renamed
+        if not replaced and not (closed and "CHANGED" in closed.tags):
             yield registered
 
 
 def _plans(workspace: Path, standing: Standing) -> Iterator[str]:
     for registered in _in_force(standing):
         try:
-            meaning = read_slice(workspace, registered.slice).plan.meaning()
+            meaning = read_listed(workspace, registered.slice).plan.meaning()
         except InputError as error:
             yield (
                 f"slice {registered.slice} is registered, and its plan is gone or unreadable ({error}); "

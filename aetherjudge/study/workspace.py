@@ -1,5 +1,6 @@
-"""Making a workspace from the files that the package carries."""
+"""Finding the workspace, and making one from the files that the package carries."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,18 @@ _STUDY = ("reports", "slices")
 _NOT_CARRIED = ("figures", "trials.parquet")
 _LEDGER = Path("slices/ledger.jsonl")
 _IGNORED = ".cache/\n.ipynb_checkpoints/\ncorpora/*/.lock\nreports/*/*.parquet\nreports/*/figures/\n"
+_MARKS = ("slices/ledger.jsonl", "slices/*.toml", "slices/.gitkeep", "corpora/*/manifest.json")
+
+
+def find_workspace(given: Path | str | None = None) -> Path:
+    """By default the current folder, unless it has no slices/ or corpora/ and lies inside a workspace."""
+    if given:
+        return Path(given).resolve()
+    here = Path.cwd()
+    if os.path.isdir("slices") or os.path.isdir("corpora"):
+        return here
+    # A folder above is known by our files: many a home has a corpora/ of something else.
+    return next((each for each in here.parents if any(any(each.glob(mark)) for mark in _MARKS)), here)
 
 
 def init_workspace(folder: Path, *, empty: bool = False) -> int:
@@ -28,6 +41,9 @@ def init_workspace(folder: Path, *, empty: bool = False) -> int:
                 raise InputError(f"{folder / name}: is in the way; move it, or name a new folder")
         for top in _TOOLS + _STUDY:
             (folder / top).mkdir(parents=True, exist_ok=True)
+        if empty:
+            # Git keeps no empty folder.
+            (folder / "slices" / ".gitkeep").touch()
         if not (folder / ".gitignore").exists():
             write_atomically(folder / ".gitignore", _IGNORED)
         # The ledger comes last: it is what marks the work as done.

@@ -42,3 +42,14 @@ def test_a_limit_makes_a_draft_of_a_few_snapshots(cli, tmp_path, monkeypatch):
     assert (record["draft"], record["verdict"], record["work"]["played"]) == (True, None, 3)
     assert "first 3 snapshots" in Path(record["report"]).read_text(encoding="utf-8")
     assert not Path("slices/ledger.jsonl").exists()
+
+
+def test_an_empty_workspace_survives_git_which_keeps_no_empty_folder(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("init", ".", "--empty")
+    Path("reports").rmdir()
+    # The first release left no file in slices/ either.
+    Path("slices/.gitkeep").unlink()
+    Path("slices").rmdir()
+    assert cli("verify").code == 0
+    assert cli("slice", "new", "mine", "--candidate", "random").code == 0

@@ -9,10 +9,12 @@ from aetherjudge.fidelity.capture import Capture, read_capture
 from aetherjudge.live.recording.folder import CAPTURE, settle
 
 
-def find_capture(name: Path, rules: str | None, content: Path | None) -> tuple[Capture, str, Path | None]:
+def find_capture(
+    name: Path, rules: str | None, content: Path | None, workspace: Path
+) -> tuple[Capture, str, Path | None]:
     """A capture file, or a recording by id or folder, with the rules and content to check it under."""
-    if not name.is_file() and str(name) in corpus_ids():
-        name = Path("corpora") / name
+    if not name.is_file() and str(name) in corpus_ids(workspace):
+        name = workspace / "corpora" / name
     folder, path = (name, name / CAPTURE) if name.is_dir() else (name.parent, name)
     if path.name != CAPTURE or not (folder / FRAMES).exists():
         if name.is_dir() and not path.exists():

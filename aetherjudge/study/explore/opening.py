@@ -21,9 +21,10 @@ from aetherjudge.report.explore.recorded import Recorded
 from aetherjudge.report.explore.widgets import Explorer, Source
 from aetherjudge.study.explore.slices import OpenSlice
 from aetherjudge.study.game import game_spec, load_game
-from aetherjudge.study.lookup import Named, find_engine, find_workspace, game_of
+from aetherjudge.study.lookup import Named, find_engine, game_of
 from aetherjudge.study.slices import slice_ids
 from aetherjudge.study.spending import check_seen
+from aetherjudge.study.workspace import find_workspace
 
 Opener = tuple[str, Callable[[], Source]]
 

@@ -31,9 +31,10 @@ from aetherjudge.report.parquet import read_parquet
 from aetherjudge.report.style import Chart
 from aetherjudge.study.benches import Planned, planned_benches
 from aetherjudge.study.game import load_game
-from aetherjudge.study.lookup import find_workspace, import_from
+from aetherjudge.study.lookup import import_from
 from aetherjudge.study.slices import read_slice
 from aetherjudge.study.spending import check_seen
+from aetherjudge.study.workspace import find_workspace
 
 if TYPE_CHECKING:
     from IPython.display import Image

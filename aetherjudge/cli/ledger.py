@@ -1,0 +1,37 @@
+"""`aetherjudge ledger`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+
+from aetherjudge.cli.output import JsonOption, show
+from aetherjudge.cli.workspace import at_top
+
+app = typer.Typer(help="Keep one ledger across git branches.", no_args_is_help=True)
+
+
+@app.command()
+def merge(as_json: JsonOption = False) -> None:
+    """After a git merge or rebase with a conflict in the ledger, keep both sides' entries."""
+    from aetherjudge.study.merging import merge_ledger
+
+    with at_top():
+        done = merge_ledger(Path())
+    lines = [
+        f"Merged the ledger, which now has {done.entries} entries."
+        if done.joined
+        else f"The ledger's {done.entries} entries are one chain already.",
+        *(f"The promotion by slice {name} falls: {why}." for name, why in done.fallen.items()),
+        *(
+            f"Both branches ran a slice {old}. The one in slices/ keeps the id, and the other is now {new}."
+            for new, old in done.renamed.items()
+        ),
+        *(
+            f"The report of slice {name} is the other's: `aetherjudge slice run {name}`."
+            for name in done.to_run
+        ),
+    ]
+    if done.joined:
+        lines.append("Run `aetherjudge verify`, then `git add` slices/ and reports/.")
+    show(asdict(done), "\n".join(lines), as_json=as_json)

@@ -1,0 +1,39 @@
+"""The workspace that a command runs in, which may be above the current folder."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aetherjudge.study.workspace import find_workspace
+
+if TYPE_CHECKING:
+    from aetherjudge.corpus.model import Corpus
+
+
+def workspace() -> Path:
+    """The way there from the current folder, so that a printed path can be used as it is."""
+    return Path(os.path.relpath(find_workspace()))
+
+
+@contextlib.contextmanager
+def at_top() -> Iterator[Path]:
+    """For work on plans and the ledger, whose paths start at the workspace's top. Yields `workspace()`."""
+    top = workspace()
+    with contextlib.chdir(top):
+        yield top
+
+
+def named_folder(name: str) -> Path:
+    """That of the workspace's corpus of this id, or else the one at this path from the current folder."""
+    from aetherjudge.corpus.storage import corpus_ids, find_folder
+
+    top = workspace()
+    return find_folder(name, Path() if name not in corpus_ids(top) and os.path.isdir(name) else top)
+
+
+def named_corpus(name: str) -> "Corpus":
+    from aetherjudge.corpus.storage import read_corpus
+
+    return read_corpus(named_folder(name))
