@@ -22,7 +22,7 @@ def merge(as_json: JsonOption = False) -> None:
         f"Merged the ledger, which now has {done.entries} entries."
         if done.joined
         else f"The ledger's {done.entries} entries are one chain already.",
-        *(f"The promotion by slice {name} falls: {why}." for name, why in done.fallen.items()),
+        *(f"Slice {name} falls, and promotes nothing: {why}." for name, why in done.fallen.items()),
         *(
             f"Both branches ran a slice {old}. The one in slices/ keeps the id, and the other is now {new}."
             for new, old in done.renamed.items()

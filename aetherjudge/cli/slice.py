@@ -162,7 +162,7 @@ def _from_top(value: Any) -> Any:
 
 def _state(listed: dict[str, Any]) -> str:
     if "fallen" in listed:
-        return " (its promotion fell in a merge)"
+        return " (fell in a merge)"
     return (
         f" (superseded by {by})" if (by := listed["superseded_by"]) else " (open)" if listed["open"] else ""
     )

@@ -29,7 +29,8 @@ def in_order(entries: Sequence[Entry]) -> list[Entry]:
         for parent in waiting[entry.hash]:
             children[parent].append(entry)
     ready: list[tuple[Any, ...]] = []
-    ordered, last = [], START
+    ordered: list[Entry] = []
+    last = START
     while True:
         for child in children[last]:
             waiting[child.hash].remove(last)

@@ -1,5 +1,6 @@
 """The ledger's two files: the hash chain, and the head that says how long it is."""
 
+import functools
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -168,8 +169,9 @@ def _parsed(line: str) -> dict[str, Any] | None:
     return data if isinstance(data, dict) else None
 
 
+@functools.cache
 def _entry(where: str, line: str) -> Entry | str:
-    """A line's entry, or what is wrong with it."""
+    """A line's entry, or what is wrong with it. One command reads the ledger several times."""
     if (row := _parsed(line)) is None:
         return f"{where} was edited: it is not a JSON object"
     if not _hash_holds(row):

@@ -178,7 +178,7 @@ class Merged(Plain, frozen=True):
     joins: tuple[str, ...]
     """The last hash of each branch, but for the one in `previous`."""
     fallen: dict[str, str] = {}
-    """By the hash of an OK verdict, why it promotes nothing."""
+    """By the hash of a verdict, why it can promote nothing."""
     void: tuple[str, ...] = ()
     """The hashes of the changes of kind that no longer count."""
     renamed: dict[str, dict[str, str]] = {}

@@ -1,7 +1,7 @@
 """An index of the entries, so that a question about one slice, engine or corpus reads only its own."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from aetherjudge.files import digest
 from aetherjudge.ledger.events import Entry, Event, KindChanged, Look, Registered
@@ -15,7 +15,7 @@ class Filing:
 
     def __init__(self, entries: Sequence[Entry], renamed: Mapping[str, Mapping[str, str]]) -> None:
         self.entries = [_renamed(each, renamed.get(each.hash)) for each in entries]
-        self.places: dict[Hashable, list[int]] = defaultdict(list)
+        self.places: dict[object, list[int]] = defaultdict(list)
         self.looks: dict[str, list[list[int]]] = defaultdict(list)
         """By content hash and by combat: groups of looks that differ only in who took them."""
         terms: dict[str, str] = {}
@@ -50,7 +50,7 @@ def _renamed(entry: Entry, names: Mapping[str, str] | None) -> Entry:
     return entry.model_copy(update={"event": entry.event.model_copy(update=fields)})
 
 
-def _keys(event: Event) -> Iterator[Hashable]:
+def _keys(event: Event) -> Iterator[object]:
     kind = type(event)
     yield kind
     yield kind, slices_named(event).get("by" if kind is Look else "slice")

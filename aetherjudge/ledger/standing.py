@@ -47,7 +47,7 @@ class Standing(View):
         return list(self.find(KindChanged, (KindChanged, slice_id)))
 
     def fallen(self, slice_id: str) -> str | None:
-        """Why a slice's OK promotes nothing since a merge, if that is so."""
+        """Why a slice's verdict promotes nothing since a merge, if that is so."""
         closing = self.closing(slice_id)
         return self.merge.fallen.get(closing.hash) if closing else None
 

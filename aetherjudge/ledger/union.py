@@ -9,6 +9,8 @@ from aetherjudge.ledger.filing import ASIDE, slices_named
 from aetherjudge.ledger.kinds import after_correction, after_verdict
 from aetherjudge.ledger.standing import Standing
 
+_CONFIRMED = "SERIOUS_SIGNAL_CONFIRMED"
+
 Renamed = dict[str, dict[str, str]]
 Rivals = list[tuple[Entry, Registered | None]]
 """Registrations and verdicts under one id, each with its own branch's registration."""
@@ -64,7 +66,8 @@ def ruling(entries: Sequence[Entry], renamed: Renamed) -> Merged:
         elif isinstance(event, Closed):
             before = union.before(place).without(void)
             due = after_verdict(before, event)
-            if not (event.verdict == "OK" and event.candidate):
+            # Path E can still promote on a replay that failed on cost alone.
+            if not (event.candidate and (event.verdict == "OK" or _CONFIRMED in event.tags)):
                 continue
             faults = (
                 *_unfair(union, ancestry, entry, event),
@@ -110,7 +113,7 @@ def _unfair(union: Standing, ancestry: Ancestry, entry: Entry, closed: Closed) -
     elsewhere = Standing([each for each in known if ancestry.apart(each, entry)])
     for look in elsewhere.earlier_looks(subject, replay):
         other = union.verdict(look.by.removeprefix("slice "))
-        if not (other and other.verdict == "OK") and look.corpus not in own:
+        if not (other and (other.verdict == "OK" or _CONFIRMED in other.tags)) and look.corpus not in own:
             yield f"{look.by} also tried it, on {look.corpus.id}, and its test did not allow for that try"
 
 

@@ -1,7 +1,7 @@
 """The ledger's entries as they stand now, or as they stood on one branch at one time."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import islice
 from typing import Self, TypeVar, cast
@@ -60,11 +60,11 @@ class View:
     def events(self, kind: type[EventT]) -> list[EventT]:
         return list(self.find(kind, kind))
 
-    def find(self, kind: type[EventT], key: Hashable, *, backwards: bool = False) -> Iterator[EventT]:
+    def find(self, kind: type[EventT], key: object, *, backwards: bool = False) -> Iterator[EventT]:
         """The events under one of `Filing`'s keys."""
         return (cast(EventT, self.at(place).event) for place in self.places(key, backwards=backwards))
 
-    def places(self, key: Hashable, *, backwards: bool = False) -> Iterator[int]:
+    def places(self, key: object, *, backwards: bool = False) -> Iterator[int]:
         filed = self._filing.places.get(key, [])
         steps = range(bisect_right(filed, self._end))
         return self._shown(filed[step] for step in (reversed(steps) if backwards else steps))

@@ -18,6 +18,7 @@ from aetherjudge.study.game import registered_fingerprints
 from aetherjudge.study.slices import read_listed, slice_ids
 
 INDEX = Path("reports/index.html")
+_JUDGEMENT = TypeAdapter(Judgement)
 _OTHER_REPORTS = {name: f"{name}/{REPORT_FILE}" for name in ("league", "speed")}
 
 
@@ -66,8 +67,8 @@ def _with_report(rung: Rung, stored: dict[str, Any], closed: Closed | None) -> R
     if not (closed and closed.benched) or said != (closed.verdict, closed.trials_digest):
         return rung
     try:
-        judgement = TypeAdapter(Judgement).validate_python(stored)
-        today = stored.get("today") and TypeAdapter(Judgement).validate_python(stored | stored["today"])
+        judgement = _JUDGEMENT.validate_python(stored)
+        today = stored.get("today") and _JUDGEMENT.validate_python(stored | stored["today"])
     except (ValidationError, TypeError):
         return rung
     if today:

@@ -10,6 +10,7 @@ import pytest
 
 from aetherjudge.ledger import chain
 from aetherjudge.ledger.chain import HEAD, LEDGER
+from aetherjudge.ledger.kinds import after_verdict
 
 GAME = "toy_game:Duel"
 SOLVER = {"candidate": "Solver", "criteria": "cost_gate = 1e9"}
@@ -100,7 +101,7 @@ def test_later_merges_either_way_repeat_nothing(lab, merge, cli):
     again = lab.run("b")
     assert (again["verdict"], "today" in again, "FALLEN" in lab.report("b")) == ("OK", False, True)
     assert (lab.folder / LEDGER).read_text() == written
-    assert "SPENT" in str(lab.close("d", "second", **SOLVER | variant("d", 5))["tags"])
+    assert "is spent" in str(lab.close("d", **variant("d", 4))["reasons"])
     assert cli("verify").code == 0
 
 
@@ -126,7 +127,6 @@ def test_both_people_can_merge_at_once(lab, merge):
             {"replay": "second", "candidate": "Greedy", "baseline": "Steady", "top": 'key = "new"'},
             "rejected new",
         ),
-        ({"replay": "second", "criteria": "cost_gate = 1", **variant("new", 5)}, "also tried it"),
     ],
 )
 def test_a_promotion_falls_by_what_the_other_branch_did_even_later(lab, merge, theirs, why):
@@ -134,18 +134,44 @@ def test_a_promotion_falls_by_what_the_other_branch_did_even_later(lab, merge, t
     on("right")
     lab.close("b", **theirs)
     assert why in merge("left")["fallen"]["a"]
-    assert champion(lab) is None
+    assert (champion(lab), bool(lab.standing.fallen("b"))) == (None, "spent" in why)
     assert lab.kinds("new")[0] == ("rejected" if "rejected" in why else "candidate")
 
 
-def test_a_promotion_over_a_fallen_champion_falls_too(lab, merge):
-    lab.close("a", candidate="Dice", baseline="Greedy", replay=None)
+def test_a_try_on_the_other_branch_is_no_free_try(lab, merge, cli):
+    lab.close("a")
+    on("right")
+    engines = ("--game", GAME, "--baseline", "toy_game:Greedy", "--candidate", "toy_game:Steady")
+    cli("bench", *engines, "--corpus", "second", "--spend", "--workers", 1, "--limit", 1)
+    assert "a bench also tried it, on second" in merge("left")["fallen"]["a"]
+
+
+def test_a_rebase_of_two_commits_is_merged_at_each(lab, merge, cli):
+    lab.close("a")
+    on("right")
+    lab.close("b", None, **variant("b", 4))
+    commit()
+    lab.close("c", None, **variant("c", 5))
+    merge("left", "rebase")
+    git("add", "-A")
+    git("rebase", "--continue")
+    assert (cli("ledger", "merge").code, cli("verify").code, lab.types.count("verdict")) == (0, 0, 3)
+
+
+def test_a_promotion_over_a_fallen_champion_falls_too(lab, cli):
     lab.close("b")
-    lab.close("c", "second", baseline="Steady", **SOLVER)
-    assert champion(lab) == "toy_game:Solver"
+    # No toy engine beats the steady one, so this promotion is written by hand.
+    first = lab.standing.verdict("b")
+    heir = first.candidate.model_copy(update={"key": "heir", "factory": "other", "fingerprint": "other"})
+    second = first.model_copy(update={"slice": "c", "candidate": heir, "baseline": first.candidate})
+    with chain.writing(lab.folder) as append:
+        append([second, *after_verdict(lab.standing, second)])
+    assert champion(lab) == "heir"
     on("right")
     lab.close("d", **variant("dear", 60))
-    assert (list(merge("left")["fallen"]), champion(lab)) == (["b", "c"], None)
+    commit()
+    git("merge", "left")
+    assert (list(cli("ledger", "merge", "--json").json["fallen"]), champion(lab)) == (["b", "c", "d"], None)
 
 
 def test_one_slice_run_on_both_branches(lab, merge):
@@ -169,7 +195,7 @@ def test_two_plans_under_one_id(lab, cli):
     git("checkout", "--theirs", "slices/a.toml")
     assert "Both branches ran a slice a" in cli("ledger", "merge").out
     assert (cli("verify").code, lab.standing.verdict("a").candidate.key) == (0, "dear")
-    assert "SPENT" in str(lab.close("b", "second", **SOLVER | variant("b", 5))["tags"])
+    assert "is spent" in str(lab.close("b", "second", **SOLVER | variant("b", 5))["reasons"])
 
 
 def test_however_the_conflict_was_left(lab, cli):

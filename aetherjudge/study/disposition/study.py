@@ -92,7 +92,7 @@ class DispositionStudy:
             engine=subject.key,
             verdict=closed.verdict,
             tags=closed.tags,
-            superseded=standing.superseded(closed.slice) is not None,
+            superseded=bool(standing.superseded(closed.slice) or standing.fallen(closed.slice)),
             burned_by=burn.slice if burn else None,
             cost_gate=closed.figures.get("cost_gate"),
             p95_ms=closed.figures.get("p95_ms"),
