@@ -44,7 +44,7 @@ WRITERS = {
 # These write only pages, pictures, copies or scratch files.
 NO_FORMAT_OF_OURS = {
     "bench/cluster/parcel", "files", "report/style", "speed/start_up", "study/index", "study/league",
-    "study/speed", "study/workspace",
+    "study/merging", "study/speed", "study/workspace",
 }  # fmt: skip
 
 
@@ -59,7 +59,9 @@ def test_whatever_writes_a_file_has_a_fixture():
 
 def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):
     assert {read_slice(v1, name).plan.kind for name in slice_ids(v1)} == set(KINDS)
-    assert {type(entry.event) for entry in read_standing(v1).entries} == set(get_args(Event))
+    merged = read_standing(V1.with_name("v1-merged"))
+    assert {type(entry.event) for entry in read_standing(v1).entries + merged.entries} == set(get_args(Event))
+    assert merged.champion("bench", "toy_game:Duel").key == "toy_game:Steady"
 
 
 def test_the_fixtures_are_as_they_were_released():
