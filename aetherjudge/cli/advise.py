@@ -8,6 +8,7 @@ import typer
 from aetherjudge.cli import states
 from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, bullets, show
+from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
     from aetherjudge.live.advice import Advice, Plan
@@ -31,7 +32,7 @@ def advise(
     from aetherjudge.study.champions import advisor
 
     # Bad input is refused before the kernels load.
-    key, spec = advisor(Path(), read_standing(), engine)
+    key, spec = advisor(workspace(), read_standing(workspace()), engine)
     summary = spec.entry.summary
     saved = states.load(state, content, acted, artifact_used, recovering)
 

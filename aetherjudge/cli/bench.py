@@ -1,6 +1,5 @@
 """`aetherjudge bench`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,6 +17,7 @@ from aetherjudge.cli.options import (
 )
 from aetherjudge.cli.output import JsonOption, show, table
 from aetherjudge.cli.playing import game_of, playing
+from aetherjudge.cli.workspace import named_corpus, workspace
 
 if TYPE_CHECKING:
     from aetherjudge.bench.results import Summary
@@ -59,13 +59,12 @@ def bench(
 ) -> None:
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
     from aetherjudge.bench.plan import BenchPlan
-    from aetherjudge.corpus.storage import find_corpus
     from aetherjudge.ledger.standing import read_standing
     from aetherjudge.report.finding import bench_finding
     from aetherjudge.study.engines import named_engine, reranks
     from aetherjudge.study.spending import admit
 
-    found, standing = find_corpus(corpus), read_standing()
+    found, standing = named_corpus(corpus), read_standing(workspace())
     plan = BenchPlan(
         named_engine(standing, baseline, parameters_of("--baseline-set", baseline_set)),
         named_engine(standing, candidate, parameters_of("--candidate-set", candidate_set)),
@@ -86,8 +85,8 @@ def bench(
     with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.bench.run import run_bench
 
-        record_look = admit(Path(), found, plan.game, sides, spend, "a bench")
-        result = run_bench(plan, found, executor=pool, fresh=fresh, before_look=record_look)
+        record_look = admit(workspace(), found, plan.game, sides, spend, "a bench")
+        result = run_bench(plan, found, workspace=workspace(), executor=pool, fresh=fresh, before_look=record_look)
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)

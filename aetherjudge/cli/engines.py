@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 
 
@@ -16,7 +17,7 @@ def engines(as_json: JsonOption = False) -> None:
     from aetherjudge.ledger.standing import read_standing
     from aetherjudge.study.champions import changed_champions
 
-    standing = read_standing()
+    standing = read_standing(workspace())
     known, rows, problems = standing.engines(), [], []
     for key, offered in offers().items():
         if key in ENGINES or ":" in key or (key in known and known[key].key != key):
@@ -38,7 +39,7 @@ def engines(as_json: JsonOption = False) -> None:
             rows.append((key, *kinds, spec.entry.version, summary))
         except InputError as error:
             problems.append(str(error))
-    problems += changed_champions(Path(), standing)
+    problems += changed_champions(workspace(), standing)
     columns = ("key", "kind", "advisor_kind", "version", "summary")
     listing = {"engines": [dict(zip(columns, row, strict=True)) for row in rows], "problems": problems}
     show(listing, table(columns, rows), as_json=as_json)

@@ -61,7 +61,7 @@ def path_e(replayed: Replayed, request: PathE) -> Judgement:
 def _only_cost_failed(replayed: Replayed) -> Clause:
     confirmed = {"SERIOUS_SIGNAL_CONFIRMED", "NON_PROMOTABLE_COST"} <= set(replayed.tags)
     finding = f"Slice {replayed.slice} ended {with_tags(replayed.verdict, replayed.tags)}"
-    finding += ", and was superseded." if replayed.superseded else "."
+    finding += ", which no longer stands." if replayed.superseded else "."
     finding += f" Slice {replayed.burned_by} burned {replayed.engine}." if replayed.burned_by else ""
     holds = confirmed and not replayed.superseded and not replayed.burned_by
     return Clause.of("Confirmed signal", "An independent replay passed every gate but cost", holds, finding)

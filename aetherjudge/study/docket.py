@@ -73,9 +73,9 @@ class History:
         if why := self.standing.why_spent(subject, corpus, self.run.terms, self.run.slice):
             return why
         # An engine that was renamed and changed at once leaves only one trace: its old name leads nowhere.
-        for look in self.standing.events(Look) if subject.code and not self.is_closed else ():
+        for look in self.standing.looks_at(corpus) if subject.code and not self.is_closed else ():
             gone = (each.factory for each in look.subjects if _is_gone(each))
-            if look.corpus.overlaps(corpus) and (name := next(gone, None)):
+            if name := next(gone, None):
                 return f"{look.by} showed it to {name}, which is gone, and may have become this engine"
         return None
 

@@ -36,9 +36,10 @@ from aetherjudge.study.benches import measured_by
 from aetherjudge.study.champions import check_champion
 from aetherjudge.study.engines import reranks
 from aetherjudge.study.game import AETHERMANCER, load_game
-from aetherjudge.study.lookup import Named, find_engine, find_workspace, game_of, import_from
+from aetherjudge.study.lookup import Named, find_engine, game_of, import_from
 from aetherjudge.study.paired.evidence import SOUND, run_among, run_of
 from aetherjudge.study.paired.lineup import suspects
+from aetherjudge.study.workspace import find_workspace
 from aetherjudge.study.spending import admit
 from aetherjudge.study.subjects import recognised, subject_of
 

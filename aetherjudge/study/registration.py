@@ -1,8 +1,10 @@
 """One run of a slice, as the ledger sees it: registration, looks, abandonment and the verdict."""
 
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 from aetherjudge.bench.totals import histogram
@@ -24,6 +26,7 @@ from aetherjudge.ledger.events import (
 from aetherjudge.ledger.kinds import after_verdict
 from aetherjudge.ledger.standing import Standing, read_standing
 from aetherjudge.study.docket import Docket, History
+from aetherjudge.study.git import ask_git
 from aetherjudge.study.slices import Outcome, Slice
 from aetherjudge.study.subjects import is_reference
 
@@ -34,7 +37,7 @@ def history_of(slice_: Slice, docket: Docket, standing: Standing) -> History:
     if then and not any(each.core for each in filter(None, (*then.subjects, then.baseline))):
         docket = docket.as_first_recorded()
     is_closed = closing is not None and not standing.unblocks(slice_.id, ())
-    known = standing.before(closing.number) if closing and is_closed else standing
+    known = standing.known_to(closing) if closing and is_closed else standing
     return History(_registration(slice_, docket, then), docket, known, is_closed=is_closed)
 
 
@@ -50,7 +53,7 @@ def open_run(workspace: Path, slice_: Slice, docket: Docket) -> History:
         added = append(events)
     return replace(
         history,
-        standing=Standing(standing.entries + added) if added else history.standing,
+        standing=Standing(standing.written + added) if added else history.standing,
         changed=changes(then or history.run, history.run),
         record_look=lambda: _look(workspace, slice_.id, history.docket),
     )
@@ -98,6 +101,7 @@ def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, chan
         inputs=dict(docket.inputs),
         judge=VERSION,
         replay={measure: tuple(histogram(totals)) for measure, totals in outcome.replay.items()},
+        versions=_versions(workspace),
     )
     frozen = (
         []
@@ -106,6 +110,12 @@ def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, chan
     )
     with writing(workspace) as append:
         return append([closed, *after_verdict(read_standing(workspace), closed), *frozen])[0]
+
+
+def _versions(workspace: Path) -> dict[str, str]:
+    commit = ask_git(workspace, "rev-parse", "--verify", "HEAD")
+    versions = {"aetherjudge": version("aetherjudge"), "python": platform.python_version()}
+    return versions | ({"commit": commit} if commit else {})
 
 
 def fingerprints_of(docket: Docket, outcome: Outcome) -> dict[str, str]:
