@@ -3,18 +3,16 @@
 import functools
 import hashlib
 import inspect
-import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin
 
 import numba
-import platformdirs
 from filelock import FileLock
 from numba.core import types, typing
 from numba.extending import lower_builtin, type_callable
 
+from aetherjudge.combat.cache import writable_cache
 from aetherjudge.combat.pipeline import build_entry, build_part
 from aetherjudge.combat.records import dtype_of
 from aetherjudge.errors import InputError
@@ -64,13 +62,8 @@ def entry(function: Function) -> Function:
         if numba.config.DISABLE_JIT:
             raise InputError("NUMBA_DISABLE_JIT is set, and uncompiled kernels give wrong results; unset it")
         folder = cache_folder()
-        done = folder / f"{function.__module__}.{function.__name__}.done"
-        with FileLock(done.with_suffix(".lock")):
-            if not done.exists():
-                print(f"Compiling {function.__name__}, once for this version...", file=sys.stderr)
-            dispatcher = build_entry(function, _signature(function), folder)
-            done.touch()
-        return dispatcher
+        with FileLock(folder / f"{function.__module__}.{function.__name__}.lock"):
+            return build_entry(function, _signature(function), folder)
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
@@ -94,16 +87,7 @@ def cache_folder() -> Path:
         text = path.read_bytes()
         if path.parent.name in ("codes", "kernels") or any(mark in text for mark in _KERNEL_MARKS):
             sources.update(text)
-    root = Path(os.environ.get("AETHERJUDGE_CACHE") or platformdirs.user_cache_path("aetherjudge"))
-    folder = root / f"kernels-{sources.hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"{root}: cannot hold the compiled kernels ({error.strerror}); "
-            "set AETHERJUDGE_CACHE to a writable folder"
-        ) from error
-    return folder
+    return writable_cache(f"kernels-{sources.hexdigest()[:16]}")
 
 
 def _signature(function: Callable[..., Any]) -> Any:

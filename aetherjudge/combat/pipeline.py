@@ -4,6 +4,7 @@ Left alone, Numba optimises and exports every function separately. That takes mi
 specialise what is exported, or change how it is called.
 """
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def build_part(function: Callable[..., Any], signature: Any, apart: bool) -> Any
 
 
 def build_entry(function: Callable[..., Any], signature: Any, folder: Path) -> Any:
-    """A function that Python can call, from the cache in `folder` if it is there."""
+    """A function that Python can call, from the cache in `folder` if it is there and whole."""
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         dispatcher = numba.njit(
@@ -38,9 +39,15 @@ def build_entry(function: Callable[..., Any], signature: Any, folder: Path) -> A
     finally:
         numba.config.CACHE_DIR = users_folder
     # `compile` reads the cache too, but first imports all that Numba can compile: 0.7 s in each process.
-    if cached := dispatcher._cache._load_overload(signature, cpu_target.target_context):
+    try:
+        cached = dispatcher._cache._load_overload(signature, cpu_target.target_context)
+    except Exception:  # A damaged pickle can raise anything.
+        dispatcher._cache.flush()
+        cached = None
+    if cached:
         dispatcher.add_overload(cached)
     else:
+        print(f"Compiling {function.__name__}, once for this version...", file=sys.stderr)
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher

@@ -28,9 +28,9 @@ def _middle_run(arguments: list[str], starts: int, folder: Path) -> tuple[str, T
     def run() -> tuple[str, Timing]:
         return timed(lambda: run_module("aetherjudge", *arguments, folder=folder))
 
-    compiled = set(cache_folder().iterdir())
+    compiled = set(cache_folder().rglob("*"))
     first = run()
     # A run that had something to compile was not warm.
-    runs = [first] if set(cache_folder().iterdir()) == compiled else []
+    runs = [first] if set(cache_folder().rglob("*")) == compiled else []
     runs += [run() for _ in range(starts - len(runs))]
     return sorted(runs, key=lambda each: each[1].wall_seconds)[starts // 2]
