@@ -1,6 +1,8 @@
 """The error that bad input raises."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
@@ -8,10 +10,26 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 _MOST_LISTED = 12
+_DISK_REMEDIES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "free some space"),
+    **dict.fromkeys((errno.EROFS, errno.EACCES, errno.EPERM), "allow access, or work in a writable folder"),
+}
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the place, the cause and the remedy."""
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    """A full or read-only disk is the user's to mend, wherever it is met."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _DISK_REMEDIES:
+            raise
+        place, remedy = error.filename or "the disk", _DISK_REMEDIES[error.errno]
+        raise InputError(f"{place}: {error.strerror}; {remedy}, and run the command again") from error
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

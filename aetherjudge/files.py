@@ -9,6 +9,8 @@ import stat
 import sys
 import tomllib
 import uuid
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -157,16 +159,37 @@ def _toml_remedy(text: str, error: ValueError) -> str:
 
 def write_atomically(path: Path, data: str | bytes) -> None:
     """Replace a file in one step, so that a kill leaves either the old content or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    write_together({path: data})
+
+
+def write_together(files: Mapping[Path, str | bytes]) -> None:
+    """Replace files in order, once all are on disk. A full disk changes none, and leaves no new folder."""
+    drafts = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp") for path in files}
+    folders = {folder for path in files for folder in path.parents if not os.path.exists(folder)}
     try:
-        with draft.open("wb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        for path, data in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with drafts[path].open("wb") as file:
+                file.write(data.encode() if isinstance(data, str) else data)
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except BaseException as error:
+        for litter in (*drafts.values(), *sorted(folders, reverse=True)):
+            with suppress(OSError):
+                litter.rmdir() if litter in folders else litter.unlink()
+        if isinstance(error, OSError) and error.errno:
+            error.filename = str(path)
+        raise
+
+
+def relative(path: Path, start: Path) -> str:
+    """A path as a stored file gives it, so that a workspace can be moved."""
+    try:
+        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
+    except ValueError:  # On another drive.
+        return path.resolve().as_posix()
 
 
 def digest(value: object) -> str:

@@ -5,7 +5,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.totals import ByCluster
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.corpus.model import Corpus, Snapshot
+from aetherjudge.corpus.tables import IN_PYTHON, with_tables
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest, seed_from
@@ -64,6 +65,7 @@ def run_bench(
     Pass one `Pool` as `executor` to several benches, to start its workers only once. `fresh` ignores stored
     pairs. `progress` shows a bar on standard error; text labels it.
     """
+    plan = replace(plan, game=with_tables(plan.game, corpus, option=IN_PYTHON))
     # Loading the game and building the engines compiles them, once, before any worker starts.
     game = plan.game.load()
     measures = measures_of(game)

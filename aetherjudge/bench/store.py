@@ -30,11 +30,16 @@ class TrialStore:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        if self._file:
-            with self._file:
-                os.fsync(self._file.fileno())
-            self._file = None
+    def __exit__(self, kind: object, *exception: object) -> None:
+        file, self._file = self._file, None
+        try:
+            if file:
+                with file:
+                    os.fsync(file.fileno())
+        except OSError as error:
+            # After a failed write, closing fails too, and must not hide the first error.
+            if kind is None:
+                raise self._unwritable(error) from error
 
     def load(self, keys: Container[str]) -> dict[str, dict[Side, Trial]]:
         """The stored pairs among these. Of a pair stored twice, the later run's stands."""
@@ -58,10 +63,13 @@ class TrialStore:
             self._file.write(line.encode())
             self._file.flush()
         except OSError as error:
-            raise InputError(
-                f"{self._folder}: trials cannot be stored ({error.strerror}); "
-                "free some space or use a writable workspace, and run again to resume"
-            ) from error
+            raise self._unwritable(error) from error
+
+    def _unwritable(self, error: OSError) -> InputError:
+        return InputError(
+            f"{self._folder}: trials cannot be stored ({error.strerror}); "
+            "free some space or use a writable workspace, and run again to resume"
+        )
 
 
 def _parse(line: bytes, keys: Container[str]) -> tuple[str, dict[Side, Trial]] | None:

@@ -35,8 +35,7 @@ def check(
     from aetherjudge.corpus.storage import find_corpus
 
     corpora = [find_corpus(name) for name in (corpus, against) if name is not None]
-    # Both are played under the first one's rules, so that a difference is the corpora's own.
-    game, *_ = (league_game(each, content) for each in corpora)
+    game = league_game(corpora, content)
     with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.bench.admission import FLOOR, WEAK, check_corpus
         from aetherjudge.bench.league import Ground

@@ -48,7 +48,10 @@ def distinct(
     from aetherjudge.corpus.storage import find_corpus
 
     a, b = find_corpus(first), find_corpus(second)
-    shared = overlap(a, b, game_of(a, None, game, content).load())
+    # What a combat is does not depend on the tables, so any that can read the states will do.
+    own = next((each for each in (a, b) if each.manifest.tables), None)
+    spec = game_of(a, None, game, content, played=[own] if own else [])
+    shared = overlap(a, b, spec.load())
     text = f"{a.id} and {b.id} are distinct: they share no {a.manifest.cluster}."
     if not shared.distinct:
         text = (
@@ -77,13 +80,18 @@ def import_states(
 
     folder = corpus_folder(corpus_id)
 
+    from aetherjudge.corpus.generator import portable
     from aetherjudge.corpus.saved import read_saved_states
     from aetherjudge.games.aethermancer.game import Aethermancer
 
     game = Aethermancer(rules, content)
     saved = read_saved_states(states, game)
-    about: dict[str, Any] = {"rules": rules, "fingerprints": game.fingerprints(), "held_out": held_out}
-    manifest = write_corpus(folder, saved.snapshots, provenance="imported", **about).manifest
+    about: dict[str, Any] = {
+        "rules": portable(rules),
+        "fingerprints": game.fingerprints(),
+        "held_out": held_out,
+    }
+    manifest = write_corpus(folder, saved.snapshots, provenance="imported", content=content, **about).manifest
     for repeat, original in saved.repeats:
         note(f"{repeat}: left out, as it holds the same state as {original}")
     caveats = {"unmodelled": sorted(saved.unmodelled), "assumed": sorted(saved.assumed)}

@@ -26,13 +26,15 @@ def check(
     """Play a game at random, and check all that the bench relies on. Exits 1 if a clause fails."""
     from aetherjudge.corpus.distinct import decode
     from aetherjudge.corpus.storage import find_corpus
+    from aetherjudge.corpus.tables import with_tables
     from aetherjudge.games.conformance import REMEDIES, check_game
     from aetherjudge.study.game import AETHERMANCER
 
-    game = named_game(name, rules, content).load()
+    corpora = [find_corpus(corpus)] if corpus else []
+    game = with_tables(named_game(name, rules, content), *corpora).load()
     states: list[Any] = []
     if corpus:
-        found = find_corpus(corpus)
+        (found,) = corpora
         states = [decode(game, found, snapshot) for snapshot in found.snapshots]
     elif name == AETHERMANCER:
         states = _dealt(game, games, seed)

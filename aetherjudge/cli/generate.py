@@ -74,7 +74,7 @@ def regenerate(
     game: GameOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Replace a corpus with what its recipe gives under today's rules, content and beam."""
+    """Replace a corpus with what its recipe gives under today's rules and beam, and its own tables."""
     from aetherjudge.corpus.storage import corpus_folder, find_corpus
     from aetherjudge.ledger.events import Registered
     from aetherjudge.ledger.standing import read_standing
@@ -99,6 +99,7 @@ def _again(
     folder: Path, old: "Corpus", fields: dict[str, Any], game: str | None, content: Path | None
 ) -> "Corpus":
     from aetherjudge.corpus.storage import find_corpus
+    from aetherjudge.corpus.tables import tables_of
 
     manifest, place = old.manifest, f"corpus {old.id}: recipe"
     about = manifest.model_dump(include={"description", "slice", "held_out"})
@@ -111,10 +112,11 @@ def _again(
 
     from aetherjudge.corpus.generator import Recipe, write_generated
 
+    content = content or tables_of((manifest, old.folder))
     about |= {"content": content, "excludes_corpus_ids": manifest.excludes_corpus_ids}
     corpus = write_generated(folder, _recipe(place, Recipe, fields), manifest.rules or "game", **about)
     if corpus.manifest.fingerprints["content"] != manifest.fingerprints.get("content"):
-        note("The content has changed since it was last made. If it needs your own tables, give --content.")
+        note("Its tables are not those that it was last made with.")
     return corpus
 
 

@@ -34,7 +34,7 @@ def league(
     from aetherjudge.corpus.storage import find_corpus
 
     found = find_corpus(corpus)
-    game = league_game(found, content)
+    game = league_game([found], content)
     with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.report.league.view import COST, STRENGTH
         from aetherjudge.study.league import REPORT, run_league

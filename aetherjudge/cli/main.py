@@ -31,7 +31,7 @@ from aetherjudge.cli import (
 from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
 from aetherjudge.cli.repeats import refuse_repeats
-from aetherjudge.errors import InputError
+from aetherjudge.errors import InputError, disk_errors
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -83,7 +83,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         refuse_repeats(typer.main.get_command(app), sys.argv[1:] if arguments is None else arguments)
-        app(arguments, prog_name="aetherjudge")
+        with disk_errors():
+            app(arguments, prog_name="aetherjudge")
     except InputError as error:
         note(f"error: {error}")
         sys.exit(BAD_INPUT)

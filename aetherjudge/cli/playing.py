@@ -1,7 +1,7 @@
 """What the commands that play a game share: finding it, and the workers."""
 
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,15 +16,24 @@ if TYPE_CHECKING:
 
 
 def game_of(
-    corpus: "Corpus", rules: str | None, named: str | None, content: Path | None = None
+    corpus: "Corpus",
+    rules: str | None,
+    named: str | None,
+    content: Path | None = None,
+    played: Sequence["Corpus"] | None = None,
 ) -> "GameSpec":
-    """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that."""
+    """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that.
+
+    With no `content`, it has the tables of the corpora that are `played`; by default, of this one.
+    """
+    from aetherjudge.corpus.tables import with_tables
     from aetherjudge.games.registry import GameSpec
 
     name = named or corpus.manifest.game
     if named is None and not GameSpec(name).is_built_in:
         raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game")
-    return named_game(name, rules or corpus.manifest.rules, content)
+    game = named_game(name, rules or corpus.manifest.rules, content)
+    return with_tables(game, *([corpus] if played is None else played))
 
 
 def named_game(name: str, rules: str | None, content: Path | None = None) -> "GameSpec":
@@ -41,15 +50,17 @@ def named_game(name: str, rules: str | None, content: Path | None = None) -> "Ga
     return GameSpec(name, {option: value for option, value in options.items() if value})
 
 
-def league_game(corpus: "Corpus", content: Path | None) -> "GameSpec":
+def league_game(corpora: Sequence["Corpus"], content: Path | None) -> "GameSpec":
+    """All are played under the first one's rules, so that a difference is the corpora's own."""
     from aetherjudge.games.registry import GAMES
 
-    if corpus.manifest.game not in GAMES:
-        raise InputError(
-            f"corpus {corpus.id}: is for the outside game {corpus.manifest.game!r}, which the registered "
-            "engines do not play; use `aetherjudge bench` with --game"
-        )
-    return game_of(corpus, None, None, content)
+    for corpus in corpora:
+        if corpus.manifest.game not in GAMES:
+            raise InputError(
+                f"corpus {corpus.id}: is for the outside game {corpus.manifest.game!r}, which the registered "
+                "engines do not play; use `aetherjudge bench` with --game"
+            )
+    return game_of(corpora[0], None, None, content, corpora)
 
 
 @contextmanager

@@ -8,13 +8,14 @@ from pydantic import BaseModel, Field
 from tqdm import tqdm
 
 from aetherjudge.combat.position import Move, Position
+from aetherjudge.combat.rules import PRESETS
 from aetherjudge.combat.simulator import Simulator
 from aetherjudge.corpus.model import Corpus, Snapshot
 from aetherjudge.corpus.parties import Dealer, Strength, all_species, species_name, stage_of
 from aetherjudge.corpus.storage import write_corpus
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import seed_from
+from aetherjudge.files import relative, seed_from
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.playout import Playout, play_out
 
@@ -90,6 +91,11 @@ def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list
     return snapshots[:: recipe.every]
 
 
+def portable(rules: str) -> str:
+    """A preset or a rules file as a manifest names it: never by a path that only this machine has."""
+    return rules if rules in PRESETS else relative(Path(rules), Path())
+
+
 def write_generated(
     folder: Path,
     recipe: Recipe,
@@ -106,7 +112,8 @@ def write_generated(
         generate(recipe, game, progress),
         provenance="synthetic",
         replace=replace,
-        rules=rules,
+        content=content,
+        rules=portable(rules),
         fingerprints=game.fingerprints(),
         engines={PLAYER.key: PLAYER.fingerprint(game)},
         recipe=recipe.model_dump(mode="json"),

@@ -107,7 +107,7 @@ def write_midgames(
     excluded: Sequence[Corpus] = (),
     replace: bool = False,
     progress: bool = False,
-    **about: object,
+    **about: Any,
 ) -> Corpus:
     """Generate a corpus into a folder. `about` gives further fields of its manifest."""
     game = spec.load()

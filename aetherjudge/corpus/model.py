@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, with_config
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, with_config
 
 from aetherjudge.files import digest
 from aetherjudge.games.registry import cluster_noun
@@ -52,6 +53,10 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
     """The name of the rules that its combats were played under."""
     fingerprints: dict[str, str] = {}
     """The game's fingerprints when the corpus was made."""
+    tables: Annotated[
+        str | None, Field(pattern=r"^tables-[0-9a-f]+$", exclude_if=lambda name: name is None)
+    ] = None
+    """The folder beside the manifest with a copy of the user's content tables, if it was made with any."""
     engines: dict[str, str] = {}
     """The version or fingerprint of each engine that played its combats, by key."""
     counts: Counts
@@ -73,6 +78,8 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
 class Corpus:
     manifest: Manifest
     snapshots: tuple[Snapshot, ...] = field(repr=False)
+    folder: Path | None = field(default=None, repr=False, compare=False)
+    """Where it is stored, if it is."""
 
     @classmethod
     def of(cls, id: str, snapshots: Iterable[Snapshot], *, provenance: Provenance, **about: Any) -> "Corpus":

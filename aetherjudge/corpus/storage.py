@@ -18,6 +18,7 @@ from aetherjudge.corpus.model import (
     content_hash,
     count,
 )
+from aetherjudge.corpus.tables import is_whole, name_of, read_tables
 from aetherjudge.errors import InputError, invalid, unknown
 from aetherjudge.files import (
     MEGABYTE,
@@ -27,7 +28,7 @@ from aetherjudge.files import (
     interned,
     read_text,
     refuse_later_format,
-    write_atomically,
+    write_together,
 )
 from aetherjudge.spelling import respelt, with_keys
 
@@ -85,7 +86,7 @@ def read_corpus(folder: Path) -> Corpus:
     """Read a corpus, and check it against its manifest. The folder's name is its id."""
     check_reconciled(folder)
     path = folder / SNAPSHOTS
-    manifest = _read_manifest(folder / MANIFEST).model_copy(update={"id": folder.absolute().name})
+    manifest = read_manifest(folder)
     lines = enumerate(read_text(path).split("\n"), 1)
     snapshots = _checked(path, ((f"line {n}", _parse(f"{path}, line {n}", s)) for n, s in lines if s.strip()))
     found, stated = count(snapshots), manifest.counts
@@ -98,7 +99,7 @@ def read_corpus(folder: Path) -> Corpus:
         raise InputError(
             f"{path}: does not match the content_hash in {MANIFEST}: the data changed; {_RESTORE}"
         )
-    return Corpus(manifest, snapshots)
+    return Corpus(manifest, snapshots, folder.absolute())
 
 
 def check_reconciled(folder: Path) -> None:
@@ -113,7 +114,7 @@ def check_reconciled(folder: Path) -> None:
             lines = sum(1 for line in file if line.strip())
     except OSError as error:
         raise InputError(f"{folder / FRAMES}: cannot be read ({error.strerror}); check the file") from error
-    if (covered := _read_manifest(folder / MANIFEST).frame_lines) != lines:
+    if (covered := read_manifest(folder).frame_lines) != lines:
         raise InputError(
             f"{folder}: {FRAMES} has {lines:,} lines, and {MANIFEST} covers {covered or 0:,}; {remedy}"
         )
@@ -125,11 +126,15 @@ def write_corpus(
     *,
     provenance: Provenance,
     replace: bool = False,
+    content: Path | str | None = None,
     **about: Any,
 ) -> Corpus:
-    """Write a corpus named after its folder. `about` gives further fields of the manifest."""
+    """Write a corpus named after its folder. `about` gives further fields of the manifest.
+
+    `content` is the folder of tables that it was made with, of which it keeps a copy.
+    """
     folder = Path(folder)
-    if any((folder / name).exists() for name in (MANIFEST, FRAMES)) and not replace:
+    if any((folder / name).exists() for name in _FILES) and not replace:
         raise InputError(f"{folder}: already holds a corpus; choose another id, or delete that folder")
     lines = [json.dumps(vars(each), separators=(",", ":"), allow_nan=False) for each in snapshots]
     if sum(map(len, lines)) + len(lines) > MOST_BYTES:
@@ -138,25 +143,34 @@ def write_corpus(
         check_nesting(f"{folder}, snapshot {number}", line)
     # Hash what a reader will find: JSON turns tuples into lists, and keys into text.
     held = _checked(folder, ((f"snapshot {n}", json.loads(line)) for n, line in enumerate(lines, 1)))
-    corpus = Corpus.of(folder.absolute().name, held, provenance=provenance, **about)
-    unused = {"frame_lines"} if corpus.manifest.frame_lines is None else None
+    files: dict[Path, str] = {}
+    if content is not None:
+        tables = read_tables(Path(content))
+        about["tables"] = name_of(tables)
+        files = {folder / about["tables"] / name: text for name, text in tables.items()}
+        if (copy := folder / about["tables"]).exists() and not is_whole(copy):
+            raise InputError(f"{copy}: has been edited, and would be written over; move it elsewhere")
+    manifest = Corpus.of(folder.absolute().name, held, provenance=provenance, **about).manifest
+    unused = {"frame_lines"} if manifest.frame_lines is None else None
+    files[folder / SNAPSHOTS] = "\n".join(lines) + "\n"
+    files[folder / MANIFEST] = manifest.model_dump_json(indent=2, exclude=unused) + "\n"
     try:
-        write_atomically(folder / SNAPSHOTS, "\n".join(lines) + "\n")
-        write_atomically(folder / MANIFEST, corpus.manifest.model_dump_json(indent=2, exclude=unused) + "\n")
+        write_together(files)
     except OSError as error:
         raise InputError(
-            f"{folder}: cannot be written ({error.strerror}); use a writable workspace"
+            f"{folder}: cannot be written ({error.strerror}); use a writable workspace with some free space"
         ) from error
-    return corpus
+    return Corpus(manifest, held, folder.absolute())
 
 
-def _read_manifest(path: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
     data = respelt(path, _parse(str(path), read_text(path, MOST_SETTINGS_BYTES)), Manifest)
     refuse_later_format(path, data, FORMAT_VERSION)
     if data.get("format_version") != FORMAT_VERSION:
         raise InputError(f"{path}: format_version must be the number {FORMAT_VERSION}; {_RESTORE}")
     try:
-        return Manifest.model_validate(data)
+        return Manifest.model_validate(data).model_copy(update={"id": folder.absolute().name})
     except ValidationError as error:
         raise InputError(f"{invalid(path, error)}; {_RESTORE}") from error
 

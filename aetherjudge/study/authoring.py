@@ -10,7 +10,7 @@ import tomlkit
 
 from aetherjudge.corpus.storage import readable_corpora
 from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import loosely, read_text, toml_text, write_atomically
+from aetherjudge.files import loosely, read_text, toml_text, write_together
 from aetherjudge.ledger.chain import writing
 from aetherjudge.ledger.events import Closed, Look, Superseded
 from aetherjudge.ledger.kinds import after_correction
@@ -21,6 +21,7 @@ from aetherjudge.study.engines import is_engine_file, read_engine_file
 from aetherjudge.study.index import write_index
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import read_slice, slice_ids
+from aetherjudge.study.staging import amend
 
 _MEASURE = "defeats_saved"
 _NOTES = "## Hypothesis\n\n{}\n"
@@ -64,14 +65,12 @@ def scaffold(
         "criteria": {"rule": "standard", "measure": _MEASURE, "promotion": True},
     }
     try:
-        write_atomically(path, tomlkit.dumps(plan))
+        text = tomlkit.dumps(plan)
     except tomlkit.exceptions.ConvertError as error:
         raise InputError(
             f"parameters {json.dumps(parameters)}: TOML has no null; leave that one out"
         ) from error
-    write_atomically(
-        path.with_suffix(".md"), _NOTES.format("What you expect, and why. Write it before the run.")
-    )
+    _write_new(path, text, "What you expect, and why. Write it before the run.")
     return path
 
 
@@ -95,11 +94,12 @@ def repeat(workspace: Path, slice_id: str, new_id: str) -> Path:
     plan["repeats"] = slice_id
     if source.plan.repeats:
         plan["follows"] = [*source.plan.follows, source.plan.repeats]
-    write_atomically(path, tomlkit.dumps(plan))
-    write_atomically(
-        path.with_suffix(".md"), _NOTES.format(f"That of slice {slice_id}, under today's rules.")
-    )
+    _write_new(path, tomlkit.dumps(plan), f"That of slice {slice_id}, under today's rules.")
     return path
+
+
+def _write_new(path: Path, plan: str, hypothesis: str) -> None:
+    write_together({path: plan, path.with_suffix(".md"): _NOTES.format(hypothesis)})
 
 
 def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
@@ -124,7 +124,7 @@ def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
             )
         append([correction, *after_correction(standing, correction)])
     if (report := report_folder(workspace, slice_id) / REPORT_FILE).exists():
-        write_atomically(report, with_correction(read_text(report), correction))
+        amend(report, with_correction(read_text(report), correction))
     write_index(workspace)
 
 

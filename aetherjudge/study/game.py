@@ -7,11 +7,13 @@ from pydantic import JsonValue
 
 from aetherjudge.combat.content import load_content
 from aetherjudge.combat.rules import PRESETS, load_rules
+from aetherjudge.corpus.tables import are_ours
 from aetherjudge.errors import InputError
 from aetherjudge.games.aethermancer.fingerprints import fingerprints
 from aetherjudge.games.protocol import AnyGame
 from aetherjudge.games.registry import GameSpec
 from aetherjudge.ledger.events import Registered
+from aetherjudge.study.tables import OURS_ALONE, content_of
 
 AETHERMANCER = GameSpec().name
 
@@ -40,7 +42,9 @@ def game_spec(
         elif variant is not None:
             switches = _switches(workspace, variant)
         options["rules"] = switches
-    if content is not None:
+    if content == OURS_ALONE:
+        options["content"] = None
+    elif content is not None:
         if not (folder := workspace / content).is_dir():
             raise InputError(f"content: {folder} is no folder; give its path from the workspace")
         options["content"] = str(folder.resolve())
@@ -76,4 +80,7 @@ def registered_fingerprints(workspace: Path, registered: Registered) -> dict[str
 
 def _registered_spec(workspace: Path, registered: Registered) -> GameSpec:
     plan: dict[str, Any] = registered.plan
-    return game_spec(workspace, plan.get("game", AETHERMANCER), plan.get("rules"), plan.get("content"))
+    name, content = plan.get("game", AETHERMANCER), plan.get("content")
+    if name == AETHERMANCER and not are_ours(registered.fingerprints):
+        content = content_of(workspace, plan, registered)
+    return game_spec(workspace, name, plan.get("rules"), content)

@@ -14,6 +14,7 @@ from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.run import BenchResult, failures_told, run_bench
 from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.corpus.tables import IN_PYTHON, with_tables
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.games.measures import measures_of
@@ -106,7 +107,7 @@ def judge_engine(
     """
     home = find_workspace(workspace)
     found, standing, terms = find_corpus(corpus, home), read_standing(home), _criteria(criteria)
-    game = game or game_of(found)
+    game = with_tables(game or game_of(found), found, option=IN_PYTHON)
     import_from(home, game.name)
     if baseline is None and game.name != AETHERMANCER:
         raise InputError(f"game {game.name}: has no champion to stand as the baseline; name a baseline")

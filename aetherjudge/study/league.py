@@ -51,7 +51,7 @@ def run_league(
             left_out[key] = str(error).removeprefix(f"{key}: ")
     engines = {key: registered[key] for key in configurations}
     ground = Ground(champion, engines, game, world, seeds, workspace, fresh)
-    with sole_writer(workspace, FOLDER, "a league"), staged(workspace / FOLDER) as folder:
+    with sole_writer(workspace, FOLDER, "a league"), staged(workspace / FOLDER, workspace) as folder:
         kept = read_exemplars(workspace / EXEMPLAR)
         admit(workspace, corpus, loaded, engines, spend, "league")
         league = play_league(ground, corpus, executor)

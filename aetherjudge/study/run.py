@@ -24,6 +24,7 @@ from aetherjudge.study.registration import abandoning, check_runnable, close, op
 from aetherjudge.study.reproduction import differs, held_to_record, reproduction
 from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
 from aetherjudge.study.staging import staged
+from aetherjudge.study.tables import as_played
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def run_slice(
         if options.limit and not (options.draft and slice_.plan.kind == "paired"):
             raise InputError("only a draft of a paired slice can have a limit; leave it out")
         check_runnable(standing, slice_, slice_ids(workspace))
-        study = slice_.plan.prepare(workspace, options)
+        played = as_played(workspace, slice_.plan, standing.registration(slice_id))
+        study = played.prepare(workspace, options)
         closing = standing.closing(slice_id)
         known = standing.before(closing.number) if closing else standing
         for warning in _consult(study, History(registration_of(slice_, _docket(study), standing), known)):
@@ -55,8 +57,8 @@ def run_slice(
         raise InputError(f"{slice_.path}: {error}") from error
 
     check_scheduler(options.scheduler)
-    target = report_folder(workspace, slice_id, draft=options.draft)
-    with _only_run(workspace, slice_id), staged(target) as folder:
+    target = _target(workspace, slice_id, options)
+    with _only_run(workspace, slice_id), staged(target, workspace) as folder:
         say(f"Slice {slice_id}: {slice_.plan.title}")
         outcome, on_record = (
             (study.run(folder), {}) if options.draft else _run_on_record(workspace, slice_, study, folder)
@@ -78,6 +80,14 @@ def run_slice(
     if not options.draft:
         write_index(workspace)
     return SliceRun(record, target / REPORT_FILE, outcome.headlines)
+
+
+def _target(workspace: Path, slice_id: str, options: Options) -> Path:
+    """A draft on a few snapshots never takes the place of a full one."""
+    usual = report_folder(workspace, slice_id, draft=options.draft)
+    if options.limit and (last := last_verdict(usual)) and "limit" not in last:
+        return usual.parent / "limited" / usual.name
+    return usual
 
 
 def _docket(study: Study) -> Docket:
@@ -164,6 +174,7 @@ def _record(slice_: Slice, outcome: Outcome, options: Options) -> dict[str, Any]
         "title": slice_.plan.title,
         "question": slice_.plan.question,
         "draft": options.draft,
+        **({"limit": options.limit} if options.limit else {}),
         "finding": judgement.finding if judgement else outcome.findings.finding,
         "verdict": judgement.verdict if judgement else None,
         "tags": list(judgement.tags) if judgement else [],

@@ -35,7 +35,7 @@ def run_speed(workspace: Path, effort: Effort, say: Callable[[str], object]) -> 
         try:
             speed = _with_rendering(speed, notebook, say)
             say("Writing the report")
-            with staged(workspace / FOLDER) as folder:
+            with staged(workspace / FOLDER, workspace) as folder:
                 _render(speed, notebook, folder)
         except InputError as error:
             speed.write(workspace / _RESCUED)

@@ -1,14 +1,20 @@
 """Building a folder aside and swapping it in, so that a failed run leaves the last good one."""
 
 import filecmp
+import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from aetherjudge import written
 from aetherjudge.errors import InputError
+from aetherjudge.files import write_atomically, write_together
+
+_REPLACED = Path(".cache/replaced")
 
 
 @contextmanager
@@ -27,19 +33,94 @@ def sole_writer(workspace: Path, folder: Path, job: str) -> Iterator[None]:
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """Yield an empty folder that replaces `target` on success. The caller keeps other writers away."""
+def staged(target: Path, workspace: Path) -> Iterator[Path]:
+    """Yield an empty folder that replaces our files in `target` on success, and none of the user's.
+
+    The caller keeps other writers away.
+    """
+    target = target.resolve() if target.is_symlink() else target
     new, old = (target.with_name(f".{target.name}.{stage}") for stage in ("new", "old"))
     _tidy(target, new, old)
     new.mkdir(parents=True)
     try:
         yield new
+        marks = {name: written.mark(path.read_bytes()) for name, path in _entries(new) if path.is_file()}
+        write_atomically(new / written.LIST, written.listing(marks))
+        notes = []
         if target.exists():
             _keep_unchanged(target, new)
+            notes = _carry_over(target, new, marks, workspace / _REPLACED / target.name)
             target.rename(old)
         new.rename(target)
     finally:
         _tidy(target, new, old)
+    for note in notes:
+        print(note, file=sys.stderr)
+
+
+def amend(path: Path, text: str) -> None:
+    """Change a file of a finished report, so that the next run does not take that for the user's edit."""
+    marks, files = written.read_marks(path.parent), {path: text}
+    if written.holds(path, marks.get(path.name)):
+        files[path.with_name(written.LIST)] = written.listing(
+            marks | {path.name: written.mark(text.encode())}
+        )
+    write_together(files)
+
+
+def _carry_over(target: Path, new: Path, marks: Mapping[str, str], spare: Path) -> list[str]:
+    """Copy into `new` all of `target` that we did not write. Returns what the user must be told."""
+    ours, notes, in_the_way = written.read_marks(target), [], []
+    for name, path in _entries(target):
+        # Git ignores a report's Parquet, so after a pull it is not the listed one, though nobody edits it.
+        replaceable = name == written.LIST or (name in ours and path.suffix == ".parquet")
+        if replaceable or written.holds(path, ours.get(name), marks.get(name)):
+            continue
+        if _is_free(new / name, path):
+            _copy(path, new / name)
+        else:
+            in_the_way.append(path)
+    for path in in_the_way:
+        place = written.aside(new / written.EDITED if ours else spare, path)
+        _copy(path, place)
+        if ours:
+            notes.append(
+                f"{path}: is not as it was written, so it is kept as {target / place.relative_to(new)}"
+            )
+    if in_the_way and not ours:
+        notes.append(f"{target}: did not list its own files, so those that were replaced are kept in {spare}")
+    return notes
+
+
+def _entries(folder: Path) -> list[tuple[str, Path]]:
+    """Files, links and empty folders, by their paths within it."""
+    return [
+        (path.relative_to(folder).as_posix(), path)
+        for path in sorted(folder.rglob("*"))
+        if not _is_folder(path) or not any(path.iterdir())
+    ]
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _is_free(place: Path, path: Path) -> bool:
+    if place.exists():
+        return place.is_dir() and _is_folder(path)
+    return not any(each.is_file() for each in place.parents)
+
+
+def _copy(path: Path, place: Path) -> None:
+    """A hard link takes no space, and an editor that has the file open goes on saving to it."""
+    if _is_folder(path):
+        place.mkdir(parents=True, exist_ok=True)
+        return
+    place.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(path, place, follow_symlinks=False)
+    except (OSError, NotImplementedError):
+        shutil.copy2(path, place, follow_symlinks=False)
 
 
 def _tidy(target: Path, new: Path, old: Path) -> None:

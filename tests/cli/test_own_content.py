@@ -85,8 +85,8 @@ def test_corpora_are_stamped_and_a_bench_says_when_it_differs(cli, stamps, sleet
     bench = ("bench", "--baseline", "beam", "--candidate", "beam", "--corpus", "seen", "--workers", 1)
     same = cli(*bench, *OWN[:2], "--json").json
     assert (same["differs_from_corpus"], same["fingerprints"] | stamps) == ([], same["fingerprints"])
-    assert "Played under other rules and content than the corpus" in cli(*bench, "--rules", "game").out
-    assert "give --content" in cli("corpus", "regenerate", "made").err
+    assert "Played under other rules than the corpus" in cli(*bench, "--rules", "game").out
+    assert cli("corpus", "regenerate", "made", "--json").json["fingerprints"] == stamps
 
 
 @pytest.mark.parametrize("option", ["--content", "--rules"])

@@ -13,13 +13,14 @@ from aetherjudge.combat.content import load_content
 from aetherjudge.combat.rules import PRESETS, load_rules
 from aetherjudge.corpus.storage import FRAMES, MANIFEST, SNAPSHOTS
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import read_text, refuse_later_format, write_atomically
+from aetherjudge.files import read_text, refuse_later_format, relative, write_atomically
 from aetherjudge.ledger.events import Registered
 from aetherjudge.ledger.standing import read_standing
 
 SETTINGS = "recording.json"
 CAPTURE = "capture.jsonl"
 OBSERVED = "observed"
+UNEDITED = "observed-new"
 SIGHTINGS = "sightings.csv"
 LOCK = ".lock"
 
@@ -72,13 +73,6 @@ def settle(
 
 def save(folder: Path, settings: Settings) -> None:
     write_atomically(folder / SETTINGS, settings.model_dump_json(indent=2) + "\n")
-
-
-def relative(path: Path, start: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
-    except ValueError:  # On another drive.
-        return path.resolve().as_posix()
 
 
 def holds_other_corpus(folder: Path) -> bool:

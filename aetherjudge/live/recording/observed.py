@@ -4,7 +4,6 @@ import csv
 import io
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -15,7 +14,6 @@ from aetherjudge.combat.notation.effects import parse_effects
 from aetherjudge.combat.notation.syntax import first_attack
 from aetherjudge.combat.rows import ActionRow, MonsterRow
 from aetherjudge.combat.view import Skill
-from aetherjudge.files import write_atomically
 from aetherjudge.games.aethermancer.mod.monsters import BASIC_ACTIONS
 from aetherjudge.live.frames import Provenance
 from aetherjudge.live.recording.folder import OBSERVED, SIGHTINGS
@@ -39,7 +37,8 @@ _SIGHTING_COLUMNS = (
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
-def write_observed(folder: Path, sightings: Sightings, provenance: Provenance) -> None:
+def observed_files(sightings: Sightings, provenance: Provenance) -> dict[str, bytes]:
+    """By path within the recording."""
     found, label = sightings.all(), {"source": f"{provenance} recording"}
     actions = _actions(found)
     playable = {*load_content().actions, *actions}
@@ -48,9 +47,11 @@ def write_observed(folder: Path, sightings: Sightings, provenance: Provenance) -
         for name, row in load_content().monsters.items()
         if (own := [each for each in found if each.monster.form == name])
     ]
-    _write(folder / OBSERVED / "actions.csv", _ACTION_COLUMNS, [each | label for each in actions.values()])
-    _write(folder / OBSERVED / "monsters.csv", _MONSTER_COLUMNS, [each | label for each in monsters])
-    _write(folder / SIGHTINGS, _SIGHTING_COLUMNS, [_plain(each) | label for each in found])
+    return {
+        f"{OBSERVED}/actions.csv": _csv(_ACTION_COLUMNS, [each | label for each in actions.values()]),
+        f"{OBSERVED}/monsters.csv": _csv(_MONSTER_COLUMNS, [each | label for each in monsters]),
+        SIGHTINGS: _csv(_SIGHTING_COLUMNS, [_plain(each) | label for each in found]),
+    }
 
 
 def _usual(values: Iterable[T]) -> T:
@@ -168,13 +169,13 @@ def _plain(sighting: Sighting) -> Cells:
     }
 
 
-def _write(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_as_text(row.get(column, "")) for column in columns] for row in rows)
     # The mark tells a spreadsheet that this is UTF-8.
-    write_atomically(path, text.getvalue().encode("utf-8-sig", "replace"))
+    return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def _as_text(value: object) -> str:

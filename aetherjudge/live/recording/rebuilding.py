@@ -10,11 +10,13 @@ from aetherjudge.corpus.storage import FRAMES, MANIFEST, SNAPSHOTS, read_corpus,
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import Capture, write_capture
+from aetherjudge.files import relative
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.live.recording import folder as folders
+from aetherjudge.live.recording.edits import write_observed
 from aetherjudge.live.recording.folder import CAPTURE, OBSERVED, Settings
 from aetherjudge.live.recording.journal import Say, lines_of
-from aetherjudge.live.recording.observed import write_observed
+from aetherjudge.live.recording.observed import observed_files
 from aetherjudge.live.recording.replay import replay
 from aetherjudge.live.recording.summary import Summary
 
@@ -27,9 +29,10 @@ def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summa
     game = Aethermancer(settings.rules_in(folder), content)
     found = replay(folder / FRAMES, game, progress)
     provenance = found.provenance or "stand-in"
-    if content == (folder / OBSERVED).resolve():
+    tables = observed_files(found.sightings, provenance)
+    if self_read := content == (folder / OBSERVED).resolve():
         # It is read with its own tables, so those must come first.
-        write_observed(folder, found.sightings, provenance)
+        write_observed(folder, tables, game, say)
         if load_content(content).fingerprint != game.content.fingerprint:
             game = Aethermancer(settings.rules_in(folder), content)
             found = replay(folder / FRAMES, game, progress)
@@ -46,8 +49,9 @@ def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summa
             )
     shared = _shared_combats(corpus, folder, game, say) if corpus.snapshots else {}
     folders.save(folder, settings)
+    if not self_read:
+        write_observed(folder, tables, game, say)
     (folder / MANIFEST).unlink(missing_ok=True)
-    write_observed(folder, found.sightings, provenance)
     write_capture(folder / CAPTURE, capture)
     distinct = tuple(other for other, combats in shared.items() if not combats)
     if corpus.snapshots:
@@ -57,9 +61,10 @@ def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summa
             corpus.snapshots,
             provenance=provenance,
             replace=True,
+            content=content,
             description=f"Recorded from the {'game' if provenance == 'live' else 'stand-in game'}.",
             slice=settings.slice,
-            rules=rules if preset else folders.relative(Path(rules), folders.workspace_of(folder)),
+            rules=rules if preset else relative(Path(rules), folders.workspace_of(folder)),
             fingerprints=game.fingerprints(),
             engines={"aetherjudge": version("aetherjudge"), _CHAMPION.key: _CHAMPION.fingerprint(game)},
             held_out=settings.held_out,

@@ -10,6 +10,7 @@ from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.run import run_bench
 from aetherjudge.corpus.model import Corpus
 from aetherjudge.corpus.storage import corpus_ids, find_corpus
+from aetherjudge.corpus.tables import IN_PYTHON, with_tables
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.fidelity.capture import read_capture
@@ -43,8 +44,8 @@ def open_bench(
     found = find_corpus(corpus, home)
     names = (_name(baseline), _name(candidate))
     plan = BenchPlan(find_engine(baseline, home), find_engine(candidate, home), **settings)
-    if "game" not in settings:
-        plan = replace(plan, game=game_of(found))
+    named = plan.game if "game" in settings else game_of(found)
+    plan = replace(plan, game=with_tables(named, found, option=IN_PYTHON))
     game = load_game(plan.game)
     check_seen(home, found, game, {"the baseline": plan.baseline, names[1]: plan.candidate})
     result = run_bench(plan, found, workspace=home, progress=False)
@@ -70,7 +71,10 @@ def open_combats(
         if found.manifest.game != GameSpec().name:
             raise InputError(f"corpus {found.id}: is not of Aethermancer, which alone has a board to draw")
         rules = rules or found.manifest.rules
-    game = Aethermancer(**game_spec(home, rules=rules, content=content).options)
+    terms = game_spec(home, rules=rules, content=content)
+    if isinstance(found, Corpus):
+        terms = with_tables(terms, found, option="content=FOLDER")
+    game = Aethermancer(**terms.options)
     if isinstance(found, Corpus):
         check_seen(home, found, game, {_name(engine): spec})
     return Recorded(found, Setting(game, spec), _name(engine))

@@ -20,6 +20,7 @@ from aetherjudge.corpus.storage import find_corpus
 from aetherjudge.errors import InputError, unknown
 from aetherjudge.files import read_text
 from aetherjudge.judge.verdict import Judgement
+from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.audits.results import AuditResult
 from aetherjudge.report.explore.board import styled
 from aetherjudge.report.explore.formatters import as_html
@@ -34,6 +35,7 @@ from aetherjudge.study.game import load_game
 from aetherjudge.study.lookup import find_workspace, import_from
 from aetherjudge.study.slices import read_slice
 from aetherjudge.study.spending import check_seen
+from aetherjudge.study.tables import as_played
 
 if TYPE_CHECKING:
     from IPython.display import Image
@@ -51,7 +53,8 @@ class OpenSlice:
         self.plan = read_slice(workspace, slice_id).plan
         self._folder = report_folder(workspace, slice_id)
         self._stored = last_verdict(self._folder)
-        self.benches = planned_benches(self.plan, workspace)
+        registered = read_standing(workspace).registration(slice_id)
+        self.benches = planned_benches(as_played(workspace, self.plan, registered), workspace)
 
     @property
     def verdict(self) -> Judgement:

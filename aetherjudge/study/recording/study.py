@@ -116,7 +116,7 @@ class RecordingStudy:
             recording.parent,
             recording.name,
             rules=plan.rules if plan.rules in PRESETS else str(workspace / plan.rules),
-            content=None if plan.content is None else workspace / plan.content,
+            content=workspace / plan.content if plan.content else None,
             slice_id=self._slice_id,
         )
         with (

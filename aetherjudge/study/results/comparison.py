@@ -1,6 +1,6 @@
 """`aetherjudge.compare`: a verdict on someone's own paired results, outside any slice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +12,7 @@ from aetherjudge.bench.outside.pairs import by_cluster
 from aetherjudge.bench.outside.reading import Source, is_path
 from aetherjudge.bench.outside.scoring import Scoring
 from aetherjudge.errors import InputError, invalid
-from aetherjudge.files import write_atomically
+from aetherjudge.files import read_bytes, write_atomically
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.report.compare.export import as_csv
@@ -75,18 +75,22 @@ class Comparison:
         # Drawing takes longer to import than a comparison takes to run.
         from aetherjudge.report.compare.page import standalone
 
-        return self._save(Path(path), standalone(self.record, self.judgement))
+        return self._save(Path(path), standalone(self.record, self.judgement).encode(), _is_report)
 
     def save_clusters(self, path: Path | str) -> Path:
         """Write `clusters` as CSV."""
-        return self._save(Path(path), as_csv(self.clusters))
+        data = as_csv(self.clusters)
+        return self._save(Path(path), data, lambda old: old.splitlines()[0] == data.splitlines()[0])
 
-    def _save(self, path: Path, data: str | bytes) -> Path:
+    def _save(self, path: Path, data: bytes, is_ours: Callable[[bytes], bool]) -> Path:
+        """Only an empty file, or an earlier output of the same kind, is written over."""
         try:
             if path.is_dir():
                 raise InputError(f"{path}: is a folder; name a file")
             if path.exists() and any(each.exists() and path.samefile(each) for each in self._inputs):
                 raise InputError(f"{path}: holds the results that are judged; write to another file")
+            if path.exists() and (old := read_bytes(path)) and not is_ours(old):
+                raise InputError(f"{path}: already holds something else; name another file, or delete it")
             write_atomically(path, data)
         except OSError as error:
             raise InputError(f"{path}: cannot be written ({error.strerror}); choose another path") from error
@@ -97,6 +101,10 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return str(in_a_notebook(self.record, self.judgement))
+
+
+def _is_report(html: bytes) -> bool:
+    return '<p class="kicker">AetherJudge · Comparison</p>'.encode() in html
 
 
 def compare(
