@@ -15,6 +15,7 @@ from aetherjudge.errors import InputError
 from aetherjudge.files import write_atomically, write_together
 
 _REPLACED = Path(".cache/replaced")
+_ANY = "any"
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def staged(target: Path, workspace: Path) -> Iterator[Path]:
     new.mkdir(parents=True)
     try:
         yield new
-        marks = {name: written.mark(path.read_bytes()) for name, path in _entries(new) if path.is_file()}
+        marks = {name: _mark(path) for name, path in _entries(new) if path.is_file()}
         write_atomically(new / written.LIST, written.listing(marks))
         notes = []
         if target.exists():
@@ -72,9 +73,11 @@ def _carry_over(target: Path, new: Path, marks: Mapping[str, str], spare: Path) 
     """Copy into `new` all of `target` that we did not write. Returns what the user must be told."""
     ours, notes, in_the_way = written.read_marks(target), [], []
     for name, path in _entries(target):
-        # Git ignores a report's Parquet, so after a pull it is not the listed one, though nobody edits it.
-        replaceable = name == written.LIST or (name in ours and path.suffix == ".parquet")
-        if replaceable or written.holds(path, ours.get(name), marks.get(name)):
+        if (
+            name == written.LIST
+            or ours.get(name) == _ANY
+            or written.holds(path, ours.get(name), marks.get(name))
+        ):
             continue
         if _is_free(new / name, path):
             _copy(path, new / name)
@@ -90,6 +93,11 @@ def _carry_over(target: Path, new: Path, marks: Mapping[str, str], spare: Path) 
     if in_the_way and not ours:
         notes.append(f"{target}: did not list its own files, so those that were replaced are kept in {spare}")
     return notes
+
+
+def _mark(path: Path) -> str:
+    """Parquet differs in every run and is edited by nobody, and its hash would change the list each time."""
+    return _ANY if path.suffix == ".parquet" else written.mark(path.read_bytes())
 
 
 def _entries(folder: Path) -> list[tuple[str, Path]]:

@@ -172,7 +172,12 @@ def plays(target, seed):
     for _ in range(30):
         if game.outcome(state):
             break
-        state = world.apply(state, rng.choice(game.legal_moves(state)))
+        try:
+            state = world.apply(state, rng.choice(game.legal_moves(state)))
+        except OverflowError as error:
+            # The kernel's own guard against traits that set each other off without end.
+            if "queue" not in str(error):
+                raise
     game.encode(state)
     return True
 

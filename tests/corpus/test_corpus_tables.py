@@ -98,7 +98,7 @@ def test_tables_that_cannot_be_the_same_are_refused(cli, own, damage):
     others = ("corpus regenerate g", "league --corpus g", "corpus check g", "slice run s")
     for command in (BENCH, *(each.split() for each in others)):
         finished = cli(*command)
-        assert finished.code == 2 and "content" in finished.err, command
+        assert (finished.code, "content" in finished.err) == (2, True), command
     assert MANIFEST.read_bytes() == before
     assert not read_standing().entries
     assert cli(*BENCH, "--content", "patch", "--json").json["differs_from_corpus"] == []

@@ -5,13 +5,14 @@ import re
 from pathlib import Path
 from typing import get_args
 
+from aetherjudge import written
 from aetherjudge.ledger.events import Event
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.study.slices import KINDS, read_slice, slice_ids
 
 V1 = Path(__file__).with_name("v1")
 CHECKOUT = V1.parents[2]
-WRITES = re.compile(r'(?<!def )\b(?:write_(?:atomically|parquet|text|bytes)\(|open\("[awx])')
+WRITES = re.compile(r'(?<!def )\b(?:write_(?:atomically|together|parquet|text|bytes)\(|open\("[awx])')
 
 # Each module that writes a file, with a fixture of what it writes.
 WRITERS = {
@@ -26,7 +27,7 @@ WRITERS = {
     "ledger/chain": "slices/ledger.jsonl",
     "live/recording/folder": "corpora/*/recording.json",
     "live/recording/journal": "corpora/*/frames.jsonl",
-    "live/recording/observed": "corpora/*/observed/*.csv",
+    "live/recording/edits": "corpora/*/observed/*.csv",
     "live/standin/server": "corpora/*/frames.jsonl",
     "report/audits/results": "reports/slice-audit/*.parquet",
     "report/explore/analysis": "state.json",
@@ -39,6 +40,7 @@ WRITERS = {
     "study/paired/study": "reports/*/story.json",
     "study/results/comparison": "clusters.csv",
     "study/run": "reports/*/verdict.json",
+    "study/staging": "../listed/.written.json",
     "training/value": "cache/training/*.npz",
 }
 # These write only pages, pictures, copies or scratch files.
@@ -55,6 +57,11 @@ def test_whatever_writes_a_file_has_a_fixture():
     assert "corpus/storage" in writers
     assert writers - WRITERS.keys() - NO_FORMAT_OF_OURS == set(), "add a fixture, and list it here"
     assert [pattern for pattern in WRITERS.values() if not any(V1.glob(pattern))] == []
+
+
+def test_a_list_of_written_files_is_read():
+    folder = V1.with_name("listed")
+    assert written.holds(folder / "verdict.json", written.read_marks(folder)["verdict.json"])
 
 
 def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):

@@ -1,6 +1,7 @@
 """Parsing expressions and recipients. Both are a subset of Python's syntax, so Python parses them."""
 
 import ast
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
@@ -76,7 +77,9 @@ def _tree(text: str) -> ast.expr:
     if len(text) > _LONGEST:
         raise NotationError(f"an expression is over {_LONGEST} characters long; shorten it")
     try:
-        return ast.parse(text.strip(), mode="eval").body
+        # Python would print its own warning about text such as `1or`.
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+            return ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError) as error:
         raise NotationError(f"{text!r} is not an expression; check its operators and brackets") from error
 
