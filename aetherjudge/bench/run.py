@@ -27,6 +27,7 @@ from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.totals import ByCluster
 from aetherjudge.corpus.distinct import decode
 from aetherjudge.corpus.model import Corpus, Snapshot
+from aetherjudge.corpus.tables import IN_PYTHON, with_tables
 from aetherjudge.errors import InputError
 from aetherjudge.files import digest, seed_from
 from aetherjudge.games.measures import measures_of
@@ -69,7 +70,8 @@ def run_bench(
     pairs. `progress` shows a bar on standard error; text labels it. `before_look` is called just before
     the first pair is played or taken from the store.
     """
-    # Loading the game and building the engines compiles them, once, before any worker plays.
+    plan = replace(plan, game=with_tables(plan.game, corpus, option=IN_PYTHON))
+    # Loading the game and building the engines compiles them, once, before any worker starts.
     game = plan.game.load()
     measures = measures_of(game)
     measure = measures.check(plan.measure or measures.default)

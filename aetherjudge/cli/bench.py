@@ -86,7 +86,9 @@ def bench(
         from aetherjudge.bench.run import run_bench
 
         record_look = admit(workspace(), found, plan.game, sides, spend, "a bench")
-        result = run_bench(plan, found, workspace=workspace(), executor=pool, fresh=fresh, before_look=record_look)
+        result = run_bench(
+            plan, found, workspace=workspace(), executor=pool, fresh=fresh, before_look=record_look
+        )
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)

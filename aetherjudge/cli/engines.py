@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-from pathlib import Path
 
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.cli.workspace import workspace

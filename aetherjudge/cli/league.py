@@ -33,7 +33,7 @@ def league(
     """Play every registered engine against the champion, and plot strength against cost. No verdict."""
 
     found = named_corpus(corpus)
-    game = league_game(found, content)
+    game = league_game([found], content)
     with playing(workers, scheduler, fresh) as pool:
         from aetherjudge.report.league.view import COST, STRENGTH
         from aetherjudge.study.league import REPORT, run_league

@@ -112,8 +112,13 @@ class Standing(View):
     def burned(self, subject: Subject, game: str) -> KindChanged | None:
         """The rejection of this key, or of this very configuration under any name."""
         # The first release recorded fingerprints without the files that an engine reads.
-        found = (self.find(KindChanged, ("burned", game, name)) for name in (subject.key, subject.fingerprint, subject.core))
-        same = (each for each in chain(*found) if subject.key == each.subject.key or subject.may_be(each.subject))
+        found = (
+            self.find(KindChanged, ("burned", game, name))
+            for name in (subject.key, subject.fingerprint, subject.core)
+        )
+        same = (
+            each for each in chain(*found) if subject.key == each.subject.key or subject.may_be(each.subject)
+        )
         return next(same, None)
 
     def why_spent(

@@ -9,7 +9,7 @@ import numpy as np
 from aetherjudge.engines.registry import EngineSpec
 from aetherjudge.errors import InputError
 from aetherjudge.judge.evidence import Evidence, Totals
-from aetherjudge.ledger.events import CorpusMark, Histogram, Look, Registered, Subject, Surface
+from aetherjudge.ledger.events import CorpusMark, Histogram, Registered, Subject, Surface
 from aetherjudge.ledger.replays import earlier_replays
 from aetherjudge.ledger.standing import Standing
 from aetherjudge.report.markup import count

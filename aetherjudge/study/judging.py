@@ -15,6 +15,7 @@ from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.run import BenchResult, run_bench
 from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.corpus.tables import IN_PYTHON, with_tables
 from aetherjudge.errors import InputError, invalid
 from aetherjudge.fidelity.open_drifts import open_mechanics
 from aetherjudge.games.measures import measures_of
@@ -39,9 +40,9 @@ from aetherjudge.study.game import AETHERMANCER, load_game
 from aetherjudge.study.lookup import Named, find_engine, game_of, import_from
 from aetherjudge.study.paired.evidence import SOUND, run_among, run_of
 from aetherjudge.study.paired.lineup import suspects
-from aetherjudge.study.workspace import find_workspace
 from aetherjudge.study.spending import admit
 from aetherjudge.study.subjects import recognised, subject_of
+from aetherjudge.study.workspace import find_workspace
 
 _UNREGISTERED = (
     "Nothing was registered, so this verdict promotes and rejects no engine, and can be SERIOUS_SIGNAL at "
@@ -110,7 +111,7 @@ def judge_engine(
     """
     home = find_workspace(workspace)
     found, standing, terms = find_corpus(corpus, home), read_standing(home), _criteria(criteria)
-    game = game or game_of(found)
+    game = with_tables(game or game_of(found), found, option=IN_PYTHON)
     import_from(home, game.name)
     if baseline is None and game.name != AETHERMANCER:
         raise InputError(f"game {game.name}: has no champion to stand as the baseline; name a baseline")

@@ -24,6 +24,7 @@ from aetherjudge.study.registration import abandoning, check_runnable, close, hi
 from aetherjudge.study.reproduction import differs, held_to_record, reproduction
 from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
 from aetherjudge.study.staging import staged
+from aetherjudge.study.tables import as_played
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,15 @@ def run_slice(
         if options.limit and not (options.draft and slice_.plan.kind == "paired"):
             raise InputError("only a draft of a paired slice can have a limit; leave it out")
         check_runnable(standing, slice_, slice_ids(workspace))
-        study = slice_.plan.prepare(workspace, options)
+        study = as_played(workspace, slice_.plan, standing.registration(slice_id)).prepare(workspace, options)
         for warning in _consult(study, history_of(slice_, _docket(study), standing)):
             say(warning)
     except InputError as error:
         raise InputError(f"{slice_.path}: {error}") from error
 
     check_scheduler(options.scheduler)
-    target = report_folder(workspace, slice_id, draft=options.draft)
-    with _only_run(workspace, slice_id), staged(target) as folder:
+    target = _target(workspace, slice_id, options)
+    with _only_run(workspace, slice_id), staged(target, workspace) as folder:
         say(f"Slice {slice_id}: {slice_.plan.title}")
         outcome, on_record = (
             (study.run(folder), {}) if options.draft else _run_on_record(workspace, slice_, study, folder)
@@ -94,6 +95,14 @@ def _errors(part: object) -> Iterator[str]:
     elif isinstance(part, dict | list):
         for each in part.values() if isinstance(part, dict) else part:
             yield from _errors(each)
+
+
+def _target(workspace: Path, slice_id: str, options: Options) -> Path:
+    """A draft on a few snapshots never takes the place of a full one."""
+    usual = report_folder(workspace, slice_id, draft=options.draft)
+    if options.limit and (last := last_verdict(usual)) and "limit" not in last:
+        return usual.parent / "limited" / usual.name
+    return usual
 
 
 def _docket(study: Study) -> Docket:
@@ -180,6 +189,7 @@ def _record(slice_: Slice, outcome: Outcome, options: Options) -> dict[str, Any]
         "title": slice_.plan.title,
         "question": slice_.plan.question,
         "draft": options.draft,
+        **({"limit": options.limit} if options.limit else {}),
         "finding": judgement.finding if judgement else outcome.findings.finding,
         "verdict": judgement.verdict if judgement else None,
         "tags": list(judgement.tags) if judgement else [],
