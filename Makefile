@@ -1,8 +1,8 @@
-# Needs only make and Python 3.11 or later. Every job brings .venv up to date first.
+# Needs only make and Python 3.11 to 3.15. Every job brings .venv up to date first.
 
-PYTHON ?= $(shell for name in python3 python python3.14 python3.13 python3.12 python3.11; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
-INSTALL = $(or $(PYTHON),$(error found no Python 3.11 or later; install one, or name it as PYTHON=...)) .ci/install.py
+PYTHON ?= $(shell for name in python3 python python3.14 python3.13 python3.12 python3.11 python3.15; do \
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 16))' 2>/dev/null && echo $$name && break; done)
+INSTALL = $(or $(PYTHON),$(error found no Python 3.11 to 3.15; install one, or name it as PYTHON=...)) .ci/install.py
 BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 RUN := $(BIN)/python -m
 

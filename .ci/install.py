@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tomllib
 import venv
 from pathlib import Path
 
@@ -17,6 +16,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 FINISHED = VENV / "install-finished.json"
 UNFINISHED = VENV / "install-unfinished"
 PINNED = ("--constraint", "constraints.txt")
+OLDEST, NEWEST = (3, 11), (3, 15)
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -54,7 +54,12 @@ def install(extras: set[str]) -> None:
     installed = install_with_uv(project) or install_with_pip(project)
     UNFINISHED.unlink()
     if not installed:
-        sys.exit("error: the install failed; mend the cause given above, and run make again")
+        sys.exit(
+            "error: the install failed; mend the cause given above, and run make again. "
+            "docs/install.md names the platforms that have no wheels"
+        )
+    if "spiel" in extras and not any(VENV.glob("**/site-packages/open_spiel")):
+        say("OpenSpiel is left out: it has no wheel for this Python. Its games need Python 3.11 to 3.14.")
     FINISHED.write_text(json.dumps({"inputs": inputs_digest(), "extras": sorted(extras)}))
 
 
@@ -77,6 +82,11 @@ def pip_install(*arguments: str) -> bool:
 
 
 def main() -> None:
+    if not OLDEST <= sys.version_info[:2] <= NEWEST:
+        ends = " to ".join(f"{major}.{minor}" for major, minor in (OLDEST, NEWEST))
+        sys.exit(f"error: the pins have no wheels for Python {sys.version.split()[0]}; use Python {ends}")
+    import tomllib  # An older Python lacks it, and should get the error above.
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all-extras", action="store_true", help="install every extra, not only dev")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]

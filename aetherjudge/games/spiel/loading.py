@@ -26,7 +26,7 @@ def import_pyspiel() -> Any:
     except ImportError as error:
         raise SpielMissingError(
             "OpenSpiel is not installed; add the extra `spiel`, with `make setup` in a checkout, "
-            "or else `pip install open_spiel`"
+            "or else `pip install open_spiel`. It has wheels for Python 3.11 to 3.14"
         ) from error
     return pyspiel
 
