@@ -29,7 +29,11 @@ psutil = pytest.importorskip("psutil")
 
 # The worker alone, since the command also opens a port for its dashboard and starts a nanny.
 WORKER = """
-import asyncio, sys, distributed
+import asyncio, os, sys, distributed
+if sys.argv[2] == "alien":
+    # It claims another Python, and dies of any code that it is sent, as such a worker would.
+    distributed.Worker.versions = lambda *_, **__: {"host": {"python": "3.99.0.final.0"}}
+    distributed.Worker.run = distributed.Worker.execute = lambda *_, **__: os._exit(1)
 async def main():
     async with distributed.Worker(
         sys.argv[1], name=sys.argv[2], nthreads=int(sys.argv[3]), host="127.0.0.1", port=0, dashboard=False,
@@ -318,6 +322,48 @@ def test_a_worker_with_other_code_is_refused_in_mid_run_and_before_a_slice_is_re
     finally:
         if "odd" in farm.processes:
             farm.kill("odd")
+
+
+def test_a_worker_on_another_python_is_sent_nothing_even_if_it_joins_in_mid_run(
+    bench, farm, cluster, monkeypatch
+):
+    refusal = r"worker tcp://127.* is refused: it runs Python 3\.99; give it Python 3\.1"
+    try:
+        with monkeypatch.context() as patch:
+            # The whole bench is sent out before the newcomer is noticed.
+            patch.setattr("aetherjudge.bench.cluster.client._POLL_SECONDS", 600)
+            assert bench(Meddling(cluster, lambda: farm.start("alien"))).summary.pairs.finished == 16
+        with pytest.raises(InputError, match=refusal):
+            bench(cluster)
+        with pytest.raises(InputError, match=refusal):
+            open_executor(scheduler=farm.address)
+        assert farm.processes["alien"].poll() is None
+    finally:
+        farm.kill("alien")
+
+
+def test_a_scheduler_on_another_python_is_refused(farm, monkeypatch):
+    alien = {"host": {"python": "3.99.0.final.0"}}
+    monkeypatch.setitem(farm.cluster.scheduler.handlers, "versions", lambda: alien)
+    with pytest.raises(InputError, match=r"scheduler tcp://.* runs Python 3\.99; start it with Python 3\.1"):
+        open_executor(scheduler=farm.address)
+
+
+def test_a_run_outlives_all_the_workers_that_it_began_with(bench, tmp_path):
+    def replace():
+        farm.kill("first")
+        farm.start("second")
+
+    with scheduler() as cluster:
+        farm = Farm(cluster, tmp_path)
+        try:
+            farm.start("first")
+            with open_executor(scheduler=farm.address) as executor:
+                result = bench(Meddling(executor, replace), toy_game.engine("Steady", pause=0.01))
+        finally:
+            for name in list(farm.processes):
+                farm.kill(name)
+    assert result.summary.pairs.finished == 16
 
 
 @pytest.mark.parametrize("command", [("league",), ("corpus", "check", "design")])

@@ -5,8 +5,6 @@ import contextlib
 import logging
 import math
 import pickle
-import platform
-import sys
 import threading
 import time
 import uuid
@@ -19,6 +17,7 @@ from distributed import Client, KilledWorker
 
 from aetherjudge.bench.cluster.agreement import RELAY
 from aetherjudge.bench.cluster.parcel import Parcel
+from aetherjudge.bench.cluster.roster import Roster, refusal
 from aetherjudge.bench.executor import Finished, Job, Task, WorkerError
 from aetherjudge.bench.sources import source_digests
 from aetherjudge.errors import InputError
@@ -69,6 +68,7 @@ class Cluster:
         self._client = _connect(self.address)
         try:
             with self._connected():
+                self._roster = Roster(self._client, self.address)
                 self._await_worker()
                 self._examine(source_digests([]))
         except BaseException:
@@ -98,15 +98,22 @@ class Cluster:
         end = math.inf if deadline is None else deadline
         bench, parcel = uuid.uuid4().hex, pickle.dumps((job.sources, pickle.dumps(Parcel.of(job))))
         waiting, news = deque(tasks), threading.Event()
-        flying: dict[Any, list[Task]] = {}
+        # Each batch in play, with the workers that it may go to.
+        flying: dict[Any, tuple[list[Task], set[str]]] = {}
         size, threads, counted, staffed = 1, 0, -math.inf, time.monotonic()
         try:
             with self._connected():
                 self._examine(job.sources)
                 while (waiting or flying) and (now := time.monotonic()) < end:
                     if now - counted > _POLL_SECONDS:
-                        threads, counted = self._threads(), now
+                        threads, counted = self._threads(f". {_RESUME}"), now
                         staffed = now if threads else staffed
+                        for future, (batch, allowed) in list(flying.items()):
+                            # Dask would wait for ever for one of them to come back.
+                            if allowed.isdisjoint(self._roster.threads):
+                                del flying[future]
+                                future.release()
+                                waiting.extendleft(reversed(batch))
                     if now - staffed > _NEXT_WORKER_SECONDS:
                         raise InputError(f"scheduler {self.address}: has no worker left; add one. {_RESUME}")
                     while waiting and len(flying) < _BATCHES_A_THREAD * threads:
@@ -115,12 +122,12 @@ class Cluster:
                         batch = [waiting.popleft() for _ in range(min(size, share))]
                         future = self._submit((self._id, bench, parcel, batch), priority=len(waiting))
                         future.add_done_callback(lambda _: news.set())
-                        flying[future] = batch
+                        flying[future] = batch, set(self._roster.threads)
                     news.wait(max(0, min(_POLL_SECONDS, end - now)))
                     news.clear()
                     for future, answer in _arrived(list(flying)):
                         played, seconds = _opened(answer)
-                        batch = flying.pop(future)
+                        batch, _ = flying.pop(future)
                         future.release()
                         fitting = int(len(batch) * _BATCH_SECONDS / max(seconds, 1e-6))
                         size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
@@ -131,13 +138,14 @@ class Cluster:
                 future.release()
 
     def _submit(self, arguments: tuple[object, ...], priority: int) -> Any:
-        key = f"aetherjudge-{uuid.uuid4().hex}"
+        key, workers = f"aetherjudge-{uuid.uuid4().hex}", list(self._roster.threads)
         return self._client.submit(
-            self._call, RELAY, "play", pickle.dumps(arguments), key=key, priority=priority
+            self._call, RELAY, "play", pickle.dumps(arguments), key=key, priority=priority, workers=workers
         )
 
-    def _threads(self) -> int:
-        return sum(self._client.nthreads().values())
+    def _threads(self, advice: str = "") -> int:
+        self._roster.refresh(advice)
+        return sum(self._roster.threads.values())
 
     def _await_worker(self) -> None:
         end = time.monotonic() + _FIRST_WORKER_SECONDS
@@ -150,19 +158,20 @@ class Cluster:
 
     def _examine(self, sources: Mapping[str, str]) -> None:
         """Refuse early. A worker that gives no answer, or joins later, is examined with its first batch."""
-        ours = "{}.{}".format(*sys.version_info)
-        for address, version in self._everywhere(platform.python_version).items():
-            if not version.startswith(f"{ours}."):
-                raise InputError(_refusal(address, f"runs Python {version}; give it Python {ours}"))
+        self._roster.refresh()
         answers = sorted(self._everywhere(self._call, RELAY, "examine", pickle.dumps((sources,))).values())
-        if refusals := [_refusal(who, why) for who, how, why in answers if how == "refused"]:
+        if refusals := [refusal(who, why) for who, how, why in answers if how == "refused"]:
             raise InputError("\n".join(refusals))
 
     def _everywhere(
         self, function: Callable[..., Any], *arguments: object, seconds: float = 10
     ) -> dict[str, Any]:
         with contextlib.suppress(TimeoutError):
-            return dict(self._client.run(function, *arguments, on_error="ignore", callback_timeout=seconds))
+            workers = list(self._roster.threads)
+            answers = self._client.run(
+                function, *arguments, workers=workers, on_error="ignore", callback_timeout=seconds
+            )
+            return dict(answers)
         return {}
 
     @contextlib.contextmanager
@@ -211,11 +220,7 @@ def _arrived(futures: Sequence[Any]) -> Iterator[tuple[Any, _Answer]]:
 def _opened(answer: _Answer) -> Any:
     who, how, body = answer
     if how == "refused":
-        raise InputError(f"{_refusal(who, body)}. {_RESUME}")
+        raise InputError(f"{refusal(who, body)}. {_RESUME}")
     if how == "broke":
         raise WorkerError(f"worker {who}: {body}")
     return pickle.loads(body)
-
-
-def _refusal(who: str, why: str) -> str:
-    return f"worker {who} is refused: it {why}, or stop that worker"
