@@ -1,6 +1,8 @@
 """Running a notebook through papermill, so that only a whole run counts and equal runs give equal bytes."""
 
+import logging
 import os
+import symtable
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -9,6 +11,7 @@ from typing import Any
 
 import nbformat
 import papermill
+from IPython.core.inputtransformer2 import TransformerManager
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
@@ -19,6 +22,13 @@ from aetherjudge.files import check_nesting, read_text, write_atomically
 
 CELL_SECONDS = 600
 _KERNEL = "python3"
+# A socket's whole path may have about 100 bytes. This leaves room for the names that go below the folder.
+_LONGEST_TEMP_FOLDER = 70
+
+# papermill's own reading of parameters misses any line with two `=`, and would warn of those as unknown.
+logging.getLogger("papermill").addFilter(
+    lambda record: not record.getMessage().startswith(("Passed unknown parameter", "Unable to parse line"))
+)
 
 
 def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
@@ -31,17 +41,28 @@ def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
         raise InputError(f"{path}: is not a valid notebook; open it in JupyterLab and save it") from error
     notebook.metadata.kernelspec = {"name": _KERNEL, "display_name": "Python 3", "language": "python"}
-    declared = papermill.inspect_notebook(notebook)
+    declared = _declared(path, notebook)
     for name in parameters:
         if name not in declared:
             raise InputError(f"{path}: {unknown('parameter', name, declared)}; see its `parameters` cell")
     return notebook
 
 
+def _declared(path: Path, notebook: NotebookNode) -> list[str]:
+    """The names that the first cell tagged `parameters` assigns."""
+    sources = (cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
+    python = TransformerManager().transform_cell(next(sources, ""))  # type: ignore[no-untyped-call]
+    try:
+        symbols = symtable.symtable(python, path.name, "exec").get_symbols()
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{path}: its `parameters` cell is not valid Python ({error}); mend it") from error
+    return [symbol.get_name() for symbol in symbols if symbol.is_assigned()]
+
+
 def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> NotebookNode:
     """Execute a notebook with `folder` as its working folder, and save it there under its own name."""
     notebook = read_notebook(path, parameters)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=_socket_folder()) as scratch:
         try:
             executed: NotebookNode = papermill.execute_notebook(
                 notebook,
@@ -75,6 +96,11 @@ def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> Not
 
 def _failed(path: Path, cause: str) -> InputError:
     return InputError(f"{path}: {cause}. Mend it and run again: the trials and the last report are kept")
+
+
+def _socket_folder() -> str:
+    usual = tempfile.gettempdir()
+    return usual if sys.platform == "win32" or len(os.fsencode(usual)) <= _LONGEST_TEMP_FOLDER else "/tmp"
 
 
 def _private_kernel(scratch: Path) -> type[AsyncKernelManager]:

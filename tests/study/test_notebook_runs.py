@@ -1,5 +1,7 @@
 import json
 import sys
+import tempfile
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -71,3 +73,32 @@ def test_a_file_that_is_no_notebook_is_refused(tmp_path, text):
     (tmp_path / "bad.ipynb").write_text(text)
     with pytest.raises(InputError, match="not a valid notebook"):
         read_notebook(tmp_path / "bad.ipynb", {})
+
+
+def with_parameters(folder, source, *more):
+    cells = [new_code_cell(source, metadata={"tags": ["parameters"]}), *map(new_code_cell, more)]
+    nbformat.write(new_notebook(cells=cells), folder / "given.ipynb")
+    return folder / "given.ipynb"
+
+
+def test_every_assignment_declares_a_parameter(tmp_path):
+    source = '%time pass\ncell = "top_k=5"  # k=5\nn: int = 3\na, b = 1, 2\nmore = dict(\n    inner=1,\n)'
+    path = with_parameters(tmp_path, source)
+    read_notebook(path, dict.fromkeys(["cell", "n", "a", "b", "more"], 0))
+    with pytest.raises(InputError, match="unknown parameter 'inner'"):
+        read_notebook(path, {"inner": 0})
+    with pytest.raises(InputError, match="`parameters` cell is not valid Python"):
+        read_notebook(with_parameters(tmp_path, "cell = = 1"), {})
+
+
+@pytest.mark.parametrize("length", [70, 200])
+def test_a_value_with_an_equals_sign_runs_quietly_in_a_long_tmpdir(tmp_path, monkeypatch, caplog, length):
+    with tempfile.TemporaryDirectory() as short:
+        long = Path(short, "t" * max(1, length - len(short) - 1))
+        long.mkdir()
+        monkeypatch.setenv("TMPDIR", str(long))
+        monkeypatch.setattr(tempfile, "tempdir", None)
+        path = with_parameters(tmp_path, 'cell = "top_k=5"', "cell")
+        executed = run_notebook(path, {"cell": "top_k=3"}, tmp_path)
+    assert executed.cells[-1].outputs[0].data["text/plain"] == "'top_k=3'"
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
