@@ -8,7 +8,7 @@ from aetherjudge.combat.content import Content
 from aetherjudge.combat.frozen import FrozenMap
 from aetherjudge.combat.view import CAPTURE, Artifact, Element, Skill, StatusName
 from aetherjudge.games.aethermancer.mod import tooltips, wire
-from aetherjudge.games.aethermancer.mod.names import look_up
+from aetherjudge.games.aethermancer.mod.names import artifact_named, look_up
 
 _STATS = {"dmg": "damage", "heal": "healing"}
 
@@ -75,7 +75,7 @@ def read_skill(shown: wire.Skill, owner: str, bonus: Bonuses, content: Content, 
 
 
 def read_artifact(shown: wire.Consumable, content: Content, notes: Notes) -> Artifact | None:
-    name = look_up(shown.name, [CAPTURE, *content.artifacts])
+    name = artifact_named(shown.name, [CAPTURE, *content.artifacts])
     if name is None:
         effects = _from_tooltip(shown.description, f"Unknown artifact {shown.name!r}", Bonuses(), notes)
         return Artifact(name=shown.name, charges=shown.current_charges, effects=effects) if effects else None

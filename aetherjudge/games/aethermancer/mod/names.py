@@ -4,10 +4,10 @@ import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
-from aetherjudge.combat.view import Combat, Monster
+from aetherjudge.combat.view import AETHERMANCER, Combat, Monster
 
 ENEMY_MARK = " (enemy)"
 SHIFTED_MARK = " (Shifted)"
@@ -32,6 +32,11 @@ def shown_name(name: str) -> str:
 
 def species_of(name: str) -> str:
     return re.sub(r" \d+$", "", shown_name(name))
+
+
+def artifact_named(name: str, choices: Collection[str]) -> str | None:
+    """The mod numbers the copies of an artifact, and a Combat holds them as one."""
+    return look_up(name, choices) or look_up(species_of(name), choices)
 
 
 def numbered(names: Sequence[str]) -> list[str]:
@@ -71,6 +76,8 @@ def readings(move: str, combat: Combat) -> list[str]:
     parts = [part.strip() for part in move.split(":")]
     if len(actors := meant_by(parts[0], combat.allies)) == 1:
         parts[0] = actors[0].name
+    elif len(parts) > 1 and look_up(parts[0], [AETHERMANCER]):
+        parts[1] = artifact_named(parts[1], [each.name for each in combat.artifacts]) or parts[1]
     sides = (combat.enemies, combat.allies) if len(parts) > 2 else ()
     targets = [meant[0].name for side in sides if len(meant := meant_by(parts[-1], side)) == 1]
     return [":".join([*parts[:-1], target]) for target in targets or parts[-1:]]

@@ -118,11 +118,20 @@ def _side(shown: Roster, content: Content, notes: Notes, place: str, *, enemy: b
 
 
 def _artifacts(shown: wire.State, content: Content, notes: Notes) -> tuple[Artifact, ...]:
+    """Only one is used in a round, so copies that do the same are one artifact with all their charges."""
     artifacts: dict[str, Artifact] = {}
     for item in shown.items:
         artifact = abilities.read_artifact(item, content, notes)
-        if artifact and artifacts.setdefault(artifact.name, artifact) is not artifact:
-            notes.unmodelled.append(f"A second copy of the artifact {item.name!r}; never played")
+        if artifact is None or (first := artifacts.setdefault(artifact.name, artifact)) is artifact:
+            continue
+        if first.effects == artifact.effects:
+            artifacts[first.name] = Artifact(**dict(first) | {"charges": first.charges + artifact.charges})
+            notes.assumed.append(f"The copies of {first.name} are played as one, with all their charges.")
+        elif names.look_up(item.name, artifacts):
+            notes.unmodelled.append(f"A second, different artifact is named {item.name!r}; never played")
+        else:
+            effects = artifact.effects or content.artifacts[artifact.name].effects
+            artifacts[item.name] = Artifact(name=item.name, charges=artifact.charges, effects=effects)
     return tuple(artifacts.values())
 
 

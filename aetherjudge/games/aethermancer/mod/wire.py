@@ -10,6 +10,8 @@ from pydantic.alias_generators import to_pascal
 from aetherjudge.combat.view import LARGEST, Count, Small
 
 OUR_KEY = "AetherJudge"
+NAMELESS = "(nameless)"
+"""Stands for the empty text that the mod writes where the game has no name."""
 
 # Keys of the older dialects that the newest no longer has.
 _RETIRED = {"index", "category", "subtypes", "combatresult"}
@@ -21,9 +23,9 @@ def _without_markup(text: str) -> str:
 
 def _plain_name(text: str) -> str:
     name = " ".join(unicodedata.normalize("NFKC", text).split())
-    if not name or any(unicodedata.category(letter) == "Cc" for letter in name):
+    if any(unicodedata.category(letter) == "Cc" for letter in name):
         raise ValueError(f"{text!r} is no name")
-    return name
+    return name or NAMELESS
 
 
 def _no_flag(value: Any) -> Any:

@@ -17,7 +17,13 @@ from aetherjudge.combat.view import (
 )
 from aetherjudge.games.aethermancer.mod import hidden, tooltips, wire
 from aetherjudge.games.aethermancer.mod.abilities import Notes
-from aetherjudge.games.aethermancer.mod.names import SHIFTED_MARK, look_up, shown_name, species_of
+from aetherjudge.games.aethermancer.mod.names import (
+    SHIFTED_MARK,
+    artifact_named,
+    look_up,
+    shown_name,
+    species_of,
+)
 from aetherjudge.games.aethermancer.mod.reader import SavedState, roster, visible_combat
 
 Json = dict[str, Any]
@@ -81,21 +87,26 @@ class _Writer:
         return list(written.values())
 
     def items(self, artifacts: tuple[Artifact, ...], before: tuple[wire.Consumable, ...]) -> list[Json]:
-        left = {artifact.name: artifact for artifact in artifacts}
-        written = []
-        for item in before:
-            name = look_up(item.name, left)
-            written.append(_plain(item) | (self._charges(left.pop(name)) if name else {"CanUse": False}))
-        return written + [self._new_item(artifact) for artifact in left.values()]
+        left = {artifact.name: artifact.charges for artifact in artifacts}
+        names = [artifact_named(item.name, left) for item in before]
+        written = [_plain(item) | {"CanUse": False} for item in before]
+        # Copies share their artifact's charges, and the first in the list is spent first.
+        for at, name in reversed(list(enumerate(names))):
+            if name:
+                charges = min(left[name], before[at].current_charges) if name in names[:at] else left[name]
+                left[name] -= charges
+                written[at] |= self._charges(name, charges)
+        return written + [self._new_item(artifact) for artifact in artifacts if artifact.name not in names]
 
-    def _charges(self, artifact: Artifact) -> Json:
-        return {"CurrentCharges": artifact.charges, "CanUse": (AETHERMANCER, artifact.name) in self._usable}
+    def _charges(self, name: str, charges: int) -> Json:
+        return {"CurrentCharges": charges, "CanUse": charges > 0 and (AETHERMANCER, name) in self._usable}
 
     def _new_item(self, artifact: Artifact) -> Json:
         row = self._content.artifacts.get(artifact.name)
         most = -1 if artifact.name == CAPTURE else max(artifact.charges, row.charges if row else 0)
         target = _TARGET_TYPES[row.target if row else "enemy"]
-        return {"Name": artifact.name, "MaxCharges": most, "TargetType": target} | self._charges(artifact)
+        charges = self._charges(artifact.name, artifact.charges)
+        return {"Name": artifact.name, "MaxCharges": most, "TargetType": target} | charges
 
     def _monster(self, monster: Monster, before: wire.Monster | None, *, enemy: bool) -> Json:
         kept = _plain(before)
