@@ -58,9 +58,6 @@ class Feed:
         self.skipped &= not same
         return same
 
-    def pause(self) -> None:
-        self.stop.wait(self.interval)
-
     @property
     def idle_wait(self) -> float:
         """How long to wait when there is nothing to read, so that an interval of 0 does not spin."""

@@ -9,6 +9,7 @@ from aetherjudge.games.aethermancer.mod.document import Unusable, combat_state
 from aetherjudge.live.frames import Frame
 from aetherjudge.live.sources.client import ModClient, NoSuchRoute, Route
 from aetherjudge.live.sources.feed import Feed, reconnecting
+from aetherjudge.live.sources.pace import Pace
 from aetherjudge.live.sources.payload import folded, outside_combat, phase_of, scrubbed
 
 _REMEDY = "start the game with the AethermancerHarness mod, or check the address"
@@ -29,7 +30,7 @@ def harness_frames(address: str, feed: Feed) -> Iterator[Frame]:
                     feed.reached |= client.answered
                 if frame:
                     yield frame
-                feed.pause()
+                feed.stop.wait(poller.pace.pause)
 
     return reconnecting(address, _REMEDY, connection, feed)
 
@@ -39,6 +40,7 @@ class _Poller:
 
     def __init__(self, client: ModClient, feed: Feed) -> None:
         self._client, self._feed = client, feed
+        self.pace = Pace(feed.interval)
         self._said: set[str] = set()
         self._decided = False
         """The last frame showed a side dead."""
@@ -52,6 +54,7 @@ class _Poller:
             return None
         if frame is None or self._feed.repeats(frame):
             return None
+        self.pace.note("frame", frame)
         if frame.state is not None:
             self._said.clear()
         return self._feed.stamped(frame)
@@ -69,12 +72,17 @@ class _Poller:
             ready = self._client.get(Route.READY)
         except NoSuchRoute:
             # An older mod has its flags in the state.
+            if not self.pace.take_turn():
+                return None
             state = self._client.get(Route.STATE)
             return self._no_combat(state) if outside_combat(state) else self._combat(state, ready=True)
 
         phase, flags = phase_of(ready), folded(ready)
         if not phase or not isinstance(flags.get("ready"), bool):
             raise Unusable(f"{self._client.place(Route.READY)}: lacks Ready or Phase")
+        self.pace.note("ready", ready)
+        if not self.pace.take_turn():
+            return None
         if phase != "combat":
             return self._after_combat(phase)
         if not flags["ready"] and not str(flags.get("blockreason")).casefold().startswith("combatended"):
@@ -104,6 +112,7 @@ class _Poller:
 
     def _combat(self, state: dict[str, Any], ready: bool) -> Frame | None:
         shown = combat_state(state, self._client.place(Route.STATE))
+        self.pace.note("combat", state)
         if _one_side_dead(shown):
             # The state still changes while rewards are paid.
             already, self._decided = self._decided, True
@@ -112,7 +121,9 @@ class _Poller:
             return None
         actions, fault = self._enemy_actions()
         # Requests are not atomic: the intents belong to this state only if it has stood still.
-        if self._client.get(Route.STATE) != state:
+        again = self._client.get(Route.STATE)
+        self.pace.note("combat", again)
+        if again != state:
             return None
         if fault and not self._actions_fail:
             self._feed.say(f"{fault}; going on with only each enemy's first intent")
