@@ -1,5 +1,7 @@
 """Bring `.venv` up to date with the pinned versions. The Makefile runs this before every job."""
 
+from __future__ import annotations
+
 import argparse
 import hashlib
 import json
