@@ -26,9 +26,8 @@ _KERNEL = "python3"
 _LONGEST_TEMP_FOLDER = 70
 
 # papermill's own reading of parameters misses any line with two `=`, and would warn of those as unknown.
-logging.getLogger("papermill").addFilter(
-    lambda record: not record.getMessage().startswith(("Passed unknown parameter", "Unable to parse line"))
-)
+logging.getLogger("papermill").addFilter(lambda record: "unknown parameter" not in record.getMessage())
+logging.getLogger("papermill.translators").setLevel(logging.ERROR)
 
 
 def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
