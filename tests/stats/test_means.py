@@ -78,7 +78,7 @@ def test_replays_of_any_sizes_total_alpha():
         (3 * 0.1, 0.3, False),
         (0.1 + 0.2 - 0.3, 0.0, False),
         (float(np.float32(0.1)), 0.1, False),
-        (sum([0.1] * 10_000), 1000.0, False),
+        (float(np.cumsum([0.1] * 10_000)[-1]), 1000.0, False),
         (0.3000001, 0.3, True),
         (1e15 + 1, 1e15, True),
         (16_777_217.0, 16_777_216.0, True),
