@@ -70,6 +70,12 @@ def examine(spec: EngineSpec, game: AnyGame) -> Identity | InputError:
         return Identity.unstarted(spec, in_brief(error))
 
 
+def _less_alias(spec: EngineSpec, inputs: Inputs) -> Inputs:
+    """Importing an engine under another name makes no other engine."""
+    alias = spec.alias() if inputs else None
+    return {name: mark for name, mark in inputs.items() if mark != alias}
+
+
 class Player:
     """Plays tasks, keeping games loaded and engines warm from one to the next."""
 
@@ -91,7 +97,7 @@ class Player:
         yield Began("candidate")
         with self._watch.listening(inputs, probe.workspace):
             found = examine(probe.spec, game)
-        yield replace(found, inputs=inputs) if isinstance(found, Identity) else found
+        yield replace(found, inputs=_less_alias(probe.spec, inputs)) if isinstance(found, Identity) else found
 
     def play(self, job: Job, task: Task) -> Iterator[Began | Played]:
         for side in task.order:
@@ -112,7 +118,7 @@ class Player:
             yield Began(side)
             with self._listening(job, side) as more:
                 trial = play_trial(guard, world, spec, seed, state)
-            yield Played(side, replace(trial, inputs=inputs | more))
+            yield Played(side, replace(trial, inputs=_less_alias(spec, inputs | more)))
 
     def _listening(self, job: Job, side: Side) -> contextlib.AbstractContextManager[Inputs]:
         if not job.plan.engine(side).is_outside:

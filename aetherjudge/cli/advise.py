@@ -7,7 +7,7 @@ import typer
 
 from aetherjudge.cli import states
 from aetherjudge.cli.options import ContentOption, RulesOption
-from aetherjudge.cli.output import JsonOption, bullets, show
+from aetherjudge.cli.output import JsonOption, bullets, prints_aside, show
 from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
@@ -39,7 +39,8 @@ def advise(
     from aetherjudge.games.aethermancer.game import Aethermancer
     from aetherjudge.live import advice
 
-    answer = replace(advice.advise(Aethermancer(rules, content), saved, spec, plans), engine=key)
+    with prints_aside():
+        answer = replace(advice.advise(Aethermancer(rules, content), saved, spec, plans), engine=key)
     show(asdict(answer), _as_text(answer, summary), as_json=as_json)
 
 

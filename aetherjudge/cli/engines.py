@@ -1,9 +1,6 @@
 """`aetherjudge engines`."""
 
-import contextlib
-import sys
-
-from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.output import JsonOption, note, prints_aside, show, table
 from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 
@@ -31,7 +28,7 @@ def engines(as_json: JsonOption = False) -> None:
         try:
             if spec.key in offers():
                 # Only an import shows that an entry point works.
-                with contextlib.redirect_stdout(sys.stderr):
+                with prints_aside():
                     spec.check_factory()
             kinds = standing.kind(key, "bench"), standing.kind(key, "advisor")
             summary = spec.entry.summary if spec.key == key else f"A variant of {spec.key}, from a slice"

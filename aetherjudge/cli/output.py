@@ -1,6 +1,8 @@
 """What every command shares: the `--json` option, and printing."""
 
+import contextlib
 import json
+import sys
 import textwrap
 from collections.abc import Sequence
 from typing import Annotated
@@ -9,6 +11,11 @@ import typer
 
 COLUMNS = 100
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
+
+
+def prints_aside() -> contextlib.AbstractContextManager[object]:
+    """What a user's engine or game prints meanwhile goes to stderr, so that JSON stays JSON."""
+    return contextlib.redirect_stdout(sys.stderr)
 
 
 def show(data: object, text: str, *, as_json: bool) -> None:

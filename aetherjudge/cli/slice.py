@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aetherjudge.cli.options import FreshOption, SchedulerOption, SettingsOption, WorkersOption, parameters_of
-from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.output import JsonOption, note, prints_aside, show, table
 from aetherjudge.cli.workspace import at_top, workspace
 from aetherjudge.errors import InputError
 from aetherjudge.judge.verdict import with_tags
@@ -143,7 +143,7 @@ def _run(ids: list[str], options: "Options", every: bool, as_json: bool) -> None
     from aetherjudge.study.run import run_slice
     from aetherjudge.study.slices import read_slice
 
-    with at_top() as top:
+    with at_top() as top, prints_aside():
         ids = list(dict.fromkeys(n for each in ids for n in (*read_slice(Path(), each).plan.parts, each)))
         # A mistake in a late part must not wait behind the trials of an early one.
         for each in ids:

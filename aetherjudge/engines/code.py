@@ -22,6 +22,10 @@ def code_digest(source: str | bytes) -> str:
     return digest(ast.unparse(parsed(source)))
 
 
+def only_imports(source: str | bytes) -> bool:
+    return all(isinstance(each, ast.Import | ast.ImportFrom) for each in parsed(source).body)
+
+
 def nameless_digest(factory: Callable[..., Any]) -> str | None:
     """Of a class or a function, whatever it is called and wherever it stands. None if it has no source."""
     try:

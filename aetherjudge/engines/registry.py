@@ -19,7 +19,7 @@ from pydantic_core import to_jsonable_python
 
 from aetherjudge.engines.by_value import Packed, is_importable, pack, unpack
 from aetherjudge.engines.catalogue import ENGINES, MOVED, EngineEntry
-from aetherjudge.engines.code import code_digest, nameless_digest
+from aetherjudge.engines.code import code_digest, nameless_digest, only_imports
 from aetherjudge.engines.installed import offers
 from aetherjudge.engines.outside import Outside, Recipe, recipe_of
 from aetherjudge.errors import InputError, invalid, unknown
@@ -123,6 +123,13 @@ class EngineSpec:
         if self._is_ours():
             return None
         return nameless_digest(self._recipe().factory) or digest(self.key)
+
+    def alias(self) -> str | None:
+        """The digest of the module that the key names, if all it does is import the factory from another."""
+        with contextlib.suppress(KeyError, OSError, TypeError):
+            source = inspect.getsource(sys.modules[self.entry.factory.partition(":")[0]])
+            return code_digest(source) if only_imports(source) else None
+        return None
 
     def check_factory(self) -> None:
         """Raise InputError unless the factory can be imported and called."""

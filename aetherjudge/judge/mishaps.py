@@ -7,7 +7,10 @@ from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence
 from aetherjudge.judge.ladder import judge
 
-_REMEDY = "Mend the cause, and run it again: failed trials are played again, and nothing was rejected."
+_REMEDY = (
+    "Nothing was rejected. Mend the cause and run it again, which replays the failed trials. If that changes "
+    "the engine of a slice, use `aetherjudge slice rerun`."
+)
 
 
 def blocking(

@@ -78,12 +78,18 @@ def test_an_edit_to_code_that_an_outside_engine_imports_is_played_afresh(bench, 
     assert bench(creature).pairs["candidate_moves"][0][0][0] == "guard"
 
 
+def pairs_in(path):
+    return path.read_text().count('"key"')
+
+
 def test_torn_edited_and_deleted_lines_are_played_again(bench, tmp_path):
     first = bench()
     (path,) = store_files(tmp_path)
-    _, edited, *kept, torn = path.read_bytes().splitlines(keepends=True)
+    lines = path.read_bytes().splitlines(keepends=True)
+    _, edited, *kept, torn = (line for line in lines if b'"key"' in line)
+    inputs = [line for line in lines if b'"key"' not in line]
     edited = edited.replace(b'"steps":', b'"steps":1')
-    path.write_bytes(b"".join([edited, b"\xff\x00\n", b"[]\n", *kept, kept[0], torn[:50]]))
+    path.write_bytes(b"".join([*inputs, edited, b"\xff\x00\n", b"[]\n", *kept, kept[0], torn[:50]]))
     second = bench()
     assert (work(second), second.summary.trials_digest) == ((3, 13), first.summary.trials_digest)
     assert work(bench()) == (0, 16)
@@ -110,7 +116,9 @@ def test_a_stopped_bench_resumes_and_counts_no_pair_twice(bench, tmp_path, stop)
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:
-        while not marker.exists() or sum(path.read_text().count("\n") for path in store_files(tmp_path)) < 5:
+        while (
+            not marker.exists() or sum(path.read_text().count('"key"') for path in store_files(tmp_path)) < 5
+        ):
             assert run.poll() is None, run.stderr.read()
             time.sleep(0.02)
         (os.killpg if stop == "SIGINT" else os.kill)(run.pid, getattr(signal, stop))

@@ -15,6 +15,7 @@ from toy_slices import CHECKOUT, workspace, write_slice
 
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.executor import Job, Task
+from aetherjudge.bench.identity import identify
 from aetherjudge.bench.plan import SIDES, BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import STORE, run_bench
@@ -183,7 +184,7 @@ def test_ctrl_c_keeps_what_finished_and_drops_the_rest(bench, farm, cluster, tmp
     with pytest.raises(KeyboardInterrupt):
         bench(Meddling(cluster, interrupt), toy_game.engine("Steady", pause=0.02))
     until(lambda: not farm.cluster.scheduler.tasks)
-    assert sum(len(path.read_text().splitlines()) for path in (tmp_path / STORE).rglob("*.jsonl")) == 1
+    assert sum(path.read_text().count('"key"') for path in (tmp_path / STORE).rglob("*.jsonl")) == 1
 
 
 def test_a_worker_killed_in_mid_run_changes_nothing(bench, farm, cluster, pool):
@@ -250,7 +251,8 @@ def test_an_engine_that_no_worker_can_import_travels_by_value(bench, cluster, po
 def test_another_version_of_open_spiel_is_refused(cluster, monkeypatch):
     pytest.importorskip("pyspiel")
     plan = BenchPlan(EngineSpec("random"), EngineSpec("random"), GameSpec("spiel:tic_tac_toe"))
-    job = Job(plan, plan.game.load().fingerprints(), source_digests([]))
+    engines = dict.fromkeys(SIDES, identify(plan.baseline, plan.game))
+    job = Job(plan, plan.game.load().fingerprints(), source_digests([]), engines)
     task = Task("key", "never played", {}, 0, dict.fromkeys(SIDES, 0), SIDES)
     monkeypatch.setattr("importlib.metadata.version", lambda _: "0.1")
     with pytest.raises(InputError, match=r"differs in OpenSpiel, .*here it is version 0\.1"):

@@ -17,6 +17,7 @@ from aetherjudge.fidelity.capture import Capture, Frame, write_capture
 from aetherjudge.games.aethermancer.game import Aethermancer
 from aetherjudge.games.aethermancer.mod import read_state
 from aetherjudge.games.playout import play_out
+from aetherjudge.games.registry import GameSpec
 from aetherjudge.live.advice import advise
 from aetherjudge.report.explore.analysis import legal_moves
 from aetherjudge.report.explore.fights import Duel, Setting
@@ -48,15 +49,14 @@ def home(tmp_path_factory):
 def reported(home, tmp_path_factory):
     """The slice's verdict.json and trials, as its own run writes them."""
     from aetherjudge.ledger.standing import read_standing
-    from aetherjudge.study.docket import History
-    from aetherjudge.study.registration import registration_of
+    from aetherjudge.study.registration import history_of
     from aetherjudge.study.slices import Options, read_slice
 
     folder = shutil.copytree(home, tmp_path_factory.mktemp("reported"), dirs_exist_ok=True)
     (report := folder / "reports/slice-1").mkdir(parents=True)
     slice_, standing = read_slice(folder, "1"), read_standing(folder)
     study = slice_.plan.prepare(folder, Options(workers=1))
-    study.consult(History(registration_of(slice_, study.docket(), standing), standing))
+    study.consult(history_of(slice_, study.docket(), standing))
     outcome = study.run(report)
     (report / "verdict.json").write_text(json.dumps({"format": 1, **outcome.record}))
     return folder
@@ -96,12 +96,12 @@ def test_a_slice_gives_a_figure_and_draws_itself(reported):
 
 
 def test_held_out_data_opens_only_to_configurations_that_have_seen_it(home, tmp_path):
-    snapshots, game = find_corpus("few", home).snapshots, Aethermancer()
+    snapshots, game = find_corpus("few", home).snapshots, GameSpec()
     held = write_corpus(tmp_path / "corpora/held", snapshots, provenance="synthetic", held_out=True)
     seen, other = EngineSpec("beam", {"lookahead": 1}), EngineSpec("beam", {"lookahead": 2})
     with pytest.raises(InputError, match="no look"):
         aj.open_bench("beam", seen, "held", workspace=tmp_path)
-    admit(tmp_path, held, game, {"shallow": seen}, True, "a bench")
+    admit(tmp_path, held, game, {"shallow": seen}, True, "a bench")()
     check_seen(tmp_path, held, game, {"shallow": seen, "beam": EngineSpec("beam")})
     with pytest.raises(InputError, match="no look"):
         aj.open_combats("held", other, workspace=tmp_path)

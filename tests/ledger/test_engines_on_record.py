@@ -39,7 +39,12 @@ def bench(lab, monkeypatch):
         return lab.run(name)
 
     lab.judge = close
+    forget_modules()
     yield lab
+    forget_modules()
+
+
+def forget_modules():
     for name in ("mine", "moved", "helper"):
         sys.modules.pop(name, None)
     registry._factory.cache_clear()

@@ -11,6 +11,7 @@ from aetherjudge.errors import InputError
 from aetherjudge.ledger.chain import writing
 from aetherjudge.ledger.events import Closed, Registered
 from aetherjudge.ledger.standing import read_standing
+from aetherjudge.study import engines
 from aetherjudge.study.authoring import repeat, supersede
 from aetherjudge.study.index import write_index
 from aetherjudge.study.paired import playing
@@ -199,7 +200,7 @@ def test_a_closed_slice_earns_no_other_verdict_and_says_what_moved(lab):
 
 def test_running_out_of_time_is_inconclusive(lab):
     record = lab.close("1", top="budget_seconds = 0.2", parameters="pause = 0.2")
-    assert (record["verdict"], "Time ran out." in record["reasons"]) == ("INCONCLUSIVE", True)
+    assert (record["verdict"], "Time ran out" in " ".join(record["reasons"])) == ("INCONCLUSIVE", True)
 
 
 def test_path_e_suspends_only_the_cost_gate_and_only_if_all_five_conditions_hold(lab):
@@ -219,8 +220,10 @@ def test_path_e_suspends_only_the_cost_gate_and_only_if_all_five_conditions_hold
         ]
     ):
         assert dispose(f"e{name}", PATH_E.replace(old, new)) == ("INCONCLUSIVE", [condition])
+    retuned = toy_game.engine("Steady", steps=60).configuration(toy_game.Duel()) | {"details": "retuned"}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(toy_game.Steady, "details", "retuned", raising=False)
+        identify = engines.identify
+        patch.setattr(engines, "identify", lambda *given: replace(identify(*given), configuration=retuned))
         assert dispose("retuned", PATH_E) == ("INCONCLUSIVE", ["4"])
     assert lab.kinds(STEADY) == ("archive", "candidate")
     assert dispose("e", PATH_E) == ("OK", [])

@@ -142,7 +142,7 @@ def test_it_serves_this_computer_only(game):
 def test_bad_settings_are_named(cli, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        for arguments, message in [
+        for (option, value), message in [
             (("--port", port), f"port {port}: is in use"),
             (("--stream-port", port), f"port {port}: is in use"),
             (("--port", 70000), "is no port"),
@@ -151,7 +151,8 @@ def test_bad_settings_are_named(cli, tmp_path):
             (("--combats", 0), "combats"),
             (("--jsonl", tmp_path), "cannot be written"),
         ]:
-            ended = cli("standin", *FREE_PORTS, "--exit", *arguments)
+            options = {"--port": 0, "--stream-port": 0, option: value}
+            ended = cli("standin", "--exit", *(word for each in options.items() for word in each))
             assert ended.code == 2
             assert message in ended.err
 

@@ -97,7 +97,7 @@ def test_any_name_makes_a_well_formed_figure(tmp_path):
 
 def test_committed_files_are_small_and_name_no_path_of_this_machine(report):
     committed = [path for path in report.parent.iterdir() if path.suffix in (".html", ".json", ".ipynb")]
-    assert len(committed) == len(NOTEBOOKS) + 3
+    assert len(committed) == len(NOTEBOOKS) + 4
     for path in committed:
         text = path.read_text(encoding="utf-8")
         assert len(text) < 500_000
@@ -156,8 +156,8 @@ def other_candidate(key, parameters):
         (
             other_candidate("Faulty", '{ fault = "raise" }'),
             False,
-            "REJECT",
-            "failed in 432 trials (raised)",
+            "INCONCLUSIVE",
+            "the candidate failed in every trial",
         ),
         (other_candidate("Dice", "{}"), True, None, "No independent corpus was run"),
     ],
@@ -167,7 +167,8 @@ def test_thin_results_still_make_a_whole_report(tmp_path, monkeypatch, edits, dr
     monkeypatch.setattr(Chart, "save", lambda chart, folder: chart._repr_mimebundle_()[0]["text/plain"])
     write_slice(workspace(tmp_path), "1", *edits)
     run = run_slice(tmp_path, "1", Options(draft=draft))
-    text = " ".join([run.report.read_text(encoding="utf-8"), *shown_without_a_kernel(run.report.parent)])
+    shown = [] if "EXECUTION_BLOCKED" in run.record["tags"] else shown_without_a_kernel(run.report.parent)
+    text = " ".join([run.report.read_text(encoding="utf-8"), *shown])
     assert run.record["verdict"] == verdict
     assert said in text
     assert "by construction" not in text

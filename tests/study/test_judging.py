@@ -7,6 +7,7 @@ import toy_game
 import toy_slices
 
 from aetherjudge import EngineSpec, judge_engine
+from aetherjudge.bench.identity import identify
 from aetherjudge.bench.pool import Pool
 from aetherjudge.errors import InputError
 from aetherjudge.ledger.events import Look
@@ -89,7 +90,8 @@ def test_a_wrapper_is_as_compiled_as_the_engine_inside_it():
 
         def decide(self, state): ...
 
-    assert [EngineSpec(Wrapper, {"inner": each}).is_compiled(toy_game.Duel()) for each in (1, 0)] == [1, 0]
+    found = [identify(EngineSpec(Wrapper, {"inner": each}), toy_game.GAME) for each in (True, False)]
+    assert [each.compiled for each in found] == [True, False]
 
 
 def test_warnings_reach_a_slices_report_and_verdict_and_the_bench_command(home, cli, monkeypatch):

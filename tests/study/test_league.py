@@ -49,6 +49,7 @@ def pool():
 def table(monkeypatch):
     standing = Table()
     monkeypatch.setattr(study, "read_standing", lambda _: standing)
+    monkeypatch.setattr(study, "check_champion", lambda *_: None)
     return standing
 
 
