@@ -116,9 +116,7 @@ def test_a_stopped_bench_resumes_and_counts_no_pair_twice(bench, tmp_path, stop)
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:
-        while (
-            not marker.exists() or sum(path.read_text().count('"key"') for path in store_files(tmp_path)) < 5
-        ):
+        while not marker.exists() or sum(map(pairs_in, store_files(tmp_path))) < 5:
             assert run.poll() is None, run.stderr.read()
             time.sleep(0.02)
         (os.killpg if stop == "SIGINT" else os.kill)(run.pid, getattr(signal, stop))
