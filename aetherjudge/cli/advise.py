@@ -7,7 +7,8 @@ import typer
 
 from aetherjudge.cli import states
 from aetherjudge.cli.options import ContentOption, RulesOption
-from aetherjudge.cli.output import JsonOption, bullets, show
+from aetherjudge.cli.output import JsonOption, bullets, prints_aside, show
+from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
     from aetherjudge.live.advice import Advice, Plan
@@ -28,16 +29,18 @@ def advise(
 ) -> None:
     """Give the best plans for a saved state of the game."""
     from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.champions import advisor
 
     # Bad input is refused before the kernels load.
-    key, spec = read_standing().advisor(engine)
+    key, spec = advisor(workspace(), read_standing(workspace()), engine)
     summary = spec.entry.summary
     saved = states.load(state, content, acted, artifact_used, recovering)
 
     from aetherjudge.games.aethermancer.game import Aethermancer
     from aetherjudge.live import advice
 
-    answer = replace(advice.advise(Aethermancer(rules, content), saved, spec, plans), engine=key)
+    with prints_aside():
+        answer = replace(advice.advise(Aethermancer(rules, content), saved, spec, plans), engine=key)
     show(asdict(answer), _as_text(answer, summary), as_json=as_json)
 
 

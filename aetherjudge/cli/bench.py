@@ -1,6 +1,5 @@
 """`aetherjudge bench`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,6 +17,7 @@ from aetherjudge.cli.options import (
 )
 from aetherjudge.cli.output import JsonOption, show, table
 from aetherjudge.cli.playing import game_of, playing
+from aetherjudge.cli.workspace import named_corpus, workspace
 
 if TYPE_CHECKING:
     from aetherjudge.bench.results import Summary
@@ -59,14 +59,12 @@ def bench(
 ) -> None:
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
     from aetherjudge.bench.plan import BenchPlan
-    from aetherjudge.corpus.storage import find_corpus
-    from aetherjudge.games.measures import measures_of
     from aetherjudge.ledger.standing import read_standing
     from aetherjudge.report.finding import bench_finding
-    from aetherjudge.study.engines import configuration, named_engine, reranks
+    from aetherjudge.study.engines import named_engine, reranks
     from aetherjudge.study.spending import admit
 
-    found, standing = find_corpus(corpus), read_standing()
+    found, standing = named_corpus(corpus), read_standing(workspace())
     plan = BenchPlan(
         named_engine(standing, baseline, parameters_of("--baseline-set", baseline_set)),
         named_engine(standing, candidate, parameters_of("--candidate-set", candidate_set)),
@@ -80,26 +78,23 @@ def bench(
         trial_seconds=trial_seconds,
         budget_seconds=budget_seconds,
     )
-    loaded = plan.game.load()
-    measures = measures_of(loaded)
-    measures.check(measure or measures.default)
     sides = {
         baseline if baseline != candidate else f"{baseline} (baseline)": plan.baseline,
         candidate: plan.candidate,
     }
     with playing(workers, scheduler, fresh) as pool:
-        from aetherjudge.bench.run import failures_told, run_bench
+        from aetherjudge.bench.run import run_bench
 
-        admit(Path(), found, loaded, sides, spend, "a bench")
-        result = run_bench(plan, found, executor=pool, fresh=fresh)
+        record_look = admit(workspace(), found, plan.game, sides, spend, "a bench")
+        result = run_bench(
+            plan, found, workspace=workspace(), executor=pool, fresh=fresh, before_look=record_look
+        )
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)
-    wraps = reranks(
-        configuration(plan.candidate, loaded, candidate), configuration(plan.baseline, loaded, baseline)
-    )
+    wraps = reranks(result.engines["candidate"], result.engines["baseline"])
     rigged = wraps and world == "exact" and not result.summary.raw.losses
-    errors, warnings = failures_told(result), list(result.summary.warnings)
+    errors, warnings = list(result.summary.errors), list(result.summary.warnings)
     figures = result.summary.model_dump(mode="json")
     data = {"finding": finding, **about, "world": world, **figures, "errors": errors, "warnings": warnings}
     lines = [

@@ -8,6 +8,7 @@ import typer
 from aetherjudge.cli.options import ContentOption, GameOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.cli.playing import game_of
+from aetherjudge.cli.workspace import named_corpus, workspace
 from aetherjudge.errors import InputError
 
 app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
@@ -21,7 +22,7 @@ def list_corpora(as_json: JsonOption = False) -> None:
     """List the workspace's corpora, checking each against its manifest. Exits 2 if one is damaged."""
     from aetherjudge.corpus.storage import readable_corpora
 
-    corpora, faults = readable_corpora()
+    corpora, faults = readable_corpora(workspace())
     manifests = [each.manifest for each in corpora]
     rows: list[tuple[object, ...]] = [
         (m.id, m.provenance, m.counts.combats, m.counts.snapshots, "yes" if m.held_out else "no")
@@ -45,10 +46,12 @@ def distinct(
 ) -> None:
     """Check by content that two corpora share no combat. Exits 1 if they do."""
     from aetherjudge.corpus.distinct import overlap
-    from aetherjudge.corpus.storage import find_corpus
 
-    a, b = find_corpus(first), find_corpus(second)
-    shared = overlap(a, b, game_of(a, None, game, content).load())
+    a, b = named_corpus(first), named_corpus(second)
+    # What a combat is does not depend on the tables, so any that can read the states will do.
+    own = next((each for each in (a, b) if each.manifest.tables), None)
+    spec = game_of(a, None, game, content, played=[own] if own else [])
+    shared = overlap(a, b, spec.load())
     text = f"{a.id} and {b.id} are distinct: they share no {a.manifest.cluster}."
     if not shared.distinct:
         text = (
@@ -75,15 +78,20 @@ def import_states(
     """Make a corpus from saved game states. The rounds of one combat become one cluster."""
     from aetherjudge.corpus.storage import corpus_folder, write_corpus
 
-    folder = corpus_folder(corpus_id)
+    folder = corpus_folder(corpus_id, workspace())
 
+    from aetherjudge.corpus.generator import portable
     from aetherjudge.corpus.saved import read_saved_states
     from aetherjudge.games.aethermancer.game import Aethermancer
 
     game = Aethermancer(rules, content)
     saved = read_saved_states(states, game)
-    about: dict[str, Any] = {"rules": rules, "fingerprints": game.fingerprints(), "held_out": held_out}
-    manifest = write_corpus(folder, saved.snapshots, provenance="imported", **about).manifest
+    about: dict[str, Any] = {
+        "rules": portable(rules),
+        "fingerprints": game.fingerprints(),
+        "held_out": held_out,
+    }
+    manifest = write_corpus(folder, saved.snapshots, provenance="imported", content=content, **about).manifest
     for repeat, original in saved.repeats:
         note(f"{repeat}: left out, as it holds the same state as {original}")
     caveats = {"unmodelled": sorted(saved.unmodelled), "assumed": sorted(saved.assumed)}

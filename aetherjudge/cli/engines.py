@@ -1,9 +1,7 @@
 """`aetherjudge engines`."""
 
-import contextlib
-import sys
-
-from aetherjudge.cli.output import JsonOption, note, show, table
+from aetherjudge.cli.output import JsonOption, note, prints_aside, show, table
+from aetherjudge.cli.workspace import workspace
 from aetherjudge.errors import InputError
 
 
@@ -13,8 +11,9 @@ def engines(as_json: JsonOption = False) -> None:
     from aetherjudge.engines.installed import offers
     from aetherjudge.engines.registry import EngineSpec
     from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.study.champions import changed_champions
 
-    standing = read_standing()
+    standing = read_standing(workspace())
     known, rows, problems = standing.engines(), [], []
     for key, offered in offers().items():
         if key in ENGINES or ":" in key or (key in known and known[key].key != key):
@@ -29,13 +28,14 @@ def engines(as_json: JsonOption = False) -> None:
         try:
             if spec.key in offers():
                 # Only an import shows that an entry point works.
-                with contextlib.redirect_stdout(sys.stderr):
+                with prints_aside():
                     spec.check_factory()
             kinds = standing.kind(key, "bench"), standing.kind(key, "advisor")
             summary = spec.entry.summary if spec.key == key else f"A variant of {spec.key}, from a slice"
             rows.append((key, *kinds, spec.entry.version, summary))
         except InputError as error:
             problems.append(str(error))
+    problems += changed_champions(workspace(), standing)
     columns = ("key", "kind", "advisor_kind", "version", "summary")
     listing = {"engines": [dict(zip(columns, row, strict=True)) for row in rows], "problems": problems}
     show(listing, table(columns, rows), as_json=as_json)

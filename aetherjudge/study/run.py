@@ -15,15 +15,16 @@ from aetherjudge.files import write_atomically
 from aetherjudge.ledger.standing import read_standing
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
 from aetherjudge.report.markup import count
-from aetherjudge.report.page import Page, render, with_correction
+from aetherjudge.report.page import Page, render, with_correction, with_fall
 from aetherjudge.report.standing import consequences
 from aetherjudge.study.docket import Accountable, Docket, History
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import read_notebook, run_notebook
-from aetherjudge.study.registration import abandoning, check_runnable, close, open_run, registration_of
+from aetherjudge.study.registration import abandoning, check_runnable, close, history_of, open_run
 from aetherjudge.study.reproduction import differs, held_to_record, reproduction
 from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
 from aetherjudge.study.staging import staged
+from aetherjudge.study.tables import as_played
 
 
 @dataclass(frozen=True)
@@ -46,21 +47,20 @@ def run_slice(
         if options.limit and not (options.draft and slice_.plan.kind == "paired"):
             raise InputError("only a draft of a paired slice can have a limit; leave it out")
         check_runnable(standing, slice_, slice_ids(workspace))
-        study = slice_.plan.prepare(workspace, options)
-        closing = standing.closing(slice_id)
-        known = standing.before(closing.number) if closing else standing
-        for warning in _consult(study, History(registration_of(slice_, _docket(study), standing), known)):
+        study = as_played(workspace, slice_.plan, standing.registration(slice_id)).prepare(workspace, options)
+        for warning in _consult(study, history_of(slice_, _docket(study), standing)):
             say(warning)
     except InputError as error:
         raise InputError(f"{slice_.path}: {error}") from error
 
     check_scheduler(options.scheduler)
-    target = report_folder(workspace, slice_id, draft=options.draft)
-    with _only_run(workspace, slice_id), staged(target) as folder:
+    target = _target(workspace, slice_id, options)
+    with _only_run(workspace, slice_id), staged(target, workspace) as folder:
         say(f"Slice {slice_id}: {slice_.plan.title}")
         outcome, on_record = (
             (study.run(folder), {}) if options.draft else _run_on_record(workspace, slice_, study, folder)
         )
+        outcome = _with_failures(outcome)
         record = _record(slice_, outcome, options) | on_record
         last = last_verdict(target)
         filed = record if _is_news(record, last) else last
@@ -73,11 +73,36 @@ def run_slice(
         page = Page(
             f"Slice {slice_id}", plan.title, plan.question, slice_.notes, outcome.findings, executed, footer
         )
+        html = with_fall(render(page), None if options.draft else standing.fallen(slice_id))
         correction = None if options.draft else standing.superseded(slice_id)
-        write_atomically(folder / REPORT_FILE, with_correction(render(page), correction))
+        write_atomically(folder / REPORT_FILE, with_correction(html, correction))
     if not options.draft:
         write_index(workspace)
     return SliceRun(record, target / REPORT_FILE, outcome.headlines)
+
+
+def _with_failures(outcome: Outcome) -> Outcome:
+    """Whatever the kind of slice, the failures of its benches are told in the terminal and in the report."""
+    errors = tuple(dict.fromkeys(_errors(outcome.record)))
+    found = replace(outcome.findings, caveats=[*errors, *outcome.findings.caveats])
+    return replace(outcome, findings=found, headlines=(*outcome.headlines, *errors))
+
+
+def _errors(part: object) -> Iterator[str]:
+    """Those of every bench's summary within a record."""
+    if isinstance(part, dict) and "failures" in part:
+        yield from part.get("errors", ())
+    elif isinstance(part, dict | list):
+        for each in part.values() if isinstance(part, dict) else part:
+            yield from _errors(each)
+
+
+def _target(workspace: Path, slice_id: str, options: Options) -> Path:
+    """A draft on a few snapshots never takes the place of a full one."""
+    usual = report_folder(workspace, slice_id, draft=options.draft)
+    if options.limit and (last := last_verdict(usual)) and "limit" not in last:
+        return usual.parent / "limited" / usual.name
+    return usual
 
 
 def _docket(study: Study) -> Docket:
@@ -95,14 +120,13 @@ def _run_on_record(
 
     The verdict is recorded before any notebook runs, so that no failure can make it go unrecorded.
     """
-    docket = _docket(study)
-    history = open_run(workspace, slice_, docket)
-    changed, standing = history.changed or (), read_standing(workspace)
+    history = open_run(workspace, slice_, _docket(study))
+    docket, standing = history.docket, read_standing(workspace)
     closing, recorded = standing.closing(slice_.id), standing.verdict(slice_.id)
     with abandoning(workspace, slice_.id):
         warnings = _consult(study, history)
         outcome = study.run(folder)
-        found = outcome.findings
+        found, changed = outcome.findings, (*(history.changed or ()), *outcome.changed)
         assert found.judgement is not None
         if not changed and standing.unblocks(slice_.id, found.judgement.tags):
             closing = recorded = None
@@ -120,6 +144,7 @@ def _run_on_record(
     caveats = [*([again["note"]] if again and not again["digest_matches"] else []), *notes, *found.caveats]
     on_record = {
         "ledger": {"entry": closing.number, "hash": closing.hash, "notes": notes},
+        **closing.event.model_dump(include={"versions"}, exclude_defaults=True),
         "reproduction": again,
         **({"today": {"verdict": today.verdict, "tags": list(today.tags)}} if today else {}),
     }
@@ -164,6 +189,7 @@ def _record(slice_: Slice, outcome: Outcome, options: Options) -> dict[str, Any]
         "title": slice_.plan.title,
         "question": slice_.plan.question,
         "draft": options.draft,
+        **({"limit": options.limit} if options.limit else {}),
         "finding": judgement.finding if judgement else outcome.findings.finding,
         "verdict": judgement.verdict if judgement else None,
         "tags": list(judgement.tags) if judgement else [],
