@@ -20,6 +20,8 @@ class Rung:
     grounds: tuple[str, ...] = ()
     """Why a bench got its verdict. Its figures alone can look like a success."""
     finding: str = ""
+    headlines: tuple[str, ...] = ()
+    """The figures as its report words them. The ledger keeps the words of the day that it closed."""
     today: str = ""
     """What the judge now says of the same trials, if that is not the recorded verdict."""
 

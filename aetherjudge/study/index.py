@@ -69,10 +69,13 @@ def _with_report(rung: Rung, stored: dict[str, Any], closed: Closed | None) -> R
     try:
         judgement = _JUDGEMENT.validate_python(stored)
         today = stored.get("today") and _JUDGEMENT.validate_python(stored | stored["today"])
+        rung = replace(
+            rung, finding=judgement.finding, headlines=tuple(map(str, stored.get("headlines", ())))
+        )
     except (ValidationError, TypeError):
         return rung
     if today:
-        return replace(rung, finding=judgement.finding, today=with_tags(today.verdict, today.tags))
+        return replace(rung, today=with_tags(today.verdict, today.tags))
     failed = {clause.finding for clause in judgement.gates if clause.failed}
     grounds = (*judgement.reasons[:1], *(each for each in judgement.reasons[1:] if each in failed))
-    return replace(rung, finding=judgement.finding, grounds=grounds)
+    return replace(rung, grounds=grounds)

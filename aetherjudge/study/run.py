@@ -146,6 +146,7 @@ def _run_on_record(
         "ledger": {"entry": closing.number, "hash": closing.hash, "notes": notes},
         **closing.event.model_dump(include={"versions"}, exclude_defaults=True),
         "reproduction": again,
+        "headlines": list(outcome.evidence),
         **({"today": {"verdict": today.verdict, "tags": list(today.tags)}} if today else {}),
     }
     return replace(outcome, findings=replace(outcome.findings, caveats=caveats)), on_record

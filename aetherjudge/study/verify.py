@@ -17,7 +17,7 @@ from aetherjudge.study.champions import changed_champions
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import read_listed, slice_ids
 
-_LOST = f"{RESTORE}, or during a git merge {MERGE}"
+_LOST = f"{RESTORE} (after a `git stash`, pop it), or during a git merge {MERGE}"
 
 
 @dataclass(frozen=True)

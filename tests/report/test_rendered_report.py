@@ -1,4 +1,6 @@
+import json
 import re
+import shutil
 import sys
 from html.parser import HTMLParser
 from urllib.parse import unquote
@@ -15,6 +17,7 @@ from aetherjudge.report.paired import findings
 from aetherjudge.report.paired.published import FIGURES
 from aetherjudge.report.paired.results import Record, Results
 from aetherjudge.report.style import Chart, chart
+from aetherjudge.study.index import write_index
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import Options
 
@@ -188,6 +191,15 @@ def test_the_index_says_why_a_bench_got_its_verdict(report):
     assert "but costs too much." in grounds
     assert "wholly over 4×" in grounds
     assert "Luck is an unlikely cause" not in grounds
+
+
+def test_the_index_words_the_figures_as_the_report_does(report, tmp_path):
+    home = shutil.copytree(report.parents[2], tmp_path / "copy")
+    path = home / report.parent.relative_to(report.parents[2]) / "verdict.json"
+    stored = json.loads(path.read_text(encoding="utf-8"))
+    assert "cluster p" in stored["headlines"][0]
+    path.write_text(json.dumps(stored | {"headlines": ["cluster p 0.001 for a loss"]}))
+    assert "<li>cluster p 0.001 for a loss</li>" in write_index(home).read_text(encoding="utf-8")
 
 
 def test_a_command_in_a_caveat_is_set_as_code_and_still_escaped():
