@@ -16,6 +16,7 @@ from aetherjudge.report.page import with_fall
 from aetherjudge.study.git import ask_git
 from aetherjudge.study.index import write_index
 from aetherjudge.study.slices import read_slice, slice_ids
+from aetherjudge.study.staging import amend
 
 _CONFLICT = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n", re.MULTILINE | re.DOTALL)
 
@@ -47,7 +48,7 @@ def merge_ledger(workspace: Path) -> Merge:
     to_run = tuple(name for name in sorted(set(renamed.values())) if not _settle(workspace, standing, name))
     for slice_id, why in fell.items():
         if (report := report_folder(workspace, slice_id) / REPORT_FILE).exists():
-            write_atomically(report, with_fall(read_text(report), why))
+            amend(report, with_fall(read_text(report), why))
     write_index(workspace)
     if joined is None:
         return Merge(False, len(standing.entries), {}, {}, to_run)

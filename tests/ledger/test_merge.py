@@ -100,6 +100,7 @@ def test_later_merges_either_way_repeat_nothing(lab, merge, cli):
     written = (lab.folder / LEDGER).read_text()
     again = lab.run("b")
     assert (again["verdict"], "today" in again, "FALLEN" in lab.report("b")) == ("OK", False, True)
+    assert not (lab.folder / "reports/slice-b/edited").exists()
     assert (lab.folder / LEDGER).read_text() == written
     assert "is spent" in str(lab.close("d", **variant("d", 4))["reasons"])
     assert cli("verify").code == 0
