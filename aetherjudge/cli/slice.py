@@ -40,10 +40,10 @@ def run(
     if every == (slice_id is not None):
         raise InputError("name one slice, or give --all; `aetherjudge slice list` shows the slices")
     ids = slice_ids(workspace()) if slice_id is None else [slice_id]
-    standing = read_standing(workspace())
-    for correction in filter(None, map(standing.superseded, ids.copy() if every else ())):
-        note(f"Slice {correction.slice} is skipped: slice {correction.by} supersedes it.")
-        ids.remove(correction.slice)
+    if every:
+        for correction in filter(None, map(read_standing(workspace()).superseded, ids.copy())):
+            note(f"Slice {correction.slice} is skipped: slice {correction.by} supersedes it.")
+            ids.remove(correction.slice)
     _run(ids, Options(fresh, draft or bool(limit), workers, scheduler, limit=limit), every, as_json)
 
 
