@@ -3,8 +3,7 @@
 import json
 from pathlib import Path
 
-from aetherjudge import Aethermancer, EngineSpec
-from aetherjudge.engines import catalogue, registry
+from aetherjudge import Aethermancer, BenchPlan, EngineSpec, find_corpus, open_executor, run_bench
 from aetherjudge.files import digest
 from aetherjudge.study.slices import read_slice
 
@@ -22,14 +21,11 @@ def test_every_released_plan_keeps_its_hash():
     assert hashes == RELEASED["plans"]
 
 
-def test_an_engine_keeps_its_identity_when_its_code_moves(monkeypatch):
-    from aetherjudge.engines import chance
-
-    moved = type("RandomPlayer", (chance.RandomPlayer,), {"__module__": "aetherjudge.engines.heuristic"})
-    monkeypatch.setattr("aetherjudge.engines.heuristic.RandomPlayer", moved, raising=False)
-    monkeypatch.delattr(chance, "RandomPlayer")
-    monkeypatch.setitem(
-        catalogue.MOVED, catalogue.ENGINES["random"].factory, f"{moved.__module__}:RandomPlayer"
-    )
-    monkeypatch.setattr(registry, "_factory", registry._factory.__wrapped__)
-    assert EngineSpec("random").fingerprint(Aethermancer()) == RELEASED["engines"]["random"]
+def test_every_released_engine_plays_as_it_did(tmp_path):
+    design, digests = find_corpus("design", CHECKOUT), {}
+    with open_executor(1) as workers:
+        for key in RELEASED["benches"]:
+            plan = BenchPlan(EngineSpec("random"), EngineSpec(key), world="sampled", seeds=1, limit=12)
+            played = run_bench(plan, design, workspace=tmp_path, executor=workers, progress=False)
+            digests[key] = played.summary.trials_digest
+    assert digests == RELEASED["benches"]
