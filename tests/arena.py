@@ -1,8 +1,8 @@
 """Small hand-made combats for tests."""
 
-from aetherjudge.combat.view import Artifact, Combat, Intent, Monster, PoiseBar, Skill
-from aetherjudge.corpus.parties import Dealer, Strength
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.combat.view import Artifact, Combat, Intent, Monster, PoiseBar, Skill
+from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
+from aetherjudge.aethermancer.game import Aethermancer
 
 PLENTY = {"fire": 9, "earth": 9, "water": 9, "wind": 9}
 

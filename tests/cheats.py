@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import toy_game
 
-from aetherjudge.games.protocol import Decision
+from aetherjudge.core.protocol import Decision
 
 BLOWS = {"foe": 2}
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from aetherjudge.audits.mechanics import mechanics_at_hand
-from aetherjudge.engines.overuse import overuse
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.protocol import Decision
+from aetherjudge.aethermancer.audits.mechanics import mechanics_at_hand
+from aetherjudge.aethermancer.engines.overuse import overuse
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.protocol import Decision
 
 SELF_DEFEATING = {"weights": {"enemy_hp": 5, "enemy_alive": 300, "focus": -50}}
 """Beam parameters under which `contextual_damage` has the wrong sign."""

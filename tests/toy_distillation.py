@@ -2,13 +2,13 @@
 
 import functools
 
-from aetherjudge.corpus.generator import Recipe, generate
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.parties import Strength
-from aetherjudge.corpus.storage import write_corpus
-from aetherjudge.distill.export import BEAM, export
-from aetherjudge.distill.labels import label
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.corpora.generator import Recipe, generate
+from aetherjudge.aethermancer.corpora.parties import Strength
+from aetherjudge.aethermancer.distill.export import BEAM, export
+from aetherjudge.aethermancer.distill.labels import label
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import write_corpus
 
 TOP_K = 3
 _HEAD = 'title = "T"\nquestion = "Q?"\n'

@@ -11,11 +11,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.protocol import Decision, Ranking, ScoredPlan
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.protocol import Decision, Ranking, ScoredPlan
+from aetherjudge.io.errors import InputError
 
 ROUND_CAP = 12
 MOVES = ("smash", "strike", "guard")

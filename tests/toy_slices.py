@@ -5,7 +5,7 @@ from pathlib import Path
 
 import toy_game
 
-from aetherjudge.corpus.storage import write_corpus
+from aetherjudge.core.corpus.storage import write_corpus
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 

@@ -4,7 +4,7 @@ import math
 
 from aetherjudge.bench.results import Cost, CostRatios
 from aetherjudge.bench.totals import ByCluster, Column
-from aetherjudge.games.measures import CostBasis
+from aetherjudge.core.measures import CostBasis
 from aetherjudge.stats.intervals import Estimate, cost_ratio
 
 _COLUMNS = {"steps": "steps", "cpu": "cpu_seconds", "wall": "wall_seconds", "given": "cost"}

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.pool import Pool
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 
 def open_executor(

@@ -8,12 +8,8 @@ from typing import Any, Protocol, Self
 from aetherjudge.bench.inputs import WRITTEN, Inputs
 from aetherjudge.bench.plan import BenchPlan, Side
 from aetherjudge.bench.trial import Trial
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.files import digest
-
-
-class WorkerError(RuntimeError):
-    """The bench cannot go on, through no fault of either engine."""
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.io.files import digest
 
 
 @dataclass(frozen=True)

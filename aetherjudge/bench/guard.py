@@ -7,8 +7,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from aetherjudge.games.protocol import AnyGame
-from aetherjudge.games.seal import Seal
+from aetherjudge.core.mutation import Seal
+from aetherjudge.core.protocol import AnyGame
 
 _HEAD_START = 10**9
 """Added to the step counter, so that setting it to zero always shows as a fall."""

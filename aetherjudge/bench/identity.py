@@ -4,14 +4,14 @@ import queue
 from pathlib import Path
 
 from aetherjudge.bench.awake import awake_seconds
-from aetherjudge.bench.executor import Identity, WorkerError
+from aetherjudge.bench.executor import Identity
 from aetherjudge.bench.inputs import stale
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.process import LOADING_SECONDS, Inbox, Worker, ending
 from aetherjudge.bench.worker import Began, Broke, Probe, examine
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.io.errors import InputError, WorkerError
 
 _MOST_KEPT = 256
 _kept: dict[str, Identity] = {}

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from aetherjudge.engines.code import code_digest
+from aetherjudge.core.engines.code import code_digest
 
 Inputs = dict[str, str]
 """By a name that holds no path of one machine where that can be helped, a digest or one of the next three."""

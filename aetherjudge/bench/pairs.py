@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.trial import Trial
-from aetherjudge.corpus.model import Snapshot
-from aetherjudge.games.measures import Measures
+from aetherjudge.core.corpus.model import Snapshot
+from aetherjudge.core.measures import Measures
 from aetherjudge.stats.rounding import differences
 
 _PAIR: dict[str, tuple[Any, str]] = {

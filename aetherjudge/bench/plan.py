@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError, unknown
-from aetherjudge.games.measures import CostBasis
-from aetherjudge.games.protocol import WorldName
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.measures import CostBasis
+from aetherjudge.core.protocol import WorldName
+from aetherjudge.io.errors import InputError, unknown
 
 Side = Literal["baseline", "candidate"]
 

@@ -4,7 +4,6 @@ The pools of `multiprocessing` would not do: they cannot end one overrunning wor
 """
 
 import math
-import os
 import queue
 import time
 from collections import deque
@@ -13,20 +12,17 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from aetherjudge.bench.awake import awake_seconds, paused_seconds
-from aetherjudge.bench.executor import Finished, Job, Task, WorkerError
+from aetherjudge.bench.executor import Finished, Job, Task
 from aetherjudge.bench.inputs import WRITTEN, Inputs, merged
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.process import LOADING_SECONDS, Inbox, Worker, ending
 from aetherjudge.bench.trial import Trial
 from aetherjudge.bench.worker import Began, Broke, Played
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError, WorkerError
+from aetherjudge.io.parallel import available_cores
 
 _KILLED_FROM_OUTSIDE = (-9, -15)
 _LONG_PAUSE_SECONDS = 5.0
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass

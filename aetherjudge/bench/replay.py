@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from aetherjudge.bench.plan import Side
-from aetherjudge.corpus.distinct import decode
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.errors import InputError, unknown
-from aetherjudge.games.protocol import AnyGame, World
+from aetherjudge.core.corpus.distinct import decode
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.protocol import AnyGame, World
+from aetherjudge.io.errors import InputError, unknown
 
 
 @dataclass(frozen=True)

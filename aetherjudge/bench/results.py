@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from aetherjudge.bench.plan import Side
-from aetherjudge.games.measures import CostBasis
+from aetherjudge.core.measures import CostBasis
 from aetherjudge.stats.intervals import Estimate
 
 

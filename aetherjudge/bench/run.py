@@ -25,12 +25,12 @@ from aetherjudge.bench.sources import own_modules, source_digests
 from aetherjudge.bench.store import TrialStore
 from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.totals import ByCluster
-from aetherjudge.corpus.distinct import decode
-from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.corpus.tables import IN_PYTHON, with_tables
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest, seed_from
-from aetherjudge.games.measures import measures_of
+from aetherjudge.core.corpus.distinct import decode
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.corpus.tables import IN_PYTHON, with_tables
+from aetherjudge.core.measures import measures_of
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest, seed_from
 
 STORE = Path(".cache/trials")
 """Where a workspace keeps its trials."""
@@ -79,7 +79,7 @@ def run_bench(
         side: identify(plan.engine(side), plan.game, workspace, plan.trial_seconds) for side in SIDES
     }
     engines = {side: each.configuration for side, each in identities.items()}
-    factories = [plan.game.factory, *_factories(engines)]
+    factories = [plan.game.target, *_factories(engines)]
     factories += own_modules(m for side in SIDES if (p := plan.engine(side).packed) for m in p.modules)
     job = Job(
         plan,

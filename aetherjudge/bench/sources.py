@@ -7,24 +7,20 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from aetherjudge.engines.code import parsed
-from aetherjudge.errors import InputError
+from aetherjudge.core.catalogue import PLAYING_CODE
+from aetherjudge.core.engines.code import parsed
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import package_files
 
-_PACKAGE = Path(__file__).parents[1]
-_DECIDES_PLAY = (
-    "combat/**/*", "games/**/*", "engines/**/*", "bench/clock.py", "bench/guard.py", "bench/inputs.py",
-    "bench/trial.py", "bench/worker.py",
-)  # fmt: skip
+_OURS = "aetherjudge"
 _CODE = (".py", ".so", ".pyd")
-_TABLES = (".csv", ".toml", ".json", ".npz")
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
 
 
 def source_digests(factories: Iterable[str]) -> dict[str, str]:
     """A digest of our own playing code, and one for each outside package among the `module:factory` names."""
-    ours = (path for pattern in _DECIDES_PLAY for path in _PACKAGE.glob(pattern))
-    digests = {_PACKAGE.name: _digest(path for path in ours if path.suffix in _CODE + _TABLES)}
-    for name in sorted({_top_level(factory.partition(":")[0]) for factory in factories} - {_PACKAGE.name}):
+    digests = {_OURS: _digest(package_files(*PLAYING_CODE))}
+    for name in sorted({_top_level(factory.partition(":")[0]) for factory in factories} - {_OURS}):
         if name == "__main__":
             raise InputError(
                 "a worker cannot import from __main__; give an engine as the class itself, as in "
@@ -42,7 +38,7 @@ def own_modules(names: Iterable[str]) -> list[str]:
 def _with_imports(name: str) -> set[Path]:
     """The files of a package or module, and of the user's own code that it imports, however indirectly."""
     files: set[Path] = set()
-    seen, waiting = {name, _PACKAGE.name}, _files(name)
+    seen, waiting = {name, _OURS}, _files(name)
     while waiting:
         files.add(path := waiting.pop())
         for imported in set(_imports(path)) - seen:

@@ -18,8 +18,8 @@ from typing import IO, Any, Self
 from aetherjudge.bench.inputs import Inputs, merged, stale
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.trial import Trial
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
 
 FORMAT_VERSION = 1
 

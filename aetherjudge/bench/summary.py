@@ -21,7 +21,7 @@ from aetherjudge.bench.results import (
     Tally,
 )
 from aetherjudge.bench.totals import ByCluster, Column, histogram, plain
-from aetherjudge.games.measures import CostBasis
+from aetherjudge.core.measures import CostBasis
 from aetherjudge.stats.exact import P_FLOOR, cluster_test, sign_test
 from aetherjudge.stats.intervals import Estimate, mean
 from aetherjudge.stats.means import hall_bound, hall_test

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from aetherjudge.bench.plan import SIDES, Side
-from aetherjudge.errors import InputError, unknown
+from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.stats.intervals import Estimate, rate
 from aetherjudge.stats.rounding import without_residue
 

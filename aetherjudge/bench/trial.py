@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from aetherjudge.bench.clock import Clock
 from aetherjudge.bench.guard import ChangedError, Guard
-from aetherjudge.engines.outside import Outside, as_decision
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.files import digest, interned
-from aetherjudge.games.measures import read_measures
-from aetherjudge.games.playout import IllegalPlanError, Turn, forecast, play_out
-from aetherjudge.games.protocol import AnyEngine, AnyGame, Decision, Outcome, World
+from aetherjudge.core.engines.outside import Outside, as_decision
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.measures import read_measures
+from aetherjudge.core.playout import IllegalPlanError, Turn, forecast, play_out
+from aetherjudge.core.protocol import AnyEngine, AnyGame, Decision, Outcome, World
+from aetherjudge.io.files import digest, interned
 
 Failure = Literal["never_started", "raised", "illegal_move", "changed_state", "overran", "died"]
 

@@ -24,11 +24,11 @@ from aetherjudge.bench.guard import Guard
 from aetherjudge.bench.inputs import Inputs, Watch
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.trial import Trial, in_brief, play_trial
-from aetherjudge.engines.outside import is_compiled
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.protocol import AnyGame, World
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.engines.outside import is_compiled
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.protocol import AnyGame, World
+from aetherjudge.io.errors import InputError
 
 
 @dataclass(frozen=True)

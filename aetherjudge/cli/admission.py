@@ -36,17 +36,17 @@ def check(
     corpora = [named_corpus(name) for name in (corpus, against) if name is not None]
     game = league_game(corpora, content)
     with playing(workers, scheduler, fresh) as pool:
-        from aetherjudge.bench.admission import FLOOR, WEAK, check_corpus
-        from aetherjudge.bench.league import Ground
-        from aetherjudge.ledger.standing import read_standing
-        from aetherjudge.report.admission import read_admission
+        from aetherjudge.judge.ledger.ledger import read_ledger
+        from aetherjudge.study.admission.figures import FLOOR, WEAK, check_corpus
+        from aetherjudge.study.admission.sentences import read_admission
         from aetherjudge.study.champions import check_champion
+        from aetherjudge.study.league.play import Ground
         from aetherjudge.study.spending import admit
 
-        standing = read_standing(workspace())
-        check_champion(workspace(), standing, "bench")
-        champion = standing.production("bench")
-        engines = {key: standing.engines()[key] for key in (champion, WEAK, FLOOR)}
+        ledger = read_ledger(workspace())
+        check_champion(workspace(), ledger, "bench")
+        champion = ledger.production("bench")
+        engines = {key: ledger.engines()[key] for key in (champion, WEAK, FLOOR)}
         ground = Ground(champion, engines, game, world, seeds, workspace=workspace(), fresh=fresh)
         for each in corpora:
             admit(workspace(), each, game, engines, spend, "corpus check")()

@@ -11,7 +11,7 @@ from aetherjudge.cli.output import JsonOption, bullets, prints_aside, show
 from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
-    from aetherjudge.live.advice import Advice, Plan
+    from aetherjudge.aethermancer.live.advice import Advice, Plan
 
 
 def advise(
@@ -28,16 +28,16 @@ def advise(
     as_json: JsonOption = False,
 ) -> None:
     """Give the best plans for a saved state of the game."""
-    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.judge.ledger.ledger import read_ledger
     from aetherjudge.study.champions import advisor
 
     # Bad input is refused before the kernels load.
-    key, spec = advisor(workspace(), read_standing(workspace()), engine)
+    key, spec = advisor(workspace(), read_ledger(workspace()), engine)
     summary = spec.entry.summary
     saved = states.load(state, content, acted, artifact_used, recovering)
 
-    from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live import advice
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live import advice
 
     with prints_aside():
         answer = replace(advice.advise(Aethermancer(rules, content), saved, spec, plans), engine=key)

@@ -58,17 +58,21 @@ def bench(
     as_json: JsonOption = False,
 ) -> None:
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
-    from aetherjudge.bench.plan import BenchPlan
-    from aetherjudge.ledger.standing import read_standing
     from aetherjudge.report.finding import bench_finding
-    from aetherjudge.study.engines import named_engine, reranks
-    from aetherjudge.study.spending import admit
+    from aetherjudge.study.lookup import reranks
+    from aetherjudge.study.resolved import resolve
 
-    found, standing = named_corpus(corpus), read_standing(workspace())
-    plan = BenchPlan(
-        named_engine(standing, baseline, parameters_of("--baseline-set", baseline_set)),
-        named_engine(standing, candidate, parameters_of("--candidate-set", candidate_set)),
+    found = named_corpus(corpus)
+    resolved = resolve(
+        workspace(),
+        baseline,
+        candidate,
+        found,
         game_of(found, rules, game, content),
+        {
+            "baseline": parameters_of("--baseline-set", baseline_set),
+            "candidate": parameters_of("--candidate-set", candidate_set),
+        },
         world=world,
         seeds=seeds,
         seed=seed,
@@ -78,17 +82,8 @@ def bench(
         trial_seconds=trial_seconds,
         budget_seconds=budget_seconds,
     )
-    sides = {
-        baseline if baseline != candidate else f"{baseline} (baseline)": plan.baseline,
-        candidate: plan.candidate,
-    }
     with playing(workers, scheduler, fresh) as pool:
-        from aetherjudge.bench.run import run_bench
-
-        record_look = admit(workspace(), found, plan.game, sides, spend, "a bench")
-        result = run_bench(
-            plan, found, workspace=workspace(), executor=pool, fresh=fresh, before_look=record_look
-        )
+        result = resolved.play(pool, fresh, before_look=resolved.admit(spend, "--spend"))
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)
@@ -101,7 +96,7 @@ def bench(
         finding,
         "",
         f"Corpus: {found.id} ({provenance}).",
-        *_told(result.summary, found.manifest.cluster),
+        *_told(result.summary, resolved.plan.game.profile.cluster),
         *errors,
         *([_BY_CONSTRUCTION] if rigged else []),
     ]

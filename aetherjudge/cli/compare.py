@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aetherjudge.cli.output import JsonOption, bullets, note, show, table
-from aetherjudge.errors import InputError, unknown
+from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.judge.verdict import with_tags
 
 if TYPE_CHECKING:
-    from aetherjudge.study.results.comparison import Comparison
+    from aetherjudge.study.compare.comparison import Comparison
 
 _OWN_OPTIONS = ("files", "replay", "report", "export", "require", "as_json")
 """Each other option goes to the keyword of `aetherjudge.compare` that has its name."""
@@ -77,7 +77,7 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Judge your own paired results. Any verdict exits 0, unless --require is given."""
-    from aetherjudge.study.results import comparison
+    from aetherjudge.study.compare import comparison
 
     if require is not None and require.upper() not in _MEETS:
         raise InputError(f"--require: {unknown('verdict', require, _MEETS)}")
@@ -97,7 +97,7 @@ def compare(
 
 
 def _told(found: "Comparison") -> str:
-    from aetherjudge.report.compare.findings import figures_of
+    from aetherjudge.study.compare.sections import figures_of
 
     record, judgement = found.record, found.judgement
     blocks = [

@@ -7,13 +7,13 @@ from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, bullets, show, table
 
 if TYPE_CHECKING:
-    from aetherjudge.combat.coverage import TableCoverage
+    from aetherjudge.aethermancer.combat.coverage import TableCoverage
 
 
 def content(content: ContentOption = None, as_json: JsonOption = False) -> None:
     """List what is modelled fully, partly or not at all. With --content, it checks your tables too."""
-    from aetherjudge.combat.content import load_content
-    from aetherjudge.combat.coverage import UNMODELLED, coverage
+    from aetherjudge.aethermancer.combat.content import load_content
+    from aetherjudge.aethermancer.combat.coverage import UNMODELLED, coverage
 
     loaded = load_content(content)
     tables = coverage(loaded)

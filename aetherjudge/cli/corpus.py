@@ -9,7 +9,7 @@ from aetherjudge.cli.options import ContentOption, GameOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note, show, table
 from aetherjudge.cli.playing import game_of
 from aetherjudge.cli.workspace import named_corpus, workspace
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
 
@@ -20,7 +20,7 @@ _MOST_LISTED = 10
 @app.command("list")
 def list_corpora(as_json: JsonOption = False) -> None:
     """List the workspace's corpora, checking each against its manifest. Exits 2 if one is damaged."""
-    from aetherjudge.corpus.storage import readable_corpora
+    from aetherjudge.core.corpus.storage import readable_corpora
 
     corpora, faults = readable_corpora(workspace())
     manifests = [each.manifest for each in corpora]
@@ -45,7 +45,7 @@ def distinct(
     as_json: JsonOption = False,
 ) -> None:
     """Check by content that two corpora share no combat. Exits 1 if they do."""
-    from aetherjudge.corpus.distinct import overlap
+    from aetherjudge.core.corpus.distinct import overlap
 
     a, b = named_corpus(first), named_corpus(second)
     # What a combat is does not depend on the tables, so any that can read the states will do.
@@ -76,13 +76,13 @@ def import_states(
     as_json: JsonOption = False,
 ) -> None:
     """Make a corpus from saved game states. The rounds of one combat become one cluster."""
-    from aetherjudge.corpus.storage import corpus_folder, write_corpus
+    from aetherjudge.core.corpus.storage import corpus_folder, write_corpus
 
     folder = corpus_folder(corpus_id, workspace())
 
-    from aetherjudge.corpus.generator import portable
-    from aetherjudge.corpus.saved import read_saved_states
-    from aetherjudge.games.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.corpora.generator import portable
+    from aetherjudge.aethermancer.corpora.saved import read_saved_states
+    from aetherjudge.aethermancer.game import Aethermancer
 
     game = Aethermancer(rules, content)
     saved = read_saved_states(states, game)

@@ -8,10 +8,10 @@ import typer
 from aetherjudge.cli.options import ContentOption
 from aetherjudge.cli.output import JsonOption, show, table
 from aetherjudge.cli.workspace import workspace
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 if TYPE_CHECKING:
-    from aetherjudge.fidelity.crosscheck import Crosscheck
+    from aetherjudge.aethermancer.fidelity.crosscheck import Crosscheck
 
 _MOST_DIFFERENCES = 6
 
@@ -36,10 +36,10 @@ def crosscheck(
     as_json: JsonOption = False,
 ) -> None:
     """Replay a recorded game in the simulator, and report where they differ. Any verdict exits 0."""
-    from aetherjudge.fidelity import crosscheck as checking
-    from aetherjudge.fidelity.open_drifts import record_drifts
-    from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live.recording.captures import find_capture
+    from aetherjudge.aethermancer.fidelity import crosscheck as checking
+    from aetherjudge.aethermancer.fidelity.open_drifts import record_drifts
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live.recording.captures import find_capture
 
     tolerances = dict(map(_tolerance, tolerance or ()))
     frames, rules, content = find_capture(capture, rules, content, workspace())

@@ -2,40 +2,40 @@
 
 from aetherjudge.cli.output import JsonOption, note, prints_aside, show, table
 from aetherjudge.cli.workspace import workspace
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 
 def engines(as_json: JsonOption = False) -> None:
     """List the engines, those of installed packages too, with their kinds on the bench and for advice."""
-    from aetherjudge.engines.catalogue import ENGINES
-    from aetherjudge.engines.installed import offers
-    from aetherjudge.engines.registry import EngineSpec
-    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.core import registry
+    from aetherjudge.core.catalogue import ENGINES
+    from aetherjudge.core.engines.spec import EngineSpec
+    from aetherjudge.judge.ledger.ledger import read_ledger
     from aetherjudge.study.champions import changed_champions
 
-    standing = read_standing(workspace())
-    known, rows, problems = standing.engines(), [], []
-    for key, offered in offers().items():
+    ledger = read_ledger(workspace())
+    known, rows, problems = ledger.engines(), [], []
+    for key, offered in registry.engines.offers().items():
         if key in ENGINES or ":" in key or (key in known and known[key].key != key):
             problems += [
                 f"engine {key}: the entry point of {each.package} is ignored, as that key is taken or not "
-                f"allowed; name its engine as {each.factory}"
+                f"allowed; name its engine as {each.target}"
                 for each in offered
             ]
         else:
             known.setdefault(key, EngineSpec(key))
     for key, spec in known.items():
         try:
-            if spec.key in offers():
+            if spec.key in registry.engines.offers():
                 # Only an import shows that an entry point works.
                 with prints_aside():
                     spec.check_factory()
-            kinds = standing.kind(key, "bench"), standing.kind(key, "advisor")
+            kinds = ledger.kind(key, "bench"), ledger.kind(key, "advisor")
             summary = spec.entry.summary if spec.key == key else f"A variant of {spec.key}, from a slice"
             rows.append((key, *kinds, spec.entry.version, summary))
         except InputError as error:
             problems.append(str(error))
-    problems += changed_champions(workspace(), standing)
+    problems += changed_champions(workspace(), ledger)
     columns = ("key", "kind", "advisor_kind", "version", "summary")
     listing = {"engines": [dict(zip(columns, row, strict=True)) for row in rows], "problems": problems}
     show(listing, table(columns, rows), as_json=as_json)

@@ -1,7 +1,7 @@
 """`aetherjudge game`."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -25,19 +25,18 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Play a game at random, and check all that the bench relies on. Exits 1 if a clause fails."""
-    from aetherjudge.corpus.distinct import decode
-    from aetherjudge.corpus.tables import with_tables
-    from aetherjudge.games.conformance import REMEDIES, check_game
-    from aetherjudge.study.game import AETHERMANCER
+    from aetherjudge.core.conformance import REMEDIES, check_game
+    from aetherjudge.core.corpus.distinct import decode
+    from aetherjudge.core.corpus.tables import with_tables
 
     corpora = [named_corpus(corpus)] if corpus else []
-    game = with_tables(named_game(name, rules, content), *corpora).load()
-    states: list[Any] = []
+    spec = with_tables(named_game(name, rules, content), *corpora)
+    game = spec.load()
     if corpus:
         (found,) = corpora
         states = [decode(game, found, snapshot) for snapshot in found.snapshots]
-    elif name == AETHERMANCER:
-        states = _dealt(game, games, seed)
+    else:
+        states = spec.profile.openings(game, games, seed)
     result = check_game(game, states, games=games, seed=seed, most_moves=most_moves)
     played = f"{result.games} random games of {result.moves:,} moves in all"
     text = f"{name} conforms: none of {len(REMEDIES)} clauses failed in {played}."
@@ -47,9 +46,3 @@ def check(
     data = {"game": name, "conforms": result.holds, **asdict(result), "breaches": breaches}
     show(data, text, as_json=as_json)
     raise typer.Exit(0 if result.holds else 1)
-
-
-def _dealt(game: Any, combats: int, seed: int) -> list[Any]:
-    from aetherjudge.corpus.generator import Recipe, fights
-
-    return [each.playout.turns[0].state for each in fights(Recipe(seed=str(seed), combats=combats), game)]

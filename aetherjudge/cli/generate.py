@@ -1,6 +1,5 @@
 """`aetherjudge corpus generate` and `corpus regenerate`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -9,16 +8,15 @@ from aetherjudge.cli.options import ContentOption, GameOption
 from aetherjudge.cli.output import JsonOption, note, show
 from aetherjudge.cli.playing import game_of, named_game
 from aetherjudge.cli.workspace import named_corpus, workspace
-from aetherjudge.errors import InputError, invalid
+from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.io.errors import InputError, invalid
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from aetherjudge.corpus.model import Corpus
+    from aetherjudge.core.corpus.model import Corpus
 
 RecipeT = TypeVar("RecipeT", bound="BaseModel")
-
-_AETHERMANCER = "aethermancer"
 
 
 def generate(
@@ -39,38 +37,27 @@ def generate(
     as_json: JsonOption = False,
 ) -> None:
     """Generate a synthetic corpus: a beam plays, and each round is kept, or in another game the middle."""
-    from aetherjudge.corpus.storage import corpus_folder, readable_corpora
+    from aetherjudge.core.corpus.midgame import generator_of
+    from aetherjudge.core.corpus.storage import corpus_folder
 
     folder = corpus_folder(corpus_id, workspace())
     if folder.exists():
         raise InputError(f"{folder}: already exists; choose another id")
-    fields: dict[str, Any] = {"seed": seed or corpus_id, "combats": combats}
-    ours = {"stages": stages, "without": without, "every": every}
-    theirs = {"snapshots": snapshots, "horizon": horizon}
-    spec = named_game(game or _AETHERMANCER, rules, content)
-    for option, value in (theirs if spec.name == _AETHERMANCER else ours).items():
-        if value is not None:
-            raise InputError(f"--{option}: does not apply to {spec.name}; leave it out")
-    if spec.name == _AETHERMANCER:
-        from aetherjudge.corpus.generator import Recipe, write_generated
-
-        fields |= {"stages": stages, "without_species": without, "every": every}
-        recipe = _recipe("corpus generate", Recipe, fields)
-        made = write_generated(
-            folder, recipe, rules or "game", progress=True, content=content, held_out=held_out
-        )
-    else:
-        from aetherjudge.corpus.midgame import MidgameRecipe, write_midgames
-
-        midgames = _recipe("corpus generate", MidgameRecipe, fields | theirs)
-        kin = (spec.name, rules)
-        others = [
-            each
-            for each in readable_corpora(workspace())[0]
-            if (each.manifest.game, each.manifest.rules) == kin
-        ]
-        made = write_midgames(folder, midgames, spec, others, progress=True, held_out=held_out)
-    _report(made, as_json)
+    spec = named_game(game or DEFAULT_GAME, rules, content)
+    generator, fields = generator_of(spec), dict[str, Any](seed=seed or corpus_id, combats=combats)
+    given = {
+        "stages": stages,
+        "without_species": without,
+        "every": every,
+        "snapshots": snapshots,
+        "horizon": horizon,
+    }
+    for name, value in given.items():
+        if value is not None and name not in generator.recipe.model_fields:
+            raise InputError(f"--{name.partition('_')[0]}: does not apply to {spec.name}; leave it out")
+    recipe = _recipe("corpus generate", generator.recipe, fields | given)
+    made = generator.write(folder, recipe, spec, progress=True, held_out=held_out)
+    _report(made, spec.profile.cluster, as_json)
 
 
 def regenerate(
@@ -80,13 +67,14 @@ def regenerate(
     as_json: JsonOption = False,
 ) -> None:
     """Replace a corpus with what its recipe gives under today's rules and beam, and its own tables."""
-    from aetherjudge.corpus.storage import corpus_folder
-    from aetherjudge.ledger.events import Registered
-    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.core.corpus.midgame import generator_of
+    from aetherjudge.core.corpus.storage import corpus_folder
+    from aetherjudge.judge.ledger.events import Registered
+    from aetherjudge.judge.ledger.ledger import read_ledger
 
     old = named_corpus(corpus_id)
     manifest = old.manifest
-    for registered in read_standing(workspace()).events(Registered):
+    for registered in read_ledger(workspace()).events(Registered):
         if any(mark.content_hash == manifest.content_hash for mark in registered.corpora.values()):
             raise InputError(
                 f"corpus {corpus_id}: slice {registered.slice} rests on it; generate another under a new id"
@@ -97,31 +85,20 @@ def regenerate(
         raise InputError(
             f"corpus {corpus_id}: is for {manifest.game}; use `corpus generate` for another game"
         )
-    _report(_again(corpus_folder(corpus_id, workspace()), old, manifest.recipe, game, content), as_json)
-
-
-def _again(
-    folder: Path, old: "Corpus", fields: dict[str, Any], game: str | None, content: Path | None
-) -> "Corpus":
-    from aetherjudge.corpus.tables import tables_of
-
-    manifest, place = old.manifest, f"corpus {old.id}: recipe"
-    about = manifest.model_dump(include={"description", "slice", "held_out"})
-    about |= {"replace": True, "progress": True}
-    if manifest.game != _AETHERMANCER:
-        from aetherjudge.corpus.midgame import MidgameRecipe, write_midgames
-
-        spec, excluded = game_of(old, None, game, content), map(named_corpus, manifest.excludes_corpus_ids)
-        return write_midgames(folder, _recipe(place, MidgameRecipe, fields), spec, list(excluded), **about)
-
-    from aetherjudge.corpus.generator import Recipe, write_generated
-
-    content = content or tables_of((manifest, old.folder))
-    about |= {"content": content, "excludes_corpus_ids": manifest.excludes_corpus_ids}
-    corpus = write_generated(folder, _recipe(place, Recipe, fields), manifest.rules or "game", **about)
-    if corpus.manifest.fingerprints["content"] != manifest.fingerprints.get("content"):
+    spec = game_of(old, None, game, content)
+    generator = generator_of(spec)
+    made = generator.write(
+        corpus_folder(corpus_id, workspace()),
+        _recipe(f"corpus {old.id}: recipe", generator.recipe, manifest.recipe),
+        spec,
+        manifest.excludes_corpus_ids,
+        replace=True,
+        progress=True,
+        **manifest.model_dump(include={"description", "slice", "held_out"}),
+    )
+    if made.manifest.fingerprints.get("content") != manifest.fingerprints.get("content"):
         note("Its tables are not those that it was last made with.")
-    return corpus
+    _report(made, spec.profile.cluster, as_json)
 
 
 def _recipe(place: str, kind: type[RecipeT], fields: dict[str, Any]) -> RecipeT:
@@ -133,8 +110,8 @@ def _recipe(place: str, kind: type[RecipeT], fields: dict[str, Any]) -> RecipeT:
         raise invalid(place, error) from error
 
 
-def _report(corpus: "Corpus", as_json: bool) -> None:
+def _report(corpus: "Corpus", cluster: str, as_json: bool) -> None:
     manifest, counts = corpus.manifest, corpus.manifest.counts
-    clusters = f"{manifest.cluster.capitalize()}s: {counts.combats}"
+    clusters = f"{cluster.capitalize()}s: {counts.combats}"
     text = f"Wrote corpora/{corpus.id} (synthetic). Snapshots: {counts.snapshots}. {clusters}."
     show(manifest.model_dump(mode="json"), text, as_json=as_json)

@@ -16,7 +16,7 @@ def init(
     as_json: JsonOption = False,
 ) -> None:
     """Make a workspace: a folder with corpora, slices, notebooks and reports."""
-    from aetherjudge.study.workspace import init_workspace
+    from aetherjudge.core.workspace import init_workspace
 
     written = init_workspace(folder, empty=empty)
     first = "slice new mine --candidate beam-rerank-v1" if empty else "slice run 4.2ter"

@@ -35,8 +35,8 @@ def league(
     found = named_corpus(corpus)
     game = league_game([found], content)
     with playing(workers, scheduler, fresh) as pool:
-        from aetherjudge.report.league.view import COST, STRENGTH
-        from aetherjudge.study.league import REPORT, run_league
+        from aetherjudge.study.league.run import REPORT, run_league
+        from aetherjudge.study.league.view import COST, STRENGTH
 
         view = run_league(
             workspace(), found, game, world=world, seeds=seeds, spend=spend, fresh=fresh, executor=pool

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from aetherjudge.aethermancer.live import DEFAULT_ADDRESS
 from aetherjudge.cli.live_screen import Screen
 from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note
 from aetherjudge.cli.workspace import workspace
-from aetherjudge.errors import InputError
-from aetherjudge.live import DEFAULT_ADDRESS
+from aetherjudge.io.errors import InputError
 
 if TYPE_CHECKING:
-    from aetherjudge.live.advisor import Advisor
-    from aetherjudge.live.frames import Frame
-    from aetherjudge.live.recording import Summary
+    from aetherjudge.aethermancer.live.advisor import Advisor
+    from aetherjudge.aethermancer.live.frames import Frame
+    from aetherjudge.aethermancer.live.recording import Summary
 
 
 def live(
@@ -62,8 +62,8 @@ def live(
     if record is None and (held_out or not advice):
         raise InputError(f"{'--held-out' if held_out else '--no-advice'} needs --record DIR --record-id ID")
 
-    from aetherjudge.live.recording import Recorder
-    from aetherjudge.live.sources import open_source
+    from aetherjudge.aethermancer.live.recording import Recorder
+    from aetherjudge.aethermancer.live.sources import open_source
 
     frames = open_source(source, note, interval=interval, follow=follow)
     advisor = _advisor(engine, plans, deadline_ms, rules, content) if advice else None
@@ -82,13 +82,13 @@ def live(
 
 
 def _advisor(engine: str | None, plans: int, deadline_ms: int, rules: str, content: Path | None) -> "Advisor":
-    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.judge.ledger.ledger import read_ledger
     from aetherjudge.study.champions import advisor
 
-    key, spec = advisor(workspace(), read_standing(workspace()), engine)
+    key, spec = advisor(workspace(), read_ledger(workspace()), engine)
 
-    from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live.advisor import Advisor
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live.advisor import Advisor
 
     return Advisor(Aethermancer(rules, content), spec, plans, deadline_ms / 1000, key)
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from aetherjudge.cli.output import COLUMNS, bullets
 
 if TYPE_CHECKING:
-    from aetherjudge.live.advisor import LiveAdvice
-    from aetherjudge.live.counsel import Counsel
+    from aetherjudge.aethermancer.live.advisor import LiveAdvice
+    from aetherjudge.aethermancer.live.explanation import Counsel
 
 
 class Screen:

@@ -34,7 +34,7 @@ from aetherjudge.cli import slice as slice_
 from aetherjudge.cli.output import note
 from aetherjudge.cli.repeats import refuse_repeats
 from aetherjudge.cli.workspace import workspace
-from aetherjudge.errors import InputError, disk_errors
+from aetherjudge.io.errors import InputError, disk_errors
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 
 def _some_workers(workers: int | None) -> int | None:

@@ -31,8 +31,8 @@ def play(
     """
     saved = states.load(state, content, acted, artifact_used, recovering)
 
-    from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live import moves
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live import moves
 
     played = moves.play(Aethermancer(rules, content), saved, move or ())
     show(played.state, "", as_json=True)

@@ -1,18 +1,17 @@
 """What the commands that play a game share: finding it, and the workers."""
 
-import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aetherjudge.cli.output import note
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 if TYPE_CHECKING:
     from aetherjudge.bench.executor import Executor
-    from aetherjudge.corpus.model import Corpus
-    from aetherjudge.games.registry import GameSpec
+    from aetherjudge.core.corpus.model import Corpus
+    from aetherjudge.core.games import GameSpec
 
 
 def game_of(
@@ -26,25 +25,18 @@ def game_of(
 
     With no `content`, it has the tables of the corpora that are `played`; by default, of this one.
     """
-    from aetherjudge.corpus.tables import with_tables
-    from aetherjudge.games.registry import GameSpec
+    from aetherjudge.core.corpus.tables import with_tables
+    from aetherjudge.study import lookup
 
-    name = named or corpus.manifest.game
-    if named is None and not GameSpec(name).is_built_in:
-        raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game")
+    name = named or lookup.game_of(corpus).name
     game = named_game(name, rules or corpus.manifest.rules, content)
     return with_tables(game, *([corpus] if played is None else played))
 
 
 def named_game(name: str, rules: str | None, content: Path | None = None) -> "GameSpec":
-    from aetherjudge.games.registry import GAMES, GameSpec
+    from aetherjudge.core.games import GameSpec
 
-    if ":" in name and not GameSpec(name).is_built_in:
-        try:
-            pkgutil.resolve_name(name)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"game {name}: cannot be imported ({error}); give module:factory") from error
-    if content and name not in GAMES:
+    if not GameSpec(name).profile.has_tables and content:
         raise InputError(f"--content: the outside game {name} has no content tables; leave it out")
     options = {"rules": rules, "content": content and str(content)}
     return GameSpec(name, {option: value for option, value in options.items() if value})
@@ -52,10 +44,10 @@ def named_game(name: str, rules: str | None, content: Path | None = None) -> "Ga
 
 def league_game(corpora: Sequence["Corpus"], content: Path | None) -> "GameSpec":
     """All are played under the first one's rules, so that a difference is the corpora's own."""
-    from aetherjudge.games.registry import GAMES
+    from aetherjudge.core.games import stored_profile
 
     for corpus in corpora:
-        if corpus.manifest.game not in GAMES:
+        if stored_profile(corpus.manifest.game).champion is None:
             raise InputError(
                 f"corpus {corpus.id}: is for the outside game {corpus.manifest.game!r}, which the registered "
                 "engines do not play; use `aetherjudge bench` with --game"

@@ -6,7 +6,7 @@ import typer
 
 from aetherjudge.cli.output import JsonOption, bullets, note, show
 from aetherjudge.cli.workspace import workspace
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 if TYPE_CHECKING:
     from aetherjudge.judge.criteria import Criteria

@@ -19,7 +19,7 @@ def reconcile(
     as_json: JsonOption = False,
 ) -> None:
     """Rebuild a recording's corpus, capture and observed tables from its frames, as after a kill."""
-    from aetherjudge.live import recording as recordings
+    from aetherjudge.aethermancer.live import recording as recordings
 
     summary = recordings.reconcile(
         named_folder(recording), rules=rules, content=content, say=note, progress=True

@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 
 def refuse_repeats(command: Any, arguments: Sequence[str]) -> None:

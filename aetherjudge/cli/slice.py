@@ -9,11 +9,11 @@ import typer
 from aetherjudge.cli.options import FreshOption, SchedulerOption, SettingsOption, WorkersOption, parameters_of
 from aetherjudge.cli.output import JsonOption, note, prints_aside, show, table
 from aetherjudge.cli.workspace import at_top, workspace
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 from aetherjudge.judge.verdict import with_tags
 
 if TYPE_CHECKING:
-    from aetherjudge.study.slices import Options
+    from aetherjudge.study.kind import RunOptions
 
 app = typer.Typer(help="Write, run and list slices: experiments that end in a verdict.", no_args_is_help=True)
 
@@ -34,17 +34,18 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run a slice and write its report. Any verdict exits 0."""
-    from aetherjudge.ledger.standing import read_standing
-    from aetherjudge.study.slices import Options, slice_ids
+    from aetherjudge.judge.ledger.ledger import read_ledger
+    from aetherjudge.study.kind import RunOptions
+    from aetherjudge.study.slices import slice_ids
 
     if every == (slice_id is not None):
         raise InputError("name one slice, or give --all; `aetherjudge slice list` shows the slices")
     ids = slice_ids(workspace()) if slice_id is None else [slice_id]
     if every:
-        for correction in filter(None, map(read_standing(workspace()).superseded, ids.copy())):
+        for correction in filter(None, map(read_ledger(workspace()).superseded, ids.copy())):
             note(f"Slice {correction.slice} is skipped: slice {correction.by} supersedes it.")
             ids.remove(correction.slice)
-    _run(ids, Options(fresh, draft or bool(limit), workers, scheduler, limit=limit), every, as_json)
+    _run(ids, RunOptions(fresh, draft or bool(limit), workers, scheduler, limit=limit), every, as_json)
 
 
 @app.command()
@@ -59,7 +60,7 @@ def new(
 ) -> None:
     """Write a slice that sets a candidate against the champion. Nothing is run or registered."""
     from aetherjudge.study.authoring import scaffold
-    from aetherjudge.study.engines import is_engine_file, read_engine_file
+    from aetherjudge.study.lookup import is_engine_file, read_engine_file
     from aetherjudge.study.slices import read_slice
 
     parameters = parameters_of("--candidate-set", candidate_set)
@@ -91,10 +92,10 @@ def rerun(
 ) -> None:
     """Repeat a slice under today's rules, and show both verdicts and the pairs that flipped."""
     from aetherjudge.study.authoring import repeat
-    from aetherjudge.study.slices import Options
+    from aetherjudge.study.kind import RunOptions
 
     repeat(workspace(), slice_id, new_id)
-    _run([new_id], Options(workers=workers, scheduler=scheduler), False, as_json)
+    _run([new_id], RunOptions(workers=workers, scheduler=scheduler), False, as_json)
 
 
 @app.command()
@@ -119,27 +120,27 @@ def supersede(
 @app.command("list")
 def list_slices(as_json: JsonOption = False) -> None:
     """List the slices in order, each with the ledger's verdict."""
-    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.judge.ledger.ledger import read_ledger
     from aetherjudge.study.slices import read_listed, slice_ids
 
-    standing = read_standing(top := workspace())
-    still_open = {each.slice for each in standing.open_signals()}
+    ledger = read_ledger(top := workspace())
+    still_open = {each.slice for each in ledger.open_signals()}
     listing: list[dict[str, Any]] = []
     for each in slice_ids(workspace()):
         plan, closed, correction = (
             read_listed(top, each).plan,
-            standing.verdict(each),
-            standing.superseded(each),
+            ledger.verdict(each),
+            ledger.superseded(each),
         )
         verdict = {"verdict": closed and closed.verdict, "tags": list(closed.tags if closed else ())}
         state = {"open": each in still_open, "superseded_by": correction and correction.by}
-        state |= {"fallen": why} if (why := standing.fallen(each)) else {}
+        state |= {"fallen": why} if (why := ledger.fallen(each)) else {}
         listing.append({"slice": each, "title": plan.title, "question": plan.question, **verdict, **state})
     rows = [(each["slice"], each["title"], (_verdict(each) or "not run") + _state(each)) for each in listing]
     show({"slices": listing}, table(("slice", "title", "verdict"), rows), as_json=as_json)
 
 
-def _run(ids: list[str], options: "Options", every: bool, as_json: bool) -> None:
+def _run(ids: list[str], options: "RunOptions", every: bool, as_json: bool) -> None:
     from aetherjudge.study.run import run_slice
     from aetherjudge.study.slices import read_slice
 

@@ -8,7 +8,7 @@ from aetherjudge.cli.output import JsonOption, bullets, note, paragraph, show, t
 from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
-    from aetherjudge.speed.results import Speed
+    from aetherjudge.aethermancer.speed.results import Speed
 
 
 def speed(
@@ -16,14 +16,14 @@ def speed(
     as_json: JsonOption = False,
 ) -> None:
     """Measure how fast this machine plays, beside OpenSpiel. It takes a few minutes."""
-    from aetherjudge.speed.effort import FULL, QUICK
+    from aetherjudge.aethermancer.speed.effort import FULL, QUICK
 
     if quick:
-        from aetherjudge.speed.measure import measure
+        from aetherjudge.aethermancer.speed.measure import measure
 
         found, report = measure(QUICK, workspace(), note), None
     else:
-        from aetherjudge.study.speed import run_speed
+        from aetherjudge.aethermancer.speed.run import run_speed
 
         found, report = run_speed(workspace(), FULL, note)
     notes = list(found.notes)
@@ -36,7 +36,7 @@ def speed(
 
 
 def _told(found: "Speed") -> list[str]:
-    from aetherjudge.report.speed import tables
+    from aetherjudge.aethermancer.speed import tables
 
     parts = [
         tables.rate_table(found),

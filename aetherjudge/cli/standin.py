@@ -10,7 +10,7 @@ import typer
 
 from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note
-from aetherjudge.errors import invalid
+from aetherjudge.io.errors import invalid
 
 
 def standin(
@@ -32,8 +32,8 @@ def standin(
     """Serve a stand-in for the game, played by the simulator, to try `live` without the game."""
     from pydantic import ValidationError
 
-    from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live.standin import Script, StandIn
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live.standin import Script, StandIn
 
     try:
         script = Script(seed=seed, combats=combats, stray=stray, perks=perks)

@@ -9,7 +9,7 @@ import typer
 from aetherjudge.cli.options import OutOption, ReplaceOption, WorkersOption, check_out
 from aetherjudge.cli.output import JsonOption, note, show
 from aetherjudge.cli.workspace import workspace
-from aetherjudge.errors import invalid
+from aetherjudge.io.errors import invalid
 
 
 def value(
@@ -26,9 +26,9 @@ def value(
 
     from pydantic import ValidationError
 
-    from aetherjudge.bench.pool import available_cores
-    from aetherjudge.files import write_atomically
-    from aetherjudge.training.value import CACHE, ValueRecipe, train_value
+    from aetherjudge.aethermancer.training.value import CACHE, ValueRecipe, train_value
+    from aetherjudge.io.files import write_atomically
+    from aetherjudge.io.parallel import available_cores
 
     given = {"seed": seed, "generations": generations, "combats": combats}
     try:

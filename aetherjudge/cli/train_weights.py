@@ -15,7 +15,7 @@ from aetherjudge.cli.options import (
     check_out,
 )
 from aetherjudge.cli.output import JsonOption, show
-from aetherjudge.errors import invalid
+from aetherjudge.io.errors import invalid
 
 
 def weights(
@@ -34,9 +34,9 @@ def weights(
     """Search the score's weights on freshly dealt combats. The defaults are the shipped weights' recipe."""
     from pydantic import ValidationError
 
-    from aetherjudge.bench.pool import available_cores
-    from aetherjudge.files import write_atomically
-    from aetherjudge.training.weights import Recipe, search_weights
+    from aetherjudge.aethermancer.training.weights import Recipe, search_weights
+    from aetherjudge.io.files import write_atomically
+    from aetherjudge.io.parallel import available_cores
 
     fields = {"generations": generations, "population": population, "combats": combats}
     given = {

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aetherjudge.study.workspace import find_workspace
+from aetherjudge.core.workspace import find_workspace
 
 if TYPE_CHECKING:
-    from aetherjudge.corpus.model import Corpus
+    from aetherjudge.core.corpus.model import Corpus
 
 
 def workspace() -> Path:
@@ -27,13 +27,13 @@ def at_top() -> Iterator[Path]:
 
 def named_folder(name: str) -> Path:
     """That of the workspace's corpus of this id, or else the one at this path from the current folder."""
-    from aetherjudge.corpus.storage import corpus_ids, find_folder
+    from aetherjudge.core.corpus.storage import corpus_ids, find_folder
 
     top = workspace()
     return find_folder(name, Path() if name not in corpus_ids(top) and os.path.isdir(name) else top)
 
 
 def named_corpus(name: str) -> "Corpus":
-    from aetherjudge.corpus.storage import read_corpus
+    from aetherjudge.core.corpus.storage import read_corpus
 
     return read_corpus(named_folder(name))

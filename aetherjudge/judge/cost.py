@@ -7,7 +7,7 @@ import numpy as np
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Cost, Run
 from aetherjudge.judge.phrases import costing, opening, p_is
-from aetherjudge.judge.verdict import Clause
+from aetherjudge.judge.verdict import Gate
 from aetherjudge.stats.means import gate_test
 
 _UNMEASURED = (
@@ -37,35 +37,35 @@ def is_within(costs: Sequence[Cost], gate: float, level: float | None, *, strict
     )
 
 
-def affordable(cell: Cell, criteria: Criteria, level: float | None) -> Clause:
+def affordable(cell: Cell, criteria: Criteria, level: float | None) -> Gate:
     """The replay's cost gates. Without a replay, only a cost that is unknown or clearly too high fails."""
     run, gate = cell.deciding, criteria.cost_gate
     basis = "per decision" if criteria.cost_basis == "per_decision" else "in total"
     name, requirement = "Cost", f"At most {gate:g}× {basis}"
     if run.costs is None:
-        return Clause.of(name, requirement, None, "The data record no cost.")
+        return Gate.of(name, requirement, None, "The data record no cost.")
     if cell.independent is None and criteria.rule == "paper":
-        return Clause.of(name, requirement, None, "Only the cost on an independent corpus gates.")
+        return Gate.of(name, requirement, None, "Only the cost on an independent corpus gates.")
     if not run.costs:
         unit = criteria.cost_unit
         unreported = (
             f"the cost could not be measured in {unit!r}. Name steps, cpu, wall, or a count that both "
             "engines return in Decision.counts."
         )
-        return Clause.of(
+        return Gate.of(
             name, requirement, False, f"{opening(run.where)}, {unreported if unit else _UNMEASURED}"
         )
     within, finding = _against(run, gate, level, strictly=False)
-    return Clause.of(
+    return Gate.of(
         name, requirement, within or (False if cell.independent or over(run, gate) else None), finding
     )
 
 
-def cheaper(run: Run, level: float) -> Clause:
+def cheaper(run: Run, level: float) -> Gate:
     name, requirement = "Cheaper", f"The cost is under 1×, at p ≤ {level:.3g}"
     if not run.costs:
-        return Clause.of(name, requirement, False, f"{opening(run.where)}, {_UNMEASURED}")
-    return Clause.of(name, requirement, *_against(run, 1.0, level, strictly=True))
+        return Gate.of(name, requirement, False, f"{opening(run.where)}, {_UNMEASURED}")
+    return Gate.of(name, requirement, *_against(run, 1.0, level, strictly=True))
 
 
 def _against(run: Run, gate: float, level: float | None, *, strictly: bool) -> tuple[bool, str]:

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from aetherjudge.errors import InputError
-from aetherjudge.games.measures import CostBasis, Measures
+from aetherjudge.core.measures import CostBasis, Measures
+from aetherjudge.io.errors import InputError
 
 COUNTED = ("strict_wins", "defeats_saved")
 """The measures in which a pair can gain or lose 1 at most."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from aetherjudge.judge.verdict import Clause, Judgement, with_tags
+from aetherjudge.judge.verdict import Gate, Judgement, with_tags
 
 STANDARD_GATE = 4.0
 
@@ -58,16 +58,16 @@ def path_e(replayed: Replayed, request: PathE) -> Judgement:
     return Judgement("OK", ("PATH_E",), (conclusion, request.reason), gates)
 
 
-def _only_cost_failed(replayed: Replayed) -> Clause:
+def _only_cost_failed(replayed: Replayed) -> Gate:
     confirmed = {"SERIOUS_SIGNAL_CONFIRMED", "NON_PROMOTABLE_COST"} <= set(replayed.tags)
     finding = f"Slice {replayed.slice} ended {with_tags(replayed.verdict, replayed.tags)}"
     finding += ", which no longer stands." if replayed.superseded else "."
     finding += f" Slice {replayed.burned_by} burned {replayed.engine}." if replayed.burned_by else ""
     holds = confirmed and not replayed.superseded and not replayed.burned_by
-    return Clause.of("Confirmed signal", "An independent replay passed every gate but cost", holds, finding)
+    return Gate.of("Confirmed signal", "An independent replay passed every gate but cost", holds, finding)
 
 
-def _short_of_evidence(replayed: Replayed, gates: tuple[Clause, ...], action: str) -> Judgement | None:
+def _short_of_evidence(replayed: Replayed, gates: tuple[Gate, ...], action: str) -> Judgement | None:
     if not gates[0].failed:
         return None
     if replayed.burned_by:
@@ -77,12 +77,12 @@ def _short_of_evidence(replayed: Replayed, gates: tuple[Clause, ...], action: st
     return Judgement("INCONCLUSIVE", (), (conclusion, gates[0].finding), gates)
 
 
-def _conditions(replayed: Replayed, request: PathE) -> tuple[Clause, ...]:
+def _conditions(replayed: Replayed, request: PathE) -> tuple[Gate, ...]:
     latency, budget, gate = replayed.p95_ms, request.latency_budget_ms, replayed.cost_gate
     measured = "was not measured" if latency is None else f"was {latency:.0f} ms"
     named = request.engine == replayed.engine and bool(request.reason.strip())
     return (
-        Clause.of(
+        Gate.of(
             "1. One known user",
             "The surface has a single user, whose limits are stated and met",
             request.users == 1
@@ -91,27 +91,27 @@ def _conditions(replayed: Replayed, request: PathE) -> tuple[Clause, ...]:
             and latency <= budget,
             f"Users: {request.users}, with a budget of {budget:g} ms. The p95 latency {measured}.",
         ),
-        Clause.of(
+        Gate.of(
             "2. The bench keeps its gate",
             f"The surface is not the bench, which gated at {STANDARD_GATE:g}× or less",
             request.surface != "bench" and gate is not None and gate <= STANDARD_GATE,
             f"The surface is the {request.surface}. The bench's gate was "
             f"{'not recorded' if gate is None else f'{gate:g}×'}.",
         ),
-        Clause.of(
+        Gate.of(
             "3. In writing",
             "The slice names the surface, the engine and the reason",
             named,
             f"It names {request.engine}, {'with' if request.reason.strip() else 'without'} a reason; "
             f"slice {replayed.slice} judged {replayed.engine}.",
         ),
-        Clause.of(
+        Gate.of(
             "4. Auditable",
             "The engine that would run is the one that was benched",
             request.same_engine,
             f"Its fingerprint {'is the same' if request.same_engine else 'has moved'}.",
         ),
-        Clause.of(
+        Gate.of(
             "5. A stable bench verdict",
             "The bench has archived it, and that stays so",
             request.bench_kind == "archive",

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from aetherjudge.judge import clauses, cost, paper, standard
+from aetherjudge.judge import cost, paper, standard
+from aetherjudge.judge import gates as clauses
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, Signal, Terms, Totals
 from aetherjudge.judge.phrases import costing, opening
-from aetherjudge.judge.verdict import Clause, Judgement, Verdict
+from aetherjudge.judge.verdict import Gate, Judgement, Verdict
 from aetherjudge.stats.exact import holm
 
 VERSION = 2
@@ -20,12 +21,12 @@ class _Rule(Protocol):
     """What the modules `standard` and `paper` each say in their own way."""
 
     def p_value(self, signal: Signal) -> float: ...
-    def admissible(self, cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]: ...
-    def not_falsified(self, cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]: ...
+    def admissible(self, cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]: ...
+    def not_falsified(self, cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]: ...
     def rejection(self, cell: Cell, criteria: Criteria) -> str: ...
-    def passes(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]: ...
-    def robust(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]: ...
-    def guards(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]: ...
+    def passes(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]: ...
+    def robust(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]: ...
+    def guards(self, cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]: ...
     def cost_level(self, criteria: Criteria, evidence: Evidence) -> float | None: ...
 
 
@@ -61,7 +62,7 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
         affordable,
     )
 
-    def close(verdict: Verdict, conclusion: str, grounds: Iterable[Clause], *tags: str) -> Judgement:
+    def close(verdict: Verdict, conclusion: str, grounds: Iterable[Gate], *tags: str) -> Judgement:
         reasons = [conclusion, *(each.finding for each in grounds if each.status != "not applicable")]
         notes = _notes(verdict, cell, criteria, terms, affordable)
         tags = tuple(dict.fromkeys((*tags, *filter(None, notes))))
@@ -138,7 +139,7 @@ def _claim(cell: Cell, criteria: Criteria) -> str:
 
 
 def _notes(
-    verdict: Verdict, cell: Cell, criteria: Criteria, terms: Terms, affordable: Clause
+    verdict: Verdict, cell: Cell, criteria: Criteria, terms: Terms, affordable: Gate
 ) -> dict[str, str]:
     """What is said whichever rung decides, by its tag. The assumption has none."""
     notes, gate = {}, criteria.cost_gate
@@ -158,10 +159,10 @@ def _notes(
     return notes
 
 
-def _no_open_drift(evidence: Evidence, criteria: Criteria) -> Clause:
+def _no_open_drift(evidence: Evidence, criteria: Criteria) -> Gate:
     name, requirement = "Open drift", f"It passes without the suspect {evidence.terms.item}s"
     if (drift := evidence.open_drift) is None:
-        return Clause.of(name, requirement, None, "No open P0 or P1 drift is on record.")
+        return Gate.of(name, requirement, None, "No open P0 or P1 drift is on record.")
     rule, cell, terms = _RULES[criteria.rule], drift.without_suspects, evidence.terms
     holds = not _failed(
         (
@@ -175,14 +176,14 @@ def _no_open_drift(evidence: Evidence, criteria: Criteria) -> Clause:
         f"Without the snapshots that open drifts ({', '.join(drift.mechanics)}) make suspect, "
         f"the candidate {'still passes' if holds else 'does not pass'}."
     )
-    return Clause.of(name, requirement, holds, finding)
+    return Gate.of(name, requirement, holds, finding)
 
 
-def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> Clause:
+def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> Gate:
     """Whether another cell would get the opposite verdict: a pass, if the reference cell is `falsified`."""
     name, requirement = "Other cells", "None would get the opposite verdict, after Holm's adjustment"
     if not evidence.others:
-        return Clause.of(name, requirement, None, "There is only one cell.")
+        return Gate.of(name, requirement, None, "There is only one cell.")
     rule, tests = _RULES[criteria.rule], {}
     for label, cell in evidence.others.items():
         # A cell that is falsified as well agrees with the reference, however many pairs it wins.
@@ -192,15 +193,15 @@ def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> 
             tests[f"{label} {run.where}"] = 1.0 if agrees else rule.p_value(signal)
     adjusted = zip(tests, holm(list(tests.values())), strict=True)
     if not (against := [f"{test} (adjusted p = {p:.2g})" for test, p in adjusted if p <= criteria.alpha]):
-        return Clause.of(name, requirement, True, "No other cell would get the opposite verdict.")
+        return Gate.of(name, requirement, True, "No other cell would get the opposite verdict.")
     if not falsified:
-        return Clause.of(name, requirement, False, f"Clearly behind the baseline: {'; '.join(against)}.")
+        return Gate.of(name, requirement, False, f"Clearly behind the baseline: {'; '.join(against)}.")
     finding = (
         f"{rule.rejection(evidence.reference, criteria)} That would reject the reference cell, but not "
         f"{'; '.join(against)}, which clearly leads."
     )
-    return Clause.of(name, requirement, False, finding)
+    return Gate.of(name, requirement, False, finding)
 
 
-def _failed(gates: Iterable[Clause]) -> list[Clause]:
+def _failed(gates: Iterable[Gate]) -> list[Gate]:
     return [clause for clause in gates if clause.failed]

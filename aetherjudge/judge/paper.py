@@ -3,47 +3,47 @@
 from collections.abc import Iterator
 
 from aetherjudge.judge import phrases
-from aetherjudge.judge.clauses import counted
 from aetherjudge.judge.cost import is_within
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Terms
+from aetherjudge.judge.gates import counted
 from aetherjudge.judge.phrases import opening
-from aetherjudge.judge.verdict import Clause
+from aetherjudge.judge.verdict import Gate
 
 
 def p_value(signal: Signal) -> float:
     return signal.flip_p
 
 
-def admissible(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]:
+def admissible(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]:
     decided = ("Decided pairs", "Some pair is not a tie")
     to_save = ("Defeats to save", "The baseline is sometimes defeated")
     if criteria.goal == "cheaper":
-        yield Clause.of(*decided, None, "The goal is a cheaper engine, which may play identically.")
-        yield Clause.of(*to_save, None, "The candidate is not asked to save defeats.")
+        yield Gate.of(*decided, None, "The goal is a cheaper engine, which may play identically.")
+        yield Gate.of(*to_save, None, "The candidate is not asked to save defeats.")
     else:
         yield counted(*decided, cell, lambda run: run.decided, 1, terms)
         yield counted(*to_save, cell, lambda run: run.baseline_defeats, 1, terms)
 
 
-def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]:
+def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]:
     for role, run in cell.runs.items():
         where, total = opening(run.where), run.signal.total
         direction = (f"Direction ({role})", "No more STRICT losses than wins")
-        yield Clause.of(*direction, total >= 0, f"{where}, {phrases.net_wins(total, terms)}.")
+        yield Gate.of(*direction, total >= 0, f"{where}, {phrases.net_wins(total, terms)}.")
         trigger = (f"Trigger subset ({role})", "The same, where the first decisions differ")
         if run.trigger_net is None:
-            yield Clause.of(*trigger, None, "The data record no first decisions.")
+            yield Gate.of(*trigger, None, "The data record no first decisions.")
         else:
             finding = f"In the {role} corpus's trigger subset, {phrases.net_wins(run.trigger_net, terms)}."
-            yield Clause.of(*trigger, run.trigger_net >= 0, finding)
+            yield Gate.of(*trigger, run.trigger_net >= 0, finding)
         # Identical play saves no defeat, and has to pass when the goal is a cheaper engine.
         most, requirement = (0, "No more defeats") if criteria.goal == "cheaper" else (-1, "Fewer defeats")
         defeats = (f"Defeats ({role})", f"{requirement} than the baseline")
         if (delta := run.defeats_delta) is None:
-            yield Clause.of(*defeats, None, "The data record no defeats.")
+            yield Gate.of(*defeats, None, "The data record no defeats.")
         else:
-            yield Clause.of(*defeats, delta <= most, f"{where}, {phrases.defeats_saved(-delta, terms)}.")
+            yield Gate.of(*defeats, delta <= most, f"{where}, {phrases.defeats_saved(-delta, terms)}.")
 
 
 def rejection(cell: Cell, criteria: Criteria) -> str:
@@ -57,7 +57,7 @@ def rejection(cell: Cell, criteria: Criteria) -> str:
     return f"The study's rule asks for a defeat saved on each corpus, and {gave}."
 
 
-def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
+def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
     yield _passes("Design corpus", cell.design, criteria, criteria.alpha, evidence.terms)
     if cell.independent:
         yield _passes(
@@ -65,17 +65,17 @@ def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Claus
         )
 
 
-def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
+def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
     name, requirement = "Sampled world", "The independent corpus passes there too"
     if cell.independent is None:
-        yield Clause.of(name, requirement, None, "No independent corpus was run.")
+        yield Gate.of(name, requirement, None, "No independent corpus was run.")
     elif cell.sampled is None:
-        yield Clause.of(name, requirement, False, "The sampled world was not replayed.")
+        yield Gate.of(name, requirement, False, "The sampled world was not replayed.")
     else:
         yield _passes(name, cell.sampled, criteria, _alpha(criteria, evidence), evidence.terms)
 
 
-def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
+def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
     """It has none: its clauses on defeats do that work."""
     return iter(())
 
@@ -89,7 +89,7 @@ def _alpha(criteria: Criteria, evidence: Evidence) -> float:
     return criteria.alpha * 0.5**evidence.earlier_looks
 
 
-def _passes(name: str, run: Run, criteria: Criteria, alpha: float, terms: Terms) -> Clause:
+def _passes(name: str, run: Run, criteria: Criteria, alpha: float, terms: Terms) -> Gate:
     if criteria.goal == "cheaper":
         return _cheaper(name, run, criteria)
     holds = run.signal.flip_p <= alpha
@@ -99,15 +99,15 @@ def _passes(name: str, run: Run, criteria: Criteria, alpha: float, terms: Terms)
         loss = phrases.p_is(run.signal.mirrored.flip_p)
         finding = f"{phrases.result(run, terms)} The test that the baseline is the better gives {loss}."
     remedy = "" if holds else f" {phrases.to_settle(run.signal, alpha, terms)}"
-    return Clause.of(name, f"Cluster p ≤ {alpha:.3g}", holds, finding + remedy)
+    return Gate.of(name, f"Cluster p ≤ {alpha:.3g}", holds, finding + remedy)
 
 
-def _cheaper(name: str, run: Run, criteria: Criteria) -> Clause:
+def _cheaper(name: str, run: Run, criteria: Criteria) -> Gate:
     requirement = f"Cost interval under 1×, and a loss beyond {criteria.margin:g} a pair excluded"
     # Ties alone give no spread to draw a bound from, and identical play has lost nothing.
     where, bound = opening(run.where), run.least_gain if run.decided else 0.0
     if not run.costs or bound is None:
-        return Clause.of(name, requirement, False, f"{where}, the cost or the loss could not be bounded.")
+        return Gate.of(name, requirement, False, f"{where}, the cost or the loss could not be bounded.")
     loss = (
         f"net STRICT wins are at least {bound:+.3g} a pair (one-sided 95% bound), "
         f"against a margin of {criteria.margin:g}"
@@ -115,4 +115,4 @@ def _cheaper(name: str, run: Run, criteria: Criteria) -> Clause:
     play = loss if run.decided else "ties every pair"
     finding = f"{where}, the candidate costs {phrases.costing(run.costs[0])}, and {play}."
     holds = is_within(run.costs, 1.0, None, strictly=True) and bound >= -criteria.margin
-    return Clause.of(name, requirement, holds, finding)
+    return Gate.of(name, requirement, holds, finding)

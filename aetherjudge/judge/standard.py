@@ -11,7 +11,7 @@ from aetherjudge.judge.cost import cheaper
 from aetherjudge.judge.criteria import COUNTED, Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Terms
 from aetherjudge.judge.phrases import opening, p_is
-from aetherjudge.judge.verdict import Clause
+from aetherjudge.judge.verdict import Gate
 from aetherjudge.stats.looks import last_level, replay_share
 from aetherjudge.stats.means import bounded_test, gate_test, hall_test, unseen_share
 
@@ -22,12 +22,12 @@ def p_value(signal: Signal) -> float:
     return signal.gate_p
 
 
-def admissible(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]:
+def admissible(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]:
     """It asks for nothing more: a corpus with no defeat to save can still show harm."""
     return iter(())
 
 
-def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clause]:
+def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]:
     losses = {role: run.signal.forgiving(criteria.margin).mirrored for role, run in cell.runs.items()}
     beyond = f" by more than {criteria.margin:g} a pair" if criteria.margin else ""
     largest_gain = -min(each.totals.min(initial=0) for each in losses.values())
@@ -44,12 +44,10 @@ def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Clau
                 f" But one {terms.cluster} like the best of the other {terms.corpus}, which gains "
                 f"{largest_gain:.3g}, would undo that."
             )
-        yield Clause.of(
-            f"Not worse ({getattr(terms, role)})", f"p of a loss > {FALSIFYING_P}", holds, finding
-        )
+        yield Gate.of(f"Not worse ({getattr(terms, role)})", f"p of a loss > {FALSIFYING_P}", holds, finding)
         # A measure that tells no cluster apart, as when nobody is ever defeated, leaves only the guards.
         for guard in () if loss.totals.any() or criteria.goal == "cheaper" else run.guards:
-            yield Clause.of(
+            yield Gate.of(
                 f"Not worse in {phrases.named(guard.measure, terms)} ({getattr(terms, role)})",
                 f"p of a loss > {FALSIFYING_P}",
                 guard.mirrored.gate_p > FALSIFYING_P,
@@ -78,7 +76,7 @@ class _Sample:
     level: float
 
 
-def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
+def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
     """The replay carries the guarantee. Both corpora together can only withhold a pass."""
     terms, (deciding, *together) = evidence.terms, _samples(cell, criteria, evidence)
     if criteria.goal == "cheaper":
@@ -91,7 +89,7 @@ def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Claus
         p = hall_test(both.signal.totals)
         # Hall's test is an approximation, which far in the tail says little more than "small".
         finding = f"{both.told} {both.name} together give {'p < 0.0001' if p < 1e-4 else p_is(p)}."
-        yield Clause.of(both.name, f"Pooled p ≤ {both.level:.3g}", p <= both.level, finding)
+        yield Gate.of(both.name, f"Pooled p ≤ {both.level:.3g}", p <= both.level, finding)
 
 
 def _samples(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[_Sample]:
@@ -110,12 +108,12 @@ def _samples(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[_Sa
     yield _Sample(f"Both {terms.corpora}", told, [cell.design, run], both, criteria.alpha)
 
 
-def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
+def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
     """It plays one world only."""
     return iter(())
 
 
-def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Clause]:
+def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
     """Each is tested on the data that a pass rests on: the replay, and all corpora together."""
     run, terms = cell.deciding, evidence.terms
     for guard in run.guards:
@@ -126,7 +124,7 @@ def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Claus
             everywhere = f"over {'all' if earlier else 'both'} {terms.corpora}"
             samples[everywhere] = np.concatenate([*design, *earlier, guard.totals])
         loss, where = min((gate_test(-totals), where) for where, totals in samples.items())
-        yield Clause.of(
+        yield Gate.of(
             f"Guard: {phrases.named(guard.measure, terms)}",
             f"p of a loss > {criteria.alpha:.3g}",
             loss > criteria.alpha,
@@ -160,7 +158,7 @@ def assumption(cell: Cell, criteria: Criteria, terms: Terms, *, rejected: bool) 
     )
 
 
-def _better(sample: _Sample, terms: Terms) -> Clause:
+def _better(sample: _Sample, terms: Terms) -> Gate:
     signal, level = sample.signal, sample.level
     holds = signal.gate_p <= level
     if holds:
@@ -176,13 +174,13 @@ def _better(sample: _Sample, terms: Terms) -> Clause:
         cause = "The lead is too uneven to be sure of" if signal.flip_p <= level else "That could be luck"
         remedy = phrases.to_settle(signal, level, terms)
         reading = f"{cause} ({phrases.tested(signal)}; a pass needs {level:.3g}). {remedy}"
-    return Clause.of(sample.name, f"Cluster p ≤ {level:.3g}", holds, f"{sample.told} {reading}")
+    return Gate.of(sample.name, f"Cluster p ≤ {level:.3g}", holds, f"{sample.told} {reading}")
 
 
-def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms) -> Clause:
-    def clause(holds: bool, finding: str) -> Clause:
+def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms) -> Gate:
+    def clause(holds: bool, finding: str) -> Gate:
         requirement = f"A loss of over {margin:g} a pair is excluded, at p ≤ {sample.level:.3g}"
-        return Clause.of(sample.name, requirement, holds, finding)
+        return Gate.of(sample.name, requirement, holds, finding)
 
     if all(run.identical for run in sample.runs):
         where = " and ".join(run.where for run in sample.runs)

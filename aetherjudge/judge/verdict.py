@@ -10,7 +10,7 @@ Status = Literal["passed", "failed", "not applicable"]
 
 
 @dataclass(frozen=True)
-class Clause:
+class Gate:
     """One row of the gate table."""
 
     name: str
@@ -21,7 +21,14 @@ class Clause:
 
     @classmethod
     def of(cls, name: str, requirement: str, holds: bool | None, finding: str) -> Self:
-        """`holds` is None where the clause does not apply."""
+        """A gate with its result.
+
+        Args:
+            name: A few words for the table's first column.
+            requirement: What must hold.
+            holds: Whether it does; None where the gate does not apply.
+            finding: What was found, as a sentence that can stand alone.
+        """
         return cls(
             name, requirement, "not applicable" if holds is None else "passed" if holds else "failed", finding
         )
@@ -33,13 +40,22 @@ class Clause:
 
 @dataclass(frozen=True)
 class Judgement:
+    """A verdict, with its grounds.
+
+    Args:
+        verdict: `OK`, `DRIFT`, `REJECT`, `ARCHIVE`, `SERIOUS_SIGNAL`, `INCONCLUSIVE`, or `NO_VERDICT` for a
+            slice that only looks.
+        tags: Words in capitals that qualify it, such as `MAP`.
+        reasons: In plain words: the conclusion first, then the findings that led to it.
+        gates: The conditions that it rests on.
+        finding: Where two systems were compared: their names, the size of the difference, and the cost.
+    """
+
     verdict: Verdict
     tags: tuple[str, ...]
     reasons: tuple[str, ...]
-    """In plain words: the conclusion first, then the findings that led to it."""
-    gates: tuple[Clause, ...]
+    gates: tuple[Gate, ...] = ()
     finding: str = ""
-    """Where two systems were compared: their names, the size of the difference, and the cost."""
 
 
 def with_tags(verdict: str, tags: Iterable[str]) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from aetherjudge.bench.results import Cost, Means, Summary
 from aetherjudge.bench.run import BenchResult
-from aetherjudge.games.registry import cluster_noun
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import both_means, cost_unit, figure, words
@@ -28,7 +27,7 @@ def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: 
 
 
 def bench_finding(bench: BenchResult, candidate: str, baseline: str) -> str:
-    terms = Terms(cluster=cluster_noun(bench.plan.game.name))
+    terms = Terms(cluster=bench.plan.game.profile.cluster)
     where = f"On {count(bench.summary.clusters.count, terms.cluster)} in the {bench.plan.world} world"
     return finding(bench.summary, candidate, baseline, where, terms)
 

@@ -1,13 +1,15 @@
 """Where a slice's report lives, and reading its verdict.json."""
 
+import io
 import json
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import polars as pl
 from pydantic import BaseModel, ValidationError
 
-from aetherjudge.errors import InputError
-from aetherjudge.files import read_text, refuse_later_format
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import read_text, refuse_later_format, write_atomically
 
 REPORT_FILE = "report.html"
 VERDICT_FILE = "verdict.json"
@@ -48,3 +50,18 @@ def last_verdict(folder: Path) -> dict[str, Any]:
         return {}
     refuse_later_format(folder / VERDICT_FILE, record, VERDICT_FORMAT)
     return record if isinstance(record, dict) and record.get("format") == VERDICT_FORMAT else {}
+
+
+_FORMAT = 1
+
+
+def write_parquet(path: Path, frame: pl.DataFrame) -> None:
+    frame.write_parquet(data := io.BytesIO(), metadata={"format": str(_FORMAT)})
+    write_atomically(path, data.getvalue())
+
+
+def read_parquet(path: Path) -> pl.DataFrame:
+    data = path.read_bytes()
+    if (version := pl.read_parquet_metadata(io.BytesIO(data)).get("format", "")).isdecimal():
+        refuse_later_format(path, {"format": int(version)}, _FORMAT)
+    return pl.read_parquet(data)

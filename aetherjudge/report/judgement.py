@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aetherjudge.judge.verdict import Clause, Judgement, with_tags
+from aetherjudge.judge.verdict import Gate, Judgement, with_tags
 from aetherjudge.report.markup import Html, count, listed, prose, stack
 
 _MARKS = {"passed": "✓", "failed": "✗"}
@@ -15,7 +15,7 @@ def ruling(judgement: Judgement) -> Html:
     return stack(finding, verdict, prose(*judgement.reasons))
 
 
-def gate_table(gates: Sequence[Clause]) -> Html:
+def gate_table(gates: Sequence[Gate]) -> Html:
     """The gates that do not apply are folded away under it."""
     row = Html('<tr class="{0}"><td>{1}</td><td>{2}</td><td class="status">{3} {0}</td><td>{4}</td></tr>')
     rows = (

@@ -1,10 +1,16 @@
 """Prose and tables that draw themselves in a notebook. Whatever is not `Markup` is escaped."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from markupsafe import Markup
 
+if TYPE_CHECKING:
+    import polars as pl
+
+Content: TypeAlias = "str | pl.DataFrame"
 NOT_APPLICABLE = "n/a"
 _DIGEST_SHOWN = 12
 
@@ -45,6 +51,16 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, labels: in
     return frame.format(line("th", header) if header else "", body)
 
 
+def marked_up(content: Content) -> Html:
+    """Markup as it is, text as a paragraph, and a frame as a table."""
+    if isinstance(content, Markup):
+        return Html(content)
+    if isinstance(content, str):
+        return prose(content)
+    rows = ([f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row] for row in content.rows())
+    return table(content.columns, rows)
+
+
 def digest_table(digests: Mapping[str, str | None]) -> Html:
     code = Html("<code>{}</code>")
     rows = ((name, code.format((each or "")[:_DIGEST_SHOWN])) for name, each in digests.items())
@@ -65,3 +81,14 @@ def share(part: float, whole: float) -> str:
 
 def signed(number: float | None) -> str:
     return NOT_APPLICABLE if number is None else f"{number:+g}".replace("-", "−") if number else "0"
+
+
+def styled(*parts: Markup) -> Html:
+    """Markup with its style, so that it stands alone. Dollar signs in it are not mathematics."""
+    frame = Html('<style>{}</style><div class="aj tex2jax_ignore mathjax_ignore">{}</div>')
+    return frame.format(_style(), stack(*parts))
+
+
+@functools.cache
+def _style() -> Html:
+    return Html(files("aetherjudge.report").joinpath("templates/notebook.css").read_text("utf-8"))

@@ -1,7 +1,7 @@
 """A report as one HTML file that asks the network for nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,11 @@ from markupsafe import escape
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
+from aetherjudge.judge.ledger.events import Superseded
 from aetherjudge.judge.verdict import Judgement
-from aetherjudge.ledger.events import Superseded
 from aetherjudge.report import banners
 from aetherjudge.report.judgement import gate_table
-from aetherjudge.report.markup import Html, stack
+from aetherjudge.report.markup import Content, Html, marked_up, stack
 
 GATE_TAG = "gate"
 """A notebook cell with this tag goes under the gate's banner. An untagged one is a diagnostic."""
@@ -29,21 +29,21 @@ _CORRECTION_ID = 'id="superseded"'
 
 
 @dataclass(frozen=True)
-class Findings:
-    """What a study has to say, apart from its notebooks."""
+class Sections:
+    """A kind of slice's part of its report.
 
-    judgement: Judgement | None
-    caveats: Sequence[str] = ()
-    """What no reader of the verdict may miss."""
-    setup: Html = field(default_factory=Html)
-    closing: Mapping[str, Html] = field(default_factory=dict)
-    """Sections by title, shown after the gates."""
-    summary: Html = field(default_factory=Html)
-    """Shown with the verdict."""
+    Args:
+        closing: Sections by title, shown after the gates. Each is text, a polars frame or HTML markup.
+        setup: What was done, shown first.
+        summary: The main figures, shown with the verdict.
+    """
+
+    closing: Mapping[str, Content] = field(default_factory=dict)
+    setup: Content = ""
+    summary: Content = ""
+    _: KW_ONLY
     gate_banner: Html = banners.GATE
     diagnostics_banner: Html = banners.DIAGNOSTICS
-    finding: str = ""
-    """What a draft, which has no judgement, opens with."""
 
 
 @dataclass(frozen=True)
@@ -51,30 +51,36 @@ class Page:
     name: str
     title: str
     question: str
-    notes: str
+    judgement: Judgement | None
+    """None in a draft, which opens with `finding`."""
+    sections: Sections
+    caveats: Sequence[str] = ()
+    finding: str = ""
+    notes: str = ""
     """The author's hypothesis and postmortem, in Markdown."""
-    findings: Findings
-    notebooks: Sequence[NotebookNode]
+    notebooks: Sequence[NotebookNode] = ()
     footer: str = ""
 
 
 def render(page: Page) -> str:
     """The verdict, the diagnostics, the gates, then the closing sections."""
-    judgement = page.findings.judgement
+    judgement, own = page.judgement, page.sections
     cells = [cell for each in page.notebooks for cell in each.cells if not _tagged(cell, STANDALONE_TAG)]
     diagnostics = cells_as_html([cell for cell in cells if not _tagged(cell, GATE_TAG)])
     results = cells_as_html([cell for cell in cells if _tagged(cell, GATE_TAG)])
     sections = {
-        "The experiment": stack(page.findings.setup, _markdown(page.notes)),
-        "Diagnostics": stack(page.findings.diagnostics_banner, diagnostics) if diagnostics else Html(),
+        "The experiment": stack(marked_up(own.setup), _markdown(page.notes)),
+        "Diagnostics": stack(own.diagnostics_banner, diagnostics) if diagnostics else Html(),
     }
     if judgement and judgement.gates:
-        sections["Gates"] = stack(page.findings.gate_banner, gate_table(judgement.gates), results)
+        sections["Gates"] = stack(own.gate_banner, gate_table(judgement.gates), results)
     else:
         sections["Results"] = results
-    sections |= page.findings.closing
+    sections |= {title: marked_up(body) for title, body in own.closing.items()}
     filled = {title: body for title, body in sections.items() if body.strip()}
-    return template("report.html.j2").render(page=page, sections=filled) + "\n"
+    return (
+        template("report.html.j2").render(page=page, sections=filled, summary=marked_up(own.summary)) + "\n"
+    )
 
 
 def template(name: str) -> jinja2.Template:

@@ -5,7 +5,6 @@ from aetherjudge.report.markup import NOT_APPLICABLE
 from aetherjudge.stats.exact import format_p, sign_test
 from aetherjudge.stats.intervals import Estimate
 
-ASSUMED_RULES = "The rules are partly assumed, so these are results about a simulator of the game."
 _GAINS = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
 _UNITS = {"steps": "simulator steps", "cpu": "CPU time", "wall": "wall time", "given": "cost"}
 

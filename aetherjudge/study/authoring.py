@@ -8,18 +8,19 @@ from typing import Any
 
 import tomlkit
 
-from aetherjudge.corpus.storage import readable_corpora
-from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import loosely, read_text, toml_text, write_together
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import Closed, Look, Superseded
-from aetherjudge.ledger.kinds import after_correction
-from aetherjudge.ledger.standing import Standing, read_standing
+from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.core.corpus.storage import readable_corpora
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.files import loosely, read_text, toml_text, write_together
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import Closed, Look, Superseded
+from aetherjudge.judge.ledger.kinds import after_correction
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 from aetherjudge.report.folder import REPORT_FILE, report_folder
 from aetherjudge.report.page import with_correction
 from aetherjudge.study.champions import check_champion
-from aetherjudge.study.engines import is_engine_file, read_engine_file
 from aetherjudge.study.index import write_index
+from aetherjudge.study.lookup import is_engine_file, read_engine_file
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import read_slice, slice_ids
 from aetherjudge.study.staging import amend
@@ -32,25 +33,25 @@ def scaffold(
     workspace: Path, slice_id: str, candidate: str, parameters: Mapping[str, Any], key: str | None = None
 ) -> Path:
     """A slice that challenges the bench's champion, on a held-out corpus that no candidate has seen."""
-    standing = read_standing(workspace)
-    path = _new_path(workspace, standing, slice_id)
-    check_champion(workspace, standing, "bench")
+    ledger = read_ledger(workspace)
+    path = _new_path(workspace, ledger, slice_id)
+    check_champion(workspace, ledger, "bench")
     if is_engine_file(candidate):
         candidate, parameters = read_engine_file(workspace / candidate, parameters)
-    standing.spec(candidate, parameters).settings()
+    ledger.spec(candidate, parameters).settings()
     champion, looked_at = (
-        standing.production("bench"),
-        {look.corpus.content_hash for look in standing.events(Look)},
+        ledger.production("bench"),
+        {look.corpus.content_hash for look in ledger.events(Look)},
     )
     manifests = [
-        each.manifest for each in readable_corpora(workspace)[0] if each.manifest.game == "aethermancer"
+        each.manifest for each in readable_corpora(workspace)[0] if each.manifest.game == DEFAULT_GAME
     ]
     designs = sorted((each.id for each in manifests if not each.held_out), key=lambda name: name != "design")
     unseen = [each.id for each in manifests if each.held_out and each.content_hash not in looked_at]
     if key is None and parameters:
         key = f"{candidate.rpartition(':')[2]}-{slice_id}"
     name = key or candidate
-    promoted = standing.champion("bench", "aethermancer")
+    promoted = ledger.champion("bench", DEFAULT_GAME)
     plan: dict[str, Any] = {
         "title": f"{name} against {champion}",
         "question": f"Is {name} better than {champion}, and can we afford it?",
@@ -78,18 +79,18 @@ def scaffold(
 
 def repeat(workspace: Path, slice_id: str, new_id: str) -> Path:
     """Copy a closed slice to a new id, which will be judged under today's rules."""
-    standing, source = read_standing(workspace), read_slice(workspace, slice_id)
-    _closed(standing, slice_id)
+    ledger, source = read_ledger(workspace), read_slice(workspace, slice_id)
+    _closed(ledger, slice_id)
     if new_id in slice_ids(workspace) and read_slice(workspace, new_id).plan.repeats == slice_id:
         return read_slice(workspace, new_id).path
-    registered = standing.registration(slice_id)
+    registered = ledger.registration(slice_id)
     if registered and registered.plan != source.plan.meaning():
         changed = "; ".join(plan_changes(registered.plan, source.plan.meaning()))
         raise InputError(
             f"{source.path}: is not the plan that was registered ({changed}); restore it, or write a new "
             "slice"
         )
-    path, plan = _new_path(workspace, standing, new_id), tomlkit.parse(toml_text(source.path))
+    path, plan = _new_path(workspace, ledger, new_id), tomlkit.parse(toml_text(source.path))
     for key in list(plan):
         if loosely(key) in ("repeats", "freezes", "follows" if source.plan.repeats else None):
             del plan[key]
@@ -110,40 +111,40 @@ def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
         raise InputError("a correction needs a reason; say what was wrong with the old verdict")
     correction = Superseded(slice=slice_id, by=by, reason=reason.strip())
     with writing(workspace) as append:
-        standing = read_standing(workspace)
-        verdicts, new = standing.events(Closed), _closed(standing, by)
-        if not (standing.registration(slice_id) or standing.verdict(slice_id)):
+        ledger = read_ledger(workspace)
+        verdicts, new = ledger.events(Closed), _closed(ledger, by)
+        if not (ledger.registration(slice_id) or ledger.verdict(slice_id)):
             raise InputError(f"slice {slice_id} was never registered; just delete its file")
-        if (old := standing.verdict(slice_id)) and verdicts.index(new) <= verdicts.index(old):
+        if (old := ledger.verdict(slice_id)) and verdicts.index(new) <= verdicts.index(old):
             raise InputError(
                 f"slice {by} did not close after slice {slice_id}; only a later verdict can replace one"
             )
         if old and old.verdict != "NO_VERDICT" and new.verdict == "NO_VERDICT":
             raise InputError(f"slice {by} is an audit, and cannot replace a verdict; bench the claim again")
-        if earlier := standing.superseded(slice_id):
+        if earlier := ledger.superseded(slice_id):
             raise InputError(
                 f"slice {slice_id} is already superseded by slice {earlier.by}; supersede that one"
             )
-        append([correction, *after_correction(standing, correction)])
+        append([correction, *after_correction(ledger, correction)])
     if (report := report_folder(workspace, slice_id) / REPORT_FILE).exists():
         amend(report, with_correction(read_text(report), correction))
     write_index(workspace)
 
 
-def _closed(standing: Standing, slice_id: str) -> Closed:
-    if (closed := standing.verdict(slice_id)) is None:
-        others = [each.slice for each in standing.events(Closed)]
+def _closed(ledger: Ledger, slice_id: str) -> Closed:
+    if (closed := ledger.verdict(slice_id)) is None:
+        others = [each.slice for each in ledger.events(Closed)]
         raise InputError(
             f"slice {slice_id} has no verdict, so run it first ({unknown('closed slice', slice_id, others)})"
         )
     return closed
 
 
-def _new_path(workspace: Path, standing: Standing, slice_id: str) -> Path:
+def _new_path(workspace: Path, ledger: Ledger, slice_id: str) -> Path:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,60}", slice_id):
         raise InputError(f"slice id {slice_id!r}: use letters, digits, dots and dashes, as in 4.2ter")
     path = workspace / "slices" / f"{slice_id}.toml"
     taken = slice_id.casefold() in [name.casefold() for name in slice_ids(workspace)]
-    if taken or standing.registration(slice_id) or path.with_suffix(".md").exists():
+    if taken or ledger.registration(slice_id) or path.with_suffix(".md").exists():
         raise InputError(f"slice {slice_id} exists, in slices/ or in the ledger; choose another id")
     return path

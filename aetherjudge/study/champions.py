@@ -4,40 +4,41 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aetherjudge.bench.inputs import stale
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.ledger.events import SURFACES, KindChanged, Subject, Surface
-from aetherjudge.ledger.standing import Standing
-from aetherjudge.study.engines import identity_of
-from aetherjudge.study.game import AETHERMANCER, registered_spec
-from aetherjudge.study.subjects import recorded_inputs
+from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS, SURFACES, EngineId, KindChanged, Surface
+from aetherjudge.judge.ledger.ledger import Ledger
+from aetherjudge.study.game import registered_spec
+from aetherjudge.study.identity import recorded_inputs
+from aetherjudge.study.lookup import identity_of
 
 
-def changed_champions(workspace: Path, standing: Standing) -> Iterator[str]:
-    games = dict.fromkeys(each.game for each in standing.events(KindChanged))
-    changes = (_change(workspace, standing, surface, game) for game in games for surface in SURFACES)
+def changed_champions(workspace: Path, ledger: Ledger) -> Iterator[str]:
+    games = dict.fromkeys(each.game for each in ledger.events(KindChanged))
+    changes = (_change(workspace, ledger, surface, game) for game in games for surface in SURFACES)
     yield from dict.fromkeys(filter(None, changes))
 
 
-def check_champion(workspace: Path, standing: Standing, surface: Surface, game: str = AETHERMANCER) -> None:
+def check_champion(workspace: Path, ledger: Ledger, surface: Surface, game: str = DEFAULT_GAME) -> None:
     """Call before an engine is used as the champion."""
-    if change := _change(workspace, standing, surface, game):
+    if change := _change(workspace, ledger, surface, game):
         raise InputError(change)
 
 
-def advisor(workspace: Path, standing: Standing, key: str | None) -> tuple[str, EngineSpec]:
-    """As `Standing.advisor`, but a champion that has changed gives no advice."""
+def advisor(workspace: Path, ledger: Ledger, key: str | None) -> tuple[str, EngineSpec]:
+    """As `Ledger.advisor`, but a champion that has changed gives no advice."""
     if key is None:
-        check_champion(workspace, standing, "advisor")
-    return standing.advisor(key)
+        check_champion(workspace, ledger, "advisor")
+    return ledger.advisor(key)
 
 
-def _change(workspace: Path, standing: Standing, surface: Surface, game: str) -> str | None:
-    if (champion := standing.champion(surface, game)) is None:
+def _change(workspace: Path, ledger: Ledger, surface: Surface, game: str) -> str | None:
+    if (champion := ledger.champion(surface, game)) is None:
         return None
-    promotions = (each for each in standing.events(KindChanged) if each.kind == "production")
+    promotions = (each for each in ledger.events(KindChanged) if each.kind == "production")
     slice_id = next(each.slice for each in promotions if (each.subject, each.game) == (champion, game))
-    if not (what := _what_changed(workspace, standing, champion, slice_id)):
+    if not (what := _what_changed(workspace, ledger, champion, slice_id, game)):
         return None
     return (
         f"the champion {champion.key} is no longer what slice {slice_id} judged: {what}. Restore it, and "
@@ -45,20 +46,22 @@ def _change(workspace: Path, standing: Standing, surface: Surface, game: str) ->
     )
 
 
-def _what_changed(workspace: Path, standing: Standing, subject: Subject, slice_id: str) -> str | None:
+def _what_changed(workspace: Path, ledger: Ledger, subject: EngineId, slice_id: str, game: str) -> str | None:
     """How an engine differs from the one that this slice recorded."""
     if subject.core:
-        changed = stale(recorded_inputs(standing).get(subject.fingerprint, {}), workspace)
+        changed = stale(recorded_inputs(ledger).get(subject.fingerprint, {}), workspace)
         return f"{', '.join(changed)} changed" if changed else None
-    closed = standing.verdict(slice_id)
-    registered = standing.registration((closed and closed.disposes_of) or slice_id)
+    closed = ledger.verdict(slice_id)
+    registered = ledger.registration((closed and closed.disposes_of) or slice_id)
     # Without its files on record, only building it tells. That is slow, so a shipped one is built only if a
     # parameter may name a file.
     may_change = subject.spec.is_outside or any(isinstance(each, str) for each in subject.parameters.values())
-    if not (registered and may_change) or registered.plan.get("kind") == "results":
+    if not (registered and may_change) or subject.factory == OUTSIDE_RESULTS:
         return None
     try:
-        today = identity_of(subject.spec, registered_spec(workspace, registered), workspace, subject.key)
+        today = identity_of(
+            subject.spec, registered_spec(workspace, registered, game), workspace, subject.key
+        )
     except InputError as error:
         return f"it cannot be built ({error})"
     return None if today.core == subject.fingerprint else "its fingerprint has moved"

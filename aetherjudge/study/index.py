@@ -1,20 +1,21 @@
 """Keeping reports/index.html up to date."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from aetherjudge.errors import InputError
-from aetherjudge.files import write_atomically
-from aetherjudge.games.spiel.loading import SpielMissingError
+from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.io.errors import InputError, NotInstalledError
+from aetherjudge.io.files import write_atomically
+from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS, SURFACES, Closed
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 from aetherjudge.judge.verdict import Judgement, with_tags
-from aetherjudge.ledger.events import Closed
-from aetherjudge.ledger.standing import Standing, read_standing
-from aetherjudge.report.folder import REPORT_FILE, last_verdict, report_folder
-from aetherjudge.report.index import Rung, render_index
-from aetherjudge.study.game import registered_fingerprints
+from aetherjudge.report.folder import LONE_CELL, REPORT_FILE, last_verdict, report_folder
+from aetherjudge.report.page import template
+from aetherjudge.study.game import registered_spec
 from aetherjudge.study.slices import read_listed, slice_ids
 
 INDEX = Path("reports/index.html")
@@ -22,26 +23,61 @@ _JUDGEMENT = TypeAdapter(Judgement)
 _OTHER_REPORTS = {name: f"{name}/{REPORT_FILE}" for name in ("league", "speed")}
 
 
+@dataclass(frozen=True)
+class Rung:
+    slice: str
+    title: str
+    question: str
+    link: str | None
+    stale: tuple[str, ...] = ()
+    """What has changed since its verdict: `rules`, `content` or both."""
+    grounds: tuple[str, ...] = ()
+    """Why a bench got its verdict. Its figures alone can look like a success."""
+    finding: str = ""
+    headlines: tuple[str, ...] = ()
+    """The figures as its report words them. The ledger keeps the words of the day that it closed."""
+    today: str = ""
+    """What the judge now says of the same trials, if that is not the recorded verdict."""
+
+
+def render_index(rungs: Sequence[Rung], ledger: Ledger, links: Mapping[str, str]) -> str:
+    kinds = {key: [ledger.kind(key, surface) for surface in SURFACES] for key in ledger.engines()}
+    # A ledger of other games or of outside results has no use for the default game's engines.
+    games = {each.game for each in ledger.events(Closed) if each.game}
+    kinds = kinds if not games or DEFAULT_GAME in games else {}
+    still_open = [each.slice for each in ledger.open_signals()]
+    shown = {"rungs": rungs, "ledger": ledger, "kinds": kinds, "still_open": still_open, "links": links}
+    return template("index.html.j2").render(**shown, lone_cell=LONE_CELL) + "\n"
+
+
 def write_index(workspace: Path) -> Path:
-    standing, path = read_standing(workspace), workspace / INDEX
-    rungs = [_rung(workspace, standing, name) for name in slice_ids(workspace)]
+    ledger, path = read_ledger(workspace), workspace / INDEX
+    rungs = [_rung(workspace, ledger, name) for name in slice_ids(workspace)]
     links = {name: link for name, link in _OTHER_REPORTS.items() if (path.parent / link).exists()}
-    html = render_index(rungs, standing, links).encode()
+    html = render_index(rungs, ledger, links).encode()
     if not path.exists() or path.read_bytes() != html:
         write_atomically(path, html)
     return path
 
 
-def staleness(workspace: Path, standing: Standing, slice_id: str) -> tuple[str, ...]:
+def staleness(workspace: Path, ledger: Ledger, slice_id: str) -> tuple[str, ...]:
     """The game's fingerprints that have moved since a verdict."""
-    closed, registered = standing.verdict(slice_id), standing.registration(slice_id)
+    closed, registered = ledger.verdict(slice_id), ledger.registration(slice_id)
     if closed and closed.disposes_of:
-        return staleness(workspace, standing, closed.disposes_of)
-    if not (closed and registered) or registered.plan.get("kind") == "results":
+        return staleness(workspace, ledger, closed.disposes_of)
+    if not (closed and registered) or closed.game == OUTSIDE_RESULTS:
+        return ()
+    # A slice that judges no engine may name no game, and yet have played the default one.
+    if not (
+        game := closed.game
+        or registered.plan.get("game")
+        or ("rules" in closed.fingerprints and DEFAULT_GAME)
+    ):
         return ()
     try:
-        today = registered_fingerprints(workspace, registered)
-    except SpielMissingError:
+        spec = registered_spec(workspace, registered, str(game))
+        today = spec.profile.fingerprints(spec)
+    except NotInstalledError:
         # Not knowing today's fingerprints is no sign that they moved.
         return ()
     except InputError:
@@ -49,7 +85,7 @@ def staleness(workspace: Path, standing: Standing, slice_id: str) -> tuple[str, 
     return tuple(name for name, now in today.items() if closed.fingerprints.get(name, now) != now)
 
 
-def _rung(workspace: Path, standing: Standing, slice_id: str) -> Rung:
+def _rung(workspace: Path, ledger: Ledger, slice_id: str) -> Rung:
     report = report_folder(workspace, slice_id) / REPORT_FILE
     link = f"{report.parent.name}/{REPORT_FILE}" if report.exists() else None
     try:
@@ -57,8 +93,8 @@ def _rung(workspace: Path, standing: Standing, slice_id: str) -> Rung:
     except InputError:
         # Another slice, half written, must not fail the one that has just run.
         return Rung(slice_id, "its file cannot be read", "`aetherjudge slice list` says why.", link)
-    rung = Rung(slice_id, plan.title, plan.question, link, staleness(workspace, standing, slice_id))
-    return _with_report(rung, last_verdict(report.parent), standing.verdict(slice_id))
+    rung = Rung(slice_id, plan.title, plan.question, link, staleness(workspace, ledger, slice_id))
+    return _with_report(rung, last_verdict(report.parent), ledger.verdict(slice_id))
 
 
 def _with_report(rung: Rung, stored: dict[str, Any], closed: Closed | None) -> Rung:

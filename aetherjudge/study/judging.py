@@ -1,7 +1,7 @@
 """Benching an engine and asking the ladder about it in one call, with nothing registered."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,36 +13,27 @@ from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
-from aetherjudge.bench.run import BenchResult, run_bench
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.corpus.tables import IN_PYTHON, with_tables
-from aetherjudge.errors import InputError, invalid
-from aetherjudge.fidelity.open_drifts import open_mechanics
-from aetherjudge.games.measures import measures_of
-from aetherjudge.games.protocol import WorldName
-from aetherjudge.games.registry import GameSpec, cluster_noun
+from aetherjudge.bench.run import BenchResult
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.measures import measures_of
+from aetherjudge.core.protocol import WorldName
+from aetherjudge.core.workspace import find_workspace
+from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Terms
 from aetherjudge.judge.ladder import judge
+from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.mishaps import blocking
 from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.report.explore.board import styled
-from aetherjudge.report.explore.formatters import as_html
 from aetherjudge.report.finding import bench_finding, weighting
-from aetherjudge.report.markup import caveat
-from aetherjudge.report.wording import ASSUMED_RULES
-from aetherjudge.study.benches import measured_by
-from aetherjudge.study.champions import check_champion
-from aetherjudge.study.engines import reranks
-from aetherjudge.study.game import AETHERMANCER, load_game
-from aetherjudge.study.lookup import Named, find_engine, game_of, import_from
+from aetherjudge.report.markup import caveat, styled
+from aetherjudge.study.explore.drawing import as_html
+from aetherjudge.study.identity import identify_engine, recognised
+from aetherjudge.study.lookup import Named, reranks
 from aetherjudge.study.paired.evidence import SOUND, run_among, run_of
-from aetherjudge.study.paired.lineup import suspects
-from aetherjudge.study.spending import admit
-from aetherjudge.study.subjects import recognised, subject_of
-from aetherjudge.study.workspace import find_workspace
+from aetherjudge.study.resolved import ResolvedPlan, resolve
 
 _UNREGISTERED = (
     "Nothing was registered, so this verdict promotes and rejects no engine, and can be SERIOUS_SIGNAL at "
@@ -110,50 +101,48 @@ def judge_engine(
     A held-out corpus is refused, unless `spend` lets the ledger record the look.
     """
     home = find_workspace(workspace)
-    found, standing, terms = find_corpus(corpus, home), read_standing(home), _criteria(criteria)
-    game = with_tables(game or game_of(found), found, option=IN_PYTHON)
-    import_from(home, game.name)
-    if baseline is None and game.name != AETHERMANCER:
-        raise InputError(f"game {game.name}: has no champion to stand as the baseline; name a baseline")
-    if baseline is None:
-        check_champion(home, standing, "bench")
+    terms = _criteria(criteria)
     if terms.rule == "paper" and world == "sampled":
         raise InputError("world: the paper rule judges the exact world; remove world, or change the rule")
-    plan = BenchPlan(
-        find_engine(baseline or standing.production("bench"), home),
-        find_engine(candidate, home),
+    found = find_corpus(corpus, home)
+    resolved = resolve(
+        home,
+        baseline,
+        candidate,
+        found,
         game,
-        world or ("exact" if terms.rule == "paper" else "sampled"),
-        seeds,
+        world=world or ("exact" if terms.rule == "paper" else "sampled"),
+        seeds=seeds,
         limit=limit,
         trial_seconds=trial_seconds,
     )
-    loaded, key = load_game(game), plan.candidate.key
-    measures = measures_of(loaded)
+    measures = measures_of(resolved.game)
     terms.check(measures)
     guards, terms = measures.guards_of(terms.measure), terms.settled(terms.defaults(measures))
-    plan = measured_by(plan, terms)
-    sides = {key: plan.candidate, f"{plan.baseline.key} (baseline)": plan.baseline}
-    record_look = admit(home, found, game, sides, spend, "a bench", option="spend=True")
+    record_look = resolved.admit(spend, "spend=True")
     with contextlib.ExitStack() as stack:
         executor = executor or stack.enter_context(Pool(workers))
-        bench = run_bench(
-            plan, found, workspace=home, executor=executor, fresh=fresh, before_look=record_look
-        )
+        bench = resolved.judged_by(terms).play(executor, fresh, before_look=record_look)
+    return _assess(resolved, bench, terms, guards)
+
+
+def _assess(resolved: ResolvedPlan, bench: BenchResult, terms: Criteria, guards: Sequence[str]) -> Assessment:
+    home, plan, found, game = resolved.workspace, resolved.plan, resolved.corpus, resolved.plan.game
+    ledger, profile = read_ledger(home), game.profile
     summary, where = bench.summary, f"on the corpus {found.id}"
     # A variant has no key of its own yet, so only its very configuration can have been rejected.
     engines = bench.engines
-    subject = subject_of("", plan.candidate, engines["candidate"])
-    burn = standing.burned(recognised(subject, engines["candidate"], standing, home)[0], game.name)
+    subject = identify_engine("", plan.candidate, engines["candidate"])
+    burn = ledger.burned(recognised(subject, engines["candidate"], ledger, home)[0], game.name)
     evidence = Evidence(
         Cell(run_of(bench.pairs, summary, where, guards)),
         burned_by=burn.slice if burn else None,
-        terms=Terms(cluster=cluster_noun(game.name)),
+        terms=Terms(cluster=profile.cluster),
     )
-    if game.name == AETHERMANCER and (mechanics := open_mechanics(home)):
-        clear = bench.pairs.filter(~pl.col("snapshot").is_in(suspects(loaded, found, mechanics, limit)))
+    if doubts := profile.doubts(home):
+        clear = bench.pairs.filter(~pl.col("snapshot").is_in(resolved.suspects(doubts)))
         evidence = replace(
-            evidence, open_drift=OpenDrift(mechanics, Cell(run_among(clear, terms, where, guards)))
+            evidence, open_drift=OpenDrift(tuple(doubts), Cell(run_among(clear, terms, where, guards)))
         )
     if summary.errors:
         evidence = blocking(evidence, Cell(run_among(bench.pairs.filter(SOUND), terms, where, guards)), terms)
@@ -163,9 +152,8 @@ def judge_engine(
         caveats.append(_BY_CONSTRUCTION)
     if found.manifest.provenance in ("synthetic", "stand-in"):
         caveats.append(f"The corpus {found.id} is {found.manifest.provenance}, not recorded from the game.")
-    if game.name == AETHERMANCER:
-        caveats.append(ASSUMED_RULES)
-    judgement = replace(judge(evidence, terms), finding=bench_finding(bench, key, plan.baseline.key))
+    caveats += profile.caveats
+    judgement = replace(judge(evidence, terms), finding=bench_finding(bench, *resolved.names[::-1]))
     return Assessment(judgement, tuple(caveats), bench)
 
 

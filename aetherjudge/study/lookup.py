@@ -1,38 +1,95 @@
-"""Finding the engines and the game that a call from Python names."""
+"""Finding the engines and the game that a user names."""
 
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.registry import GameSpec
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.study.engines import named_engine
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+
+from aetherjudge.bench.executor import Identity
+from aetherjudge.bench.identity import identify
+from aetherjudge.bench.plan import BenchPlan
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.workspace import import_from
+from aetherjudge.io.errors import InputError, invalid
+from aetherjudge.io.files import read_toml
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 
 Named = str | Path | EngineSpec | Callable[..., Any]
 """A key, a `module:factory`, an engine file, a spec, or the factory itself."""
 
 
-def import_from(workspace: Path, *factories: str) -> None:
-    """Let a `module:factory` name find a module in the workspace."""
-    if any(":" in factory for factory in factories) and str(workspace) not in sys.path:
-        sys.path.append(str(workspace))
-
-
-def find_engine(engine: Named, workspace: Path) -> EngineSpec:
+def find_engine(engine: Named, workspace: Path, parameters: Mapping[str, Any] | None = None) -> EngineSpec:
+    """`parameters` are laid over those of a key or an engine file."""
     if isinstance(engine, str | Path):
-        engine = named_engine(read_standing(workspace), str(engine), {})
+        engine = _named_engine(read_ledger(workspace), str(engine), parameters or {})
     spec = engine if isinstance(engine, EngineSpec) else EngineSpec(engine)
     import_from(workspace, spec.key)
     return spec
 
 
+def name_of(engine: Named) -> str:
+    if isinstance(engine, str | Path):
+        return str(engine)
+    return (engine if isinstance(engine, EngineSpec) else EngineSpec(engine)).key
+
+
 def game_of(corpus: Corpus) -> GameSpec:
     """Importing a module runs it, so a manifest alone cannot ask for an outside game."""
     name, rules = corpus.manifest.game, corpus.manifest.rules
-    if not GameSpec(name).is_built_in:
-        raise InputError(f"corpus {corpus.id}: is for the outside game {name!r}; pass its GameSpec as `game`")
+    if not GameSpec(name).is_registered:
+        raise InputError(
+            f"corpus {corpus.id}: is for the outside game {name!r}; name that with --game, or from Python "
+            "pass its GameSpec as `game`"
+        )
     return GameSpec(name, {"rules": rules} if rules else {})
+
+
+class _EngineFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    engine: str
+    parameters: dict[str, JsonValue] = {}
+
+
+def is_engine_file(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
+def read_engine_file(path: Path, overrides: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The engine's key and its parameters."""
+    try:
+        file = _EngineFile.model_validate(read_toml(path))
+    except ValidationError as error:
+        form = 'An engine file has engine = "KEY", and its settings under [parameters]'
+        raise InputError(f"{invalid(path, error)}. {form}") from error
+    return file.engine, {**file.parameters, **overrides}
+
+
+def _named_engine(ledger: Ledger, name: str, parameters: Mapping[str, Any]) -> EngineSpec:
+    """By key, as `module:factory`, or from an engine file, over which `parameters` are laid."""
+    if not is_engine_file(name):
+        return ledger.spec(name, parameters)
+    spec = ledger.spec(*read_engine_file(Path(name), parameters))
+    try:
+        spec.settings()
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    return spec
+
+
+def identity_of(
+    spec: EngineSpec, game: GameSpec, workspace: Path, place: str, seconds: float = BenchPlan.trial_seconds
+) -> Identity:
+    try:
+        return identify(spec, game, workspace, seconds)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+def reranks(candidate: Identity, baseline: Identity) -> bool:
+    """Whether the candidate chooses among the baseline's own plans, by their configurations."""
+    details = candidate.configuration.get("details")
+    return isinstance(details, dict) and details.get("base") == baseline.configuration

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest, read_text, write_atomically
-from aetherjudge.ledger.chain import LEDGER, join
-from aetherjudge.ledger.events import Closed, Entry, Registered
-from aetherjudge.ledger.standing import Standing, read_standing
-from aetherjudge.ledger.union import Rivals, ruling, set_aside
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest, read_text, write_atomically
+from aetherjudge.judge.ledger.chain import LEDGER, join
+from aetherjudge.judge.ledger.events import Closed, Entry, Registered
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
+from aetherjudge.judge.ledger.union import Rivals, ruling, set_aside
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, last_verdict, report_folder
 from aetherjudge.report.page import with_fall
 from aetherjudge.study.git import ask_git
@@ -42,16 +42,16 @@ def merge_ledger(workspace: Path) -> Merge:
         ask_git(workspace, "show", f"{side}:./{LEDGER.as_posix()}") for side in (":2", ":3", "MERGE_HEAD")
     ]
     joined = join(workspace, sides, lambda both: ruling(both, set_aside(both, partial(_keeper, workspace))))
-    standing = read_standing(workspace)
-    fell = {each.slice: why for each in standing.events(Closed) if (why := standing.fallen(each.slice))}
-    renamed = {new: old for ids in standing.merge.renamed.values() for old, new in ids.items()}
-    to_run = tuple(name for name in sorted(set(renamed.values())) if not _settle(workspace, standing, name))
+    ledger = read_ledger(workspace)
+    fell = {each.slice: why for each in ledger.events(Closed) if (why := ledger.fallen(each.slice))}
+    renamed = {new: old for ids in ledger.merge.renamed.values() for old, new in ids.items()}
+    to_run = tuple(name for name in sorted(set(renamed.values())) if not _settle(workspace, ledger, name))
     for slice_id, why in fell.items():
         if (report := report_folder(workspace, slice_id) / REPORT_FILE).exists():
             amend(report, with_fall(read_text(report), why))
     write_index(workspace)
     if joined is None:
-        return Merge(False, len(standing.entries), {}, {}, to_run)
+        return Merge(False, len(ledger.entries), {}, {}, to_run)
     return Merge(True, joined.number, fell, renamed, to_run)
 
 
@@ -75,9 +75,9 @@ def _keeper(workspace: Path, slice_id: str, rivals: Rivals) -> Entry:
     return max(rivals, key=claim)[0]
 
 
-def _settle(workspace: Path, standing: Standing, slice_id: str) -> bool:
+def _settle(workspace: Path, ledger: Ledger, slice_id: str) -> bool:
     """In a report that both branches wrote, keep the side whose verdict keeps the id. Git has the other."""
-    folder, closing = report_folder(workspace, slice_id), standing.closing(slice_id)
+    folder, closing = report_folder(workspace, slice_id), ledger.closing(slice_id)
     if not (folder / VERDICT_FILE).exists():
         return True
     record = read_text(folder / VERDICT_FILE)

@@ -17,8 +17,8 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import check_nesting, read_text, write_atomically
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.files import check_nesting, read_text, write_atomically
 
 CELL_SECONDS = 600
 _KERNEL = "python3"

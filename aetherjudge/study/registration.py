@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, cast, get_args
 
 from aetherjudge.bench.totals import histogram
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest
+from aetherjudge.core.catalogue import GAMES
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.files import digest
 from aetherjudge.judge.ladder import VERSION
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import (
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import (
     BLOCKED,
     Abandoned,
     Closed,
@@ -23,45 +25,47 @@ from aetherjudge.ledger.events import (
     Registered,
     Resumed,
 )
-from aetherjudge.ledger.kinds import after_verdict
-from aetherjudge.ledger.standing import Standing, read_standing
-from aetherjudge.study.docket import Docket, History
+from aetherjudge.judge.ledger.kinds import after_verdict
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
+from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
+from aetherjudge.report.markup import count
 from aetherjudge.study.git import ask_git
-from aetherjudge.study.slices import Outcome, Slice
-from aetherjudge.study.subjects import is_reference
+from aetherjudge.study.identity import is_reference
+from aetherjudge.study.kind import History, Registration, Result
+from aetherjudge.study.slices import Slice
 
 
-def history_of(slice_: Slice, docket: Docket, standing: Standing) -> History:
+def history_of(slice_: Slice, registration: Registration[Any], ledger: Ledger) -> History:
     """A slice that waits for a person is still open, so it is judged on the ledger as it stands."""
-    then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
+    then, closing = ledger.registration(slice_.id), ledger.closing(slice_.id)
     if then and not any(each.core for each in filter(None, (*then.subjects, then.baseline))):
-        docket = docket.as_first_recorded()
-    is_closed = closing is not None and not standing.unblocks(slice_.id, ())
-    known = standing.known_to(closing) if closing and is_closed else standing
-    return History(_registration(slice_, docket, then), docket, known, is_closed=is_closed)
+        registration = registration.as_first_recorded()
+    is_closed = closing is not None and not ledger.unblocks(slice_.id, ())
+    known = ledger.known_to(closing) if closing and is_closed else ledger
+    return History(_registration(slice_, registration, then), registration, known, is_closed=is_closed)
 
 
-def open_run(workspace: Path, slice_: Slice, docket: Docket) -> History:
+def open_run(workspace: Path, slice_: Slice, registration: Registration[Any]) -> History:
     """Record that the slice is about to run. For a closed slice that is unchanged, that is nothing."""
     with writing(workspace) as append:
-        standing = read_standing(workspace)
-        history = history_of(slice_, docket, standing)
-        then, closing = standing.registration(slice_.id), standing.closing(slice_.id)
+        ledger = read_ledger(workspace)
+        history = history_of(slice_, registration, ledger)
+        then, closing = ledger.registration(slice_.id), ledger.closing(slice_.id)
         events: list[Event] = (
-            [history.run] if then is None else [] if closing else _resumption(standing, slice_.id)
+            [history.registered] if then is None else [] if closing else _resumption(ledger, slice_.id)
         )
         added = append(events)
     return replace(
         history,
-        standing=Standing(standing.written + added) if added else history.standing,
-        changed=changes(then or history.run, history.run),
-        record_look=lambda: _look(workspace, slice_.id, history.docket),
+        ledger=Ledger(ledger.written + added) if added else history.ledger,
+        changed=changes(then or history.registered, history.registered),
+        record_look=lambda: _look(workspace, slice_.id, history.registration),
     )
 
 
-def _look(workspace: Path, slice_id: str, docket: Docket) -> None:
+def _look(workspace: Path, slice_id: str, registration: Registration[Any]) -> None:
     with writing(workspace) as append:
-        append(_new_looks(read_standing(workspace), slice_id, docket))
+        append(_new_looks(read_ledger(workspace), slice_id, registration))
 
 
 @contextmanager
@@ -74,33 +78,71 @@ def abandoning(workspace: Path, slice_id: str) -> Iterator[None]:
             "interrupted" if isinstance(error, KeyboardInterrupt) else f"stopped by {type(error).__name__}"
         )
         with writing(workspace) as append:
-            if read_standing(workspace).closing(slice_id) is None:
+            if read_ledger(workspace).closing(slice_id) is None:
                 append([Abandoned(slice=slice_id, cause=cause)])
         raise
 
 
-def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, changed: bool) -> Entry:
+def close_run(
+    workspace: Path, slice_: Slice, history: History, result: Result[Any]
+) -> tuple[Result[Any], dict[str, Any]]:
+    """Record the verdict of an open slice, or hold that of a closed one to its record.
+
+    Returns the result as it may stand, and what verdict.json says of the ledger.
+    """
+    ledger, registration, judgement = read_ledger(workspace), history.registration, result.judgement
+    if judgement is None or not (judgement.reasons or judgement.finding):
+        raise InputError(
+            f"slice {slice_.id}: its kind gave no Judgement with a reason; to only look, give "
+            'Judgement("NO_VERDICT", ("MAP",), ("What it found.",))'
+        )
+    if judgement.verdict not in get_args(Verdict):
+        raise InputError(f"slice {slice_.id}: {unknown('verdict', judgement.verdict, get_args(Verdict))}")
+    closing, recorded = ledger.closing(slice_.id), ledger.verdict(slice_.id)
+    changed = (*(history.changed or ()), *result.changed)
+    if not changed and ledger.unblocks(slice_.id, judgement.tags):
+        closing = recorded = None
+    again = reproduction(recorded, registration, result) if recorded else None
+    same = bool(again and again["digest_matches"])
+    today = {}
+    if recorded and same and not changed and differs(judgement, recorded):
+        today = {"today": {"verdict": judgement.verdict, "tags": list(judgement.tags)}}
+    result = replace(result, judgement=held_to_record(judgement, slice_.id, changed, recorded, same))
+    closing = closing or _close(workspace, slice_, registration, result, bool(changed))
+    return result, {
+        "ledger": {"entry": closing.number, "hash": closing.hash},
+        **closing.event.model_dump(include={"versions"}, exclude_defaults=True),
+        "reproduction": again,
+        "headlines": list(result.evidence),
+        **today,
+    }
+
+
+def _close(
+    workspace: Path, slice_: Slice, registration: Registration[Any], result: Result[Any], changed: bool
+) -> Entry:
     """Record the verdict with all that follows from it, in one write."""
-    judgement = outcome.findings.judgement
+    judgement = result.judgement
     assert judgement is not None
     closed = Closed(
         slice=slice_.id,
         verdict=judgement.verdict,
         tags=judgement.tags,
-        evidence=outcome.evidence or judgement.reasons,
-        trials_digest=outcome.digest,
-        fingerprints=fingerprints_of(docket, outcome),
-        game=docket.game,
-        surface=docket.surface,
-        candidate=docket.subjects[0] if docket.subjects else None,
-        baseline=docket.baseline,
-        benched=outcome.benched,
-        disposes_of=docket.disposes_of,
-        figures=outcome.figures,
-        pairs=outcome.pairs,
-        inputs=dict(docket.inputs),
+        evidence=result.evidence or judgement.reasons,
+        trials_digest=result.digest,
+        fingerprints=fingerprints_of(registration, result),
+        game=registration.game,
+        surface=registration.surface,
+        candidate=registration.subjects[0] if registration.subjects else None,
+        baseline=registration.baseline,
+        champion=None if registration.game in GAMES else registration.champion,
+        benched=result.benched,
+        disposes_of=registration.disposes_of,
+        figures=result.figures,
+        pairs=result.pairs,
+        inputs=dict(registration.inputs),
         judge=VERSION,
-        replay={measure: tuple(histogram(totals)) for measure, totals in outcome.replay.items()},
+        replay={measure: tuple(histogram(totals)) for measure, totals in result.replay.items()},
         versions=_versions(workspace),
     )
     frozen = (
@@ -109,7 +151,7 @@ def close(workspace: Path, slice_: Slice, docket: Docket, outcome: Outcome, chan
         else [Frozen(slice=slice_.id, **dict(flag)) for flag in slice_.plan.freezes]
     )
     with writing(workspace) as append:
-        return append([closed, *after_verdict(read_standing(workspace), closed), *frozen])[0]
+        return append([closed, *after_verdict(read_ledger(workspace), closed), *frozen])[0]
 
 
 def _versions(workspace: Path) -> dict[str, str]:
@@ -118,8 +160,8 @@ def _versions(workspace: Path) -> dict[str, str]:
     return versions | ({"commit": commit} if commit else {})
 
 
-def fingerprints_of(docket: Docket, outcome: Outcome) -> dict[str, str]:
-    return {**outcome.record.get("fingerprints", {}), **docket.fingerprints}
+def fingerprints_of(registration: Registration[Any], result: Result[Any]) -> dict[str, str]:
+    return {**result.record.get("fingerprints", {}), **registration.fingerprints}
 
 
 def changes(then: Registered, now: Registered) -> tuple[str, ...]:
@@ -152,34 +194,36 @@ def plan_changes(then: object, now: object, place: str = "") -> list[str]:
     return [f"{place[1:]} was {was}, and is {is_now}"]
 
 
-def check_runnable(standing: Standing, slice_: Slice, known: list[str]) -> None:
-    if (correction := standing.superseded(slice_.id)) and standing.closing(slice_.id) is None:
+def check_runnable(ledger: Ledger, slice_: Slice, known: list[str]) -> None:
+    if (correction := ledger.superseded(slice_.id)) and ledger.closing(slice_.id) is None:
         raise InputError(f"it was withdrawn in favour of slice {correction.by}; delete its file")
     for name in filter(None, (*slice_.plan.follows, slice_.plan.repeats)):
-        if name == slice_.id or (name not in known and not standing.registration(name)):
+        if name == slice_.id or (name not in known and not ledger.registration(name)):
             raise InputError(f"follows: {name!r} is no other slice of this workspace; correct or remove it")
 
 
-def _registration(slice_: Slice, docket: Docket, then: Registered | None) -> Registered:
+def _registration(slice_: Slice, registration: Registration[Any], then: Registered | None) -> Registered:
     """A plan keeps the meaning that it was registered with, whatever the defaults have become."""
     meaning = slice_.plan.meaning()
     return Registered(
         slice=slice_.id,
         plan_hash=digest(meaning),
         plan=meaning,
-        corpora={role: mark.model_copy(update={"combats": ()}) for role, mark in docket.corpora.items()},
-        subjects=tuple({each.fingerprint: each for each in docket.subjects}.values()),
-        fingerprints=dict(docket.fingerprints),
-        baseline=docket.baseline,
-        inputs=dict(docket.inputs),
-        defaults=then.criteria_defaults if then and then.plan == meaning else dict(docket.defaults),
+        corpora={
+            role: mark.model_copy(update={"combats": ()}) for role, mark in registration.corpora.items()
+        },
+        subjects=tuple({each.fingerprint: each for each in registration.subjects}.values()),
+        fingerprints=dict(registration.fingerprints),
+        baseline=registration.baseline,
+        inputs=dict(registration.inputs),
+        defaults=then.criteria_defaults if then and then.plan == meaning else dict(registration.defaults),
     )
 
 
-def _resumption(standing: Standing, slice_id: str) -> list[Event]:
+def _resumption(ledger: Ledger, slice_id: str) -> list[Event]:
     runs = (
         each.event
-        for each in standing.entries[::-1]
+        for each in ledger.entries[::-1]
         if isinstance(each.event, Registered | Abandoned | Resumed)
     )
     last = next(event for event in runs if event.slice == slice_id)
@@ -187,23 +231,99 @@ def _resumption(standing: Standing, slice_id: str) -> list[Event]:
     return [*unrecorded, Resumed(slice=slice_id)]
 
 
-def _new_looks(standing: Standing, slice_id: str, docket: Docket) -> list[Look]:
+def _new_looks(ledger: Ledger, slice_id: str, registration: Registration[Any]) -> list[Look]:
     """A slice's look is recorded once, and again only for a configuration or a corpus that is new to it."""
     by, looks = f"slice {slice_id}", []
     playing = [
-        *docket.subjects,
-        *([docket.baseline] if docket.baseline and not is_reference(docket.baseline) else []),
+        *registration.subjects,
+        *(
+            [registration.baseline]
+            if registration.baseline and not is_reference(registration.baseline)
+            else []
+        ),
     ]
-    for mark in docket.corpora.values():
+    for mark in registration.corpora.values():
         own = [
             look
-            for look in standing.events(Look)
+            for look in ledger.events(Look)
             if look.by == by and look.corpus.content_hash == mark.content_hash
         ]
         recorded = {each.fingerprint for look in own for each in look.subjects}
         subjects = {each.fingerprint: each for each in playing if each.fingerprint not in recorded}
         if mark.combats and subjects:
             looks.append(
-                Look(by=by, corpus=mark, subjects=tuple(subjects.values()), inputs=dict(docket.inputs))
+                Look(by=by, corpus=mark, subjects=tuple(subjects.values()), inputs=dict(registration.inputs))
             )
     return looks
+
+
+def reproduction(recorded: Closed, registration: Registration[Any], result: Result[Any]) -> dict[str, Any]:
+    """Only pairs that were played again count as reproduced."""
+    same, reused = recorded.trials_digest == result.digest, result.work["reused"]
+    differing = moved(recorded.fingerprints, fingerprints_of(registration, result))
+    if not same:
+        cause = (
+            "No fingerprint moved, so the code changed with no new version, an engine is not "
+            "deterministic, or time ran out."
+        )
+        note = (
+            "The recorded digest was NOT reproduced. "
+            f"{f'What moved: {_listed(differing)}.' if differing else cause}"
+        )
+    elif reused:
+        note = (
+            f"The digest matches the recorded one, but {count(reused, result.unit)} came from the store; "
+            "--fresh plays all."
+        )
+    else:
+        note = "The recorded digest was reproduced."
+    return {"digest_matches": same, "reproduced": same and not reused, "moved": differing, "note": note}
+
+
+def held_to_record(
+    judgement: Judgement, slice_id: str, changed: tuple[str, ...], recorded: Closed | None, same_digest: bool
+) -> Judgement:
+    """A report shows the recorded verdict, or INCONCLUSIVE. Running a slice again never earns another."""
+    if not changed and (recorded is None or same_digest):
+        return _beside(judgement, recorded) if recorded and differs(judgement, recorded) else judgement
+    reasons = [
+        f"Changed since registration: {_listed(changed)}."
+        if changed
+        else "This run differs from the recorded one."
+    ]
+    tags: tuple[str, ...] = ("CHANGED",) if changed else ()
+    if not changed and judgement.verdict == "INCONCLUSIVE":
+        reasons, tags = [*reasons, *judgement.reasons], judgement.tags
+    if recorded:
+        reasons.append(f"The ledger's verdict, {with_tags(recorded.verdict, recorded.tags)}, stands.")
+    reasons.append(
+        f"A changed plan needs a new slice. `aetherjudge slice rerun {slice_id} --as NEW` repeats the "
+        "registered one under today's rules."
+    )
+    return replace(
+        judgement,
+        verdict="INCONCLUSIVE",
+        tags=tags,
+        reasons=("This run can give no verdict.", *reasons),
+    )
+
+
+def differs(judgement: Judgement, recorded: Closed) -> bool:
+    return (recorded.verdict, set(recorded.tags)) != (judgement.verdict, set(judgement.tags))
+
+
+def _beside(today: Judgement, recorded: Closed) -> Judgement:
+    """The same trials can be judged otherwise: by a later judge, or where the cost rests on a clock."""
+    judged = (
+        "under an earlier version of the judge" if recorded.judge < VERSION else "when the slice first ran"
+    )
+    conclusion = (
+        f"That verdict was recorded {judged}, and stands. Today the same trials give "
+        f"{with_tags(today.verdict, today.tags)}; the reasons and gates that follow are today's."
+    )
+    verdict = cast(Verdict, recorded.verdict)
+    return replace(today, verdict=verdict, tags=recorded.tags, reasons=(conclusion, *today.reasons))
+
+
+def _listed(names: tuple[str, ...] | list[str]) -> str:
+    return "; ".join(names)

@@ -1,30 +1,41 @@
-"""Running a slice of any kind: check, gather the evidence, run the notebooks, swap the report in."""
+"""Running a slice of any kind: load, register, run, record, execute the notebooks, render."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from nbformat import NotebookNode
 
 from aetherjudge.bench.dispatch import check_scheduler
-from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import write_atomically
-from aetherjudge.ledger.standing import read_standing
+from aetherjudge.core.engines.code import outside_code
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.files import write_atomically
+from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
 from aetherjudge.report.markup import count
-from aetherjudge.report.page import Page, render, with_correction, with_fall
-from aetherjudge.report.standing import consequences
-from aetherjudge.study.docket import Accountable, Docket, History
+from aetherjudge.report.page import Page, Sections, render, with_correction, with_fall
+from aetherjudge.study.consequences import consequences
 from aetherjudge.study.index import write_index
+from aetherjudge.study.kind import History, Registration, Result, RunOptions
 from aetherjudge.study.notebooks import read_notebook, run_notebook
-from aetherjudge.study.registration import abandoning, check_runnable, close, history_of, open_run
-from aetherjudge.study.reproduction import differs, held_to_record, reproduction
-from aetherjudge.study.slices import Options, Outcome, Slice, Study, read_slice, slice_ids
+from aetherjudge.study.registration import (
+    abandoning,
+    check_runnable,
+    close_run,
+    history_of,
+    open_run,
+)
+from aetherjudge.study.slices import Slice, read_slice, slice_ids
 from aetherjudge.study.staging import staged
-from aetherjudge.study.tables import as_played
+
+_RUNNERS_KEYS = {
+    "format", "slice", "title", "question", "draft", "limit", "finding", "verdict", "tags", "reasons",
+    "gates", "work", "work_unit", "ledger", "versions", "reproduction", "headlines", "today",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -36,56 +47,122 @@ class SliceRun:
 
 
 def run_slice(
-    workspace: Path, slice_id: str, options: Options | None = None, say: Callable[[str], object] | None = None
+    workspace: Path,
+    slice_id: str,
+    options: RunOptions | None = None,
+    say: Callable[[str], object] | None = None,
 ) -> SliceRun:
     """`say` is told each stage as it begins. Whatever fails, the last good report stays."""
-    options, say = options or Options(), say or (lambda _: None)
+    options, say = options or RunOptions(), say or (lambda _: None)
     slice_ = read_slice(workspace, slice_id)
     notebooks = _notebooks(workspace, slice_)
-    standing = read_standing(workspace)
-    try:
-        if options.limit and not (options.draft and slice_.plan.kind == "paired"):
-            raise InputError("only a draft of a paired slice can have a limit; leave it out")
-        check_runnable(standing, slice_, slice_ids(workspace))
-        study = as_played(workspace, slice_.plan, standing.registration(slice_id)).prepare(workspace, options)
-        for warning in _consult(study, history_of(slice_, _docket(study), standing)):
-            say(warning)
-    except InputError as error:
-        raise InputError(f"{slice_.path}: {error}") from error
-
+    history, warnings = _prepare(workspace, slice_, options)
+    for warning in warnings:
+        say(warning)
     check_scheduler(options.scheduler)
     target = _target(workspace, slice_id, options)
     with _only_run(workspace, slice_id), staged(target, workspace) as folder:
         say(f"Slice {slice_id}: {slice_.plan.title}")
-        outcome, on_record = (
-            (study.run(folder), {}) if options.draft else _run_on_record(workspace, slice_, study, folder)
-        )
-        outcome = _with_failures(outcome)
-        record = _record(slice_, outcome, options) | on_record
-        last = last_verdict(target)
+        if options.draft:
+            result, on_record = _as_draft(_run(slice_, history, folder)), dict[str, Any]()
+        else:
+            result, on_record = _run_on_record(workspace, slice_, history, warnings, folder)
+        record, last = _record(slice_, result, options) | on_record, last_verdict(target)
         filed = record if _is_news(record, last) else last
         write_atomically(folder / VERDICT_FILE, json.dumps(filed, indent=1, allow_nan=False) + "\n")
         executed = []
-        for path, parameters in notebooks.items() if outcome.complete else ():
+        for path, parameters in notebooks.items() if result.complete else ():
             say(f"Running {path.name}")
             executed.append(run_notebook(path, parameters, folder))
-        plan, footer = slice_.plan, _footer(slice_id, filed, options)
-        page = Page(
-            f"Slice {slice_id}", plan.title, plan.question, slice_.notes, outcome.findings, executed, footer
-        )
-        html = with_fall(render(page), None if options.draft else standing.fallen(slice_id))
-        correction = None if options.draft else standing.superseded(slice_id)
-        write_atomically(folder / REPORT_FILE, with_correction(html, correction))
+        html = render(_page(slice_, result, executed, _footer(slice_id, filed, options)))
+        if not options.draft:
+            ledger = read_ledger(workspace)
+            html = with_correction(with_fall(html, ledger.fallen(slice_id)), ledger.superseded(slice_id))
+        write_atomically(folder / REPORT_FILE, html)
     if not options.draft:
         write_index(workspace)
-    return SliceRun(record, target / REPORT_FILE, outcome.headlines)
+    return SliceRun(record, target / REPORT_FILE, result.headlines)
 
 
-def _with_failures(outcome: Outcome) -> Outcome:
+def _prepare(workspace: Path, slice_: Slice, options: RunOptions) -> tuple[History, Sequence[str]]:
+    """Every check that needs no trial. Returns the run as the ledger would register it, and its warnings."""
+    ledger, kind = read_ledger(workspace), slice_.kind
+    try:
+        if options.limit and not (options.draft and slice_.plan.kind == "paired"):
+            raise InputError("only a draft of a paired slice can have a limit; leave it out")
+        check_runnable(ledger, slice_, slice_ids(workspace))
+        plan = slice_.plan.as_played(workspace, ledger.registration(slice_.id))
+        registration = kind.prepare(plan, workspace, options)
+        _expect(registration, Registration, "prepare")
+        code = outside_code("the kind", kind.prepare, kind.run)
+        registration = replace(registration, fingerprints={**registration.fingerprints, **code})
+        history = history_of(slice_, registration, ledger)
+        return history, registration.check(history)
+    except InputError as error:
+        raise InputError(f"{slice_.path}: {error}") from error
+
+
+def _run(slice_: Slice, history: History, folder: Path) -> Result[Any]:
     """Whatever the kind of slice, the failures of its benches are told in the terminal and in the report."""
-    errors = tuple(dict.fromkeys(_errors(outcome.record)))
-    found = replace(outcome.findings, caveats=[*errors, *outcome.findings.caveats])
-    return replace(outcome, findings=found, headlines=(*outcome.headlines, *errors))
+    result = slice_.kind.run(history.registration, history, folder)
+    _expect(result, Result, "run")
+    try:
+        json.dumps(result.record, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"slice {slice_.id}: its record is not JSON ({error}); give finite numbers, text, lists, dicts"
+        ) from error
+    if taken := _RUNNERS_KEYS & result.record.keys():
+        raise InputError(
+            f"slice {slice_.id}: verdict.json already has the key {min(taken)!r}; rename it in the record"
+        )
+    errors = tuple(dict.fromkeys(_errors(result.record)))
+    return replace(result, caveats=[*errors, *result.caveats], headlines=(*result.headlines, *errors))
+
+
+def _as_draft(result: Result[Any]) -> Result[Any]:
+    finding = result.judgement.finding if result.judgement else result.finding
+    return replace(result, judgement=None, finding=finding, headlines=result.headlines or result.evidence)
+
+
+def _run_on_record(
+    workspace: Path, slice_: Slice, prepared: History, warnings: Sequence[str], folder: Path
+) -> tuple[Result[Any], dict[str, Any]]:
+    """Returns the result as the ledger lets it stand, and what verdict.json says of the ledger.
+
+    The verdict is recorded before any notebook runs, so that no failure can make it go unrecorded.
+    """
+    history = open_run(workspace, slice_, prepared.registration)
+    with abandoning(workspace, slice_.id):
+        result, on_record = close_run(workspace, slice_, history, _run(slice_, history, folder))
+    notes = on_record["ledger"]["notes"] = [*warnings, *consequences(read_ledger(workspace), slice_.id)]
+    again = on_record["reproduction"]
+    unreproduced = [again["note"]] if again and not again["digest_matches"] else []
+    return replace(result, caveats=[*unreproduced, *notes, *result.caveats]), on_record
+
+
+def _page(slice_: Slice, result: Result[Any], notebooks: Sequence[NotebookNode], footer: str) -> Page:
+    plan, sections = slice_.plan, slice_.kind.sections(result) if result.complete else Sections()
+    _expect(sections, Sections, "sections")
+    return Page(
+        f"Slice {slice_.id}",
+        plan.title,
+        plan.question,
+        result.judgement,
+        sections,
+        result.caveats,
+        result.finding,
+        slice_.notes,
+        notebooks,
+        footer,
+    )
+
+
+def _expect(returned: object, wanted: type, function: str) -> None:
+    if not isinstance(returned, wanted):
+        raise InputError(
+            f"its kind's {function} returned a {type(returned).__name__}; return a {wanted.__name__}"
+        )
 
 
 def _errors(part: object) -> Iterator[str]:
@@ -97,59 +174,12 @@ def _errors(part: object) -> Iterator[str]:
             yield from _errors(each)
 
 
-def _target(workspace: Path, slice_id: str, options: Options) -> Path:
+def _target(workspace: Path, slice_id: str, options: RunOptions) -> Path:
     """A draft on a few snapshots never takes the place of a full one."""
     usual = report_folder(workspace, slice_id, draft=options.draft)
     if options.limit and (last := last_verdict(usual)) and "limit" not in last:
         return usual.parent / "limited" / usual.name
     return usual
-
-
-def _docket(study: Study) -> Docket:
-    return study.docket() if isinstance(study, Accountable) else Docket()
-
-
-def _consult(study: Study, history: History) -> list[str]:
-    return study.consult(history) if isinstance(study, Accountable) else []
-
-
-def _run_on_record(
-    workspace: Path, slice_: Slice, study: Study, folder: Path
-) -> tuple[Outcome, dict[str, Any]]:
-    """Returns the outcome as the ledger lets it stand, and what verdict.json says of the ledger.
-
-    The verdict is recorded before any notebook runs, so that no failure can make it go unrecorded.
-    """
-    history = open_run(workspace, slice_, _docket(study))
-    docket, standing = history.docket, read_standing(workspace)
-    closing, recorded = standing.closing(slice_.id), standing.verdict(slice_.id)
-    with abandoning(workspace, slice_.id):
-        warnings = _consult(study, history)
-        outcome = study.run(folder)
-        found, changed = outcome.findings, (*(history.changed or ()), *outcome.changed)
-        assert found.judgement is not None
-        if not changed and standing.unblocks(slice_.id, found.judgement.tags):
-            closing = recorded = None
-        again = reproduction(recorded, docket, outcome) if recorded else None
-        same = bool(again and again["digest_matches"])
-        today = (
-            found.judgement
-            if recorded and same and not changed and differs(found.judgement, recorded)
-            else None
-        )
-        judgement = held_to_record(found.judgement, slice_.id, changed, recorded, same)
-        outcome = replace(outcome, findings=replace(found, judgement=judgement))
-        closing = closing or close(workspace, slice_, docket, outcome, bool(changed))
-    notes = [*warnings, *consequences(read_standing(workspace), slice_.id)]
-    caveats = [*([again["note"]] if again and not again["digest_matches"] else []), *notes, *found.caveats]
-    on_record = {
-        "ledger": {"entry": closing.number, "hash": closing.hash, "notes": notes},
-        **closing.event.model_dump(include={"versions"}, exclude_defaults=True),
-        "reproduction": again,
-        "headlines": list(outcome.evidence),
-        **({"today": {"verdict": today.verdict, "tags": list(today.tags)}} if today else {}),
-    }
-    return replace(outcome, findings=replace(outcome.findings, caveats=caveats)), on_record
 
 
 def _notebooks(workspace: Path, slice_: Slice) -> dict[Path, dict[str, Any]]:
@@ -182,8 +212,8 @@ def _only_run(workspace: Path, slice_id: str) -> Iterator[None]:
         lock.release()
 
 
-def _record(slice_: Slice, outcome: Outcome, options: Options) -> dict[str, Any]:
-    judgement = outcome.findings.judgement
+def _record(slice_: Slice, result: Result[Any], options: RunOptions) -> dict[str, Any]:
+    judgement = result.judgement
     return {
         "format": VERDICT_FORMAT,
         "slice": slice_.id,
@@ -191,14 +221,14 @@ def _record(slice_: Slice, outcome: Outcome, options: Options) -> dict[str, Any]
         "question": slice_.plan.question,
         "draft": options.draft,
         **({"limit": options.limit} if options.limit else {}),
-        "finding": judgement.finding if judgement else outcome.findings.finding,
+        "finding": judgement.finding if judgement else result.finding,
         "verdict": judgement.verdict if judgement else None,
         "tags": list(judgement.tags) if judgement else [],
         "reasons": list(judgement.reasons) if judgement else [],
-        "gates": [asdict(clause) for clause in judgement.gates] if judgement else [],
-        "work": outcome.work,
-        **({} if outcome.unit == "pair" else {"work_unit": outcome.unit}),
-        **outcome.record,
+        "gates": [asdict(gate) for gate in judgement.gates] if judgement else [],
+        "work": result.work,
+        **({} if result.unit == "pair" else {"work_unit": result.unit}),
+        **result.record,
     }
 
 
@@ -212,7 +242,7 @@ def _is_news(record: dict[str, Any], last: dict[str, Any]) -> bool:
     return bool(record["work"]["played"]) or uncounted(record) != uncounted(last)
 
 
-def _footer(slice_id: str, record: dict[str, Any], options: Options) -> str:
+def _footer(slice_id: str, record: dict[str, Any], options: RunOptions) -> str:
     work, entry, again = record["work"], record.get("ledger"), record.get("reproduction")
     closed = "finding" if record["verdict"] == "NO_VERDICT" else "verdict"
     sentences = [f"The {closed} is entry {entry['entry']} of the ledger."] if entry else []

@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from aetherjudge.bench.inputs import Inputs
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.registry import GameSpec
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import CorpusMark, Look, Subject
-from aetherjudge.ledger.standing import Standing, read_standing
-from aetherjudge.study.engines import identity_of
-from aetherjudge.study.subjects import is_reference, mark_of, recognised, subject_of
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import CorpusId, EngineId, Look
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
+from aetherjudge.study.identity import identify_corpus, identify_engine, is_reference, recognised
+from aetherjudge.study.lookup import identity_of
 
 
 def admit(
@@ -30,10 +29,10 @@ def admit(
 
     Returns what records that look, to be called just before the first pair. It does so only once.
     """
-    mark, standing = mark_of(corpus, game.load()), read_standing(workspace)
-    if not (mark.held_out or _looks_at(mark, standing)):
+    mark, ledger = identify_corpus(corpus, game.load()), read_ledger(workspace)
+    if not (mark.held_out or _looks_at(mark, ledger)):
         return lambda: None
-    known = [each for each in _known(workspace, standing, game, engines) if not is_reference(each[0])]
+    known = [each for each in _known(workspace, ledger, game, engines) if not is_reference(each[0])]
     if known and not spend:
         raise InputError(
             f"corpus {corpus.id} is held out for independent replays. Once {known[0][0].key} has played "
@@ -52,11 +51,11 @@ def admit(
 
 def check_seen(workspace: Path, corpus: Corpus, game: GameSpec, engines: Mapping[str, EngineSpec]) -> None:
     """Refuse held-out data to any candidate that the ledger does not show to have seen it."""
-    mark, standing = mark_of(corpus, game.load()), read_standing(workspace)
-    looks = _looks_at(mark, standing)
+    mark, ledger = identify_corpus(corpus, game.load()), read_ledger(workspace)
+    looks = _looks_at(mark, ledger)
     if not (mark.held_out or looks):
         return
-    for subject, _ in _known(workspace, standing, game, engines):
+    for subject, _ in _known(workspace, ledger, game, engines):
         seen = {
             combat
             for look in looks
@@ -72,25 +71,17 @@ def check_seen(workspace: Path, corpus: Corpus, game: GameSpec, engines: Mapping
 
 
 def _known(
-    workspace: Path, standing: Standing, game: GameSpec, engines: Mapping[str, EngineSpec]
-) -> Iterator[tuple[Subject, Inputs]]:
+    workspace: Path, ledger: Ledger, game: GameSpec, engines: Mapping[str, EngineSpec]
+) -> Iterator[tuple[EngineId, Inputs]]:
     for key, spec in engines.items():
         identity = identity_of(spec, game, workspace, key)
         if identity.error:
             raise InputError(
                 f"{key}: cannot start ({identity.error}), so the held-out corpus was not touched"
             )
-        yield recognised(subject_of(key, spec, identity), identity, standing, workspace)
+        yield recognised(identify_engine(key, spec, identity), identity, ledger, workspace)
 
 
-def find_bench_corpus(name: str, workspace: Path) -> Corpus:
-    """The corpus of a slice's `[bench]` table, which may not be held out."""
-    corpus = find_corpus(name, workspace)
-    if corpus.manifest.held_out:
-        raise InputError(f"bench.corpus: {name} is held out for replays; name another")
-    return corpus
-
-
-def _looks_at(mark: CorpusMark, standing: Standing) -> list[Look]:
+def _looks_at(mark: CorpusId, ledger: Ledger) -> list[Look]:
     """By these the ledger remembers a corpus as held out, whatever a copy's manifest says."""
-    return [look for look in standing.events(Look) if look.corpus.overlaps(mark)]
+    return [look for look in ledger.events(Look) if look.corpus.overlaps(mark)]

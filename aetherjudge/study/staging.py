@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from aetherjudge import written
-from aetherjudge.errors import InputError
-from aetherjudge.files import write_atomically, write_together
+from aetherjudge.io import written
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import write_atomically, write_together
 
 _REPLACED = Path(".cache/replaced")
 _ANY = "any"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest
-from aetherjudge.ledger import invariants
-from aetherjudge.ledger.chain import MERGE, RESTORE, read_chain
-from aetherjudge.ledger.events import Closed, Entry, Registered
-from aetherjudge.ledger.standing import Standing
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
+from aetherjudge.judge.ledger import invariants
+from aetherjudge.judge.ledger.chain import MERGE, RESTORE, read_chain
+from aetherjudge.judge.ledger.events import Closed, Entry, Registered
+from aetherjudge.judge.ledger.ledger import Ledger
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict
 from aetherjudge.study.champions import changed_champions
 from aetherjudge.study.registration import plan_changes
@@ -41,47 +41,45 @@ class Verification:
 def verify(workspace: Path) -> Verification:
     slice_ids(workspace)
     chain = read_chain(workspace)
-    standing = Standing(chain.entries)
+    ledger = Ledger(chain.entries)
     clauses = {
         "The ledger is as long as its head says": iter([chain.head_fault] if chain.head_fault else []),
-        "Each report names its entry, and agrees with it": _reports(workspace, standing),
-        "Each verdict follows a registration, once": invariants.registered_first(standing),
-        "Plans are as registered": _plans(workspace, standing),
-        "Corpora are as registered": _corpora(workspace, standing),
-        "No promotion without an independent replay": invariants.replayed_before_promotion(standing),
-        "The replayed configuration is the one designed": invariants.replayed_as_designed(standing),
-        "No promotion on a spent corpus": invariants.unspent(standing),
-        "Only a verdict changes a kind, and a signal changes none": invariants.kinds_follow_verdicts(
-            standing
-        ),
-        "What was rejected stays burned": invariants.burned_stays_burned(standing),
-        "A merge leaves no promotion that the union forbids": invariants.merged_soundly(standing),
-        "Frozen flags hold": _flags(standing),
-        "Each champion runs what was judged": changed_champions(workspace, standing),
+        "Each report names its entry, and agrees with it": _reports(workspace, ledger),
+        "Each verdict follows a registration, once": invariants.registered_first(ledger),
+        "Plans are as registered": _plans(workspace, ledger),
+        "Corpora are as registered": _corpora(workspace, ledger),
+        "No promotion without an independent replay": invariants.replayed_before_promotion(ledger),
+        "The replayed configuration is the one designed": invariants.replayed_as_designed(ledger),
+        "No promotion on a spent corpus": invariants.unspent(ledger),
+        "Only a verdict changes a kind, and a signal changes none": invariants.kinds_follow_verdicts(ledger),
+        "What was rejected stays burned": invariants.burned_stays_burned(ledger),
+        "A merge leaves no promotion that the union forbids": invariants.merged_soundly(ledger),
+        "Frozen flags hold": _flags(ledger),
+        "Each champion runs what was judged": changed_champions(workspace, ledger),
     }
     broken = (chain.line_fault,) if chain.line_fault else ()
     checks = [Check("No line of the ledger was edited, dropped or reordered", broken)]
     checks += [Check(clause, None if broken else tuple(breaches)) for clause, breaches in clauses.items()]
     return Verification(
-        len(chain.entries), tuple(checks), tuple(each.slice for each in standing.open_signals())
+        len(chain.entries), tuple(checks), tuple(each.slice for each in ledger.open_signals())
     )
 
 
-def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
+def _reports(workspace: Path, ledger: Ledger) -> Iterator[str]:
     for path in sorted(workspace.glob(f"reports/slice-*/{VERDICT_FILE}")):
         record, place = last_verdict(path.parent), path.relative_to(workspace).as_posix()
         slice_id = path.parent.name.removeprefix("slice-")
-        named, closing = record.get("ledger"), standing.closing(slice_id)
+        named, closing = record.get("ledger"), ledger.closing(slice_id)
         if not isinstance(named, dict) or not isinstance(named.get("entry"), int):
             yield f"{place} names no entry of the ledger; run the slice again"
-        elif named["entry"] > len(standing.written):
+        elif named["entry"] > len(ledger.written):
             yield (
                 f"the ledger has a cut tail: {place} names entry {named['entry']}, and it ends at "
-                f"{len(standing.written)}; {_LOST}"
+                f"{len(ledger.written)}; {_LOST}"
             )
-        elif closing and _was_blocked(standing, closing, named, slice_id):
+        elif closing and _was_blocked(ledger, closing, named, slice_id):
             yield f"{place} is from before its slice was unblocked; run the slice again"
-        elif slice_id in standing.merge.renamed.get(str(named.get("hash")), ()):
+        elif slice_id in ledger.merge.renamed.get(str(named.get("hash")), ()):
             yield f"{place} is of the other branch's slice {slice_id}; run the slice again"
         elif closing is None or (closing.number, closing.hash) != (named["entry"], named.get("hash")):
             yield (
@@ -98,24 +96,24 @@ def _reports(workspace: Path, standing: Standing) -> Iterator[str]:
                 )
 
 
-def _was_blocked(standing: Standing, closing: Entry, named: dict[str, Any], slice_id: str) -> bool:
+def _was_blocked(ledger: Ledger, closing: Entry, named: dict[str, Any], slice_id: str) -> bool:
     """Whether a report names an earlier verdict of its slice, which only a blocked one can be."""
-    earlier = standing.known_to(closing).closing(slice_id)
+    earlier = ledger.known_to(closing).closing(slice_id)
     return earlier is not None and earlier.hash == named.get("hash")
 
 
-def _in_force(standing: Standing) -> Iterator[Registered]:
+def _in_force(ledger: Ledger) -> Iterator[Registered]:
     """The files of a slice may move on once it is superseded or renamed, or was closed because they had."""
-    renamed = {new for ids in standing.merge.renamed.values() for new in ids.values()}
-    for registered in standing.events(Registered):
-        closed = standing.verdict(registered.slice)
-        replaced = standing.superseded(registered.slice) or registered.slice in renamed
+    renamed = {new for ids in ledger.merge.renamed.values() for new in ids.values()}
+    for registered in ledger.events(Registered):
+        closed = ledger.verdict(registered.slice)
+        replaced = ledger.superseded(registered.slice) or registered.slice in renamed
         if not replaced and not (closed and "CHANGED" in closed.tags):
             yield registered
 
 
-def _plans(workspace: Path, standing: Standing) -> Iterator[str]:
-    for registered in _in_force(standing):
+def _plans(workspace: Path, ledger: Ledger) -> Iterator[str]:
+    for registered in _in_force(ledger):
         try:
             meaning = read_listed(workspace, registered.slice).plan.meaning()
         except InputError as error:
@@ -132,17 +130,17 @@ def _plans(workspace: Path, standing: Standing) -> Iterator[str]:
             )
 
 
-def _corpora(workspace: Path, standing: Standing) -> Iterator[str]:
+def _corpora(workspace: Path, ledger: Ledger) -> Iterator[str]:
     marks = {
         (mark.id, mark.content_hash): (mark, each.slice)
-        for each in _in_force(standing)
+        for each in _in_force(ledger)
         if each.plan.get("kind") != "results"
         for mark in each.corpora.values()
     }
-    for registered in _in_force(standing):
+    for registered in _in_force(ledger):
         if registered.plan.get("kind") == "results":
             # Reading tables takes imports that no other check needs.
-            from aetherjudge.study.results.marks import changed_data
+            from aetherjudge.study.results.identity import changed_data
 
             yield from changed_data(workspace, registered)
     for mark, slice_id in marks.values():
@@ -158,11 +156,11 @@ def _corpora(workspace: Path, standing: Standing) -> Iterator[str]:
             yield f"{edited}: it is no longer marked held_out; restore it"
 
 
-def _flags(standing: Standing) -> Iterator[str]:
-    engines = standing.engines()
-    for flag in standing.frozen():
+def _flags(ledger: Ledger) -> Iterator[str]:
+    engines = ledger.engines()
+    for flag in ledger.frozen():
         try:
-            value = (engines.get(flag.key) or standing.spec(flag.key, {})).settings().get(flag.flag)
+            value = (engines.get(flag.key) or ledger.spec(flag.key, {})).settings().get(flag.flag)
         except InputError as error:
             yield f"{flag.key} has a frozen flag, and cannot be read: {error}"
             continue

@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from aetherjudge.audits.association import associations
-from aetherjudge.audits.registry import audit_finding
+from aetherjudge.aethermancer.audits.association import associations
+from aetherjudge.study.audits.audit import audit_finding
 
 NAMES = [f"x{number}" for number in range(8)]
 

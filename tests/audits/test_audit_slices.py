@@ -6,16 +6,17 @@ import nbformat
 import pytest
 from toy_slices import CHECKOUT
 
-from aetherjudge.audits.registry import AUDITS, audit_finding
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.errors import InputError
+from aetherjudge.core.catalogue import AUDITS
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.io.errors import InputError
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.ladder import judge
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import Closed, KindChanged
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.report.audits.results import AuditResult
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import Closed, KindChanged
+from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.study import run
+from aetherjudge.study.audits.audit import audit_finding
+from aetherjudge.study.audits.record import AuditResult
 from aetherjudge.study.authoring import supersede
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import read_slice, slice_ids
@@ -67,7 +68,7 @@ def test_the_regret_report_carries_both_of_its_strings_over_its_triage(workspace
 @pytest.mark.parametrize("audit", NOTEBOOKS[1:])
 def test_every_other_report_is_hypothesis_generating_only(workspace, monkeypatch, audit):
     monkeypatch.setattr(run, "run_notebook", run_here)
-    monkeypatch.setattr("aetherjudge.report.style.Chart.save", lambda chart, _: chart)
+    monkeypatch.setattr("aetherjudge.report.chart.Chart.save", lambda chart, _: chart)
     write(workspace, "a", audit, HEAD + f'notebooks = ["{audit}"]\n')
     body = run_slice(workspace, "a").report.read_text(encoding="utf-8").partition("<body>")[2]
     assert "HYPOTHESIS-GENERATING ONLY" in body[body.index("<h2>Diagnostics") :]
@@ -99,7 +100,7 @@ def test_an_audits_result_cannot_be_passed_to_a_gate(workspace):
         run_slice(workspace, "d")
     with pytest.raises(InputError, match="is an audit, and cannot replace a verdict"):
         supersede(workspace, "old", "a", "The regret count is high.")
-    assert not read_standing(workspace).events(KindChanged)
+    assert not read_ledger(workspace).events(KindChanged)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_a_mistake_is_refused_before_anything_is_registered(workspace, audit, he
     write(workspace, "a", audit, head, tail)
     with pytest.raises(InputError, match=message):
         run_slice(workspace, "a")
-    assert not read_standing(workspace).entries
+    assert not read_ledger(workspace).entries
 
 
 def test_every_audit_is_in_a_shipped_slice():

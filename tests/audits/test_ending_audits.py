@@ -4,12 +4,12 @@ import polars as pl
 import pytest
 from arena import Fight, enemy, monster
 
-from aetherjudge.audits.registry import audit_finding, run_audit
-from aetherjudge.combat.view import Perks
-from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.combat.view import Perks
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.study.audits.audit import audit_finding, run_audit
 
 NARROW = {"lookahead": 1, "widths": [4], "inner_widths": [4], "tail_rounds": 0}
 

@@ -3,10 +3,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from aetherjudge.audits.registry import audit_finding, run_audit
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.study.audits.audit import audit_finding, run_audit
 
 NARROW = {"widths": [4], "inner_widths": [4], "tail_rounds": 0}
 

@@ -4,18 +4,18 @@ import numpy as np
 import polars as pl
 import pytest
 
-from aetherjudge.audits.fights import moves_of, starts
-from aetherjudge.audits.forecast_drift import WRONG_ACTION, WRONG_MOVE
-from aetherjudge.audits.perfect_forecast import PerfectForecast, attributed
-from aetherjudge.audits.registry import audit_finding, run_audit
-from aetherjudge.combat.simulator import Simulator
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import play_out
-from aetherjudge.games.protocol import Decision
+from aetherjudge.aethermancer.audits.fights import moves_of, starts
+from aetherjudge.aethermancer.audits.forecast_drift import WRONG_ACTION, WRONG_MOVE
+from aetherjudge.aethermancer.audits.perfect_forecast import PerfectForecast, attributed
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
+from aetherjudge.core.protocol import Decision
+from aetherjudge.io.errors import InputError
+from aetherjudge.study.audits.audit import audit_finding, run_audit
 
 NARROW = {"widths": [4], "inner_widths": [4], "tail_rounds": 0}
 
@@ -124,7 +124,9 @@ def test_a_win_that_the_oracle_foresees_comes_true_whatever_the_dice(game):
 def test_the_oracle_cannot_be_built_as_an_engine(game):
     for parameters in ({}, {"world": 0}):
         with pytest.raises(InputError, match="world"):
-            EngineSpec("aetherjudge.audits.perfect_forecast:PerfectForecast", parameters).configuration(game)
+            EngineSpec(
+                "aetherjudge.aethermancer.audits.perfect_forecast:PerfectForecast", parameters
+            ).configuration(game)
 
 
 def test_foresight_is_worth_nothing_where_the_forecast_is_right(game):

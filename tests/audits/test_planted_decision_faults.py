@@ -6,14 +6,14 @@ import polars as pl
 import pytest
 from planted_engines import SELF_DEFEATING
 
-from aetherjudge.audits import features, mechanics, regret, rollouts, stability
-from aetherjudge.audits.registry import audit_finding, run_audit
-from aetherjudge.audits.tallies import commonest
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.engines.scoring.explain import explain
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.audits import features, mechanics, regret, rollouts, stability
+from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.study.audits.audit import audit_finding, run_audit
+from aetherjudge.study.audits.estimates import commonest
 
 AFRAID_TO_WIN = {"lookahead": 1, "tail_rounds": 0, "weights": {"victory": -500}}
 LAST = (-1,)

@@ -4,12 +4,12 @@ import pytest
 import toy_game
 from toy_game import State, engine
 
-from aetherjudge.bench.admission import FLOOR, WEAK, check_corpus
-from aetherjudge.bench.league import Ground
-from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.errors import InputError
-from aetherjudge.report.admission import read_admission
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.io.errors import InputError
+from aetherjudge.study.admission.figures import FLOOR, WEAK, check_corpus
+from aetherjudge.study.admission.sentences import read_admission
+from aetherjudge.study.league.play import Ground
 
 
 def duels(*sizes, first=0, tier=1):

@@ -1,7 +1,7 @@
 import pytest
 import toy_game
 
-from aetherjudge.corpus.storage import write_corpus
+from aetherjudge.core.corpus.storage import write_corpus
 
 
 @pytest.fixture

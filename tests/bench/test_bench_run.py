@@ -7,13 +7,12 @@ import pytest
 import toy_game
 from toy_game import engine
 
-from aetherjudge.bench.executor import WorkerError
 from aetherjudge.bench.pairs import COLUMNS, trials_digest
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.replay import replay
-from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.errors import InputError
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.games import GameSpec
+from aetherjudge.io.errors import InputError, WorkerError
 
 
 class Spy:

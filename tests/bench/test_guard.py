@@ -10,10 +10,10 @@ from aetherjudge.bench.executor import Job, Task
 from aetherjudge.bench.guard import Guard
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.worker import Played, Player
-from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
 
 LOOSE = GameSpec("cheats:Loose")
 

@@ -7,7 +7,7 @@ import pytest
 from aetherjudge.bench.pairs import compare
 from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.trial import Trial
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 SWE, MMLU, ATARI = "swebench-verified.csv", "mmlu-routellm.csv", "atari-dopamine.csv"
 

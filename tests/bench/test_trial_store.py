@@ -11,10 +11,10 @@ from toy_game import engine
 
 from aetherjudge.bench.store import TrialStore
 from aetherjudge.bench.trial import Trial
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.storage import write_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import write_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
 
 
 def store_files(workspace):

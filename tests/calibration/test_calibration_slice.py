@@ -5,15 +5,16 @@ import pytest
 from toy_slices import workspace
 
 import aetherjudge
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
 from aetherjudge.judge import ladder
-from aetherjudge.ledger.events import Registered
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.report.calibration.results import RULES, Record
+from aetherjudge.judge.ledger.events import Registered
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.calibration.record import RULES, CalibrationRecord
 from aetherjudge.study.calibration.verdict import judge_calibration
+from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options, read_slice
+from aetherjudge.study.slices import read_slice
 
 ROOT = Path(__file__).parents[2]
 SLICE = """
@@ -38,13 +39,13 @@ def prepared(folder, text=SLICE):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    return run_slice(prepared(tmp_path_factory.mktemp("calibration")), "c", Options(workers=1))
+    return run_slice(prepared(tmp_path_factory.mktemp("calibration")), "c", RunOptions(workers=1))
 
 
 @pytest.fixture
 def record(finished):
     """The real A/A bench, beside made-up counts that keep to every limit."""
-    real = Record.read(finished.report.parent)
+    real = CalibrationRecord.read(finished.report.parent)
     counts = {"studies": 2000, "verdicts": {rule: {"OK": 100, "REJECT": 20} for rule in RULES}}
     cases = [case.model_copy(update=deepcopy(counts)) for case in real.cases]
     tables = [
@@ -67,11 +68,11 @@ def test_the_judge_is_known_by_its_version(finished):
 
 
 def test_the_shipped_calibration_is_of_todays_judge():
-    standing = read_standing(ROOT)
+    ledger = read_ledger(ROOT)
     calibrations = (
-        each.slice for each in standing.events(Registered) if each.plan.get("kind") == "calibration"
+        each.slice for each in ledger.events(Registered) if each.plan.get("kind") == "calibration"
     )
-    current = [standing.verdict(name) for name in calibrations if not standing.superseded(name)]
+    current = [ledger.verdict(name) for name in calibrations if not ledger.superseded(name)]
     assert [closed and closed.judge for closed in current] == [ladder.VERSION], (
         "record a new one, and supersede"
     )
@@ -79,7 +80,7 @@ def test_the_shipped_calibration_is_of_todays_judge():
 
 def test_the_first_releases_calibration_keeps_its_plan_and_its_figures():
     released = aetherjudge.open_slice("calibration", ROOT)
-    assert digest(released.plan.meaning()) == read_standing(ROOT).registration("calibration").plan_hash
+    assert digest(released.plan.meaning()) == read_ledger(ROOT).registration("calibration").plan_hash
     assert all(released.figure(name).title for name in ("false-oks", "replays", "power"))
     with pytest.raises(InputError, match="no tables"):
         released.figure("wrong-verdicts")
@@ -87,7 +88,7 @@ def test_the_first_releases_calibration_keeps_its_plan_and_its_figures():
 
 def test_a_fresh_run_reproduces_the_digest(finished, tmp_path):
     folder = prepared(tmp_path)
-    again = read_slice(folder, "c").plan.prepare(folder, Options(draft=True, workers=2)).run(tmp_path)
+    again = read_slice(folder, "c").plan.prepare(folder, RunOptions(draft=True, workers=2)).run(tmp_path)
     assert again.findings.judgement is None
     assert all(again.record[name] == finished.record[name] for name in ("trials_digest", "fingerprints"))
 
@@ -145,7 +146,7 @@ def test_a_difference_in_the_self_bench_fails_either_way(record, direction, p_va
 
 def test_an_engine_that_ignores_its_seed_proves_nothing(tmp_path):
     folder = prepared(tmp_path, SLICE.replace('"random"', '"toy_game:Greedy"'))
-    outcome = read_slice(folder, "c").plan.prepare(folder, Options(workers=1)).run(tmp_path)
+    outcome = read_slice(folder, "c").plan.prepare(folder, RunOptions(workers=1)).run(tmp_path)
     assert "Sound A/A bench" in [gate.name for gate in outcome.findings.judgement.gates if gate.failed]
 
 

@@ -9,8 +9,8 @@ from toy_slices import workspace, write_slice
 from aetherjudge.stats.means import gate_test
 from aetherjudge.stats.power import clusters_needed
 from aetherjudge.study.calibration.model import Model
+from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options
 
 DRAFT = ".cache/drafts/slice-1"
 
@@ -61,7 +61,7 @@ def drafted(tmp_path_factory):
     write_slice(folder, "1", ('rule = "paper"', 'alpha = 0.01\nmeasure = "defeats_saved"'))
     write_slice(folder, "2", ('rule = "paper"', "alpha = 0.02"))
     write_slice(folder, "4", ('rule = "paper"', 'measure = "score"'))
-    run_slice(folder, "1", Options(draft=True, workers=1))
+    run_slice(folder, "1", RunOptions(draft=True, workers=1))
     return folder
 
 

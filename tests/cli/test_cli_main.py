@@ -9,8 +9,8 @@ import typer
 from aetherjudge import compare
 from aetherjudge.cli import engines, main
 from aetherjudge.cli.repeats import refuse_repeats
-from aetherjudge.engines.catalogue import ENGINES
-from aetherjudge.errors import InputError
+from aetherjudge.core.catalogue import ENGINES
+from aetherjudge.io.errors import InputError
 
 
 def commands(group, path=()):

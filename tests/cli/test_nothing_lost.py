@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import toy_slices
 
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.errors import InputError
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.io.errors import InputError
 
 COMPARE = ("compare", "scores.csv", "--baseline", "old", "--candidate", "new")
 DRAFT = ("slice", "run", "1", "--workers", 1, "--json")

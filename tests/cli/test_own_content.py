@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from mod_states import ally, saved_as, skill, state
 
-from aetherjudge.combat.content import load_content
-from aetherjudge.combat.notation.effects import parse_effects
-from aetherjudge.combat.notation.traits import parse_trait
-from aetherjudge.combat.rules import load_rules
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.combat.notation.effects import parse_effects
+from aetherjudge.aethermancer.combat.notation.traits import parse_trait
+from aetherjudge.aethermancer.combat.rules import load_rules
 
 MANUAL = (Path(__file__).resolve().parents[2] / "docs" / "content.md").read_text(encoding="utf-8")
 OWN = ("--content", "patch", "--rules", "mine.toml")

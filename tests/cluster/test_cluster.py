@@ -20,10 +20,10 @@ from aetherjudge.bench.plan import SIDES, BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import STORE, run_bench
 from aetherjudge.bench.sources import source_digests
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.protocol import Decision
-from aetherjudge.games.registry import GameSpec
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.protocol import Decision
+from aetherjudge.io.errors import InputError
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")

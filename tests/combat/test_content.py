@@ -3,12 +3,12 @@ import re
 import pytest
 from arena import Fight, monster
 
-from aetherjudge.combat.content import SHIPPED, load_content
-from aetherjudge.combat.records import dtype_of
-from aetherjudge.combat.rules import Ruleset, load_rules
-from aetherjudge.combat.setup import Rules
-from aetherjudge.combat.view import Skill
-from aetherjudge.errors import InputError
+from aetherjudge.aethermancer.combat.content import SHIPPED, load_content
+from aetherjudge.aethermancer.combat.rules import Ruleset, load_rules
+from aetherjudge.aethermancer.combat.setup import Rules
+from aetherjudge.aethermancer.combat.view import Skill
+from aetherjudge.io.errors import InputError
+from aetherjudge.jit.records import dtype_of
 
 ACTIONS = "name,kind,target,cost_fire,elements,effects\n"
 

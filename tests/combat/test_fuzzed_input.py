@@ -21,12 +21,12 @@ import mod_states
 import pytest
 from pydantic import ValidationError
 
-from aetherjudge.combat.content import load_content
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.aethermancer.mod import parse_state
-from aetherjudge.games.aethermancer.mod.writer import write_state
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.mod import parse_state
+from aetherjudge.aethermancer.mod.writer import write_state
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.io.errors import InputError
 
 CONTENT = load_content()
 NUMBERS = (-1, 0, 1, 2, 3, 4, 7, 8, 16, 64, 99, 100, 127, 128, 255, 256, 1000, 30_000, 2**15, 2**31, 2**63)

@@ -1,9 +1,9 @@
 import pytest
 from arena import Fight, enemy, monster
 
-from aetherjudge.combat.codes import draw
-from aetherjudge.combat.simulator import Simulator
-from aetherjudge.combat.view import Perks
+from aetherjudge.aethermancer.combat.codes import draw
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.combat.view import Perks
 
 STAGGERED = {"stagger": "loses_turn"}
 

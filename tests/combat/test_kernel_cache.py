@@ -1,8 +1,12 @@
 import errno
+import re
+from pathlib import Path
 
 import pytest
 
-from aetherjudge.combat import cache, jit
+from aetherjudge.io.files import package_files
+from aetherjudge.jit import cache
+from aetherjudge.jit import kernels as jit
 
 
 def doubled(number: int) -> int:
@@ -43,3 +47,16 @@ def test_a_read_only_cache_is_used_and_left_alone(compiles, tmp_path, monkeypatc
     monkeypatch.setattr(cache, "_try_writing", refuse)
     assert (compiles(), compiles()) == (not filled, False)
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_every_kernel_and_record_is_in_the_caches_key():
+    keyed, package = set(package_files(*jit.KERNEL_CODE)), Path(jit.__file__).parents[1]
+    marked = re.compile(r"^@(kernel|entry)|^class \w+\(Record\)", re.MULTILINE)
+    assert [
+        path for path in package.rglob("*.py") if marked.search(path.read_text()) and path not in keyed
+    ] == []
+
+
+def test_a_key_that_names_a_moved_module_is_an_error():
+    with pytest.raises(ModuleNotFoundError, match="combat"):
+        package_files("combat")

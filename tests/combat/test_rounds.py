@@ -1,8 +1,8 @@
 import pytest
 from arena import PLENTY, Fight, enemy, monster
 
-from aetherjudge.combat.view import Intent, Minion
-from aetherjudge.errors import InputError
+from aetherjudge.aethermancer.combat.view import Intent, Minion
+from aetherjudge.io.errors import InputError
 
 DUMMY = enemy("Dummy", at="Bob")
 

@@ -1,9 +1,9 @@
 import pytest
 
-from aetherjudge.combat.codes import flag, term
-from aetherjudge.combat.notation.expressions import parse_expression
-from aetherjudge.combat.notation.simplifying import flags_needed, simplified
-from aetherjudge.combat.notation.syntax import Context, Term
+from aetherjudge.aethermancer.combat.codes import flag, term
+from aetherjudge.aethermancer.combat.notation.expressions import parse_expression
+from aetherjudge.aethermancer.combat.notation.simplifying import flags_needed, simplified
+from aetherjudge.aethermancer.combat.notation.syntax import Context, Term
 
 
 def parsed(text):

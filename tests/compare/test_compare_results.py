@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from aetherjudge import compare
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 from aetherjudge.stats.exact import sign_test
 
 SIDES = {"baseline": "old", "candidate": "new"}

@@ -8,10 +8,11 @@ import polars as pl
 import pytest
 
 from aetherjudge import compare
-from aetherjudge.bench.outside.grouping import alike_within
-from aetherjudge.bench.outside.reading import cluster_key, read_items
-from aetherjudge.bench.outside.scoring import Scoring
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
+from aetherjudge.study.compare.pairing.grouping import alike_within
+from aetherjudge.study.compare.pairing.reading import read_items
+from aetherjudge.study.compare.pairing.scoring import Scoring
+from aetherjudge.study.compare.pairing.spelling import cluster_key
 
 SIDES = {"baseline": "old", "candidate": "new"}
 FAILED = {"baseline_failed": "old_error", "candidate_failed": "new_error"}

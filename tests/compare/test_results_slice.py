@@ -3,12 +3,12 @@ import json
 import polars as pl
 import pytest
 
-from aetherjudge.errors import InputError
-from aetherjudge.ledger.standing import read_standing
+from aetherjudge.core.workspace import init_workspace
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options
 from aetherjudge.study.verify import verify
-from aetherjudge.study.workspace import init_workspace
 
 PLAN = """
 kind = "results"
@@ -47,7 +47,7 @@ def run(here, slice_id, *edits, **options):
         assert old in text
         text = text.replace(old, new)
     (here / "slices" / f"{slice_id}.toml").write_text(text)
-    return run_slice(here, slice_id, Options(**options))
+    return run_slice(here, slice_id, RunOptions(**options))
 
 
 def breaches(here):
@@ -57,7 +57,7 @@ def breaches(here):
 def test_a_slice_is_registered_judged_and_drawn(here):
     ran = run(here, "1", ("notebooks = []", ""))
     record = json.loads(ran.report.with_name("verdict.json").read_text())
-    assert record["verdict"] == read_standing(here).verdict("1").verdict == "OK"
+    assert record["verdict"] == read_ledger(here).verdict("1").verdict == "OK"
     assert [each["raw"] for each in record["results"]] == [{"wins": 72, "losses": 24, "ties": 0}] * 2
     html = ran.report.read_text(encoding="utf-8")
     assert html.count("data:image/png") == 2
@@ -108,14 +108,14 @@ def test_a_rejected_key_is_burned(here):
 def test_a_draft_leaves_the_replay_and_the_ledger_alone(here):
     (here / "b.csv").unlink()
     assert run(here, "1", draft=True).record["verdict"] is None
-    assert not read_standing(here).entries
+    assert not read_ledger(here).entries
 
 
 @pytest.mark.parametrize("alpha", ["", "alpha = 0", "alpha = 1.5"])
 def test_a_bad_alpha_is_refused_before_anything_runs(here, alpha):
     with pytest.raises(InputError, match=r"criteria\.alpha"):
         run(here, "1", ("alpha = 0.05", alpha))
-    assert not read_standing(here).entries
+    assert not read_ledger(here).entries
 
 
 def test_the_ledgers_notes_name_no_engine_and_no_surface(here):

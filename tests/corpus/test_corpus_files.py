@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 import toy_game
 
-from aetherjudge.corpus.distinct import overlap
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.storage import corpus_folder, read_corpus, write_corpus
-from aetherjudge.errors import InputError
+from aetherjudge.core.corpus.distinct import overlap
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import corpus_folder, read_corpus, write_corpus
+from aetherjudge.io.errors import InputError
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from aetherjudge.corpus.storage import find_corpus
+from aetherjudge.core.corpus.storage import find_corpus
 
 
 @pytest.fixture

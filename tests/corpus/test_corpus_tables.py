@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.profile import RELEASED_TABLES
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.run import run_bench
-from aetherjudge.combat.content import load_content
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.corpus.tables import RELEASED
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.study.explore.opening import open_bench
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.explore.pairs import open_bench
 from aetherjudge.study.explore.slices import OpenSlice
 from aetherjudge.study.index import staleness
 from aetherjudge.study.judging import judge_engine
@@ -58,7 +58,7 @@ def write_slice(text):
 
 
 def test_our_tables_are_listed_as_ours():
-    assert load_content().fingerprint in RELEASED
+    assert load_content().fingerprint in RELEASED_TABLES
 
 
 def test_the_tables_outlive_their_folder_and_a_move(cli, own, tmp_path, monkeypatch):
@@ -79,8 +79,8 @@ def test_the_tables_outlive_their_folder_and_a_move(cli, own, tmp_path, monkeypa
 def test_a_slice_takes_its_corpus_s_tables(cli, own, text):
     write_slice(text)
     assert cli("slice", "run", "s", "--workers", 1, "--json").code == 0
-    assert read_standing().verdict("s").fingerprints["content"] == own
-    assert staleness(Path(), read_standing(), "s") == ()
+    assert read_ledger().verdict("s").fingerprints["content"] == own
+    assert staleness(Path(), read_ledger(), "s") == ()
     assert cli("verify").code == 0
     assert all(each.plan.game.load().content.fingerprint == own for each in OpenSlice("s", Path()).benches)
 
@@ -100,7 +100,7 @@ def test_tables_that_cannot_be_the_same_are_refused(cli, own, damage):
         finished = cli(*command)
         assert (finished.code, "content" in finished.err) == (2, True), command
     assert MANIFEST.read_bytes() == before
-    assert not read_standing().entries
+    assert not read_ledger().entries
     assert cli(*BENCH, "--content", "patch", "--json").json["differs_from_corpus"] == []
 
 
@@ -114,7 +114,7 @@ def test_a_slice_that_was_registered_under_our_tables_keeps_them(cli, own):
     forget()
     write_slice(PAIRED)
     with pytest.MonkeyPatch.context() as release:
-        release.setattr("aetherjudge.corpus.tables.RELEASED", {own, *RELEASED})
+        release.setattr("aetherjudge.aethermancer.profile.RELEASED_TABLES", {own, *RELEASED_TABLES})
         assert cli("slice", "run", "s", "--workers", 1).code == 0
     assert cli("slice", "run", "s", "--workers", 1, "--json").json["reproduction"]["digest_matches"]
     assert cli("verify").code == 0

@@ -2,13 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.corpus.distinct import overlap
-from aetherjudge.corpus.generator import Recipe, generate
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.parties import Dealer, Strength
-from aetherjudge.corpus.storage import read_corpus
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.corpora.generator import Recipe, generate
+from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.corpus.distinct import overlap
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import read_corpus
+from aetherjudge.io.errors import InputError
 
 CORPORA = Path(__file__).parents[2] / "corpora"
 

@@ -8,27 +8,27 @@ import numpy as np
 import pytest
 from toy_distillation import TOP_K, labelled, workspace
 
-from aetherjudge.combat.simulator import Simulator
-from aetherjudge.distill import features, labels
-from aetherjudge.distill.chunks import Chunk
-from aetherjudge.distill.labels import Grade
-from aetherjudge.distill.student import FORMULATIONS, Normaliser
-from aetherjudge.distill.table import Table, tabulate
-from aetherjudge.engines.beam.engine import Beam
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import play_out
-from aetherjudge.ledger.events import KindChanged, Look
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.report.distill import figures
-from aetherjudge.report.distill.results import Curve, Students
-from aetherjudge.study.distill import students, training
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.distill import features, labels
+from aetherjudge.aethermancer.distill.chunks import Chunk
+from aetherjudge.aethermancer.distill.labels import Grade
+from aetherjudge.aethermancer.distill.slices import figures, students, training
+from aetherjudge.aethermancer.distill.slices.record import Curve, Students
+from aetherjudge.aethermancer.distill.student import FORMULATIONS, Normaliser
+from aetherjudge.aethermancer.distill.table import Table, tabulate
+from aetherjudge.aethermancer.engines.beam.engine import Beam
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.events import KindChanged, Look
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options, read_slice
+from aetherjudge.study.slices import read_slice
 from aetherjudge.study.verify import verify
 
-ALONE = Options(workers=1)
+ALONE = RunOptions(workers=1)
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +47,11 @@ def folder(frozen, tmp_path):
 def test_the_stages_run_on_record_and_reproduce(folder, monkeypatch):
     make, looks = Chunk.make, []
     monkeypatch.setattr(
-        Chunk, "make", lambda *given: looks.append(len(read_standing(folder).events(Look))) or make(*given)
+        Chunk, "make", lambda *given: looks.append(len(read_ledger(folder).events(Look))) or make(*given)
     )
     first, again = (run_slice(folder, "C", ALONE).record for _ in range(2))
     assert looks == [1]
-    assert read_standing(folder).verdict("B").tags == ("FROZEN", "BIT_STABLE")
+    assert read_ledger(folder).verdict("B").tags == ("FROZEN", "BIT_STABLE")
     assert (len(first["cells"]), first["tags"][0]) == (12, "NO-GO")
     assert again["work"] == {"played": 0, "reused": first["work"]["played"]}
     assert (again["reproduction"]["digest_matches"], again["reproduction"]["reproduced"]) == (True, False)
@@ -61,9 +61,9 @@ def test_the_stages_run_on_record_and_reproduce(folder, monkeypatch):
     assert (curve.dropped, curve.training_combats) == (2, 2)
     for words in ("Was the failure one of size?", "before, by slice C", "rows and reused", "model-labelled"):
         assert words in run.report.read_text(encoding="utf-8")
-    standing = read_standing(folder)
-    assert [look.by for look in standing.events(Look)] == ["slice C", "slice D"]
-    assert not standing.events(KindChanged)
+    ledger = read_ledger(folder)
+    assert [look.by for look in ledger.events(Look)] == ["slice C", "slice D"]
+    assert not ledger.events(KindChanged)
     assert verify(folder).holds
 
     lines = figures.learning_curve(curve).panel.axes[1].lines
@@ -74,7 +74,7 @@ def test_the_stages_run_on_record_and_reproduce(folder, monkeypatch):
 def test_a_draft_never_opens_the_independent_corpus(folder):
     shutil.rmtree(folder / "corpora/unseen")
     shutil.copytree(folder / "reports", folder / ".cache/drafts")
-    record = run_slice(folder, "C", Options(draft=True, workers=1)).record
+    record = run_slice(folder, "C", RunOptions(draft=True, workers=1)).record
     assert (record["verdict"], list(record["exams"])) == (None, ["design"])
 
 
@@ -94,7 +94,7 @@ def test_unsound_input_is_refused_before_registration(folder, path, old, new, re
     (folder / path).write_text((folder / path).read_text().replace(old, new, 1))
     with pytest.raises(InputError, match=refusal):
         run_slice(folder, "C", ALONE)
-    assert read_standing(folder).registration("C") is None
+    assert read_ledger(folder).registration("C") is None
 
 
 def test_labels_that_vary_are_not_frozen(folder, monkeypatch):

@@ -1,12 +1,12 @@
 import pytest
 from toy_distillation import TOP_K, corpus, labelled
 
-from aetherjudge.distill import labels
-from aetherjudge.distill.chunks import chunks_of
-from aetherjudge.distill.export import BEAM, plans_of
-from aetherjudge.distill.labels import Grade
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.distill import labels
+from aetherjudge.aethermancer.distill.chunks import chunks_of
+from aetherjudge.aethermancer.distill.export import BEAM, plans_of
+from aetherjudge.aethermancer.distill.labels import Grade
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.engines.spec import EngineSpec
 
 
 @pytest.fixture(scope="module")

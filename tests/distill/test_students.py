@@ -3,14 +3,14 @@ import functools
 import numpy as np
 import pytest
 
-from aetherjudge.distill import student
-from aetherjudge.distill.features import FEATURES
-from aetherjudge.distill.labels import Grade
-from aetherjudge.distill.marks import mark, mark_beam, unseen
-from aetherjudge.distill.student import FORMULATIONS, fit
-from aetherjudge.distill.table import Inputs, Table
-from aetherjudge.report.distill.results import Cell, Curve, Exam, Point, Rule, Source, Students
-from aetherjudge.study.distill.verdict import judge_cells, passing, size_answer
+from aetherjudge.aethermancer.distill import student
+from aetherjudge.aethermancer.distill.features import FEATURES
+from aetherjudge.aethermancer.distill.labels import Grade
+from aetherjudge.aethermancer.distill.metrics import mark, mark_beam, unseen
+from aetherjudge.aethermancer.distill.slices.record import Cell, Curve, Exam, Point, Rule, Source, Students
+from aetherjudge.aethermancer.distill.slices.verdict import judge_cells, passing, size_answer
+from aetherjudge.aethermancer.distill.student import FORMULATIONS, fit
+from aetherjudge.aethermancer.distill.table import Inputs, Table
 
 RULE = Rule(alpha=0.05, least_gain=0)
 

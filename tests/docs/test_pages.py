@@ -12,7 +12,7 @@ import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from aetherjudge.study.workspace import init_workspace
+from aetherjudge.core.workspace import init_workspace
 
 DOCS = Path(__file__).parents[2] / "docs"
 EXTRAS = {"your-engine": None, "your-game": "pyspiel", "your-results": None, "cluster": "distributed"}

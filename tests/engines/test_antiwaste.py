@@ -1,9 +1,9 @@
 import pytest
 from arena import Fight, enemy, monster
 
-from aetherjudge.combat.view import Perks
-from aetherjudge.engines.overuse import overuse
-from aetherjudge.engines.registry import EngineSpec
+from aetherjudge.aethermancer.combat.view import Perks
+from aetherjudge.aethermancer.engines.overuse import overuse
+from aetherjudge.core.engines.spec import EngineSpec
 
 FLASK, WHIP = "Aethermancer:Monster Flask:Ann", "Aethermancer:Aethermancer Whip:Foe"
 ITEMS = ["Monster Flask", "Aethermancer Whip"]

@@ -1,10 +1,10 @@
 import pytest
 
-from aetherjudge.combat.view import Perks
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import forecast
+from aetherjudge.aethermancer.combat.view import Perks
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import forecast
 
 
 @pytest.fixture(scope="module")

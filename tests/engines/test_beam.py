@@ -1,13 +1,13 @@
 import pytest
 from arena import Fight, dealt, enemy, monster
 
-from aetherjudge.combat.view import Perks
-from aetherjudge.engines.catalogue import ENGINES
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.engines.scoring.explain import explain
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import forecast, play_out
+from aetherjudge.aethermancer.combat.view import Perks
+from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.catalogue import ENGINES
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import forecast, play_out
+from aetherjudge.io.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import pytest
 import toy_game
 
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.playout import play_out
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
 
 STATES = [toy_game.State(**each.state) for each in toy_game.snapshots(4, 1)]
 

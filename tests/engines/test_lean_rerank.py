@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 from arena import dealt
 
-from aetherjudge.engines.beam.engine import Beam
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import play_out
+from aetherjudge.aethermancer.engines.beam.engine import Beam
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
 
 OFF = dict.fromkeys(("reuse", "share", "cut"), False)
 

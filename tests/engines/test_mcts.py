@@ -4,14 +4,14 @@ import pytest
 import toy_game
 from arena import Fight, dealt, enemy, monster
 
-from aetherjudge.engines.mcts.generic import search
-from aetherjudge.engines.mcts.tree import considered_visits
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import play_out
-from aetherjudge.report.paired.scaling import Point, at_equal_cost
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
+from aetherjudge.io.errors import InputError
+from aetherjudge.search.mcts.generic import search
+from aetherjudge.search.mcts.tree import considered_visits
 from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.paired.scaling import Point, at_equal_cost
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 import toy_game
 
 from aetherjudge import Decision, EngineSpec
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 GAME, STATE = toy_game.Duel(), toy_game.State(0, 20, 20)
 CELL = """

@@ -1,10 +1,10 @@
 import pytest
 from arena import dealt
 
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import play_out
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
+from aetherjudge.io.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,11 @@
 import pytest
 from arena import dealt
 
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import play_out
-from aetherjudge.games.protocol import Decision, Ranking, ScoredPlan
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
+from aetherjudge.core.protocol import Decision, Ranking, ScoredPlan
+from aetherjudge.io.errors import InputError
 
 KEY = "beam-rerank-sampled-v1"
 

@@ -3,12 +3,12 @@ import json
 import pytest
 from arena import dealt
 
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.engines.scoring.weights import resolve_weights
-from aetherjudge.engines.tuned import read_tuned
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.training.weights import Recipe
+from aetherjudge.aethermancer.engines.scoring.weights import resolve_weights
+from aetherjudge.aethermancer.engines.tuned import read_tuned
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.training.weights import Recipe
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.io.errors import InputError
 
 KEY = "beam-tuned-v1"
 

@@ -9,19 +9,19 @@ from arena import enemy, monster
 from toy_slices import CHECKOUT
 
 import aetherjudge as aj
-from aetherjudge.combat.view import Combat
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.fidelity.capture import Capture, Frame, write_capture
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.aethermancer.mod import read_state
-from aetherjudge.games.playout import play_out
-from aetherjudge.games.registry import GameSpec
-from aetherjudge.live.advice import advise
-from aetherjudge.report.explore.analysis import legal_moves
-from aetherjudge.report.explore.fights import Duel, Setting
-from aetherjudge.report.explore.formatters import as_html
+from aetherjudge.aethermancer.combat.view import Combat
+from aetherjudge.aethermancer.explore.analysis import legal_moves
+from aetherjudge.aethermancer.explore.fights import Duel, Setting
+from aetherjudge.aethermancer.fidelity.capture import Capture, Frame, write_capture
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.advice import advise
+from aetherjudge.aethermancer.mod import read_state
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.playout import play_out
+from aetherjudge.io.errors import InputError
+from aetherjudge.study.explore.drawing import as_html
 from aetherjudge.study.spending import admit, check_seen
 
 SLICE = """
@@ -48,15 +48,16 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="module")
 def reported(home, tmp_path_factory):
     """The slice's verdict.json and trials, as its own run writes them."""
-    from aetherjudge.ledger.standing import read_standing
+    from aetherjudge.judge.ledger.ledger import read_ledger
+    from aetherjudge.study.kind import RunOptions
     from aetherjudge.study.registration import history_of
-    from aetherjudge.study.slices import Options, read_slice
+    from aetherjudge.study.slices import read_slice
 
     folder = shutil.copytree(home, tmp_path_factory.mktemp("reported"), dirs_exist_ok=True)
     (report := folder / "reports/slice-1").mkdir(parents=True)
-    slice_, standing = read_slice(folder, "1"), read_standing(folder)
-    study = slice_.plan.prepare(folder, Options(workers=1))
-    study.consult(history_of(slice_, study.docket(), standing))
+    slice_, ledger = read_slice(folder, "1"), read_ledger(folder)
+    study = slice_.plan.prepare(folder, RunOptions(workers=1))
+    study.consult(history_of(slice_, study.registration(), ledger))
     outcome = study.run(report)
     (report / "verdict.json").write_text(json.dumps({"format": 1, **outcome.record}))
     return folder

@@ -3,15 +3,15 @@ import json
 import pytest
 from arena import Fight, enemy, monster
 
-from aetherjudge.combat.simulator import Simulator
-from aetherjudge.combat.view import Perks
-from aetherjudge.errors import InputError
-from aetherjudge.fidelity.capture import Capture, Frame, read_capture, write_capture
-from aetherjudge.fidelity.crosscheck import crosscheck
-from aetherjudge.fidelity.mechanics import can_involve
-from aetherjudge.fidelity.open_drifts import open_mechanics
-from aetherjudge.fidelity.standin import standin_capture
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.combat.view import Perks
+from aetherjudge.aethermancer.fidelity.capture import Capture, Frame, read_capture, write_capture
+from aetherjudge.aethermancer.fidelity.crosscheck import crosscheck
+from aetherjudge.aethermancer.fidelity.mechanics import can_involve
+from aetherjudge.aethermancer.fidelity.open_drifts import open_mechanics
+from aetherjudge.aethermancer.fidelity.standin import standin_capture
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.io.errors import InputError
 
 
 def frame(fight, move, seen=None, **fields):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from aetherjudge.fidelity.capture import Capture
-from aetherjudge.fidelity.crosscheck import crosscheck
-from aetherjudge.fidelity.standin import standin_capture
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.fidelity.capture import Capture
+from aetherjudge.aethermancer.fidelity.crosscheck import crosscheck
+from aetherjudge.aethermancer.fidelity.standin import standin_capture
+from aetherjudge.aethermancer.game import Aethermancer
 
 FAULTS = {
     ("shield_absorbs_burn", False): "burn against shield",

@@ -7,32 +7,32 @@ from pathlib import Path
 import pytest
 
 from aetherjudge import Aethermancer, GameSpec, find_corpus, open_slice, open_source, read_state
-from aetherjudge.bench.exemplar import read_exemplars
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.combat.rules import load_rules
+from aetherjudge.aethermancer.distill.chunks import Chunk
+from aetherjudge.aethermancer.distill.export import Row
+from aetherjudge.aethermancer.distill.labels import Labels
+from aetherjudge.aethermancer.distill.slices.stage import StageStudy
+from aetherjudge.aethermancer.engines.tuned import read_tuned
+from aetherjudge.aethermancer.engines.value.stored import read_net
+from aetherjudge.aethermancer.fidelity.capture import read_capture
+from aetherjudge.aethermancer.fidelity.open_drifts import open_drifts
+from aetherjudge.aethermancer.live.recording import Recorder, reconcile
+from aetherjudge.aethermancer.live.recording.folder import Settings, settle
+from aetherjudge.aethermancer.speed.results import Speed
+from aetherjudge.aethermancer.training.value import read_experience
 from aetherjudge.bench.pairs import trials_digest
 from aetherjudge.bench.store import TrialStore
-from aetherjudge.combat.content import load_content
-from aetherjudge.combat.rules import load_rules
-from aetherjudge.distill.chunks import Chunk
-from aetherjudge.distill.export import Row
-from aetherjudge.distill.labels import Labels
-from aetherjudge.engines.tuned import read_tuned
-from aetherjudge.engines.value.stored import read_net
-from aetherjudge.fidelity.capture import read_capture
-from aetherjudge.fidelity.open_drifts import open_drifts
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.live.recording import Recorder, reconcile
-from aetherjudge.live.recording.folder import Settings, settle
-from aetherjudge.report.folder import last_verdict
-from aetherjudge.report.paired.results import Results
-from aetherjudge.report.paired.story import one_pair
-from aetherjudge.report.parquet import read_parquet
-from aetherjudge.speed.results import Speed
-from aetherjudge.study.distill.stage import StageStudy
-from aetherjudge.study.engines import read_engine_file
-from aetherjudge.study.slices import Options, read_slice
+from aetherjudge.io.tables import read_table
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.report.folder import last_verdict, read_parquet
+from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.league.exemplar import read_exemplars
+from aetherjudge.study.lookup import read_engine_file
+from aetherjudge.study.paired.record import Results
+from aetherjudge.study.paired.story import one_pair
+from aetherjudge.study.slices import read_slice
 from aetherjudge.study.verify import verify
-from aetherjudge.tables import read_table
-from aetherjudge.training.value import read_experience
 
 pytestmark = pytest.mark.usefixtures("v1")
 HERE = Path()
@@ -67,13 +67,13 @@ def test_a_corpus_of_another_game(name, game):
 
 
 def test_the_ledger_verifies_with_every_plan_corpus_and_report():
-    verified, standing = verify(HERE), read_standing()
+    verified, ledger = verify(HERE), read_ledger()
     assert {each.breaches for each in verified.checks} == {()}
     assert (verified.entries, verified.open_signals) == (39, ("results",))
-    assert standing.entries[-1].hash.startswith("1fc28a7f9952")
-    assert standing.kind("older", "bench", "results") == "rejected"
-    assert standing.superseded("first-audit").by == "audit"
-    assert [(each.key, each.flag, each.value) for each in standing.frozen()] == [("beam", "lookahead", 3)]
+    assert ledger.entries[-1].hash.startswith("1fc28a7f9952")
+    assert ledger.kind("older", "bench", "results") == "rejected"
+    assert ledger.superseded("first-audit").by == "audit"
+    assert [(each.key, each.flag, each.value) for each in ledger.frozen()] == [("beam", "lookahead", 3)]
     assert "beats chance" in read_slice(HERE, "paired").notes
 
 
@@ -94,7 +94,7 @@ VERDICTS = {
 
 @pytest.mark.parametrize("kind", [*VERDICTS, "audit", "disposition", "transfer"])
 def test_a_slice_and_its_verdict(kind):
-    opened, closed = open_slice(kind), read_standing().verdict(kind)
+    opened, closed = open_slice(kind), read_ledger().verdict(kind)
     assert (opened.plan.kind, opened.plan.title) == (kind, f"A slice named {kind}")
     assert (opened.verdict.verdict, opened.verdict.tags) == (closed.verdict, closed.tags)
     if kind in VERDICTS:
@@ -123,7 +123,7 @@ def test_the_frames_of_other_kinds():
 
 
 def test_candidates_and_labels():
-    stage, closed = StageStudy(read_slice(HERE, "labels").plan, HERE, Options()), read_standing().verdict
+    stage, closed = StageStudy(read_slice(HERE, "labels").plan, HERE, RunOptions()), read_ledger().verdict
     rows = stage.read_lines("export", "candidates.jsonl", Row, closed("export").trials_digest)
     labels = stage.read_lines("labels", "labels.jsonl", Labels, closed("labels").trials_digest)
     assert (len(rows), [each.score for each in rows[0].candidates]) == (8, [43319, 41108])

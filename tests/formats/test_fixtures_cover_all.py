@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from aetherjudge import written
-from aetherjudge.ledger.events import Event
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.study.slices import KINDS, read_slice, slice_ids
+from aetherjudge.core.catalogue import KINDS
+from aetherjudge.io import written
+from aetherjudge.judge.ledger.events import Event
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.slices import read_slice, slice_ids
 
 V1 = Path(__file__).with_name("v1")
 CHECKOUT = V1.parents[2]
@@ -66,8 +67,8 @@ def test_a_list_of_written_files_is_read():
 
 def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):
     assert {read_slice(v1, name).plan.kind for name in slice_ids(v1)} == set(KINDS)
-    merged = read_standing(V1.with_name("v1-merged"))
-    assert {type(entry.event) for entry in read_standing(v1).entries + merged.entries} == set(get_args(Event))
+    merged = read_ledger(V1.with_name("v1-merged"))
+    assert {type(entry.event) for entry in read_ledger(v1).entries + merged.entries} == set(get_args(Event))
     assert merged.champion("bench", "toy_game:Duel").key == "toy_game:Steady"
 
 

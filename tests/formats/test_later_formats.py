@@ -8,30 +8,31 @@ import polars as pl
 import pytest
 
 from aetherjudge import InputError, Recorder, find_corpus, open_slice, read_state
-from aetherjudge.bench.exemplar import read_exemplars
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.distill.labels import Labels
+from aetherjudge.aethermancer.distill.slices.stage import StageStudy
+from aetherjudge.aethermancer.engines.tuned import read_tuned
+from aetherjudge.aethermancer.engines.value.stored import read_net
+from aetherjudge.aethermancer.fidelity.capture import read_capture
+from aetherjudge.aethermancer.fidelity.open_drifts import open_drifts
+from aetherjudge.aethermancer.live.recording import reconcile
+from aetherjudge.aethermancer.speed.results import Speed
 from aetherjudge.bench.store import TrialStore
-from aetherjudge.combat.content import load_content
-from aetherjudge.distill.labels import Labels
-from aetherjudge.engines.tuned import read_tuned
-from aetherjudge.engines.value.stored import read_net
-from aetherjudge.fidelity.capture import read_capture
-from aetherjudge.fidelity.open_drifts import open_drifts
-from aetherjudge.files import digest
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.live.recording import reconcile
-from aetherjudge.report.paired.results import Results
-from aetherjudge.report.paired.story import one_pair
-from aetherjudge.speed.results import Speed
-from aetherjudge.study.distill.stage import StageStudy
+from aetherjudge.io.files import digest
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.league.exemplar import read_exemplars
+from aetherjudge.study.paired.record import Results
+from aetherjudge.study.paired.story import one_pair
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options, read_slice
+from aetherjudge.study.slices import read_slice
 
 pytestmark = pytest.mark.usefixtures("v1")
 
 
 def read_labels(path):
-    stage = StageStudy(read_slice(Path(), "labels").plan, Path(), Options())
-    stage.read_lines("labels", path.name, Labels, read_standing().verdict("labels").trials_digest)
+    stage = StageStudy(read_slice(Path(), "labels").plan, Path(), RunOptions())
+    stage.read_lines("labels", path.name, Labels, read_ledger().verdict("labels").trials_digest)
 
 
 READERS = [
@@ -40,8 +41,8 @@ READERS = [
     ("corpora/recorded/frames.jsonl", lambda path: Recorder("corpora", "recorded").__enter__()),
     ("corpora/recorded/recording.json", lambda path: reconcile(path.parent)),
     ("slices/paired.toml", lambda path: read_slice(Path(), "paired")),
-    ("slices/ledger.jsonl", lambda path: read_standing()),
-    ("slices/ledger.head", lambda path: read_standing()),
+    ("slices/ledger.jsonl", lambda path: read_ledger()),
+    ("slices/ledger.head", lambda path: read_ledger()),
     ("slices/drifts.json", lambda path: open_drifts(Path())),
     ("reports/slice-paired/verdict.json", lambda path: Results.read(path.parent)),
     ("reports/slice-paired/verdict.json", lambda path: open_slice("paired")),

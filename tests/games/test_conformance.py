@@ -6,8 +6,8 @@ import pytest
 import toy_game
 from toy_game import Duel, State
 
-from aetherjudge.errors import InputError
-from aetherjudge.games.conformance import REMEDIES, check_game
+from aetherjudge.core.conformance import REMEDIES, check_game
+from aetherjudge.io.errors import InputError
 
 
 class Sound(Duel):

@@ -1,11 +1,11 @@
 import pytest
 from arena import Fight, enemy, monster
 
-from aetherjudge.combat.codes import draw
-from aetherjudge.combat.simulator import Simulator
-from aetherjudge.combat.view import Perks
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.playout import IllegalPlanError, play_out
+from aetherjudge.aethermancer.combat.codes import draw
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.combat.view import Perks
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import IllegalPlanError, play_out
 
 
 def forced(fight, world, *texts):

@@ -4,13 +4,13 @@ from collections import Counter
 
 import pytest
 
-from aetherjudge.engines.generic_beam import GenericBeam
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.conformance import check_game
-from aetherjudge.games.playout import play_out
-from aetherjudge.games.registry import GameSpec
-from aetherjudge.games.spiel.opponents import Perfect
+from aetherjudge.adapters.spiel.opponents import Perfect
+from aetherjudge.core.conformance import check_game
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.playout import play_out
+from aetherjudge.io.errors import InputError
+from aetherjudge.search.beam import GenericBeam
 
 pyspiel = pytest.importorskip("pyspiel")
 

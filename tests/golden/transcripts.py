@@ -3,9 +3,9 @@
 import random
 from pathlib import Path
 
-from aetherjudge.corpus.parties import Dealer, Strength
-from aetherjudge.files import write_atomically
-from aetherjudge.games.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.io.files import write_atomically
 
 FOLDER = Path(__file__).parent
 FIGHTS = {"early": (1, False), "late": (3, False), "champion": (2, True)}

@@ -13,7 +13,7 @@ from aetherjudge import (
     play_out,
 )
 from aetherjudge.bench.pool import Pool
-from aetherjudge.games.measures import read_measures
+from aetherjudge.core.measures import read_measures
 
 
 def player(move, work="", **rest):

@@ -1,10 +1,10 @@
 import pytest
 import toy_game
 
-from aetherjudge.corpus.storage import write_corpus
-from aetherjudge.ledger.standing import read_standing
+from aetherjudge.core.corpus.storage import write_corpus
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options
 
 PLAN = """
 title = "A challenger"
@@ -49,7 +49,7 @@ class Lab:
         (self.folder / "slices" / f"{name}.toml").write_text(text)
 
     def run(self, name, **options):
-        return run_slice(self.folder, name, Options(workers=1, **options)).record
+        return run_slice(self.folder, name, RunOptions(workers=1, **options)).record
 
     def close(self, name, replay="first", **parts):
         self.write(name, replay, **parts)
@@ -61,18 +61,18 @@ class Lab:
         (self.folder / path).write_text(text.replace(old, new))
 
     def kinds(self, key):
-        return tuple(self.standing.kind(key, surface, "toy_game:Duel") for surface in ("bench", "advisor"))
+        return tuple(self.ledger.kind(key, surface, "toy_game:Duel") for surface in ("bench", "advisor"))
 
     def report(self, name):
         return (self.folder / "reports" / f"slice-{name}" / "report.html").read_text()
 
     @property
-    def standing(self):
-        return read_standing(self.folder)
+    def ledger(self):
+        return read_ledger(self.folder)
 
     @property
     def types(self):
-        return [entry.event.type for entry in self.standing.entries]
+        return [entry.event.type for entry in self.ledger.entries]
 
 
 @pytest.fixture

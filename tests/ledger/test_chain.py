@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from aetherjudge.errors import InputError
-from aetherjudge.ledger import chain
-from aetherjudge.ledger.chain import HEAD, LEDGER, read_entries, writing
-from aetherjudge.ledger.events import Resumed
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger import chain
+from aetherjudge.judge.ledger.chain import HEAD, LEDGER, read_entries, writing
+from aetherjudge.judge.ledger.events import Resumed
 
 WRITER = """
 import pathlib, sys

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.engines import registry
-from aetherjudge.errors import InputError
-from aetherjudge.ledger.events import Look
+from aetherjudge.core.engines import spec as registry
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.events import Look
 from aetherjudge.study.verify import verify
 
 ENGINE = """
@@ -150,7 +150,7 @@ def test_an_outage_rejects_nothing_and_spends_nothing(bench, failing, replay):
     up = bench.run("1")
     assert "EXECUTION_BLOCKED" not in up["tags"]
     assert up["results"][0]["failures"]["candidate"] == {}
-    assert (len(bench.standing.events(Look)), breaches(bench)) == (bool(replay), [])
+    assert (len(bench.ledger.events(Look)), breaches(bench)) == (bool(replay), [])
 
 
 def test_an_outage_during_the_replay_burns_no_key(bench):
@@ -176,9 +176,9 @@ def test_a_file_that_changes_during_the_design_corpus_keeps_the_replay_unseen(be
     record = bench.judge("1")
     assert (record["verdict"], record["tags"]) == ("INCONCLUSIVE", ["CHANGED"])
     assert "weights.txt" in " ".join(record["reasons"])
-    assert bench.standing.events(Look) == []
+    assert bench.ledger.events(Look) == []
 
 
 def test_a_run_that_is_out_of_time_records_no_look(bench):
     assert bench.close("1", top="budget_seconds = 0.001")["verdict"] == "INCONCLUSIVE"
-    assert bench.standing.events(Look) == []
+    assert bench.ledger.events(Look) == []

@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 import toy_game
 
-from aetherjudge.engines import registry
-from aetherjudge.errors import InputError
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import Closed, Registered
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.study import engines
+from aetherjudge.core.engines import spec as registry
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import Closed, Registered
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study import lookup as engines
 from aetherjudge.study.authoring import repeat, supersede
 from aetherjudge.study.index import write_index
-from aetherjudge.study.paired import playing
+from aetherjudge.study.paired import run as playing
 from aetherjudge.study.verify import verify
 
 STEADY = "toy_game:Steady"
@@ -83,7 +83,7 @@ def test_a_signal_changes_no_kind_and_is_open_until_replayed(lab, cli):
     assert lab.kinds(STEADY) == ("candidate", "candidate")
     assert "SERIOUS_SIGNAL (open)" in cli("slice", "list").out
     lab.close("2")
-    assert lab.standing.open_signals() == []
+    assert lab.ledger.open_signals() == []
 
 
 def test_a_configuration_fixed_after_a_look_can_be_rejected_there_but_not_promoted(lab):
@@ -245,7 +245,7 @@ def test_a_rerun_shows_both_verdicts_and_the_flips_and_a_correction_undoes_a_pro
     monkeypatch.syspath_prepend(lab.folder)
     said = cli("slice", "rerun", "1", "--as", "2", "--workers", 1).out
     assert "whose verdict was OK. Under today's rules it is INCONCLUSIVE" in said
-    decided = sum(letter != "=" for letters in lab.standing.verdict("1").pairs.values() for letter in letters)
+    decided = sum(letter != "=" for letters in lab.ledger.verdict("1").pairs.values() for letter in letters)
     assert f"Pairs that flipped: {decided}\n" in said
     assert decided > 0
 
@@ -328,6 +328,6 @@ def test_an_audit_withdraws_an_abandoned_slice_but_replaces_no_verdict(tmp_path)
     with writing(home) as append:
         append([*registered, *(Closed(slice=k, verdict=v, trials_digest="") for k, v in verdicts.items())])
     supersede(home, "abandoned", "audit", "A typo.")
-    assert read_standing(home).superseded("abandoned").by == "audit"
+    assert read_ledger(home).superseded("abandoned").by == "audit"
     with pytest.raises(InputError, match="cannot replace a verdict"):
         supersede(home, "judged", "audit", "A wish.")

@@ -8,9 +8,9 @@ from itertools import count
 
 import pytest
 
-from aetherjudge.ledger import chain
-from aetherjudge.ledger.chain import HEAD, LEDGER
-from aetherjudge.ledger.kinds import after_verdict
+from aetherjudge.judge.ledger import chain
+from aetherjudge.judge.ledger.chain import HEAD, LEDGER
+from aetherjudge.judge.ledger.kinds import after_verdict
 
 GAME = "toy_game:Duel"
 SOLVER = {"candidate": "Solver", "criteria": "cost_gate = 1e9"}
@@ -36,7 +36,7 @@ def variant(key, steps):
 
 
 def champion(lab):
-    return (found := lab.standing.champion("bench", GAME)) and found.key
+    return (found := lab.ledger.champion("bench", GAME)) and found.key
 
 
 @pytest.fixture(autouse=True)
@@ -135,7 +135,7 @@ def test_a_promotion_falls_by_what_the_other_branch_did_even_later(lab, merge, t
     on("right")
     lab.close("b", **theirs)
     assert why in merge("left")["fallen"]["a"]
-    assert (champion(lab), bool(lab.standing.fallen("b"))) == (None, "spent" in why)
+    assert (champion(lab), bool(lab.ledger.fallen("b"))) == (None, "spent" in why)
     assert lab.kinds("new")[0] == ("rejected" if "rejected" in why else "candidate")
 
 
@@ -162,11 +162,11 @@ def test_a_rebase_of_two_commits_is_merged_at_each(lab, merge, cli):
 def test_a_promotion_over_a_fallen_champion_falls_too(lab, cli):
     lab.close("b")
     # No toy engine beats the steady one, so this promotion is written by hand.
-    first = lab.standing.verdict("b")
+    first = lab.ledger.verdict("b")
     heir = first.candidate.model_copy(update={"key": "heir", "factory": "other", "fingerprint": "other"})
     second = first.model_copy(update={"slice": "c", "candidate": heir, "baseline": first.candidate})
     with chain.writing(lab.folder) as append:
-        append([second, *after_verdict(lab.standing, second)])
+        append([second, *after_verdict(lab.ledger, second)])
     assert champion(lab) == "heir"
     on("right")
     lab.close("d", **variant("dear", 60))
@@ -195,7 +195,7 @@ def test_two_plans_under_one_id(lab, cli):
     assert (lab.folder / LEDGER).read_text() == conflict
     git("checkout", "--theirs", "slices/a.toml")
     assert "Both branches ran a slice a" in cli("ledger", "merge").out
-    assert (cli("verify").code, lab.standing.verdict("a").candidate.key) == (0, "dear")
+    assert (cli("verify").code, lab.ledger.verdict("a").candidate.key) == (0, "dear")
     assert "is spent" in str(lab.close("b", "second", **SOLVER | variant("b", 5))["reasons"])
 
 
@@ -221,7 +221,7 @@ def test_however_the_conflict_was_left(lab, cli):
 
 def test_a_verdict_records_the_versions_and_the_commit(lab, cli):
     lab.close("a", None)
-    versions = lab.standing.verdict("a").versions
+    versions = lab.ledger.verdict("a").versions
     assert versions == json.loads((lab.folder / "reports/slice-a/verdict.json").read_text())["versions"]
     assert cli("--version").out == f"aetherjudge {versions['aetherjudge']}\n"
     assert (versions["python"], versions["commit"]) == (

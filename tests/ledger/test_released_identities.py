@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from aetherjudge import Aethermancer, BenchPlan, EngineSpec, find_corpus, open_executor, run_bench
-from aetherjudge.files import digest
+from aetherjudge.io.files import digest
 from aetherjudge.study.slices import read_slice
 
 CHECKOUT = Path(__file__).parents[2]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.ledger.chain import LEDGER
-from aetherjudge.study.workspace import find_workspace
+from aetherjudge.core.workspace import find_workspace
+from aetherjudge.judge.ledger.chain import LEDGER
 
 
 @pytest.fixture

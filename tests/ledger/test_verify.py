@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import toy_game
 
-from aetherjudge.ledger.chain import HEAD, LEDGER, writing
-from aetherjudge.ledger.events import Frozen, KindChanged, Look
+from aetherjudge.judge.ledger.chain import HEAD, LEDGER, writing
+from aetherjudge.judge.ledger.events import Frozen, KindChanged, Look
 from aetherjudge.study.slices import read_slice
 
 CHECKOUT = Path(__file__).parents[2]
@@ -67,7 +67,7 @@ def test_it_names_what_was_done_to_the_files(lab, cli, tmp_path_factory):
 def test_it_sees_through_entries_that_are_well_chained_and_wrong(lab, cli, tmp_path_factory):
     lab.close("1", None)
     sound = shutil.copytree(lab.folder / "slices", tmp_path_factory.mktemp("sound"), dirs_exist_ok=True)
-    registered, signal = (entry.event for entry in lab.standing.entries)
+    registered, signal = (entry.event for entry in lab.ledger.entries)
     subject, other = signal.candidate, signal.candidate.model_copy(update={"fingerprint": "other"})
     mark = registered.corpora["design"].model_copy(
         update={"id": "first", "content_hash": "x", "held_out": True}
@@ -121,4 +121,4 @@ def test_slice_new_scaffolds_a_plan_that_names_a_corpus_that_nobody_has_seen(lab
         "unseen",
     )
     assert made["next"][-1] == "aetherjudge slice run 2"
-    assert lab.standing.registration("2") is None
+    assert lab.ledger.registration("2") is None

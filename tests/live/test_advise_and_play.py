@@ -6,14 +6,14 @@ import sys
 import pytest
 from mod_states import aether, ally, dialect_a, enemy, item, saved_as, skill, state, trait
 
-from aetherjudge.combat.state import FIRST_ENEMY
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.aethermancer.mod import parse_state
-from aetherjudge.games.aethermancer.mod.names import shown_move
-from aetherjudge.live.advice import advise
-from aetherjudge.live.moves import play
+from aetherjudge.aethermancer.combat.state import FIRST_ENEMY
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.advice import advise
+from aetherjudge.aethermancer.live.moves import play
+from aetherjudge.aethermancer.mod import parse_state
+from aetherjudge.aethermancer.mod.names import shown_move
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.io.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -4,12 +4,12 @@ import threading
 import mod_states as mod
 import pytest
 
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.aethermancer.mod import parse_state
-from aetherjudge.live.advice import advise
-from aetherjudge.live.advisor import Advisor
-from aetherjudge.live.frames import Frame
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.advice import advise
+from aetherjudge.aethermancer.live.advisor import Advisor
+from aetherjudge.aethermancer.live.frames import Frame
+from aetherjudge.aethermancer.mod import parse_state
+from aetherjudge.core.engines.spec import EngineSpec
 
 RELEASE = threading.Event()
 

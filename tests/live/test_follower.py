@@ -3,12 +3,12 @@ import copy
 import mod_states as mod
 import pytest
 
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.aethermancer.mod import parse_state
-from aetherjudge.live.follower import Follower
-from aetherjudge.live.frames import Frame
-from aetherjudge.live.moves import play
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.follower import Follower
+from aetherjudge.aethermancer.live.frames import Frame
+from aetherjudge.aethermancer.live.moves import play
+from aetherjudge.aethermancer.mod import parse_state
+from aetherjudge.io.errors import InputError
 
 OUTSIDE = Frame(provenance="live")
 

@@ -7,12 +7,12 @@ import mod_states as mod
 import pytest
 from polled_frames import harness_frames
 
-from aetherjudge.corpus.storage import read_corpus
-from aetherjudge.fidelity.capture import Capture
-from aetherjudge.fidelity.crosscheck import crosscheck
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.live.follower import Follower
-from aetherjudge.live.standin import Script, StandIn
+from aetherjudge.aethermancer.fidelity.capture import Capture
+from aetherjudge.aethermancer.fidelity.crosscheck import crosscheck
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.follower import Follower
+from aetherjudge.aethermancer.live.standin import Script, StandIn
+from aetherjudge.core.corpus.storage import read_corpus
 
 
 @pytest.fixture(autouse=True)

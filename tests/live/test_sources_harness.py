@@ -18,8 +18,8 @@ from mock_sources import (
 )
 from mod_states import dialect_a, dialect_b, enemy, state
 
-from aetherjudge.errors import InputError
-from aetherjudge.live.sources import client, open_source
+from aetherjudge.aethermancer.live.sources import client, open_source
+from aetherjudge.io.errors import InputError
 
 FIRST, SECOND = state(Round=1), state(Round=2)
 WON = state(Enemies=[enemy("Naga", hp=0), enemy("Serket", hp=0)])

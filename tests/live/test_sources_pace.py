@@ -7,8 +7,8 @@ import pytest
 from mock_sources import ACTIONS, EXPLORING
 from mod_states import state
 
-from aetherjudge.live.sources import harness, open_source, pace
-from aetherjudge.live.sources.client import Route
+from aetherjudge.aethermancer.live.sources import harness, open_source, pace
+from aetherjudge.aethermancer.live.sources.client import Route
 
 READY = {"Ready": True, "Phase": "Combat"}
 BUSY = {"Ready": False, "Phase": "Combat", "BlockReason": "MonsterAnimating"}

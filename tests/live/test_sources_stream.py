@@ -10,9 +10,9 @@ import pytest
 from mock_sources import ACTIONS, EXPLORING, GARBLED, encoded, mock_hook, read_all
 from mod_states import state
 
-from aetherjudge.errors import InputError
-from aetherjudge.live.frames import Frame
-from aetherjudge.live.sources import open_source
+from aetherjudge.aethermancer.live.frames import Frame
+from aetherjudge.aethermancer.live.sources import open_source
+from aetherjudge.io.errors import InputError
 
 FIRST, SECOND, THIRD = (state(Round=number) for number in (1, 2, 3))
 

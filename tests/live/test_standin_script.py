@@ -4,14 +4,14 @@ from itertools import groupby, pairwise
 import pytest
 from polled_frames import harness_frames
 
-from aetherjudge.combat.view import Perks
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.aethermancer.mod import wire
-from aetherjudge.games.aethermancer.mod.abilities import Bonuses, Notes, bonuses, read_skill
-from aetherjudge.games.aethermancer.mod.names import readings, species_of
-from aetherjudge.games.aethermancer.mod.reader import parse_state
-from aetherjudge.live.standin import wording
-from aetherjudge.live.standin.script import Script, moments, stream_frames
+from aetherjudge.aethermancer.combat.view import Perks
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.standin import wording
+from aetherjudge.aethermancer.live.standin.script import Script, moments, stream_frames
+from aetherjudge.aethermancer.mod import wire
+from aetherjudge.aethermancer.mod.abilities import Bonuses, Notes, bonuses, read_skill
+from aetherjudge.aethermancer.mod.names import readings, species_of
+from aetherjudge.aethermancer.mod.reader import parse_state
 
 SCRIPT = Script(combats=8)
 SHORT = Script(combats=2)

@@ -9,12 +9,12 @@ import pytest
 from polled_frames import harness_frames
 from websockets.sync.client import connect
 
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.live.frames import Frame
-from aetherjudge.live.sources import open_source
-from aetherjudge.live.standin import Script, StandIn, moments, stream_frames
-from aetherjudge.live.standin.routes import CHANGING, _living
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.frames import Frame
+from aetherjudge.aethermancer.live.sources import open_source
+from aetherjudge.aethermancer.live.standin import Script, StandIn, moments, stream_frames
+from aetherjudge.aethermancer.live.standin.routes import CHANGING, _living
+from aetherjudge.io.errors import InputError
 
 SCRIPT = Script(combats=2)
 FREE_PORTS = ("--port", "0", "--stream-port", "0")

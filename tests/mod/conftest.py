@@ -1,7 +1,7 @@
 import pytest
 
-from aetherjudge.combat.content import load_content
-from aetherjudge.games.aethermancer.mod import Known, parse_state
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.mod import Known, parse_state
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,11 @@
 import pytest
 from mod_states import aether, ally, dialect_a, dialect_b, enemy, item, skill, stacks, state, trait
 
-from aetherjudge.combat.content import load_content
-from aetherjudge.combat.view import Intent
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.mod import read_state, wire
-from aetherjudge.games.aethermancer.mod.abilities import Bonuses, Notes, read_skill
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.combat.view import Intent
+from aetherjudge.aethermancer.mod import read_state, wire
+from aetherjudge.aethermancer.mod.abilities import Bonuses, Notes, read_skill
+from aetherjudge.io.errors import InputError
 
 
 def said(lines, *words):

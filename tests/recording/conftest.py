@@ -6,8 +6,8 @@ def fights():
     """The frames of two short stand-in combats, each from the exploration screen before it."""
     from polled_frames import harness_frames
 
-    from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live.standin import Script
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live.standin import Script
 
     found = []
     for frame in harness_frames(Aethermancer(), Script(seed="recorded", combats=2, stray=0)):
@@ -27,7 +27,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def record(home):
     """Add a sitting to a recording in `corpora/`. What is said goes to `record.said`."""
-    from aetherjudge.live.recording import Recorder
+    from aetherjudge.aethermancer.live.recording import Recorder
 
     def sitting(frames, name="mine", **settings):
         with Recorder(home / "corpora", name, say=sitting.said.append, **settings) as recorder:

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.corpus.storage import read_corpus
-from aetherjudge.written import LIST
+from aetherjudge.core.corpus.storage import read_corpus
+from aetherjudge.io.written import LIST
 
 MINE = Path("corpora/mine")
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.combat import standins
-from aetherjudge.combat.content import load_content
-from aetherjudge.corpus.parties import Dealer, Strength
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.live.following.board import read_board
-from aetherjudge.live.frames import Frame
-from aetherjudge.live.standin.screen import Screen
+from aetherjudge.aethermancer.combat import standins
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.following.board import read_board
+from aetherjudge.aethermancer.live.frames import Frame
+from aetherjudge.aethermancer.live.standin.screen import Screen
+from aetherjudge.io.errors import InputError
 
 OBSERVED = Path("corpora/mine/observed")
 SPECIES = sorted({row.species for row in load_content().monsters.values()})

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.errors import InputError
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import Registered
-from aetherjudge.live.frames import Frame
-from aetherjudge.live.recording import Recorder, reconcile
-from aetherjudge.study.subjects import mark_of
+from aetherjudge.aethermancer.live.frames import Frame
+from aetherjudge.aethermancer.live.recording import Recorder, reconcile
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import Registered
+from aetherjudge.study.identity import identify_corpus
 
 MINE = Path("corpora/mine")
 FRAMES = MINE / "frames.jsonl"
@@ -184,7 +184,7 @@ def test_stand_in_frames_never_pass_for_live(record, fights):
 
 def test_a_registered_recording_cannot_change(record, fights, home):
     record(fights[0][:2])
-    plan, marks = {"corpora": {"design": "mine"}}, {"design": mark_of(find_corpus("mine"))}
+    plan, marks = {"corpora": {"design": "mine"}}, {"design": identify_corpus(find_corpus("mine"))}
     with writing(home) as append:
         append([Registered(slice="7", plan_hash="", plan=plan, corpora=marks)])
     Path("tough.toml").write_text("enemy_hp_percent = 150")

@@ -2,18 +2,18 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import Closed, Registered
-from aetherjudge.ledger.invariants import registered_first
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.live.frames import Frame
-from aetherjudge.live.recording.replay import replay
-from aetherjudge.report import recording
-from aetherjudge.study.recording.truth import Truth
-from aetherjudge.study.recording.verdict import judge_recording
+from aetherjudge.aethermancer.live.frames import Frame
+from aetherjudge.aethermancer.live.recording.replay import replay
+from aetherjudge.aethermancer.live.recording_slice import record as recording
+from aetherjudge.aethermancer.live.recording_slice.truth import Truth
+from aetherjudge.aethermancer.live.recording_slice.verdict import judge_recording
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import Closed, Registered
+from aetherjudge.judge.ledger.invariants import registered_first
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options
 from aetherjudge.study.verify import verify
 
 PLAN = 'kind = "recording"\ntitle = "T"\nquestion = "Q?"\nseed = "small"\ncombats = 2\ncandidate = "random"\n'
@@ -22,7 +22,7 @@ BLOCKED = ("EXECUTION_BLOCKED",)
 
 def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
     def run():
-        found = run_slice(home, "1", Options(workers=1)).record
+        found = run_slice(home, "1", RunOptions(workers=1)).record
         assert verify(home).holds
         return found
 
@@ -33,7 +33,7 @@ def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
     assert "docs/live.md" in first["reasons"][-1]
     assert again["reproduction"]["digest_matches"]
     assert [gate["name"] for gate in first["gates"] if gate["status"] != "passed"] == ["Live corpus"]
-    assert len(read_standing(home).events(Closed)) == 1
+    assert len(read_ledger(home).events(Closed)) == 1
     assert not Path("corpora/rehearsal").exists()
     manifest = find_corpus(first["recording"]).manifest
     assert (manifest.slice, manifest.excludes_corpus_ids, manifest.counts.combats) == ("1", ("practice",), 2)
@@ -48,7 +48,7 @@ def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
     assert "before its slice was unblocked" in str(verify(home))
     again = run()
     assert (unblocked["verdict"], unblocked["tags"]) == (again["verdict"], again["tags"]) == ("OK", [])
-    assert [each.verdict for each in read_standing(home).events(Closed)] == ["INCONCLUSIVE", "OK"]
+    assert [each.verdict for each in read_ledger(home).events(Closed)] == ["INCONCLUSIVE", "OK"]
 
     found = recording.Record.read("reports/slice-1")
     assert found.all_steps.right > found.all_steps.wrong
@@ -60,8 +60,8 @@ def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
 
 
 def test_the_truth_catches_a_wrong_move_and_joined_combats(record, fights):
-    from aetherjudge.games.aethermancer.game import Aethermancer
-    from aetherjudge.live.standin import Script, moments
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live.standin import Script, moments
 
     game, frames = Aethermancer(), [*fights[0], *fights[1][:2]]
     truth = Truth(moments(game, Script(seed="recorded", combats=2, stray=0)))
@@ -88,4 +88,4 @@ def test_only_a_blocked_verdict_can_be_followed_by_another(home, first, second, 
     ]
     with writing(home) as append:
         append([Registered(slice="1", plan_hash="", plan={}), *verdicts])
-    assert (not list(registered_first(read_standing(home)))) == allowed
+    assert (not list(registered_first(read_ledger(home)))) == allowed

@@ -1,6 +1,6 @@
 """Everything in the tables that can take effect, by the keys under which the reference counts it."""
 
-from aetherjudge.combat.view import CAPTURE
+from aetherjudge.aethermancer.combat.view import CAPTURE
 
 from .tables import ACTIONS, ARTIFACTS, MINIONS, RESETS, TRAITS
 

@@ -4,11 +4,11 @@ import random
 from dataclasses import dataclass
 from functools import cache
 
-from aetherjudge.combat.content import load_content
-from aetherjudge.combat.narration import narrate
-from aetherjudge.combat.rules import Ruleset
-from aetherjudge.combat.simulator import Simulator
-from aetherjudge.combat.view import Combat
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.combat.narration import narrate
+from aetherjudge.aethermancer.combat.rules import Ruleset
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.combat.view import Combat
 
 from . import actions, rounds, views
 from .dice import DiceMismatch, ExactDice, ExpectedDice, TapedDice

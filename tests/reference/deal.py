@@ -2,8 +2,8 @@
 
 import random
 
-from aetherjudge.combat.rules import load_rules
-from aetherjudge.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, PoiseBar, Skill
+from aetherjudge.aethermancer.combat.rules import load_rules
+from aetherjudge.aethermancer.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, PoiseBar, Skill
 
 from .compare import Case
 from .tables import ACTIONS, ARTIFACTS, FORMS, KINDS, TRAITS, listed

@@ -1,6 +1,6 @@
 """What must hold of the compiled simulator after any move, whatever the rules say."""
 
-from aetherjudge.combat.simulator import Simulator
+from aetherjudge.aethermancer.combat.simulator import Simulator
 
 from .compare import content
 

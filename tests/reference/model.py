@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from aetherjudge.combat.view import Perks
+from aetherjudge.aethermancer.combat.view import Perks
 
 from .tables import BUFFS, DEBUFFS, Action, MinionKind, event_names
 

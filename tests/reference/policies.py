@@ -86,8 +86,8 @@ class Prediction:
         self.left = {ally: ally.hp + ally.shield for ally in fight.living(ALLIES)}
 
     def choose(self, enemy, skills):
-        standing = [ally for ally, left in self.left.items() if left > 0]
-        weakest = min(standing, key=self.left.get, default=self.fight.first_foe(enemy))
+        ledger = [ally for ally, left in self.left.items() if left > 0]
+        weakest = min(ledger, key=self.left.get, default=self.fight.first_foe(enemy))
         basic = enemy.skills[0]
         paid = [skill for skill in skills if skill.action.kind == "attack" and not skill.action.free]
         killing = [skill for skill in paid if self.forecast(enemy, skill) >= self.left[weakest]]

@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from aetherjudge.combat.rules import PRESETS
-from aetherjudge.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, Skill
+from aetherjudge.aethermancer.combat.rules import PRESETS
+from aetherjudge.aethermancer.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, Skill
 
 from . import deal
 from .tables import rows

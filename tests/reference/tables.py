@@ -46,7 +46,9 @@ class MinionKind:
 
 @cache
 def rows(table):
-    with (files("aetherjudge.combat") / "tables" / f"{table}.csv").open(encoding="utf-8", newline="") as file:
+    with (files("aetherjudge.aethermancer.combat") / "tables" / f"{table}.csv").open(
+        encoding="utf-8", newline=""
+    ) as file:
         return list(csv.DictReader(file))
 
 

@@ -6,7 +6,7 @@ from math import sqrt
 
 import pytest
 
-from aetherjudge.combat.rules import PRESETS, Ruleset, load_rules
+from aetherjudge.aethermancer.combat.rules import PRESETS, Ruleset, load_rules
 
 from . import census, compare, deal, invariants, steering
 

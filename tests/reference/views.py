@@ -1,6 +1,6 @@
 """From the named form of a combat to the reference's state."""
 
-from aetherjudge.combat.view import AETHERMANCER, CAPTURE
+from aetherjudge.aethermancer.combat.view import AETHERMANCER, CAPTURE
 
 from . import actions
 from .model import AETHERMANCER_SLOT, TIMEOUT, Fight, Poise, Skill, Unit

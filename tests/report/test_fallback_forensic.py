@@ -1,6 +1,6 @@
 import polars as pl
 
-from aetherjudge.report.paired.fallback import class_counts, fallback_wins
+from aetherjudge.study.paired.fallback import class_counts, fallback_wins
 
 
 def test_only_a_visible_difference_in_a_fallback_win_is_a_gap():

@@ -11,15 +11,15 @@ import pytest
 from toy_slices import CHECKOUT, workspace, write_slice
 
 from aetherjudge import open_slice
-from aetherjudge.errors import InputError
-from aetherjudge.report.page import Findings, Page, render
-from aetherjudge.report.paired import findings
-from aetherjudge.report.paired.published import FIGURES
-from aetherjudge.report.paired.results import Record, Results
-from aetherjudge.report.style import Chart, chart
+from aetherjudge.io.errors import InputError
+from aetherjudge.report.chart import Chart, chart
+from aetherjudge.report.page import Page, Sections, render
 from aetherjudge.study.index import write_index
+from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.paired import sections as findings
+from aetherjudge.study.paired.published import FIGURES
+from aetherjudge.study.paired.record import PairedRecord, Results
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options
 
 NOTEBOOKS = ("bench", "sweep", "forensic", "replay")
 ODD_NAME = "<script>$x^$ & é</script>"
@@ -169,7 +169,7 @@ def other_candidate(key, parameters):
 def test_thin_results_still_make_a_whole_report(tmp_path, monkeypatch, edits, draft, verdict, said):
     monkeypatch.setattr(Chart, "save", lambda chart, folder: chart._repr_mimebundle_()[0]["text/plain"])
     write_slice(workspace(tmp_path), "1", *edits)
-    run = run_slice(tmp_path, "1", Options(draft=draft))
+    run = run_slice(tmp_path, "1", RunOptions(draft=draft))
     shown = [] if "EXECUTION_BLOCKED" in run.record["tags"] else shown_without_a_kernel(run.report.parent)
     text = " ".join([run.report.read_text(encoding="utf-8"), *shown])
     assert run.record["verdict"] == verdict
@@ -203,7 +203,7 @@ def test_the_index_words_the_figures_as_the_report_does(report, tmp_path):
 
 
 def test_a_command_in_a_caveat_is_set_as_code_and_still_escaped():
-    page = Page("", "", "", "", Findings(None, ["Run `a <b>` or ` alone."]), ())
+    page = Page("", "", "", "", Sections(None, ["Run `a <b>` or ` alone."]), ())
     assert '<p class="caveat">Run <code>a &lt;b&gt;</code> or ` alone.</p>' in render(page)
 
 
@@ -213,7 +213,7 @@ def test_a_command_in_a_caveat_is_set_as_code_and_still_escaped():
 def test_a_verdict_of_another_kind_or_format_is_refused(tmp_path, stored, message):
     (tmp_path / "verdict.json").write_text(stored)
     with pytest.raises(InputError, match=message):
-        Record.read(tmp_path)
+        PairedRecord.read(tmp_path)
 
 
 def test_a_paired_slice_can_draw_its_ablation_anew(report):

@@ -9,13 +9,12 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from aetherjudge.engines.catalogue import ENGINES
-from aetherjudge.errors import InputError
-from aetherjudge.report.speed import figures
-from aetherjudge.report.speed.marks import Target, targets
-from aetherjudge.speed import effort, measure
-from aetherjudge.speed.results import Rendering, Size, Speed, Timing
-from aetherjudge.study import speed as study
+from aetherjudge.aethermancer.speed import effort, figures, measure
+from aetherjudge.aethermancer.speed import run as study
+from aetherjudge.aethermancer.speed.results import Rendering, Size, Speed, Timing
+from aetherjudge.aethermancer.speed.targets import Target, targets
+from aetherjudge.core.catalogue import ENGINES
+from aetherjudge.io.errors import InputError
 
 STORED = Speed.read(Path(__file__).parents[1] / "formats/v1/reports/speed")
 MOMENT = Timing(wall_seconds=7.25, cpu_seconds=None)

@@ -7,19 +7,19 @@ from pathlib import Path
 import pytest
 from toy_game import Duel, State
 
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.protocol import Decision
-from aetherjudge.speed import compiling, machine, rates, start_up
-from aetherjudge.speed.effort import FULL, QUICK
-from aetherjudge.speed.latency import measure_latency
-from aetherjudge.speed.playouts import RandomPlayer
-from aetherjudge.speed.processes import run_module
-from aetherjudge.speed.results import Spread, Timing
-from aetherjudge.speed.workers import Stopwatch
-from aetherjudge.speed.workload import evenly, makeup, multiplied, speed_corpus
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.speed import compiling, machine, rates, start_up
+from aetherjudge.aethermancer.speed.effort import FULL, QUICK
+from aetherjudge.aethermancer.speed.latency import measure_latency
+from aetherjudge.aethermancer.speed.playouts import RandomPlayer
+from aetherjudge.aethermancer.speed.processes import run_module
+from aetherjudge.aethermancer.speed.results import Spread, Timing
+from aetherjudge.aethermancer.speed.workers import Stopwatch
+from aetherjudge.aethermancer.speed.workload import evenly, makeup, multiplied, speed_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.protocol import Decision
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
 
 
 class Clock:

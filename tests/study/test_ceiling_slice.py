@@ -5,17 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.errors import InputError
+from aetherjudge.aethermancer.audits.figures import endings
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.io.errors import InputError
 from aetherjudge.report import banners
-from aetherjudge.report.audits import endings
-from aetherjudge.report.audits.results import AuditResult
-from aetherjudge.report.ceiling import Ceiling, Reading, beside_the_published
-from aetherjudge.report.paired import ablation
-from aetherjudge.report.paired.results import Results
 from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.ceiling.record import Ceiling, Reading, beside_the_published
+from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.paired import ablation
+from aetherjudge.study.paired.record import Results
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options, read_slice
+from aetherjudge.study.slices import read_slice
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 HEAD = 'title = "T"\nquestion = "Q?"\n'
@@ -44,7 +45,7 @@ figures = [
 
 def run(workspace, name, text):
     (workspace / "slices" / f"{name}.toml").write_text(text)
-    return run_slice(workspace, name, Options(workers=1))
+    return run_slice(workspace, name, RunOptions(workers=1))
 
 
 @pytest.fixture(scope="module")

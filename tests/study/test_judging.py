@@ -9,11 +9,11 @@ import toy_slices
 from aetherjudge import EngineSpec, judge_engine
 from aetherjudge.bench.identity import identify
 from aetherjudge.bench.pool import Pool
-from aetherjudge.errors import InputError
-from aetherjudge.ledger.events import Look
-from aetherjudge.ledger.standing import read_standing
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.events import Look
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options
 
 CELL = """
 from aetherjudge import Decision
@@ -52,7 +52,7 @@ def test_a_cell_is_judged_off_the_record_and_never_from_stale_trials(judged, hom
     assert first.reasons[1].endswith("in 24 games. Luck is an unlikely cause (cluster p = 5.96e-08).")
     assert "Nothing was registered" in str(first)
     assert "Nothing was registered" in first._repr_html_()
-    assert not read_standing(home).entries
+    assert not read_ledger(home).entries
 
 
 def test_an_edit_to_a_module_that_the_cell_uses_plays_again(judged, home, monkeypatch):
@@ -67,9 +67,9 @@ def test_an_edit_to_a_module_that_the_cell_uses_plays_again(judged, home, monkey
 def test_a_held_out_corpus_is_spent_only_on_request_and_promotes_nothing(judged, home):
     with pytest.raises(InputError, match=r"is held out.*spend=True"):
         judged(corpus="independent")
-    assert not read_standing(home).entries
+    assert not read_ledger(home).entries
     assert judged(corpus="independent", spend=True).verdict == "SERIOUS_SIGNAL"
-    assert [type(entry.event) for entry in read_standing(home).entries] == [Look]
+    assert [type(entry.event) for entry in read_ledger(home).entries] == [Look]
 
 
 def test_each_cost_warning_is_given_only_where_it_applies(judged):
@@ -97,7 +97,7 @@ def test_a_wrapper_is_as_compiled_as_the_engine_inside_it():
 def test_warnings_reach_a_slices_report_and_verdict_and_the_bench_command(home, cli, monkeypatch):
     head = toy_slices.SLICE.partition("[[cells]]")[0].replace('reference = "two"', "")
     (home / "slices/1.toml").write_text(head.replace("beam-rerank-v1", "toy_game:Dice"))
-    run = run_slice(home, "1", Options(workers=1))
+    run = run_slice(home, "1", RunOptions(workers=1))
     assert "reports no steps" in run.record["results"][0]["warnings"][0]
     assert run.report.read_text(encoding="utf-8").count("The candidate reports no steps") == 1
     monkeypatch.chdir(home)

@@ -9,15 +9,15 @@ from toy_game import engine
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import run_bench
-from aetherjudge.corpus.model import Corpus
-from aetherjudge.corpus.storage import find_corpus, write_corpus
-from aetherjudge.engines.catalogue import ENGINES
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError
-from aetherjudge.games.registry import GameSpec
-from aetherjudge.ledger.events import Look
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.study import league as study
+from aetherjudge.core.catalogue import ENGINES
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.events import Look
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.league import run as study
 
 TOYS = {"greedy": engine("Greedy"), "solver": engine("Solver"), "dice": engine("Dice")}
 
@@ -47,10 +47,10 @@ def pool():
 
 @pytest.fixture
 def table(monkeypatch):
-    standing = Table()
-    monkeypatch.setattr(study, "read_standing", lambda _: standing)
+    ledger = Table()
+    monkeypatch.setattr(study, "read_standing", lambda _: ledger)
     monkeypatch.setattr(study, "check_champion", lambda *_: None)
-    return standing
+    return ledger
 
 
 @pytest.fixture
@@ -155,10 +155,10 @@ def test_a_held_out_corpus_is_spent_only_when_asked_and_playable(league, tmp_pat
         league(held)
     with pytest.raises(InputError, match="seeds is 0"):
         league(held, spend=True, seeds=0)
-    assert not read_standing(tmp_path).events(Look)
+    assert not read_ledger(tmp_path).events(Look)
     assert not (tmp_path / ".cache/trials").exists()
     league(held, spend=True)
-    assert [look.by for look in read_standing(tmp_path).events(Look)] == ["league"]
+    assert [look.by for look in read_ledger(tmp_path).events(Look)] == ["league"]
 
 
 def test_the_command_plays_every_registered_engine(cli, tmp_path, monkeypatch, request):

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 from aetherjudge.study import notebooks
 from aetherjudge.study.notebooks import read_notebook, run_notebook
 

@@ -6,20 +6,22 @@ import shutil
 import pytest
 from toy_slices import CHECKOUT
 
-from aetherjudge.combat.content import load_content
-from aetherjudge.combat.rules import Ruleset, load_rules
-from aetherjudge.corpus.generator import Recipe, write_generated
-from aetherjudge.errors import InputError
-from aetherjudge.fidelity.capture import Capture, read_capture, write_capture
-from aetherjudge.fidelity.open_drifts import FILE, open_mechanics
-from aetherjudge.fidelity.standin import standin_capture
-from aetherjudge.files import digest
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.report.paired.results import CellVerdict, Results
-from aetherjudge.report.paired.sensitivity import survival
+from aetherjudge.aethermancer.combat.content import load_content
+from aetherjudge.aethermancer.combat.rules import Ruleset, load_rules
+from aetherjudge.aethermancer.corpora.generator import Recipe, write_generated
+from aetherjudge.aethermancer.fidelity.capture import Capture, read_capture, write_capture
+from aetherjudge.aethermancer.fidelity.open_drifts import FILE, open_mechanics
+from aetherjudge.aethermancer.fidelity.standin import standin_capture
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.games import GameSpec
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
 from aetherjudge.study.game import game_spec
+from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.paired.record import CellVerdict, Results
+from aetherjudge.study.paired.sensitivity import survival
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options, read_slice
+from aetherjudge.study.slices import read_slice
 
 PAIRED = """
 baseline = "heuristic-baseline"
@@ -39,7 +41,7 @@ def template(tmp_path_factory):
     folder = tmp_path_factory.mktemp("workspace")
     shutil.copytree(CHECKOUT / "notebooks", folder / "notebooks")
     (folder / "slices").mkdir()
-    write_generated(folder / "corpora/design", Recipe(seed="test", combats=6, stages="early"))
+    write_generated(folder / "corpora/design", Recipe(seed="test", combats=6, stages="early"), GameSpec())
     frames = standin_capture(Aethermancer(), "a", 30).frames
     # Marked as live only to reach the paths that a player's capture takes.
     live = (frame.model_copy(update={"provenance": "live"}) for frame in frames)
@@ -54,7 +56,7 @@ def run(template, tmp_path):
     def run(text, **options):
         name = digest(text)[:8]
         (tmp_path / f"slices/{name}.toml").write_text(f'title = "T"\nquestion = "Q?"\n{text}')
-        return run_slice(tmp_path, name, Options(workers=1, **options))
+        return run_slice(tmp_path, name, RunOptions(workers=1, **options))
 
     return run
 

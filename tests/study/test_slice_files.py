@@ -1,7 +1,7 @@
 import pytest
 from toy_slices import CHECKOUT, workspace, write_slice
 
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 from aetherjudge.study.notebooks import read_notebook
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import read_slice, slice_ids

@@ -7,11 +7,11 @@ import toy_game
 from filelock import FileLock
 from toy_slices import workspace, write_slice
 
-from aetherjudge.corpus.storage import write_corpus
-from aetherjudge.errors import InputError
-from aetherjudge.report.paired.results import Results
+from aetherjudge.core.corpus.storage import write_corpus
+from aetherjudge.io.errors import InputError
+from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.paired.record import Results
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import Options
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_second_run_reuses_every_pair_and_rewrites_nothing(folder):
     assert files(folder / "reports") == before
 
     write_slice(folder)
-    fresh = run_slice(folder, "1", Options(fresh=True, workers=1)).record
+    fresh = run_slice(folder, "1", RunOptions(fresh=True, workers=1)).record
     assert fresh["work"] == {"played": 432, "reused": 0}
     assert fresh["trials_digest"] == first.record["trials_digest"]
 
@@ -72,7 +72,7 @@ def test_a_failing_notebook_leaves_the_last_good_report(folder):
 
 def test_a_draft_never_opens_the_independent_corpus_and_gives_no_verdict(folder):
     shutil.rmtree(folder / "corpora/independent")
-    run = run_slice(folder, "1", Options(draft=True))
+    run = run_slice(folder, "1", RunOptions(draft=True))
     assert (run.record["verdict"], run.record["gates"]) == (None, [])
     assert {each["corpus"] for each in run.record["results"]} == {"design"}
     assert "PROMOTION-GATE" not in run.report.read_text(encoding="utf-8")

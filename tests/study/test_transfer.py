@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from aetherjudge.corpus.distinct import overlap
-from aetherjudge.corpus.model import Corpus, Snapshot
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.games.registry import GameSpec
-from aetherjudge.ledger.standing import read_standing
+from aetherjudge.core.corpus.distinct import overlap
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.games import GameSpec
+from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.study.index import staleness
 from aetherjudge.study.slices import read_slice
 
@@ -87,7 +87,7 @@ def test_one_command_takes_the_ladder_to_another_game(cli, tmp_path, monkeypatch
         assert not re.search("combat|aethermancer|assumed", page, re.IGNORECASE)
 
     monkeypatch.setitem(sys.modules, "pyspiel", None)
-    assert staleness(tmp_path, read_standing(tmp_path), "four") == ()
+    assert staleness(tmp_path, read_ledger(tmp_path), "four") == ()
     assert "extra `spiel`" in cli("slice", "run", "all").err
 
 

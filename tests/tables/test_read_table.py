@@ -5,8 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from aetherjudge.errors import InputError
-from aetherjudge.tables import Table, read_table
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.tables import Table, read_table
 
 IDS = ["007", "4.10", "NA", "12345678901234567890", "café"]
 SCORES = [0.5, 1234.5, -2.0, 1.234, 0.0]

@@ -8,11 +8,11 @@ import pytest
 import toy_game
 from toy_slices import CHECKOUT
 
-from aetherjudge.combat.rules import load_rules
-from aetherjudge.corpus.storage import read_corpus, write_corpus
-from aetherjudge.errors import InputError
-from aetherjudge.fidelity.capture import read_capture
-from aetherjudge.files import digest, read_toml, toml_text
+from aetherjudge.aethermancer.combat.rules import load_rules
+from aetherjudge.aethermancer.fidelity.capture import read_capture
+from aetherjudge.core.corpus.storage import read_corpus, write_corpus
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest, read_toml, toml_text
 from aetherjudge.study.slices import read_slice
 
 CLEAN = """kind = "paired"

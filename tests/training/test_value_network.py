@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aetherjudge.combat.simulator import Simulator
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.engines.value.layout import COUNT, FEATURES, ONE
-from aetherjudge.engines.value.network import value_of
-from aetherjudge.engines.value.stored import StoredNet, read_net
-from aetherjudge.errors import InputError
-from aetherjudge.games.aethermancer.game import Aethermancer
-from aetherjudge.games.playout import forecast
-from aetherjudge.training.fitting import Model, fit
-from aetherjudge.training.selfplay import Experience
-from aetherjudge.training.value import ValueRecipe, train_value
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.engines.value.layout import COUNT, FEATURES, ONE
+from aetherjudge.aethermancer.engines.value.network import value_of
+from aetherjudge.aethermancer.engines.value.stored import StoredNet, read_net
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.training.fitting import Model, fit
+from aetherjudge.aethermancer.training.selfplay import Experience
+from aetherjudge.aethermancer.training.value import ValueRecipe, train_value
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import forecast
+from aetherjudge.io.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,13 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from aetherjudge.aethermancer.engines.scoring.weights import POINT, resolve_weights
+from aetherjudge.aethermancer.engines.tuned import read_tuned
+from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, FREE, HELD, weights_at
+from aetherjudge.aethermancer.training.weight_trials import Heat, play_heat
+from aetherjudge.aethermancer.training.weights import Recipe, search_weights
 from aetherjudge.cli.train_weights import weights as command
-from aetherjudge.engines.scoring.weights import POINT, resolve_weights
-from aetherjudge.engines.tuned import read_tuned
-from aetherjudge.errors import InputError
-from aetherjudge.training.weight_space import DIMENSIONS, FREE, HELD, weights_at
-from aetherjudge.training.weight_trials import Heat, play_heat
-from aetherjudge.training.weights import Recipe, search_weights
+from aetherjudge.io.errors import InputError
 
 TINY = Recipe(seed="test", generations=2, population=6, combats=2, lookahead=1, width=1)
 TINY_OPTIONS = ["--generations=1", "--population=6", "--combats=1", "--width=1", "--workers=1"]

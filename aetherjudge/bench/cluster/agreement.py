@@ -11,10 +11,9 @@ from aetherjudge.bench.executor import Identity, Job
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.sources import source_digests
 from aetherjudge.bench.worker import examine
-from aetherjudge.errors import InputError
-from aetherjudge.files import digest
-from aetherjudge.games.protocol import AnyGame
-from aetherjudge.games.registry import SPIEL
+from aetherjudge.core.protocol import AnyGame
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
 
 _OURS = "aetherjudge"
 _BENCH = Path(__file__).parents[1]
@@ -50,8 +49,8 @@ def check_code(sources: Mapping[str, str]) -> None:
 def marks_of(job: Job, engines: Mapping[Side, Identity | InputError]) -> dict[str, str]:
     """What decides play on this machine and is in no source digest, by the name that a refusal gives it."""
     marks = {f"the {side}": _mark(each) for side, each in engines.items()}
-    if job.plan.game.name.startswith(SPIEL):
-        marks["OpenSpiel"] = f"is version {importlib.metadata.version('open_spiel')}"
+    for library in job.plan.game.profile.libraries:
+        marks[library] = f"is version {importlib.metadata.version(library)}"
     return marks
 
 

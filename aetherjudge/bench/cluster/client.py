@@ -16,11 +16,11 @@ from typing import Any, Self
 from distributed import Client, KilledWorker
 
 from aetherjudge.bench.cluster.agreement import RELAY
-from aetherjudge.bench.cluster.parcel import Parcel
+from aetherjudge.bench.cluster.payload import Payload
 from aetherjudge.bench.cluster.roster import Roster, refusal
-from aetherjudge.bench.executor import Finished, Job, Task, WorkerError
+from aetherjudge.bench.executor import Finished, Job, Task
 from aetherjudge.bench.sources import source_digests
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError, WorkerError
 
 _CONNECT_SECONDS = 5.0
 _FIRST_WORKER_SECONDS = 10.0
@@ -96,7 +96,7 @@ class Cluster:
         self, job: Job, tasks: Sequence[Task], deadline: float | None
     ) -> Generator[Finished, None, None]:
         end = math.inf if deadline is None else deadline
-        bench, parcel = uuid.uuid4().hex, pickle.dumps((job.sources, pickle.dumps(Parcel.of(job))))
+        bench, payload = uuid.uuid4().hex, pickle.dumps((job.sources, pickle.dumps(Payload.of(job))))
         waiting, news = deque(tasks), threading.Event()
         # Each batch in play, with the workers that it may go to.
         flying: dict[Any, tuple[list[Task], set[str]]] = {}
@@ -120,7 +120,7 @@ class Cluster:
                         # Batches shrink toward the end, so that all threads finish together.
                         share = math.ceil(len(waiting) / (2 * _BATCHES_A_THREAD * threads))
                         batch = [waiting.popleft() for _ in range(min(size, share))]
-                        future = self._submit((self._id, bench, parcel, batch), priority=len(waiting))
+                        future = self._submit((self._id, bench, payload, batch), priority=len(waiting))
                         future.add_done_callback(lambda _: news.set())
                         flying[future] = batch, set(self._roster.threads)
                     news.wait(max(0, min(_POLL_SECONDS, end - now)))

@@ -11,10 +11,11 @@ from pathlib import Path
 from distributed import Status, Worker
 
 from aetherjudge.bench.cluster.agreement import RefusedError, check_code
-from aetherjudge.bench.executor import Job, Task, WorkerError
+from aetherjudge.bench.executor import Job, Task
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.trial import Trial
+from aetherjudge.io.errors import WorkerError
 
 # A client that was killed never says that it has finished.
 _IDLE_SECONDS = 120.0
@@ -28,10 +29,14 @@ def examine(worker: Worker, sources: Mapping[str, str]) -> None:
 
 
 def play(
-    worker: Worker, client: str, bench: str, parcel: bytes, tasks: Sequence[Task]
+    worker: Worker, client: str, bench: str, payload: bytes, tasks: Sequence[Task]
 ) -> tuple[dict[str, dict[Side, Trial]], float]:
     """The trials by task, and the seconds that they took."""
-    job, key, began = _job(bench, parcel, worker.local_directory), worker.get_current_task(), time.monotonic()
+    job, key, began = (
+        _job(bench, payload, worker.local_directory),
+        worker.get_current_task(),
+        time.monotonic(),
+    )
 
     def wanted() -> bool:
         # Dask cannot interrupt a thread. It marks the task once its client has dropped it, or has gone.
@@ -58,9 +63,9 @@ def release(worker: Worker, client: str) -> None:
 
 
 @functools.lru_cache(maxsize=4)
-def _job(bench: str, parcel: bytes, scratch: str) -> Job:
+def _job(bench: str, payload: bytes, scratch: str) -> Job:
     """Checked once for each `bench`. Dask clears its scratch folder, even after a worker that was killed."""
-    sources, packed = pickle.loads(parcel)
+    sources, packed = pickle.loads(payload)
     # Other code might not even read the job.
     check_code(sources)
     job: Job = pickle.loads(packed).unpack(Path(scratch) / "aetherjudge")

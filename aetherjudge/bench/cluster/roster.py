@@ -8,7 +8,7 @@ import concurrent.futures
 import sys
 from typing import Any
 
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 
 _ANSWER_SECONDS = 5.0
 _OURS = "{}.{}".format(*sys.version_info)

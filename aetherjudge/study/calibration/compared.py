@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aetherjudge.files import seed_from
+from aetherjudge.io.files import seed_from
 from aetherjudge.judge.verdict import Verdict
-from aetherjudge.report.calibration.results import TableCaseResult
 from aetherjudge.study.calibration.draws import Columns
+from aetherjudge.study.calibration.record import TableCaseResult
 from aetherjudge.study.calibration.table_cases import TABLE_CASES, TableCase
-from aetherjudge.study.results.comparison import Comparison, compare
+from aetherjudge.study.compare.comparison import Comparison, compare
 
 
 def compare_case(name: str, studies: int, seed: int) -> TableCaseResult:

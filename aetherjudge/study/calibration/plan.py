@@ -1,11 +1,9 @@
 """The slice file of a calibration study."""
 
-from pathlib import Path
-
 from pydantic import Field, JsonValue, StrictInt, field_validator
 
-from aetherjudge.study.game import AETHERMANCER
-from aetherjudge.study.slices import Options, Plan, Settings, Study
+from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.study.plan import Settings, SlicePlan
 
 LEAST_STUDIES = 2000
 LEAST_TABLE_STUDIES = 300
@@ -17,7 +15,7 @@ class SelfBench(Settings):
     engine: str
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
     corpus: str
-    game: str = AETHERMANCER
+    game: str = DEFAULT_GAME
     seeds: StrictInt = Field(default=2, ge=1)
     engine_seeds: tuple[StrictInt, StrictInt] = (1, 2)
 
@@ -29,7 +27,7 @@ class SelfBench(Settings):
         return seeds
 
 
-class CalibrationPlan(Plan):
+class CalibrationPlan(SlicePlan):
     studies: StrictInt = Field(default=LEAST_STUDIES, ge=1, le=1_000_000)
     """For each case of the model."""
     table_studies: StrictInt = Field(default=LEAST_TABLE_STUDIES, ge=1, le=1_000_000)
@@ -37,9 +35,3 @@ class CalibrationPlan(Plan):
     seed: StrictInt = Field(default=0, ge=0)
     alpha: float = Field(default=0.05, gt=0, le=0.5)
     bench: SelfBench
-
-    def prepare(self, workspace: Path, options: Options) -> Study:
-        # Imported here, so that listing slices loads no bench.
-        from aetherjudge.study.calibration.study import CalibrationStudy
-
-        return CalibrationStudy(self, workspace, options)

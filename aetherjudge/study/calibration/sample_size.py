@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from aetherjudge.errors import InputError
+from aetherjudge.io.errors import InputError
 from aetherjudge.judge.criteria import COUNTED
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
-from aetherjudge.report.paired.results import Record
 from aetherjudge.report.wording import figure, gain_in
 from aetherjudge.stats.means import hall_test
 from aetherjudge.stats.power import clusters_needed
 from aetherjudge.study.calibration.assumptions import of_pairs
 from aetherjudge.study.calibration.model import Model
+from aetherjudge.study.paired.record import PairedRecord
 
 _SIMULATED_COMBATS = 20_000
 _SIMULATED_BATCH = 100
@@ -77,7 +77,7 @@ def _hall_power(totals: NDArray[np.float64], combats: int, level: float) -> floa
     return sum(hall_test(rng.choice(totals, combats)) <= level for _ in range(_RESAMPLES)) / _RESAMPLES
 
 
-def latest_results(workspace: Path, slice_id: str) -> tuple[Path, Record] | None:
+def latest_results(workspace: Path, slice_id: str) -> tuple[Path, PairedRecord] | None:
     """Of the slice's draft and its report, the one that was written last."""
     folders = [report_folder(workspace, slice_id, draft=draft) for draft in (True, False)]
     written = {each: path.stat().st_mtime for each in folders if (path := each / VERDICT_FILE).is_file()}
@@ -85,12 +85,12 @@ def latest_results(workspace: Path, slice_id: str) -> tuple[Path, Record] | None
         return None
     folder = max(written, key=written.__getitem__)
     try:
-        return folder, Record.model_validate(last_verdict(folder))
+        return folder, PairedRecord.model_validate(last_verdict(folder))
     except ValidationError as error:
         raise InputError(f"{folder}: holds no paired results, or is damaged; run the slice again") from error
 
 
-def observed(folder: Path, record: Record) -> Pilot:
+def observed(folder: Path, record: PairedRecord) -> Pilot:
     """The reference cell, on the independent corpus if that was run."""
     bench = [b for b in record.results if b.cell == record.reference and b.role != "sampled"][-1]
     clusters, pairs = bench.clusters, bench.pairs.finished

@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from aetherjudge.files import seed_from
+from aetherjudge.io.files import seed_from
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Totals
 from aetherjudge.judge.ladder import judge, to_pool
 from aetherjudge.judge.verdict import Verdict
-from aetherjudge.report.calibration.results import RULES, CaseResult, Family, Rule
 from aetherjudge.stats.exact import sign_test
 from aetherjudge.study.calibration.model import Combats, Measure, Model, Pairs
+from aetherjudge.study.calibration.record import RULES, CaseResult, Family, Rule
 
 CANDIDATES = 20
 REPLAYS = 8

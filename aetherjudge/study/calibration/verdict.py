@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from scipy import stats
 
-from aetherjudge.judge.clauses import LEAST_CLUSTERS
+from aetherjudge.judge.gates import LEAST_CLUSTERS
 from aetherjudge.judge.standard import FALSIFYING_P
-from aetherjudge.judge.verdict import Clause, Judgement, Verdict
-from aetherjudge.report.calibration.results import RULES, Record, SelfResult
+from aetherjudge.judge.verdict import Gate, Judgement, Verdict
 from aetherjudge.report.markup import count, signed
 from aetherjudge.report.wording import percent, tally
 from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.calibration.plan import LEAST_STUDIES, LEAST_TABLE_STUDIES
+from aetherjudge.study.calibration.record import RULES, CalibrationRecord, SelfResult
 from aetherjudge.study.calibration.table_cases import MOST_FALSE_REJECTS
 
 _BAD_LUCK = 0.01
@@ -21,11 +21,11 @@ _BAD_LUCK = 0.01
 
 
 class _Checked(NamedTuple):
-    clause: Clause
+    clause: Gate
     falsified: bool
 
 
-def judge_calibration(record: Record) -> Judgement:
+def judge_calibration(record: CalibrationRecord) -> Judgement:
     admissible = [_enough_studies(record), _sound(record.bench)]
     of_model = [*_false_oks(record), _replays(record), _false_rejects(record)]
     same = _no_difference(record.bench, record.alpha)
@@ -51,14 +51,14 @@ def judge_calibration(record: Record) -> Judgement:
 
 
 def _check(name: str, requirement: str, holds: bool, finding: str, falsified: bool = False) -> _Checked:
-    return _Checked(Clause.of(name, requirement, holds, finding), falsified)
+    return _Checked(Gate.of(name, requirement, holds, finding), falsified)
 
 
 def _at_most(name: str, requirement: str, rate: Estimate, limit: float, finding: str) -> _Checked:
     return _check(name, requirement, rate.value <= limit, finding, (rate.low or 0) > limit)
 
 
-def _enough_studies(record: Record) -> _Checked:
+def _enough_studies(record: CalibrationRecord) -> _Checked:
     of_model, of_tables = (min(case.studies for case in cases) for cases in (record.cases, record.tables))
     finding = f"Simulated studies for each case: {of_model:,} of the model, and {of_tables:,} of tables."
     enough = of_model >= LEAST_STUDIES and of_tables >= LEAST_TABLE_STUDIES
@@ -80,7 +80,7 @@ def _sound(bench: SelfResult) -> _Checked:
     )
 
 
-def _false_oks(record: Record) -> Iterator[_Checked]:
+def _false_oks(record: CalibrationRecord) -> Iterator[_Checked]:
     for case in record.of("equal"):
         for rule in RULES:
             rate = case.rate(rule, "OK")
@@ -93,7 +93,7 @@ def _false_oks(record: Record) -> Iterator[_Checked]:
             )
 
 
-def _replays(record: Record) -> _Checked:
+def _replays(record: CalibrationRecord) -> _Checked:
     """Replays are meant to spend nearly all of alpha, so a right judge often measures a little over it."""
     case = record.replayed
     rate = case.rate("standard", "OK")
@@ -107,7 +107,7 @@ def _replays(record: Record) -> _Checked:
     )
 
 
-def _tables(record: Record) -> Iterator[_Checked]:
+def _tables(record: CalibrationRecord) -> Iterator[_Checked]:
     for case in record.tables:
         if case.limit is not None:
             finding = f"{case.name}: {case.wrong} in {percent(case.error_rate)} of simulated studies."
@@ -124,7 +124,7 @@ def _tables(record: Record) -> Iterator[_Checked]:
             )
 
 
-def _false_rejects(record: Record) -> _Checked:
+def _false_rejects(record: CalibrationRecord) -> _Checked:
     worst = max(record.of("gain"), key=lambda case: case.rate("standard", "REJECT").value)
     rate = worst.rate("standard", "REJECT")
     return _at_most(

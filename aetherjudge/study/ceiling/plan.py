@@ -1,11 +1,10 @@
 """The slice file of a ceiling."""
 
-from pathlib import Path
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from aetherjudge.study.slices import Options, Plan, Settings, Study
+from aetherjudge.study.plan import Settings, SlicePlan
 
 
 class FigurePlan(Settings):
@@ -38,19 +37,12 @@ class AxisPlan(Settings):
         return self
 
 
-class CeilingPlan(Plan):
+class CeilingPlan(SlicePlan):
     axes: tuple[AxisPlan, ...] = Field(min_length=1)
     untried: tuple[str, ...] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _only_reads(self) -> Self:
+    def _axes_are_named(self) -> Self:
         if len({axis.name for axis in self.axes}) < len(self.axes):
             raise ValueError("axes: two have the same name; rename one")
-        if self.freezes:
-            raise ValueError("freezes: a ceiling binds no engine; freeze the flag in a paired slice")
         return self
-
-    def prepare(self, workspace: Path, options: Options) -> Study:
-        from aetherjudge.study.ceiling.study import CeilingStudy
-
-        return CeilingStudy(self, workspace, options)

@@ -15,47 +15,45 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from aetherjudge.bench.pairs import trials_digest
-from aetherjudge.bench.run import run_bench
-from aetherjudge.corpus.storage import find_corpus
-from aetherjudge.errors import InputError, unknown
-from aetherjudge.files import read_text
+from aetherjudge.core.workspace import find_workspace
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.files import read_text
+from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.verdict import Judgement
-from aetherjudge.ledger.standing import read_standing
-from aetherjudge.report.audits.results import AuditResult
-from aetherjudge.report.explore.board import styled
-from aetherjudge.report.explore.formatters import as_html
-from aetherjudge.report.explore.pairs import Pairs
-from aetherjudge.report.folder import last_verdict, report_folder
-from aetherjudge.report.markup import Html, prose
-from aetherjudge.report.paired.results import TRIALS_FILE, Bench, Record, Results
-from aetherjudge.report.parquet import read_parquet
-from aetherjudge.report.style import Chart
-from aetherjudge.study.benches import Planned, planned_benches
-from aetherjudge.study.game import load_game
-from aetherjudge.study.lookup import import_from
+from aetherjudge.report.chart import Chart
+from aetherjudge.report.folder import last_verdict, read_parquet, report_folder
+from aetherjudge.report.markup import Html, prose, styled
+from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.explore.drawing import as_html
+from aetherjudge.study.explore.pairs import Pairs
+from aetherjudge.study.paired.record import TRIALS_FILE, Bench, PairedRecord, Results
+from aetherjudge.study.resolved import ResolvedPlan
 from aetherjudge.study.slices import read_slice
-from aetherjudge.study.spending import check_seen
-from aetherjudge.study.tables import as_played
-from aetherjudge.study.workspace import find_workspace
 
 if TYPE_CHECKING:
     from IPython.display import Image
 
 _FIGURES = {
-    "paired": ("paired.figures", "paired.ablation", "paired.scaling", "paired.sensitivity"),
-    "fidelity": ("fidelity.figures",),
-    "calibration": ("calibration.figures",),
+    "paired": (
+        "study.paired.figures",
+        "study.paired.ablation",
+        "study.paired.scaling",
+        "study.paired.sensitivity",
+    ),
+    "fidelity": ("aethermancer.fidelity.slice.figures",),
+    "calibration": ("study.calibration.figures",),
 }
 
 
 class OpenSlice:
     def __init__(self, slice_id: str, workspace: Path) -> None:
         self.id, self.workspace = slice_id, workspace
-        self.plan = read_slice(workspace, slice_id).plan
+        slice_ = read_slice(workspace, slice_id)
+        self.plan = slice_.plan
         self._folder = report_folder(workspace, slice_id)
         self._stored = last_verdict(self._folder)
-        registered = read_standing(workspace).registration(slice_id)
-        self.benches = planned_benches(as_played(workspace, self.plan, registered), workspace)
+        registered = read_ledger(workspace).registration(slice_id)
+        self.benches = slice_.kind.benches(self.plan.as_played(workspace, registered), workspace)
 
     @property
     def verdict(self) -> Judgement:
@@ -66,7 +64,7 @@ class OpenSlice:
     @property
     def _results(self) -> Results:
         """What a paired slice's tables and figures take. A bench's trials are fetched when it is read."""
-        return _Fetching(Record.model_validate(self._report()), pl.DataFrame(), self.frame)
+        return _Fetching(PairedRecord.model_validate(self._report()), pl.DataFrame(), self.frame)
 
     def frame(self, name: str | None = None, role: str = "design") -> pl.DataFrame:
         """The pairs of one cell on one corpus, or one audit's rows. By default, the reference or first."""
@@ -83,14 +81,10 @@ class OpenSlice:
     def pairs(self, cell: str | None = None, role: str = "design") -> Pairs:
         """One bench, to explore. If its trials are missing, it alone is played again."""
         planned = self._planned(cell, role)
-        plan = planned.plan
-        import_from(self.workspace, plan.baseline.key, plan.candidate.key, plan.game.name)
-        game, corpus = load_game(plan.game), find_corpus(planned.corpus, self.workspace)
-        engines = {"the baseline": plan.baseline, planned.names[1]: plan.candidate}
-        check_seen(self.workspace, corpus, plan.game, engines)
+        planned.check_seen()
         if (frame := self._stored_pairs(planned)) is None:
-            frame = run_bench(plan, corpus, workspace=self.workspace, progress=False).pairs
-        pairs = Pairs(planned.names, plan, game, corpus, frame)
+            frame = planned.play(progress=False).pairs
+        pairs = Pairs(planned, frame)
         if (reported := self._reported_digest(planned)) is None:
             return replace(
                 pairs, caveat=f"Slice {self.id} has no report of this bench. It was played just now."
@@ -107,7 +101,7 @@ class OpenSlice:
         kind = self.plan.kind
         if kind not in _FIGURES:
             raise InputError(f"slice {self.id}: its notebooks draw its figures; take one from `figures`")
-        modules = (pkgutil.resolve_name(f"aetherjudge.report.{each}") for each in _FIGURES[kind])
+        modules = (pkgutil.resolve_name(f"aetherjudge.{each}") for each in _FIGURES[kind])
         drawers: dict[str, Callable[..., Chart]] = {
             title: function
             for module in modules
@@ -118,7 +112,7 @@ class OpenSlice:
             raise InputError(f"slice {self.id}: {unknown('figure', name, drawers)}")
         if kind == "paired":
             return drawer(self._results, **options)
-        record = pkgutil.resolve_name(f"aetherjudge.report.{kind}.results:Record")
+        record = next(iter(drawer.__annotations__.values()))
         return drawer(record.model_validate(self._report()), **options)
 
     @property
@@ -161,7 +155,7 @@ class OpenSlice:
             raise InputError(f"slice {self.id} has no report; run `aetherjudge slice run {self.id}`")
         return self._stored
 
-    def _planned(self, cell: str | None, role: str) -> Planned:
+    def _planned(self, cell: str | None, role: str) -> ResolvedPlan:
         if not self.benches:
             raise InputError(f"slice {self.id} plays no bench, so it has no pairs; read its `figures`")
         cell = cell or self.benches[0].cell
@@ -173,7 +167,7 @@ class OpenSlice:
             raise InputError(f"slice {self.id}, cell {cell}: {unknown('role', role, roles)}")
         return roles[role]
 
-    def _reported_digest(self, planned: Planned) -> str | None:
+    def _reported_digest(self, planned: ResolvedPlan) -> str | None:
         if self.plan.kind == "fidelity":
             summary = (self._stored.get("bench") or {}).get("results", {}).get(planned.cell, {})
         else:
@@ -182,7 +176,7 @@ class OpenSlice:
         digest: str | None = summary.get("trials_digest")
         return digest
 
-    def _stored_pairs(self, planned: Planned) -> pl.DataFrame | None:
+    def _stored_pairs(self, planned: ResolvedPlan) -> pl.DataFrame | None:
         """The trials are not committed, so after a pull they may be an earlier report's."""
         fidelity = self.plan.kind == "fidelity"
         place = {"stage": planned.cell} if fidelity else {"cell": planned.cell, "role": planned.role}

@@ -1,49 +1,72 @@
 """What the ledger forbids a candidate, checked before any trial."""
 
-from aetherjudge.engines.catalogue import ENGINES
-from aetherjudge.engines.installed import offers
-from aetherjudge.engines.registry import EngineSpec
-from aetherjudge.errors import InputError, unknown
-from aetherjudge.ledger.events import Closed, Subject
-from aetherjudge.ledger.standing import Standing
-from aetherjudge.study.docket import Docket
+from pathlib import Path
+from typing import Any
+
+from aetherjudge.core import registry
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.judge.ledger.events import Closed, EngineId
+from aetherjudge.judge.ledger.kinds import is_champion
+from aetherjudge.judge.ledger.ledger import Ledger
+from aetherjudge.study.champions import check_champion
+from aetherjudge.study.kind import History, Registration
 from aetherjudge.study.paired.plan import PairedPlan
 
 
-def check_eligible(plan: PairedPlan, docket: Docket, standing: Standing) -> None:
+def consult(plan: PairedPlan, workspace: Path, history: History) -> list[str]:
+    """Raises InputError if the ledger forbids the slice, and else returns warnings."""
+    registration, ledger = history.registration, history.ledger
+    candidate, baseline = registration.subjects[0], registration.baseline
     if plan.key is not None:
-        _check_new_key(docket.subjects[0], standing)
-    _check_frozen(plan, docket, standing)
-    _check_variant(plan, docket, standing)
-    _check_burn(plan, docket.subjects[0], standing)
-    _check_freezes(plan, docket)
+        _check_new_key(candidate, ledger)
+    _check_frozen(plan, registration, ledger)
+    _check_variant(plan, registration, ledger)
+    _check_burn(plan, candidate, ledger)
+    _check_freezes(plan, registration)
+    warnings = _thawed(candidate, ledger)
+    if why := history.why_spent():
+        warnings.append(
+            f"The independent corpus can reject this candidate but not promote it: {why}. "
+            "`aetherjudge corpus generate ID --held-out` makes a fresh one."
+        )
+    against_champion = baseline and is_champion(
+        ledger, baseline, plan.surface, plan.game, registration.champion
+    )
+    if against_champion and not history.is_closed:
+        check_champion(workspace, ledger, plan.surface, plan.game)
+    if "independent" in registration.corpora and not against_champion:
+        warnings.append(
+            f"The baseline is not the champion on the {plan.surface}, so an OK would promote nobody."
+        )
+    return warnings + history.on_replays(plan.criteria.rule)
 
 
-def thawed(subject: Subject, standing: Standing) -> list[str]:
+def _thawed(subject: EngineId, ledger: Ledger) -> list[str]:
     """How a variant with a key of its own departs from the flags frozen on its engine's key."""
     if subject.key == subject.engine:
         return []
     return [
         f"{subject.key} sets {flag.flag} to {value}, which slice {flag.slice} froze at {flag.value} for "
         f"{flag.key}."
-        for flag in standing.frozen()
+        for flag in ledger.frozen()
         if flag.key == subject.engine and (value := subject.spec.settings().get(flag.flag)) != flag.value
     ]
 
 
-def _check_new_key(subject: Subject, standing: Standing) -> None:
-    if subject.key in ENGINES or subject.key in offers() or ":" in subject.key:
+def _check_new_key(subject: EngineId, ledger: Ledger) -> None:
+    if subject.key in registry.engines or ":" in subject.key:
         raise InputError(f"key: {subject.key} already names an engine; choose a new one, or remove `key`")
-    for closed in standing.events(Closed):
+    for closed in ledger.events(Closed):
         if closed.candidate and closed.candidate.key == subject.key and closed.candidate.spec != subject.spec:
             raise InputError(
                 f"key: slice {closed.slice} gave {subject.key} to another configuration; choose a new one"
             )
 
 
-def _check_frozen(plan: PairedPlan, docket: Docket, standing: Standing) -> None:
-    for flag in standing.frozen():
-        for subject in filter(None, (*docket.subjects, docket.baseline)):
+def _check_frozen(plan: PairedPlan, registration: Registration[Any], ledger: Ledger) -> None:
+    for flag in ledger.frozen():
+        for subject in filter(None, (*registration.subjects, registration.baseline)):
             if flag.key != subject.key or flag.surface not in ("both", plan.surface):
                 continue
             if (value := subject.spec.settings().get(flag.flag)) != flag.value:
@@ -51,14 +74,14 @@ def _check_frozen(plan: PairedPlan, docket: Docket, standing: Standing) -> None:
                 raise InputError(
                     f"slice {flag.slice} froze {flag.key}'s {flag.flag} at {flag.value}, and here it is "
                     f"{value}; "
-                    f"{'bench against it as frozen' if subject is docket.baseline else remedy}"
+                    f"{'bench against it as frozen' if subject is registration.baseline else remedy}"
                 )
 
 
-def _check_variant(plan: PairedPlan, docket: Docket, standing: Standing) -> None:
-    reference, champion = docket.subjects[0], standing.champion(plan.surface, plan.game)
-    in_use = standing.kind(reference.key, plan.surface, plan.game) in ("production", "baseline")
-    varied = any(each.parameters for each in docket.subjects)
+def _check_variant(plan: PairedPlan, registration: Registration[Any], ledger: Ledger) -> None:
+    reference, champion = registration.subjects[0], ledger.champion(plan.surface, plan.game)
+    in_use = ledger.kind(reference.key, plan.surface, plan.game) in ("production", "baseline")
+    varied = any(each.parameters for each in registration.subjects)
     if in_use and varied and not (champion and champion.spec == reference.spec):
         raise InputError(
             f"candidate: {reference.key} is in use, so a variant of it needs a key of its own; "
@@ -66,8 +89,8 @@ def _check_variant(plan: PairedPlan, docket: Docket, standing: Standing) -> None
         )
 
 
-def _check_burn(plan: PairedPlan, subject: Subject, standing: Standing) -> None:
-    burn = standing.burned(subject, plan.game)
+def _check_burn(plan: PairedPlan, subject: EngineId, ledger: Ledger) -> None:
+    burn = ledger.burned(subject, plan.game)
     if burn is None or burn.slice in (*plan.follows, plan.repeats):
         return
     what = (
@@ -80,9 +103,9 @@ def _check_burn(plan: PairedPlan, subject: Subject, standing: Standing) -> None:
     )
 
 
-def _check_freezes(plan: PairedPlan, docket: Docket) -> None:
+def _check_freezes(plan: PairedPlan, registration: Registration[Any]) -> None:
     """A flag can be frozen only at what its key means when it is named alone."""
-    engines = {each.key: each for each in filter(None, (docket.baseline, docket.subjects[0]))}
+    engines = {each.key: each for each in filter(None, (registration.baseline, registration.subjects[0]))}
     for wanted in plan.freezes:
         if (owner := engines.get(wanted.key)) is None:
             raise InputError(f"freezes: {unknown('engine of this slice', wanted.key, engines)}")

@@ -16,8 +16,9 @@ from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal
 from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.verdict import with_tags
-from aetherjudge.report.paired.results import Bench, CellVerdict, Results, Role
 from aetherjudge.report.wording import cost_unit
+from aetherjudge.study.paired.record import Bench, CellVerdict, Results
+from aetherjudge.study.resolved import Role
 
 SOUND = pl.all_horizontal(pl.col(f"{side}_failure").is_null() for side in SIDES)
 """Picks the pairs in which neither engine failed."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from aetherjudge.ledger.events import Closed
-from aetherjudge.ledger.standing import Standing
+from aetherjudge.judge.ledger.events import Closed
+from aetherjudge.judge.ledger.ledger import Ledger
 from aetherjudge.report.markup import Html, count, prose, stack, table
-from aetherjudge.report.paired.results import Bench, Results
+from aetherjudge.study.paired.record import Bench, Results
 
 _WORDS = {"W": "win", "w": "win on final score", "=": "tie", "l": "loss on final score", "L": "loss"}
 _MOST_SHOWN = 40
@@ -17,9 +17,9 @@ def letters(results: Results) -> dict[str, str]:
     return {_label(bench): _letters(results.pairs(bench)) for bench in results.record.results}
 
 
-def flipped(results: Results, earlier: Closed, standing: Standing) -> list[dict[str, str]] | None:
+def flipped(results: Results, earlier: Closed, ledger: Ledger) -> list[dict[str, str]] | None:
     """None if no bench of the two slices played the same corpus, so that no pair can be matched."""
-    registered = standing.registration(earlier.slice)
+    registered = ledger.registration(earlier.slice)
     hashes = {mark.content_hash for mark in registered.corpora.values()} if registered else set()
     matched = [
         bench

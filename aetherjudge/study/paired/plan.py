@@ -1,19 +1,25 @@
 """The slice file of a paired study."""
 
+import functools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field, JsonValue, StrictInt, model_validator
 
-from aetherjudge.errors import unknown
-from aetherjudge.games.protocol import WorldName
+from aetherjudge.bench.plan import BenchPlan
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.games import GameSpec, Rules
+from aetherjudge.core.protocol import WorldName
+from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.ledger.events import Surface
+from aetherjudge.judge.ledger.events import Surface
+from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report.folder import LONE_CELL
-from aetherjudge.report.paired.published import Published
-from aetherjudge.study.audit.plan import AuditPlan, AuditStep
-from aetherjudge.study.game import AETHERMANCER, Rules
-from aetherjudge.study.slices import Options, Plan, Settings, Study
+from aetherjudge.study.audits.steps import Steps
+from aetherjudge.study.paired.published import Published
+from aetherjudge.study.plan import GamePlan, Settings
+from aetherjudge.study.resolved import ResolvedPlan, Role
 
 
 class Corpora(Settings):
@@ -30,7 +36,9 @@ class CellPlan(Settings):
     """Switches are laid over the slice's rules; a preset or a file replaces them."""
 
 
-class PairedPlan(Plan):
+class PairedPlan(GamePlan):
+    may_freeze = True
+
     baseline: str
     baseline_parameters: dict[str, JsonValue] = Field(default_factory=dict)
     candidate: str
@@ -45,16 +53,13 @@ class PairedPlan(Plan):
     reference: str | None = None
     """The cell whose verdict is the slice's. A lone cell needs no naming."""
     corpora: Corpora
-    game: str = AETHERMANCER
-    rules: str | None = None
-    content: str | None = None
     world: WorldName | None = None
     """Left out, it is the rule's own: see `judged_world`."""
     seeds: StrictInt | None = Field(default=None, ge=1)
     """Pairs for each snapshot, wherever the sampled world is played."""
     criteria: Criteria = Criteria()
     published: Published | None = None
-    diagnostics: tuple[AuditStep, ...] = ()
+    diagnostics: Steps = ()
     """Audits of the design corpus, run once the verdict is drawn."""
 
     @model_validator(mode="after")
@@ -84,21 +89,6 @@ class PairedPlan(Plan):
             raise ValueError("seeds: this slice never plays the sampled world; remove seeds")
         return self
 
-    @model_validator(mode="after")
-    def _diagnostics_can_run(self) -> Self:
-        if self.diagnostics and self.game != AETHERMANCER:
-            raise ValueError("diagnostics: the audits know only Aethermancer; remove them")
-        if len({step.label for step in self.diagnostics}) < len(self.diagnostics):
-            raise ValueError("diagnostics: one is listed twice; give the repeat a `name`")
-        return self
-
-    @property
-    def audit_plan(self) -> AuditPlan | None:
-        if not self.diagnostics:
-            return None
-        shared = self.model_dump(include={"title", "question", "rules", "content"}, exclude_none=True)
-        return AuditPlan(**shared, corpus=self.corpora.design, audits=self.diagnostics)
-
     @property
     def candidate_key(self) -> str:
         return self.key or self.candidate
@@ -115,8 +105,39 @@ class PairedPlan(Plan):
     def replays_sampled(self) -> bool:
         return self.criteria.rule == "paper" and self.corpora.independent is not None
 
-    def prepare(self, workspace: Path, options: Options) -> Study:
-        # Imported here, so that listing slices loads no bench.
-        from aetherjudge.study.paired.study import PairedStudy
+    def corpus_names(self, workspace: Path) -> Sequence[str]:
+        return [*filter(None, (self.corpora.design, self.corpora.independent))]
 
-        return PairedStudy(self, workspace, options)
+    def benches(self, workspace: Path, limit: int | None = None) -> list[ResolvedPlan]:
+        """In the order of play, on which the slice's digest depends."""
+        ledger, find = read_ledger(workspace), functools.cache(find_corpus)
+        games = {cell.name: self._game_of(cell, workspace) for cell in self.cells}
+
+        def bench(cell: CellPlan, role: Role, corpus: str, world: WorldName) -> ResolvedPlan:
+            plan = BenchPlan(
+                ledger.spec(self.baseline, self.baseline_parameters),
+                ledger.spec(self.candidate, self.candidate_parameters | cell.parameters),
+                games[cell.name],
+                world,
+                seeds=self.seeds if world == "sampled" else None,
+                limit=limit,
+            )
+            return ResolvedPlan(
+                plan, (self.baseline, self.candidate_key), corpus, workspace, cell.name, role, find
+            )
+
+        benches = [bench(cell, "design", self.corpora.design, self.judged_world) for cell in self.cells]
+        if independent := self.corpora.independent:
+            benches += [bench(cell, "independent", independent, self.judged_world) for cell in self.cells]
+            if self.replays_sampled:
+                reference = next(cell for cell in self.cells if cell.name == self.reference_cell)
+                benches.append(bench(reference, "sampled", independent, "sampled"))
+        return benches
+
+    def _game_of(self, cell: CellPlan, workspace: Path) -> GameSpec:
+        # The slice's own settings go first, so that no cell is blamed for a mistake in them.
+        spec = self.game_spec(workspace)
+        try:
+            return spec if cell.rules is None else self.game_spec(workspace, cell.rules)
+        except InputError as error:
+            raise InputError(f"cell {cell.name}: {error}") from error

@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from aetherjudge.bench.outside.scoring import Scoring
 from aetherjudge.bench.plan import Side
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.report.compare.results import Role
-from aetherjudge.study.results.judging import check_criteria
-from aetherjudge.study.slices import Options, Plan, Settings, Study
+from aetherjudge.study.compare.judging import check_criteria
+from aetherjudge.study.compare.pairing.scoring import Scoring
+from aetherjudge.study.compare.record import Role
+from aetherjudge.study.plan import Settings, SlicePlan
 
 _Files = Annotated[
     tuple[str, ...],
@@ -25,7 +25,7 @@ class TableFiles(Settings):
     independent: _Files | None = None
 
 
-class ResultsPlan(Plan):
+class ResultsPlan(SlicePlan):
     # Without a default, it is part of the registered plan, by which the ledger's readers know the kind.
     kind: Literal["results"]
     notebooks: tuple[str, ...] = ("results",)
@@ -46,8 +46,6 @@ class ResultsPlan(Plan):
             raise ValueError(
                 "the ledger cannot tell the two systems apart; name them in key and baseline_key"
             )
-        if self.freezes:
-            raise ValueError("freezes: only an engine has flags to freeze; remove it")
         check_criteria(self.criteria, self.scoring, self.tables.independent is not None)
         return self
 
@@ -65,8 +63,3 @@ class ResultsPlan(Plan):
             "independent": None if draft else self.tables.independent,
         }
         return {role: [workspace / each for each in files] for role, files in named.items() if files}
-
-    def prepare(self, workspace: Path, options: Options) -> Study:
-        from aetherjudge.study.results.study import ResultsStudy
-
-        return ResultsStudy(self, workspace, options)

@@ -1,0 +1,13 @@
+"""The bits of `it`, which describes the hit, tick, action or Aether behind an event."""
+
+from aetherjudge.aethermancer.combat.codes import named
+
+FIRE, EARTH, WATER, WIND, WILD = (1 << bit for bit in range(5))
+CRIT, FORCED, TERROR, SIDEKICK, AREA, FINAL, WILD_PAID, DIRECT = (1 << bit for bit in range(5, 13))
+CODES = named(globals())
+
+ANY = DIRECT << 1
+"""Stands for every event in `Setup.heard`, whatever its flags."""
+
+# The hit's number on its target lies above the flags.
+HIT_SHIFT = 16

@@ -1,0 +1,81 @@
+"""Raising events: into the queue if anyone listens, and into the log if it is on."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from aetherjudge.aethermancer.combat.codes import event, flag
+from aetherjudge.aethermancer.combat.kernels.memory import clear
+from aetherjudge.aethermancer.combat.scratch import MAX_LOG, MAX_QUEUE, Event, Frame, Sim
+from aetherjudge.aethermancer.combat.state import NOBODY
+from aetherjudge.jit.kernels import kernel
+
+
+def _expect_false(_: Any, condition: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        shape = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
+        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
+        return builder.call(expect, [arguments[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), emit
+
+
+_rarely: Callable[[bool], bool] = intrinsic(_expect_false)
+"""The condition itself, with a hint to keep its branch out of the way."""
+
+
+@kernel
+def reset_frame(f: Frame, user: int, role: int) -> None:
+    clear(f)
+    f.user, f.role = user, role
+    f.each = f.skill = f.aim = NOBODY
+    f.event.actor = f.event.source = f.event.target = f.event.subject = NOBODY
+
+
+@kernel
+def _write(
+    item: Event, f: Frame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
+) -> None:
+    item.kind, item.actor, item.source, item.amount = kind, actor, source, amount
+    item.it, item.same, item.subject = it, same, subject
+    item.target, item.ancestry, item.calm = f.event.target, f.event.ancestry, f.event.calm
+
+
+@kernel
+def emit_fully(
+    sim: Sim, f: Frame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
+) -> None:
+    if kind < event.FIRST_NOTE and sim.setup.heard[kind][actor] & (it | flag.ANY):
+        _write(sim.queue[sim.tail], f, kind, actor, source, amount, it, same, subject)
+        sim.overflowed |= sim.tail == MAX_QUEUE
+        sim.tail = min(sim.tail + 1, MAX_QUEUE)
+    if _rarely(sim.logging != 0) and sim.log_length < MAX_LOG:
+        _write(sim.log[sim.log_length], f, kind, actor, source, amount, it, same, subject)
+        sim.log_length += 1
+
+
+@kernel
+def emit(sim: Sim, f: Frame, kind: int, actor: int, amount: int) -> None:
+    """An event caused by the frame's user."""
+    emit_fully(sim, f, kind, actor, f.user, amount, f.it, 0, NOBODY)
+
+
+@kernel
+def emit_about(sim: Sim, f: Frame, kind: int, actor: int, amount: int, same: int) -> None:
+    """An event about one status, skill or the like."""
+    emit_fully(sim, f, kind, actor, f.user, amount, f.it, same, NOBODY)
+
+
+@kernel
+def emit_aether(sim: Sim, f: Frame, kind: int, actor: int, amount: int, element: int) -> None:
+    emit_fully(sim, f, kind, actor, f.user, amount, 1 << element | f.it & flag.DIRECT, element, NOBODY)
+
+
+@kernel
+def provoke(sim: Sim, f: Frame, unit: int, attacker: int) -> None:
+    """Let a unit retaliate, unless a retaliation led here."""
+    if not f.event.calm:
+        emit_fully(sim, f, event.RETALIATE, unit, attacker, 1, 0, 0, NOBODY)

@@ -1,0 +1,228 @@
+"""Evaluating expressions, and choosing an op's recipients."""
+
+from aetherjudge.aethermancer.combat.codes import aether, draw, flag, status, term, who
+from aetherjudge.aethermancer.combat.kernels.bits import each_of, first, has, only
+from aetherjudge.aethermancer.combat.kernels.chance import pick
+from aetherjudge.aethermancer.combat.scratch import Frame, Sim
+from aetherjudge.aethermancer.combat.setup import Expression, Selector
+from aetherjudge.aethermancer.combat.state import (
+    CEILING,
+    ENEMY_SIDE,
+    FIRST_ENEMY,
+    NOBODY,
+    PLAYER_SIDE,
+    State,
+    Unit,
+)
+from aetherjudge.jit.kernels import kernel, kernel_apart
+
+_BOUND = 1 << 30
+
+
+@kernel
+def side_of(unit: int) -> int:
+    return PLAYER_SIDE if unit < FIRST_ENEMY else ENEMY_SIDE
+
+
+@kernel
+def allies_of(s: State, unit: int) -> int:
+    return s.alive & side_of(unit)
+
+
+@kernel
+def enemies_of(s: State, unit: int) -> int:
+    return s.alive & ~side_of(unit)
+
+
+@kernel
+def minion_place(unit: Unit, tag: int) -> int:
+    for place in range(unit.minion_count):
+        if unit.minions[place].tag == tag:
+            return place
+    return NOBODY
+
+
+@kernel
+def _group(s: State, f: Frame, group: int) -> int:
+    """A named unit is included even if dead, so that its stacks can be read."""
+    if group == who.SELF:
+        return only(f.user)
+    if group == who.TARGET:
+        return only(f.event.target)
+    if group == who.ALLIES:
+        return allies_of(s, f.user)
+    if group == who.ENEMIES:
+        return enemies_of(s, f.user)
+    if group == who.EACH:
+        return only(f.each)
+    if group == who.ACTOR or group == who.MINION:
+        return only(f.event.actor)
+    if group == who.SOURCE:
+        return only(f.event.source)
+    if group == who.STRUCK:
+        return only(f.event.subject)
+    if group == who.FOE:
+        foes = enemies_of(s, f.user)
+        return only(f.event.target if has(foes, f.event.target) else first(foes))
+    if group == who.FRIEND:
+        return only(f.event.target if has(allies_of(s, f.user), f.event.target) else f.user)
+    return s.alive
+
+
+@kernel
+def _field(s: State, sim: Sim, slot: int, field: int) -> int:
+    unit = s.units[slot]
+    total = 0
+    if field < status.COUNT:
+        total = unit.stacks[field]
+    elif field == term.HP:
+        total = unit.hp
+    elif field == term.SHIELD:
+        total = unit.shield
+    elif field == term.MAX_HP:
+        total = unit.max_hp
+    elif field == term.MISSING_HP:
+        total = unit.max_hp - unit.hp
+    elif field == term.BUFFS:
+        for buff in range(status.FIRST_DEBUFF):
+            total += unit.stacks[buff]
+    elif field == term.DEBUFFS:
+        for debuff in range(status.FIRST_DEBUFF, status.COUNT):
+            total += unit.stacks[debuff]
+    elif field == term.LEVEL:
+        total = sim.setup.kits[slot].level
+    elif field == term.MINIONS:
+        total = unit.minion_count
+    else:
+        for place in range(unit.minion_count):
+            total += unit.minions[place].essence
+    return total
+
+
+@kernel
+def _variable(s: State, sim: Sim, f: Frame, code: int, group: int, argument: int) -> int:
+    total = 0
+    if code == term.CONSTANT:
+        total = argument
+    elif code == term.FIELD:
+        for slot in each_of(_group(s, f, group)):
+            total += _field(s, sim, slot, argument)
+    elif code == term.TALLY:
+        for slot in each_of(_group(s, f, group)):
+            total += s.counters[argument + slot]
+    elif code == term.UNIT:
+        total = _group(s, f, group)
+    elif code == term.TAKEN:
+        total = f.taken
+    elif code == term.AMOUNT:
+        total = f.event.amount
+    elif code == term.FLAG:
+        total = int(f.event.it & argument != 0)
+    elif code == term.HIT:
+        total = f.event.it >> flag.HIT_SHIFT
+    elif code == term.TIDE:
+        total = f.event.it >> s.tide & 1
+    elif code == term.OURS:
+        total = int(has(side_of(f.user), f.event.source))
+    elif code == term.POOL:
+        wanted = f.event.same if argument == aether.SAME else argument
+        for kind in range(aether.COUNT):
+            if wanted == kind or wanted == aether.ANY:
+                total += s.pools[f.user >> 2][kind]
+    elif code == term.CRIT_CHANCE:
+        total = f.crit_chance
+    else:
+        host = s.units[f.event.actor]
+        place = minion_place(host, f.event.subject)
+        total = host.minions[place].essence if place != NOBODY else 0
+    return total
+
+
+@kernel
+def _operate(code: int, left: int, right: int) -> int:
+    if code == term.ADD:
+        return left + right
+    if code == term.SUBTRACT:
+        return left - right
+    if code == term.MULTIPLY:
+        return left * right
+    if code == term.DIVIDE:
+        return left // right if right else 0
+    if code == term.MODULO:
+        return left % right if right else 0
+    if code == term.MIN:
+        return min(left, right)
+    if code == term.MAX:
+        return max(left, right)
+    if left < right:
+        return int(code == term.LESS or code == term.AT_MOST or code == term.UNEQUAL)
+    if left > right:
+        return int(code == term.MORE or code == term.AT_LEAST or code == term.UNEQUAL)
+    return int(code == term.EQUAL or code == term.AT_MOST or code == term.AT_LEAST)
+
+
+@kernel_apart
+def _run_terms(s: State, sim: Sim, f: Frame, start: int, end: int) -> int:
+    """The top of the stack is kept in `value`."""
+    value = depth = 0
+    for index in range(start, end):
+        item = sim.setup.terms[index]
+        if item.code < term.FIRST_OPERATOR:
+            sim.stack[depth] = value
+            depth += 1
+            value = _variable(s, sim, f, item.code, item.group, item.argument)
+            continue
+        left, right = value, 0 + item.argument
+        if item.group != term.WITH_CONSTANT:
+            depth -= 1
+            left, right = sim.stack[depth], value
+        value = max(-_BOUND, min(_BOUND, _operate(item.code, left, right)))
+    return max(-CEILING, min(CEILING, value))
+
+
+@kernel
+def evaluate(s: State, sim: Sim, f: Frame, expression: Expression) -> int:
+    if expression.start == expression.end:
+        return expression.constant
+    return _run_terms(s, sim, f, expression.start, expression.end)
+
+
+@kernel
+def evaluate_for(s: State, sim: Sim, f: Frame, expression: Expression, each: int) -> int:
+    if expression.start == expression.end:
+        return expression.constant
+    outer, f.each = f.each, each
+    value = _run_terms(s, sim, f, expression.start, expression.end)
+    f.each = outer
+    return value
+
+
+@kernel_apart
+def _choose(s: State, sim: Sim, f: Frame, selector: Selector, members: int) -> int:
+    if selector.pick == who.LEAST_FRESH:
+        members &= ~f.already_hit
+    chosen, least, lowest = 0, NOBODY, 0
+    for slot in each_of(members):
+        if evaluate_for(s, sim, f, selector.passes, slot):
+            key = evaluate_for(s, sim, f, selector.key, slot)
+            if not chosen or key < lowest:
+                least, lowest = slot, key
+            chosen |= 1 << slot
+    if selector.pick == who.EVERY:
+        return chosen
+    if selector.pick == who.RANDOM:
+        return only(pick(s, sim, f.user, draw.TARGET, chosen))
+    if selector.pick == who.LEAST_FRESH:
+        f.already_hit |= only(least)
+    return only(least)
+
+
+@kernel
+def select(s: State, sim: Sim, f: Frame, index: int) -> int:
+    """The living recipients that a selector names."""
+    selector = sim.setup.selectors[index]
+    # The Aethermancer makes Aether even under rules that give them no HP.
+    members = _group(s, f, selector.group) & (s.alive | only(f.user))
+    if selector.pick == who.EVERY and selector.passes.constant:
+        return members
+    return _choose(s, sim, f, selector, members)

@@ -1,0 +1,1 @@
+"""Making corpora of Aethermancer: generated, or from saved states."""

@@ -1,0 +1,196 @@
+"""What each stage of a distillation leaves in its verdict.json."""
+
+import functools
+from collections.abc import Iterable
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field
+
+from aetherjudge.aethermancer.distill.metrics import Marks, Unseen
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.report.folder import StoredRecord
+from aetherjudge.report.markup import count
+from aetherjudge.report.wording import estimate, percent
+from aetherjudge.stats.exact import holm
+from aetherjudge.stats.intervals import Estimate
+
+CANDIDATES_FILE = "candidates.jsonl"
+LABELS_FILE = "labels.jsonl"
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Rule(BaseModel, frozen=True, extra="forbid"):
+    alpha: float = Field(gt=0, lt=1)
+    least_gain: Share
+
+
+class Published(BaseModel, frozen=True, extra="forbid"):
+    """Someone else's figures, for their cell that did best on the design corpus."""
+
+    verdict: str
+    design: Share
+    design_beam: Share
+    independent: Share
+    independent_beam: Share
+    out_of_vocabulary: Share
+
+
+class Source(BaseModel, frozen=True):
+    id: str
+    provenance: str
+    rows: int
+    combats: int
+
+    @classmethod
+    def of(cls, corpus: Corpus, rows: int, combats: int) -> Self:
+        return cls(id=corpus.id, provenance=corpus.manifest.provenance, rows=rows, combats=combats)
+
+    def __str__(self) -> str:
+        return (
+            f"{count(self.rows, 'row')} of {count(self.combats, 'combat')} of {self.id} ({self.provenance})"
+        )
+
+
+class StageRecord(StoredRecord, frozen=True):
+    trials_digest: str
+    """For an export or its labels, the content hash of the file."""
+    fingerprints: dict[str, str]
+
+
+class Export(StageRecord, frozen=True):
+    slice_kind = "export"
+
+    corpus: Source
+    top_k: int
+    rows_by_candidates: dict[int, int]
+
+    @property
+    def headline(self) -> str:
+        candidates = sum(size * rows for size, rows in self.rows_by_candidates.items())
+        return (
+            f"The beam's Top-{self.top_k} gives {count(candidates, 'candidate')} in {self.corpus}, with "
+            f"content hash {self.trials_digest[:16]}."
+        )
+
+
+class Labels(StageRecord, frozen=True):
+    slice_kind = "labels"
+
+    corpus: Source
+    export_hash: str
+    second_hash: str
+    rows_by_top: dict[int, int]
+    rows_by_confidence: dict[str, int]
+    shared_bests: int
+
+    @property
+    def stable(self) -> bool:
+        return self.trials_digest == self.second_hash
+
+    @property
+    def stability(self) -> str:
+        if self.stable:
+            return f"Two labellings have the same content hash, {self.trials_digest[:16]}."
+        return (
+            f"Two labellings differ: their hashes are {self.trials_digest[:16]} and {self.second_hash[:16]}."
+        )
+
+    @property
+    def headline(self) -> str:
+        overruled = self.corpus.rows - self.rows_by_top.get(0, 0)
+        return f"The oracle overrules the beam in {overruled:,} of {self.corpus}."
+
+
+class Exam(BaseModel, frozen=True):
+    """Rows that no student learnt from."""
+
+    source: Source
+    digest: str
+    beam: Marks
+    chance: float
+    unseen: Unseen
+
+
+class Cell(BaseModel, frozen=True):
+    formulation: str
+    actor_id: bool
+    marks: dict[str, Marks]
+    """On `training`, `design` and, but in a draft, `independent`."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.formulation}{' with actor id' * self.actor_id}"
+
+
+class Trained(StageRecord, frozen=True):
+    rule: Rule
+    training_rows: int
+    training_combats: int
+    exams: dict[str, Exam]
+    cells: tuple[Cell, ...]
+
+    @property
+    def chosen(self) -> Cell:
+        """Chosen on the design corpus, so that its independent figure is not the best of many."""
+        return max(self.cells, key=lambda cell: cell.marks["design"].accuracy.value)
+
+    @property
+    def headlines(self) -> tuple[str, ...]:
+        chosen = self.chosen
+        return tuple(
+            f"{role.capitalize()}: the best cell on the design corpus, {chosen.name}, has a top-1 accuracy "
+            f"of {percent(chosen.marks[role].accuracy)} against the beam's {percent(exam.beam.accuracy)}: "
+            f"{points(chosen.marks[role].gain)} points."
+            for role, exam in self.exams.items()
+        )
+
+    @property
+    def provenance(self) -> str:
+        exams = "; ".join(str(exam.source) for exam in self.exams.values())
+        return (
+            f"Marked on {exams}. Model-labelled, under rules that are partly assumed. AetherJudge, digest "
+            f"{self.trials_digest[:8]}."
+        )
+
+
+class Students(Trained, frozen=True):
+    slice_kind = "students"
+
+    published: Published | None
+
+
+class Point(BaseModel, frozen=True):
+    rows: int
+    combats: int
+    cells: tuple[Cell, ...]
+
+
+class Curve(Trained, frozen=True):
+    slice_kind = "curve"
+
+    reference: str
+    smaller: tuple[Point, ...]
+    recipes: dict[str, Point]
+    """The reference formulation on each recipe's rows alone."""
+    dropped: int
+    """Generated combats that a test corpus holds too."""
+    growth: dict[str, Marks]
+    """By formulation, the student of all the rows against that of the fewest, on the last exam."""
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        return *self.smaller, Point(rows=self.training_rows, combats=self.training_combats, cells=self.cells)
+
+
+def adjusted(marks: Iterable[Marks]) -> list[float]:
+    """The p of each gain, after Holm's adjustment."""
+    return _holm(tuple(each.p_better for each in marks))
+
+
+# statsmodels collects garbage on every call, which takes longer than training a student.
+_holm = functools.cache(holm)
+
+
+def points(figure: Estimate) -> str:
+    return estimate(figure, "+.1%").replace("%", "")

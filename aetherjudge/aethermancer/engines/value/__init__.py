@@ -1,0 +1,1 @@
+"""A small learned value function, in fixed point."""

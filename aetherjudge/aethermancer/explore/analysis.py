@@ -1,0 +1,111 @@
+"""Questions about one position of a fight: the best plans, a forced move, and the last chance to win."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.explore.fights import Fight, Setting
+from aetherjudge.aethermancer.mod import write_state
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import forecast
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import write_atomically
+
+RESCUE_PLANS = 8
+_LENDS_PLANS = EngineSpec("beam")
+
+
+@dataclass(frozen=True)
+class Option:
+    moves: tuple[str, ...]
+    score: float
+    leaf_score: float
+    terms: dict[str, float]
+    """The beam's score of the position that the plan is forecast to reach, in points."""
+    played: bool
+    rollout: Fight = field(repr=False)
+    """The plan, and then the fight's own engine, in the fight's own world."""
+
+
+@dataclass(frozen=True)
+class Options:
+    ranked_by: str
+    plans: tuple[Option, ...]
+    """Best first."""
+
+
+@dataclass(frozen=True)
+class Rescue:
+    at: int
+    """The moment of the lost fight."""
+    rank: int
+    """Of the plan, from 1."""
+    option: Option
+
+
+def top_plans(fight: Fight, at: int, k: int = 3) -> Options:
+    """The engine's best plans at a moment. An engine that ranks none borrows the beam's."""
+    ranker = _ranker(fight.setting)
+    return Options(ranker.key, tuple(_options(fight, at, k, ranker)))
+
+
+def legal_moves(fight: Fight, at: int) -> list[str]:
+    game, state = fight.setting.game, fight.moment(at).state
+    return [game.encode_move(state, move) for move in game.legal_moves(state)]
+
+
+def what_if(fight: Fight, at: int, move: str) -> Fight:
+    """The rest of the fight if this move is forced. The same engine goes on, with the same luck."""
+    state = fight.moment(at).state
+    return fight.setting.play(f"If {move}", state, [fight.setting.game.decode_move(state, move)])
+
+
+def last_rescue(fight: Fight, k: int = RESCUE_PLANS) -> Rescue | None:
+    """The latest decision of a lost fight at which another of the `k` best plans wins."""
+    if not fight.lost:
+        raise InputError(f"{fight.name}: is not known to be lost; choose a fight that ends in defeat")
+    ranker = _ranker(fight.setting)
+    starts = {moment.decision: at for at, moment in reversed(list(enumerate(fight.moments)))}
+    for at in starts.values():
+        for rank, option in enumerate(_options(fight, at, k, ranker), 1):
+            if option.rollout.outcome == "victory" and not option.played:
+                return Rescue(at, rank, option)
+    return None
+
+
+def save_position(fight: Fight, at: int, path: Path | str) -> Path:
+    """Write a moment as a state that `advise` and `play` read. A file with other content is left alone."""
+    path = Path(path)
+    usable = {(actor, action) for actor, action, *_ in (text.split(":") for text in legal_moves(fight, at))}
+    state = write_state(fight.moment(at).state.view(), fight.setting.game.content, usable)
+    data = (json.dumps(state, indent=1) + "\n").encode()
+    try:
+        if path.exists() and path.read_bytes() != data:
+            raise InputError(f"{path}: already holds something else; choose another name")
+        write_atomically(path, data)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another name") from error
+    return path
+
+
+def _ranker(setting: Setting) -> EngineSpec:
+    return setting.engine if hasattr(setting.engine.build(setting.game), "top_k") else _LENDS_PLANS
+
+
+def _options(fight: Fight, at: int, k: int, ranker: EngineSpec) -> Iterator[Option]:
+    if k < 1:
+        raise InputError(f"k is {k}; ask for at least 1 plan")
+    game, state = fight.setting.game, fight.moment(at).state
+    weights = ranker.settings().get("weights")
+    for rank, scored in enumerate(ranker.build_ranking(game).top_k(state, k).plans, 1):
+        moves = tuple(game.encode_move(state, move) for move in scored.plan)
+        yield Option(
+            moves,
+            scored.score,
+            scored.leaf_score,
+            explain(forecast(game, state, scored.plan), weights),
+            moves == fight.rest_of_decision(at),
+            fight.setting.play(f"Plan {rank}", state, scored.plan),
+        )

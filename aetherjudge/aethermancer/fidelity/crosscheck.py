@@ -1,0 +1,182 @@
+"""The cross-check of a whole capture: drifts grouped by the mechanic most likely at fault."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import BaseModel
+from tqdm import tqdm
+
+from aetherjudge.aethermancer.combat.simulator import Simulator
+from aetherjudge.aethermancer.fidelity.capture import Capture
+from aetherjudge.aethermancer.fidelity.frames import (
+    DIFFERS_UNMODELLED,
+    TOO_MANY_ROLLS,
+    FrameResult,
+    Severity,
+    judge_frame,
+)
+from aetherjudge.aethermancer.fidelity.mechanics import MECHANICS, TOLERANCES
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.io.errors import InputError, unknown
+
+TIER_1_TARGET = 0.95
+MOST_UNEXPLAINED = 0.05
+UNATTRIBUTED = "unattributed"
+
+
+class Drift(BaseModel, frozen=True):
+    """One frame that no legal roll explains."""
+
+    line: int
+    combat: str
+    round: int
+    severity: Severity
+    mechanic: str
+    moves: tuple[str, ...]
+    differences: tuple[str, ...]
+
+
+class MechanicResult(BaseModel, frozen=True):
+    mechanic: str
+    status: Literal["DRIFT", "EXONERATE", "untested"]
+    frames: int
+    """Judged frames that exercised it."""
+    drifts: int = 0
+    severity: Severity | None = None
+    example: Drift | None = None
+    """The one with the fewest differences and moves."""
+
+
+class Crosscheck(BaseModel, frozen=True):
+    format_version: Literal[1] = 1
+    capture: str
+    capture_digest: str
+    provenance: str
+    fingerprints: dict[str, str]
+    verdict: Literal["EXONERATE", "DRIFT", "INCONCLUSIVE"]
+    severity: Severity | None
+    frames: int
+    judged: int
+    unjudged: dict[str, int]
+    """By reason."""
+    within_tolerance: int
+    traces_judged: int
+    """With none, P2 cannot be observed."""
+    tier_1_accuracy: float | None
+    tier_1_met: bool | None
+    tolerances: dict[str, int]
+    mechanics: tuple[MechanicResult, ...]
+    """Those that drift first, the likeliest at the top."""
+    drifts: tuple[Drift, ...]
+    judged_by_round: dict[int, int]
+
+
+def crosscheck(
+    capture: Capture,
+    game: Aethermancer,
+    tolerances: Mapping[str, int] | None = None,
+    budget: int = 2000,
+    progress: bool = False,
+) -> Crosscheck:
+    """`budget` bounds the combinations of rolls tried for a frame; one with more may go unjudged."""
+    allowed = TOLERANCES | _checked(tolerances or {}, game)
+    simulator = Simulator("sampled", "scripted")
+    results: dict[int, FrameResult] = {}
+    for index, frame in enumerate(
+        tqdm(capture.frames, capture.name, unit="frame", disable=None if progress else True)
+    ):
+        try:
+            results[index] = judge_frame(frame, game, simulator, budget)
+        except InputError as error:
+            raise InputError(f"{capture.name}: line {capture.lines[index]}: {error}") from error
+    judged = {index: result for index, result in results.items() if not result.unjudged}
+
+    drifts, tolerated = [], 0
+    for index, mechanic in _blame(judged).items():
+        frame, result = capture.frames[index], judged[index]
+        if result.severity == "P1" and result.size <= allowed.get(mechanic, 0):
+            tolerated += 1
+        elif result.severity:
+            drifts.append(
+                Drift(
+                    line=capture.lines[index], combat=frame.combat, round=frame.state.round,
+                    severity=result.severity, mechanic=mechanic, moves=frame.moves or (),
+                    differences=result.differences,
+                )
+            )  # fmt: skip
+    agreeing, compared = (sum(result.tier_1[part] for result in judged.values()) for part in (0, 1))
+    # A wrong rule can hide in frames that nothing explained and nothing could convict.
+    unexplained = sum(result.unjudged in (TOO_MANY_ROLLS, DIFFERS_UNMODELLED) for result in results.values())
+    doubtful = unexplained > MOST_UNEXPLAINED * (unexplained + len(judged))
+    return Crosscheck(
+        capture=capture.name,
+        capture_digest=capture.digest,
+        provenance=capture.provenance,
+        fingerprints=game.fingerprints(),
+        verdict="DRIFT" if drifts else "EXONERATE" if judged and not doubtful else "INCONCLUSIVE",
+        severity=min((drift.severity for drift in drifts), default=None),
+        frames=len(results),
+        judged=len(judged),
+        unjudged=Counter(result.unjudged for result in results.values() if result.unjudged),
+        within_tolerance=tolerated,
+        traces_judged=sum(result.trace_judged for result in judged.values()),
+        tier_1_accuracy=agreeing / compared if compared else None,
+        tier_1_met=agreeing >= TIER_1_TARGET * compared if compared else None,
+        tolerances=allowed,
+        mechanics=_by_mechanic(judged, drifts),
+        drifts=tuple(drifts),
+        judged_by_round=dict(sorted(Counter(capture.frames[index].state.round for index in judged).items())),
+    )
+
+
+def _checked(tolerances: Mapping[str, int], game: Aethermancer) -> dict[str, int]:
+    known = [*MECHANICS, *(f"action {name}" for name in game.content.actions)]
+    known += [f"trait {name}" for name in game.content.traits]
+    for mechanic, units in tolerances.items():
+        if mechanic not in known:
+            raise InputError(f"tolerance: {unknown('mechanic', mechanic, known)}")
+        if units < 0:
+            raise InputError(f"tolerance of {mechanic}: {units} is negative; give 0 or more")
+    return dict(tolerances)
+
+
+def _blame(results: Mapping[int, FrameResult]) -> dict[int, str]:
+    """Give each drifting frame a mechanic, the likeliest first.
+
+    This is fault localisation by Ochiai's coefficient: a mechanic is likely if it bore on the differences of
+    many drifting frames, and took part in few clean ones. It takes its frames, and the rest are ranked again.
+    """
+    clean = Counter(name for result in results.values() if not result.severity for name in result.exercised)
+    left = {index: result for index, result in results.items() if result.severity}
+    blamed = {}
+    while suspected := Counter(name for result in left.values() for name in result.suspects):
+        # A tie goes to a general rule, which is the simpler explanation.
+        _, _, likeliest = max(
+            (count / math.sqrt(count + clean[name]), name in MECHANICS, name)
+            for name, count in suspected.items()
+        )
+        for index in [index for index, result in left.items() if likeliest in result.suspects]:
+            blamed[index] = likeliest
+            del left[index]
+    return blamed | dict.fromkeys(left, UNATTRIBUTED)
+
+
+def _by_mechanic(results: Mapping[int, FrameResult], drifts: list[Drift]) -> tuple[MechanicResult, ...]:
+    frames = Counter(name for result in results.values() for name in result.exercised)
+    cleared = {name for result in results.values() if not result.severity for name in result.exercised}
+    rows = []
+    for name in dict.fromkeys([*(drift.mechanic for drift in drifts), *MECHANICS, *sorted(frames)]):
+        own = [drift for drift in drifts if drift.mechanic == name]
+        rows.append(
+            MechanicResult(
+                mechanic=name,
+                status="DRIFT" if own else "EXONERATE" if name in cleared else "untested",
+                frames=frames[name],
+                drifts=len(own),
+                severity=min((drift.severity for drift in own), default=None),
+                example=min(own, key=lambda drift: (len(drift.differences), len(drift.moves)), default=None),
+            )
+        )
+    return tuple(rows)

@@ -1,0 +1,105 @@
+"""The benchmark's figures."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from aetherjudge.aethermancer.speed import targets as marks
+from aetherjudge.aethermancer.speed.results import Speed, Spread
+from aetherjudge.aethermancer.speed.tables import corpus_told, machine_told
+from aetherjudge.report import chart as style
+from aetherjudge.report.chart import Chart, chart
+
+# Keeps a target's line from striking through a figure.
+_BACKING = {"color": "white", "pad": 1}
+
+
+def beside_the_peers(speed: Speed) -> Chart:
+    rates = speed.rates
+    loads = {
+        "Playout moves: list, pick, apply": (rates.moves_vs_yardstick, marks.MOVES_TARGET, marks.STS),
+        "Beam nodes: copy, apply, hash, score": (
+            rates.beam_nodes_vs_yardstick,
+            marks.NODES_TARGET,
+            marks.POKE,
+        ),
+    }
+    caption = (
+        "The yardstick is one MCTS simulation of connect four in OpenSpiel. Our bar is the median, and "
+        f"each dot a round. A hatched bar is for another game. "
+        f"{marks.QUOTED} Ours: {_source(speed)}"
+    )
+    with chart("beside-the-peers", "Work per CPU second, over the yardstick's", caption, 3.1) as made:
+        panels = made.panel.subplots(len(loads), sharex=True)
+        for axes, (title, (ours, target, peer)) in zip(panels, loads.items(), strict=True):
+            axes.set_title(title, loc="left", weight="bold")
+            _beside(axes, ours, target, peer)
+        panels[-1].xaxis.set_major_formatter(StrMethodFormatter("{x:g}×"))
+    return made
+
+
+def latency_by_engine(speed: Speed) -> Chart:
+    costs = sorted(
+        ((key, cost) for key, cost in speed.latency.items() if cost), key=lambda each: each[1].mean_ms
+    )
+    rows = range(len(costs))
+    with chart("latency", "CPU time a decision", _source(speed), 1 + 0.22 * len(costs)) as made:
+        axes = made.panel.subplots()
+        figures = {"mean": "mean_ms", "p95": "p95_ms", "maximum": "max_ms"}
+        for (label, name), (colour, marker) in zip(figures.items(), style.SERIES, strict=True):
+            axes.plot(
+                [getattr(cost, name) for _, cost in costs], rows, marker, color=colour, ms=5, label=label
+            )
+        axes.set_yticks(rows, [key for key, _ in costs])
+        axes.invert_yaxis()
+        axes.set(xscale="log", xlabel="Milliseconds (log scale)")
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.grid()
+        made.panel.legend(loc="outside upper right", ncols=len(figures))
+    return made
+
+
+def growth(speed: Speed) -> Chart:
+    sizes = speed.scaling.sizes if speed.scaling else ()
+    names = [f"{size.times}×\n{size.pairs:,} pairs" for size in sizes]
+    caption = f"Level bars on the left mean linear time. Larger corpora are renamed copies. {_source(speed)}"
+    with chart("growth", "A bench, as its corpus grows", caption, 2.8) as made:
+        time, memory = made.panel.subplots(1, 2)
+        time.bar_label(
+            time.bar(names, [size.ms_per_pair for size in sizes], 0.6, color=style.BLUE), fmt="%.1f"
+        )
+        time.set_ylabel("Wall ms a pair, without starting")
+        parent, workers = (
+            [each.parent_megabytes for each in sizes],
+            [each.workers_megabytes for each in sizes],
+        )
+        memory.bar(names, workers, 0.6, color=style.SKY, label="workers")
+        tops = memory.bar(names, parent, 0.6, bottom=workers, color=style.BLUE, label="parent")
+        memory.bar_label(tops, [f"{size.megabytes:,.0f}" for size in sizes], padding=2, bbox=_BACKING)
+        memory.axhline(marks.MEGABYTES_TARGET, color=style.VERMILION, ls="--", lw=1, label="target")
+        memory.margins(y=0.12)
+        memory.set_ylabel("Peak memory, MB")
+        made.panel.legend(loc="outside upper right", ncols=3)
+    return made
+
+
+def _beside(axes: Axes, ours: Spread | None, target: float, peer: marks.Peer) -> None:
+    if ours:
+        axes.barh(0, ours.median, 0.6, color=style.SKY)
+        axes.plot(ours.rounds, [0] * len(ours.rounds), ".", color=style.INK, ms=4)
+    axes.barh(1, peer.vs_yardstick, 0.6, color="white", edgecolor=style.MUTED, hatch="///")
+    figures = [
+        (ours.high, f"{ours.median:.1f}×") if ours else (0, "not measured"),
+        (peer.vs_yardstick, f"about {peer.vs_yardstick:g}×"),
+    ]
+    for row, (end, text) in enumerate(figures):
+        axes.annotate(text, (end, row), (6, 0), textcoords="offset points", va="center", bbox=_BACKING)
+    axes.axvline(target, color=style.VERMILION, ls="--", lw=1)
+    axes.text(target, -0.65, f"target {target:g}×", color=style.VERMILION, ha="center", va="bottom")
+    axes.set_yticks([0, 1], ["AetherJudge, measured", f"{peer.name}, quoted\n{peer.game}: {peer.unit}"])
+    axes.set_ylim(1.6, -0.6)
+    axes.margins(x=0.1)
+
+
+def _source(speed: Speed) -> str:
+    return f"{machine_told(speed)} {corpus_told(speed)}"

@@ -1,0 +1,186 @@
+"""What the benchmark found: the content of speed.json. What was not measured is None."""
+
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ValidationError, computed_field
+
+from aetherjudge.bench.results import Latency
+from aetherjudge.io.errors import InputError, invalid
+from aetherjudge.io.files import MOST_SETTINGS_BYTES, read_text, refuse_later_format, write_atomically
+
+FORMAT_VERSION = 1
+SPEED_FILE = "speed.json"
+
+
+class _Part(BaseModel, frozen=True):
+    pass
+
+
+class Spread(_Part):
+    """One figure, as each round found it."""
+
+    median: float
+    low: float
+    high: float
+    rounds: tuple[float, ...]
+
+    @classmethod
+    def of(cls, rounds: Sequence[float]) -> Self:
+        return cls(median=statistics.median(rounds), low=min(rounds), high=max(rounds), rounds=tuple(rounds))
+
+    def over(self, other: Self) -> Self:
+        """Round by round, so that a slow spell of the machine cancels out."""
+        return self.of([ours / theirs for ours, theirs in zip(self.rounds, other.rounds, strict=True)])
+
+
+class Timing(_Part):
+    wall_seconds: float
+    cpu_seconds: float | None
+    """With that of child processes. Windows does not tell it."""
+
+
+class Machine(_Part):
+    cpu: str
+    cores: int
+    system: str
+    versions: dict[str, str | None]
+
+
+class Makeup(_Part):
+    provenance: Literal["synthetic"] = "synthetic"
+    seed: str
+    content_hash: str
+    combats: int
+    snapshots: int
+    champion_combats: int
+    champion_snapshots: int
+    traits_per_combat: float
+
+
+class Rates(_Part):
+    """Work per second of CPU time."""
+
+    snapshots: int
+    yardstick: Spread | None
+    moves: Spread
+    beam_nodes: Spread
+    moves_vs_yardstick: Spread | None
+    beam_nodes_vs_yardstick: Spread | None
+
+
+class EngineCost(Latency):
+    steps_per_decision: float | None
+
+
+class Throughput(_Part):
+    """Pairs per second of wall time."""
+
+    whole_run: float
+    """Of the first bench, with the workers' start and the summary."""
+    steady: Spread
+    """Of later benches, from the first pair sent to the last one stored."""
+
+
+class Workers(_Part):
+    baseline: str
+    candidate: str
+    pairs: int
+    free_cores: float
+    one: Throughput
+    two: Throughput
+    two_vs_one: Spread
+    """Of the steady rates."""
+
+
+class Size(_Part):
+    times: int
+    pairs: int
+    wall_seconds: float
+    """Of the whole process: starting, reading the corpus, playing, summing up."""
+    starting_seconds: float
+    """The part of it that imports, loads the kernels and starts the workers."""
+    parent_megabytes: float
+    workers_megabytes: float
+    """The sum of each worker's own peak."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ms_per_pair(self) -> float:
+        return 1000 * (self.wall_seconds - self.starting_seconds) / self.pairs
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def megabytes(self) -> float:
+        return self.parent_megabytes + self.workers_megabytes
+
+
+class Scaling(_Part):
+    baseline: str
+    candidate: str
+    workers: int
+    sizes: tuple[Size, ...]
+
+    @property
+    def snapshots(self) -> int:
+        """How many of the corpus's snapshots are multiplied."""
+        return self.sizes[0].pairs // self.sizes[0].times
+
+
+class StartUp(_Part):
+    help: Timing
+    advise: Timing
+    advisor: str
+
+
+class Rendering(_Part):
+    notebook: Timing
+    html: Timing
+
+
+class Ratios(_Part):
+    moves_vs_yardstick: float | None
+    beam_nodes_vs_yardstick: float | None
+    two_workers_vs_one: float
+
+
+class Speed(_Part):
+    format_version: int = FORMAT_VERSION
+    quick: bool
+    machine: Machine
+    corpus: Makeup
+    rates: Rates
+    latency: dict[str, EngineCost | None]
+    workers: Workers
+    scaling: Scaling | None
+    compiling: dict[str, Timing] | None
+    start_up: StartUp
+    rendering: Rendering | None = None
+    notes: tuple[str, ...]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def ratios(self) -> Ratios:
+        moves, nodes = self.rates.moves_vs_yardstick, self.rates.beam_nodes_vs_yardstick
+        return Ratios(
+            moves_vs_yardstick=moves.median if moves else None,
+            beam_nodes_vs_yardstick=nodes.median if nodes else None,
+            two_workers_vs_one=self.workers.two_vs_one.median,
+        )
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / SPEED_FILE, self.model_dump_json(indent=1) + "\n")
+
+    @classmethod
+    def read(cls, folder: Path | str) -> Self:
+        path, remedy = Path(folder) / SPEED_FILE, "run `aetherjudge speed` to measure again"
+        if not path.exists():
+            raise InputError(f"{path}: does not exist; run `aetherjudge speed` in the workspace")
+        text = read_text(path, MOST_SETTINGS_BYTES)
+        refuse_later_format(path, text, FORMAT_VERSION)
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            raise InputError(f"{invalid(path, error)}; {remedy}") from error

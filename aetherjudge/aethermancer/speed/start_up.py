@@ -1,0 +1,36 @@
+"""How long a user waits for `--help`, and for advice once the kernels are compiled."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from aetherjudge.aethermancer.combat.position import Position
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.mod import write_state
+from aetherjudge.aethermancer.speed.processes import run_module, timed
+from aetherjudge.aethermancer.speed.results import StartUp, Timing
+from aetherjudge.jit.kernels import cache_folder
+
+
+def measure_start_up(game: Aethermancer, position: Position, starts: int, folder: Path) -> StartUp:
+    """The commands run in `folder`, so the advisor is the one that its ledger names, if it has one."""
+    moves = (game.encode_move(position, move).split(":") for move in game.legal_moves(position))
+    state = write_state(position.view(), game.content, {(actor, action) for actor, action, *_ in moves})
+    with tempfile.TemporaryDirectory() as scratch:
+        saved = Path(scratch) / "state.json"
+        saved.write_text(json.dumps(state), encoding="utf-8")
+        advice, advising = _middle_run(["advise", str(saved), "--json"], starts, folder)
+    _, helping = _middle_run(["--help"], starts, folder)
+    return StartUp(help=helping, advise=advising, advisor=json.loads(advice)["engine"])
+
+
+def _middle_run(arguments: list[str], starts: int, folder: Path) -> tuple[str, Timing]:
+    def run() -> tuple[str, Timing]:
+        return timed(lambda: run_module("aetherjudge", *arguments, folder=folder))
+
+    compiled = set(cache_folder().rglob("*"))
+    first = run()
+    # A run that had something to compile was not warm.
+    runs = [first] if set(cache_folder().rglob("*")) == compiled else []
+    runs += [run() for _ in range(starts - len(runs))]
+    return sorted(runs, key=lambda each: each[1].wall_seconds)[starts // 2]

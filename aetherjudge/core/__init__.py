@@ -1,0 +1,1 @@
+"""What every other package builds on: games, engines, corpora, the workspace and the registry."""

@@ -1,0 +1,156 @@
+"""The shipped games, engines, audits and kinds of slice. Named as text, so listing imports none."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+DEFAULT_GAME = "aethermancer"
+"""What a corpus, a slice or a command means when it names no game."""
+
+GAMES = {
+    "aethermancer": "aetherjudge.aethermancer.profile:PROFILE",
+    # A key that ends in a colon is a family: what follows the colon is the factory's first argument.
+    "spiel:": "aetherjudge.adapters.spiel.game:PROFILE",
+}
+
+KINDS = {
+    "paired": "aetherjudge.study.paired.run:KIND",
+    "results": "aetherjudge.study.results.run:KIND",
+    "disposition": "aetherjudge.study.disposition:KIND",
+    "ceiling": "aetherjudge.study.ceiling.run:KIND",
+    "audit": "aetherjudge.study.audit_slice:KIND",
+    "transfer": "aetherjudge.study.transfer:KIND",
+    "calibration": "aetherjudge.study.calibration.run:KIND",
+    "fidelity": "aetherjudge.aethermancer.fidelity.slice.run:KIND",
+    "recording": "aetherjudge.aethermancer.live.recording_slice.run:KIND",
+    "export": "aetherjudge.aethermancer.distill.slices.export:KIND",
+    "labels": "aetherjudge.aethermancer.distill.slices.labels:KIND",
+    "students": "aetherjudge.aethermancer.distill.slices.students:KIND",
+    "curve": "aetherjudge.aethermancer.distill.slices.curve:KIND",
+}
+
+AUDITS = {
+    "regret": "aetherjudge.aethermancer.audits.regret:AUDIT",
+    "oracle": "aetherjudge.aethermancer.audits.oracle:AUDIT",
+    "mechanics": "aetherjudge.aethermancer.audits.mechanics:AUDIT",
+    "features": "aetherjudge.aethermancer.audits.features:AUDIT",
+    "tail": "aetherjudge.aethermancer.audits.tail:AUDIT",
+    "stability": "aetherjudge.aethermancer.audits.stability:AUDIT",
+    "simulator-forecast": "aetherjudge.aethermancer.audits.simulator_forecast:AUDIT",
+    "forecast-drift": "aetherjudge.aethermancer.audits.forecast_drift:AUDIT",
+    "depth-disagreement": "aetherjudge.aethermancer.audits.depth_disagreement:AUDIT",
+    "drift-attribution": "aetherjudge.aethermancer.audits.perfect_forecast:ATTRIBUTION",
+    "foresight": "aetherjudge.aethermancer.audits.perfect_forecast:FORESIGHT",
+    "headroom": "aetherjudge.aethermancer.audits.headroom:AUDIT",
+    "damage-debt": "aetherjudge.aethermancer.audits.damage_debt:AUDIT",
+    "outcome-telemetry": "aetherjudge.aethermancer.audits.outcome_telemetry:AUDIT",
+}
+
+PLAYING_CODE = (
+    "adapters", "aethermancer.combat", "aethermancer.engines", "aethermancer.game", "aethermancer.move_text",
+    "aethermancer.profile", "bench.clock", "bench.guard", "bench.inputs", "bench.trial", "bench.worker",
+    "core.catalogue", "core.engines", "core.games", "core.measures", "core.mutation", "core.playout",
+    "core.protocol", "jit", "search",
+)  # fmt: skip
+"""Our modules that can decide a trial. An edit to one of them leaves every stored trial behind."""
+
+EngineStatus = Literal["production", "baseline", "candidate", "archive", "rejected"]
+"""The ledger and the manual call it an engine's kind."""
+
+
+@dataclass(frozen=True)
+class EngineEntry:
+    factory: str
+    status: EngineStatus
+    """Until a verdict changes it."""
+    summary: str
+    version: str = "1"
+    """Raised whenever the engine's play changes."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """What sets this key apart from its factory's defaults."""
+    game: str | None = DEFAULT_GAME
+    """The game that it plays with those parameters; None for any."""
+    in_league: bool = True
+
+
+_OWN, _ANY = "aetherjudge.aethermancer.engines", "aetherjudge.search"
+
+ENGINES = {
+    "heuristic-baseline": EngineEntry(
+        f"{_OWN}.heuristic:HeuristicBaseline", "baseline", "Rules of thumb, with no lookahead"
+    ),
+    "beam": EngineEntry(f"{_OWN}.beam.engine:Beam", "production", "Three-round beam search"),
+    "beam-rerank-v1": EngineEntry(
+        f"{_ANY}.rerank:Rerank", "candidate", "The beam's best plans, each played to the end"
+    ),
+    "beam-rerank-skip-v1": EngineEntry(
+        f"{_ANY}.rerank:Rerank",
+        "candidate",
+        "The reranker, skipped whenever the beam is sure",
+        parameters={"top_k": 2, "early_exit": "dominance", "margin": 6},
+    ),
+    "beam-rerank-lean-v1": EngineEntry(
+        f"{_ANY}.lean_rerank:LeanRerank", "candidate", "The reranker's choices, for less work"
+    ),
+    "beam-rerank-sampled-v1": EngineEntry(
+        f"{_ANY}.sampled_rerank:SampledRerank",
+        "candidate",
+        "The beam's best plans, each tried against sampled futures",
+    ),
+    "beam-antiwaste-v1": EngineEntry(
+        f"{_OWN}.antiwaste:AntiWaste", "candidate", "The beam, less wasteful Flasks and Whips"
+    ),
+    "beam-debt-v1": EngineEntry(
+        f"{_OWN}.debt:DebtPenalty", "candidate", "The beam, with a penalty on damage debt"
+    ),
+    "beam-tuned-v1": EngineEntry(
+        f"{_OWN}.tuned:TunedBeam", "candidate", "The beam, with weights found by a search"
+    ),
+    "beam-value-v1": EngineEntry(
+        f"{_OWN}.learned:ValueBeam", "candidate", "The beam, with a learned value at its leaves"
+    ),
+    "beam-value-averaged-v1": EngineEntry(
+        f"{_OWN}.learned:AveragedValueBeam",
+        "candidate",
+        "The value beam, its best plans averaged over sampled futures",
+    ),
+    "mcts-value-v1": EngineEntry(
+        f"{_OWN}.learned:ValueMcts", "candidate", "Gumbel AlphaZero, with the learned value"
+    ),
+    "mcts-archive": EngineEntry(
+        f"{_ANY}.mcts.engine:Mcts",
+        "archive",
+        "Gumbel AlphaZero, with the beam's score as its value",
+        game=None,
+    ),
+    "beam-dither": EngineEntry(
+        f"{_ANY}.chance:Dither", "baseline", "One of the beam's best plans, at random"
+    ),
+    "beam-generic": EngineEntry(
+        f"{_ANY}.beam:GenericBeam",
+        "baseline",
+        "A plain beam for any game, in Python",
+        game=None,
+        in_league=False,
+    ),
+    "random": EngineEntry(f"{_ANY}.chance:RandomPlayer", "baseline", "Any legal move, at random", game=None),
+}
+
+IDENTITIES = {
+    f"{_OWN}.heuristic:HeuristicBaseline": "aetherjudge.engines.heuristic:HeuristicBaseline",
+    f"{_OWN}.beam.engine:Beam": "aetherjudge.engines.beam.engine:Beam",
+    f"{_OWN}.antiwaste:AntiWaste": "aetherjudge.engines.antiwaste:AntiWaste",
+    f"{_OWN}.debt:DebtPenalty": "aetherjudge.engines.debt:DebtPenalty",
+    f"{_OWN}.tuned:TunedBeam": "aetherjudge.engines.tuned:TunedBeam",
+    f"{_OWN}.learned:ValueBeam": "aetherjudge.engines.value.engine:ValueBeam",
+    f"{_OWN}.learned:ValueMcts": "aetherjudge.engines.value.engine:ValueMcts",
+    f"{_OWN}.learned:AveragedValueBeam": "aetherjudge.engines.value.averaged:AveragedValueBeam",
+    f"{_ANY}.rerank:Rerank": "aetherjudge.engines.rerank:Rerank",
+    f"{_ANY}.lean_rerank:LeanRerank": "aetherjudge.engines.lean_rerank:LeanRerank",
+    f"{_ANY}.sampled_rerank:SampledRerank": "aetherjudge.engines.sampled_rerank:SampledRerank",
+    f"{_ANY}.mcts.engine:Mcts": "aetherjudge.engines.mcts.engine:Mcts",
+    f"{_ANY}.beam:GenericBeam": "aetherjudge.engines.generic_beam:GenericBeam",
+    f"{_ANY}.chance:Dither": "aetherjudge.engines.chance:Dither",
+    f"{_ANY}.chance:RandomPlayer": "aetherjudge.engines.chance:RandomPlayer",
+}
+"""By where a factory lives, the name that fingerprints and ledgers know it by. That name never changes."""

@@ -1,0 +1,137 @@
+"""Synthetic corpora for any game with a `start`: an engine plays whole games, and their middles are kept."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+from tqdm import tqdm
+
+from aetherjudge.core.corpus.distinct import decode, identities
+from aetherjudge.core.corpus.model import Corpus, Snapshot
+from aetherjudge.core.corpus.storage import find_corpus, readable_corpora, write_corpus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec, Generator
+from aetherjudge.core.playout import play_out
+from aetherjudge.core.protocol import AnyGame, Decision
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
+
+PLAYER = EngineSpec("beam-generic")
+_MOST_MISSES = 200
+
+
+class MidgameRecipe(BaseModel, frozen=True, extra="forbid"):
+    """All that decides such a corpus, beside the game, the player and the corpora that it excludes."""
+
+    seed: str
+    combats: Annotated[int, Field(ge=1, le=100_000)]
+    snapshots: Annotated[int, Field(ge=1, le=1000)] = 1
+    """From each game, at most."""
+    horizon: Annotated[int, Field(ge=1)] | None = None
+    """The moves that a trial lasts; by default, to the game's end."""
+    stray: Annotated[float, Field(ge=0, le=1)] = 0.25
+    """How often the player moves at random, so that games differ."""
+
+
+class _Straying:
+    def __init__(self, game: AnyGame, dice: random.Random, stray: float) -> None:
+        self._game, self._dice, self._stray = game, dice, stray
+        self._player = PLAYER.build(game, dice.getrandbits(60))
+
+    def decide(self, state: Any) -> Decision[Any]:
+        if self._dice.random() < self._stray:
+            return Decision((self._dice.choice(self._game.legal_moves(state)),))
+        return self._player.decide(state)
+
+
+def generate(
+    recipe: MidgameRecipe, game: AnyGame, excluded: Sequence[Corpus] = (), progress: bool = False
+) -> list[Snapshot]:
+    """A game is passed over if it shares its identity or a snapshot with an earlier or an excluded one."""
+    if not hasattr(game, "start"):
+        raise InputError("the game cannot open a game of its own; give it a method start(seed)")
+    if recipe.horizon and not hasattr(game, "with_horizon"):
+        raise InputError("horizon: the game has no method with_horizon(state, moves); add it, or give none")
+    seen = {
+        mark
+        for corpus in excluded
+        for snapshot in corpus.snapshots
+        for mark in identities(game, decode(game, corpus, snapshot))
+    }
+    snapshots: list[Snapshot] = []
+    hidden, attempt = None if progress else True, 0
+    for kept in tqdm(range(recipe.combats), "Generating", unit="game", disable=hidden):
+        for _ in range(_MOST_MISSES):
+            attempt += 1
+            states = _middle(recipe, game, name := f"{recipe.seed}-{attempt:03}")
+            marks = {mark for state in states.values() for mark in identities(game, state)}
+            if marks and seen.isdisjoint(marks):
+                break
+        else:
+            others = f" that {' and '.join(each.id for each in excluded)} lack" if excluded else ""
+            raise InputError(
+                f"found only {kept} different games{others}, and then none in {_MOST_MISSES} tries; "
+                "ask for fewer, or let start(seed) vary more"
+            )
+        seen |= marks
+        snapshots += [
+            Snapshot(f"{name}/{number}", name, game.encode(state), {"decision": number})
+            for number, state in states.items()
+        ]
+    return snapshots
+
+
+def _middle(recipe: MidgameRecipe, game: Any, name: str) -> dict[int, Any]:
+    """Some states from the middle half of one game, by the number of their decision."""
+    dice = random.Random(digest(name))
+    opening, world = game.start(dice.getrandbits(60)), game.world("sampled", dice.getrandbits(60))
+    played = play_out(game, world, _Straying(game, dice, recipe.stray), opening)
+    states, quarter = [turn.state for turn in played.turns], len(played.turns) // 4
+    places = list(range(quarter, len(states) - quarter))
+    if hasattr(game, "combat_identity"):
+        # A state still in the opening could have come from many games.
+        identity = game.combat_identity(played.final)
+        places = [place for place in places if game.combat_identity(states[place]) == identity]
+    return {
+        place + 1: game.with_horizon(states[place], recipe.horizon) if recipe.horizon else states[place]
+        for place in sorted(dice.sample(places, min(recipe.snapshots, len(places))))
+    }
+
+
+def write_midgames(
+    folder: Path,
+    recipe: MidgameRecipe,
+    spec: GameSpec,
+    excludes: Sequence[str] | None = None,
+    progress: bool = False,
+    **about: Any,
+) -> Corpus:
+    """Generate a corpus into a workspace's folder for it. `about` goes to `write_corpus`.
+
+    It shares no game with the corpora whose ids are `excludes`: by default, all of the same game and rules.
+    """
+    workspace, kin = folder.parents[1], (spec.name, spec.options.get("rules"))
+    excluded = (
+        [each for each in readable_corpora(workspace)[0] if (each.manifest.game, each.manifest.rules) == kin]
+        if excludes is None
+        else [find_corpus(name, workspace) for name in excludes]
+    )
+    game = spec.load()
+    return write_corpus(
+        folder,
+        generate(recipe, game, excluded, progress),
+        provenance="synthetic",
+        game=spec.name,
+        rules=spec.options.get("rules"),
+        fingerprints=game.fingerprints(),
+        engines={PLAYER.key: PLAYER.fingerprint(game)},
+        recipe=recipe.model_dump(mode="json"),
+        excludes_corpus_ids=[each.id for each in excluded],
+        **about,
+    )
+
+
+def generator_of(spec: GameSpec) -> Generator:
+    return spec.profile.generator() or Generator(MidgameRecipe, write_midgames)

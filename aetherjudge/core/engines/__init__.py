@@ -1,0 +1,1 @@
+"""Naming, building and fingerprinting an engine."""

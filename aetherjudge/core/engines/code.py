@@ -1,0 +1,59 @@
+"""Digests of Python code, in which comments, layout and line ends do not count."""
+
+import ast
+import functools
+import inspect
+import sys
+import textwrap
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from aetherjudge.io.files import digest
+
+_PARSING = threading.Lock()
+"""Some releases of Python fail if two threads parse at once, as those of a cluster's worker would."""
+
+
+def parsed(source: str | bytes) -> ast.Module:
+    with _PARSING:
+        return ast.parse(source)
+
+
+def code_digest(source: str | bytes) -> str:
+    return digest(ast.unparse(parsed(source)))
+
+
+@functools.cache
+def module_digest(module: str) -> str:
+    """Of a module that is already imported."""
+    try:
+        return code_digest(inspect.getsource(sys.modules[module]))
+    except (OSError, TypeError):
+        return "unknown"
+
+
+def outside_code(name: str, *functions: Callable[..., Any]) -> dict[str, str]:
+    """As a slice's fingerprint, the digest of the modules of those functions that are a user's."""
+    modules = sorted(
+        {each.__module__ for each in functions if not each.__module__.startswith("aetherjudge.")}
+    )
+    return {f"code of {name}": digest([module_digest(each) for each in modules])} if modules else {}
+
+
+def only_imports(source: str | bytes) -> bool:
+    return all(isinstance(each, ast.Import | ast.ImportFrom) for each in parsed(source).body)
+
+
+def nameless_digest(factory: Callable[..., Any]) -> str | None:
+    """Of a class or a function, whatever it is called and wherever it stands. None if it has no source."""
+    try:
+        tree = parsed(textwrap.dedent(inspect.getsource(factory)))
+    except (OSError, TypeError, SyntaxError):
+        return None
+    name = getattr(factory, "__name__", None)
+    for node in ast.walk(tree):
+        for field in ("name", "id"):
+            if getattr(node, field, "") == name:
+                setattr(node, field, "_")
+    return digest(ast.unparse(tree))

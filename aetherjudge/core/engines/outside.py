@@ -1,0 +1,141 @@
+"""Meeting an outside engine halfway: it takes only the arguments that it names, and may answer plainly."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from inspect import Parameter
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, create_model
+
+from aetherjudge.core.protocol import AnyGame, Decision
+from aetherjudge.io.errors import InputError
+
+_STREAM_NAMES = ("rng", "generator", "random", "r", "")
+_PLAIN = (int, float, str, bool)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to call a factory."""
+
+    factory: Callable[..., Any]
+    roles: Mapping[str, str]
+    """For each argument that the bench supplies, in order: `game`, `rng` or `state`."""
+    by_position: tuple[str, ...]
+    parameters: type[BaseModel]
+
+    def make(self, game: AnyGame, rng: np.random.Generator, parameters: Mapping[str, Any]) -> Any:
+        def call(supplied: Mapping[str, Any], state: Any = None) -> Any:
+            values = {**supplied, "state": state}
+            named = {**parameters, **{name: values[role] for name, role in self.roles.items()}}
+            return self.factory(*(named.pop(name) for name in self.by_position), **named)
+
+        if "state" not in self.roles.values():
+            return call({"game": game, "rng": rng})
+        declared = {name: getattr(self.factory, name, None) for name in ("compiled", "details")}
+        return SimpleNamespace(decide=partial(call, {"game": game, "rng": rng}), **declared)
+
+
+def recipe_of(factory: Callable[..., Any], name: str) -> Recipe:
+    """A function that takes `state` is an engine's `decide`. Anything else builds the engine."""
+    try:
+        arguments = list(inspect.signature(factory, eval_str=True).parameters.values())
+    except NameError:
+        # An annotation names something that only a type checker imports.
+        arguments = [
+            each.replace(annotation=each.empty) if isinstance(each.annotation, str) else each
+            for each in inspect.signature(factory).parameters.values()
+        ]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"engine {name}: has no signature to read; wrap it in a Python function") from error
+    named = [each for each in arguments if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
+    known = ("game", "rng") if isinstance(factory, type) else ("game", "rng", "state")
+    roles = {each.name: each.name for each in named if each.name in known}
+    for each, role in zip(named, ("game", "rng"), strict=False):
+        if each.name not in roles and role not in roles.values() and _could_be(each, role):
+            roles[each.name] = role
+    by_position = tuple(each.name for each in named if each.kind is each.POSITIONAL_ONLY)
+    if arguments and arguments[0].kind is Parameter.VAR_POSITIONAL and not roles:
+        roles, by_position = {"game": "game", "rng": "rng"}, ("game", "rng")
+    fields: dict[str, Any] = {
+        each.name: (
+            Any if each.annotation is each.empty else each.annotation,
+            ... if each.default is each.empty else each.default,
+        )
+        for each in named
+        if each.name not in roles
+    }
+    config = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
+    return Recipe(factory, roles, by_position, create_model("Parameters", __config__=config, **fields))
+
+
+def _could_be(argument: Parameter, role: str) -> bool:
+    """Whether the first argument is the game, or the second the stream, under another name."""
+    if argument.default is not argument.empty or argument.annotation in _PLAIN:
+        return False
+    return (
+        role == "game"
+        or argument.annotation is np.random.Generator
+        or argument.name.strip("_") in _STREAM_NAMES
+    )
+
+
+class Outside:
+    """An outside engine, whose every answer becomes a Decision. All else is the engine's own."""
+
+    def __init__(self, engine: Any, game: AnyGame) -> None:
+        self.unwrapped, self._game = engine, game
+
+    def decide(self, state: Any) -> Decision[Any]:
+        return as_decision(self.unwrapped.decide(state), self._game, state)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("unwrapped"), name)
+
+
+def as_decision(answer: object, game: AnyGame, state: Any) -> Decision[Any]:
+    """From a Decision, a list of moves or one move."""
+    if not isinstance(answer, Decision):
+        return Decision(_as_plan(answer, game, state))
+    steps = None if answer.steps is None else int(answer.steps)
+    if steps is not None and steps < 0:
+        raise ValueError(f"a decision cannot take {steps} steps")
+    plan = tuple(answer.plan) if type(answer.plan) in (tuple, list) else _as_plan(answer.plan, game, state)
+    return Decision(plan, steps, {str(name): _count(name, count) for name, count in answer.counts.items()})
+
+
+def _count(name: str, count: float) -> float:
+    """A fraction is kept, since a count may be a price."""
+    if not math.isfinite(figure := float(count)):
+        raise ValueError(f"the count {name} is {figure}")
+    return int(figure) if figure.is_integer() else figure
+
+
+def _as_plan(answer: object, game: AnyGame, state: Any) -> tuple[Any, ...]:
+    legal = list(game.legal_moves(state))
+    moves = tuple(answer) if isinstance(answer, Sequence) and not isinstance(answer, str | bytes) else None
+    if answer in legal:
+        if moves and moves[0] in legal:
+            raise TypeError(f"{answer!r} is both a move and a list of moves; return Decision([move, ...])")
+        return (legal[legal.index(answer)],)
+    if legal and type(answer) is type(legal[0]) and type(answer) not in (tuple, list):
+        return (answer,)
+    if moves is None:
+        raise TypeError(
+            f"decide must return a move, a list of moves or a Decision, not {type(answer).__name__}"
+        )
+    return moves
+
+
+def is_compiled(engine: object, depth: int = 3) -> bool:
+    """As the engine declares in `compiled`; failing that, whether it holds an engine that is."""
+    engine = getattr(engine, "unwrapped", engine)
+    if isinstance(declared := getattr(engine, "compiled", None), bool):
+        return declared
+    held = (each for each in getattr(engine, "__dict__", {}).values() if hasattr(each, "decide"))
+    return depth > 0 and any(is_compiled(each, depth - 1) for each in held)

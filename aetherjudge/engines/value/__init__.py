@@ -1,1 +1,0 @@
-"""A small learned value function, in fixed point, and the engines that search with it."""

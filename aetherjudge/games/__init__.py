@@ -1,1 +1,0 @@
-"""What a game is, how one is played out, and the adapters."""

@@ -1,1 +1,0 @@
-"""Aethermancer as a Game, and the mod's state format."""

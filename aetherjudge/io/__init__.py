@@ -1,0 +1,1 @@
+"""Errors, files, tables, settings and the parallel map."""

@@ -1,0 +1,1 @@
+"""The Numba toolkit: compiling kernels, their records and their cache."""

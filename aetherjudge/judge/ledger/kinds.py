@@ -1,0 +1,58 @@
+"""How a verdict changes kinds. Nothing else does, and `verify` derives every change again from here."""
+
+from aetherjudge.core.catalogue import GAMES, EngineStatus
+from aetherjudge.core.games import GameSpec
+from aetherjudge.judge.ledger.events import SURFACES, Closed, EngineId, KindChanged, Superseded, Surface
+from aetherjudge.judge.ledger.ledger import Ledger, first_kind
+
+
+def after_verdict(ledger: Ledger, closed: Closed) -> list[KindChanged]:
+    """`ledger` is as it was before the verdict."""
+    candidate, baseline, surface, game = closed.candidate, closed.baseline, closed.surface, closed.game
+    if not (candidate and surface and game) or ledger.burned(candidate, game):
+        return []
+
+    def change(subject: EngineId, where: Surface, kind: EngineStatus) -> list[KindChanged]:
+        if ledger.kind(subject.key, where, game) == kind:
+            return []
+        return [KindChanged(slice=closed.slice, game=game, subject=subject, surface=where, kind=kind)]
+
+    declared = declared_champion(closed)
+    if closed.verdict == "OK" and baseline and is_champion(ledger, baseline, surface, game, declared):
+        demotion = change(baseline, surface, "archive") if baseline.key != candidate.key else []
+        return [*demotion, *change(candidate, surface, "production")]
+    # A champion or a baseline that loses a bench was no candidate there, and its key stays usable.
+    in_use = any(ledger.kind(candidate.key, where, game) == "production" for where in SURFACES)
+    if in_use or candidate.key == declared or first_kind(candidate.key) in ("production", "baseline"):
+        return []
+    if closed.verdict == "REJECT":
+        return [each for where in SURFACES for each in change(candidate, where, "rejected")]
+    return change(candidate, surface, "archive") if closed.verdict == "ARCHIVE" else []
+
+
+def after_correction(ledger: Ledger, correction: Superseded) -> list[KindChanged]:
+    """A promotion falls with its verdict, unless the correction is OK too. A burned key stays burned."""
+    old, new = ledger.verdict(correction.slice), ledger.verdict(correction.by)
+    if not (
+        old and new and old.verdict == "OK" and old.candidate and old.baseline and old.surface and old.game
+    ):
+        return []
+    upheld = new.verdict == "OK" and new.candidate and new.candidate.key == old.candidate.key
+    if upheld or ledger.champion(old.surface, old.game) != old.candidate:
+        return []
+    kinds: list[tuple[EngineId, EngineStatus]] = [(old.candidate, "candidate"), (old.baseline, "production")]
+    return [
+        KindChanged(slice=correction.by, game=old.game, subject=subject, surface=old.surface, kind=kind)
+        for subject, kind in kinds
+    ]
+
+
+def is_champion(ledger: Ledger, engine: EngineId, surface: Surface, game: str, declared: str | None) -> bool:
+    """Only beating the champion promotes. In a game that has `declared` none, the first baseline is it."""
+    if champion := ledger.champion(surface, game):
+        return champion.spec == engine.spec
+    return declared is None or (engine.key == declared and not engine.parameters)
+
+
+def declared_champion(closed: Closed) -> str | None:
+    return closed.champion or (GameSpec(closed.game).profile.champion if closed.game in GAMES else None)

@@ -1,0 +1,186 @@
+"""What the ledger implies: kinds, burned keys, spent corpora, open signals and frozen flags."""
+
+from collections.abc import Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from aetherjudge.core.catalogue import DEFAULT_GAME, ENGINES, EngineStatus
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.chain import read_entries
+from aetherjudge.judge.ledger.events import (
+    BLOCKED,
+    Closed,
+    CorpusId,
+    EngineId,
+    Entry,
+    Frozen,
+    KindChanged,
+    Look,
+    Registered,
+    Superseded,
+    Surface,
+)
+from aetherjudge.judge.ledger.filing import ASIDE
+from aetherjudge.judge.ledger.view import View
+
+
+class Ledger(View):
+    def registration(self, slice_id: str) -> Registered | None:
+        """A slice that a merge renamed may share its registration with the one that kept the id."""
+        names = (slice_id, slice_id.partition(ASIDE)[0])
+        return next((each for name in names for each in self.find(Registered, (Registered, name))), None)
+
+    def closing(self, slice_id: str) -> Entry | None:
+        """The entry that holds a slice's verdict. One that was blocked may have two, and the later stands."""
+        return next(map(self.at, self.places((Closed, slice_id), backwards=True)), None)
+
+    def verdict(self, slice_id: str) -> Closed | None:
+        return next(self.find(Closed, (Closed, slice_id), backwards=True), None)
+
+    def looks_by(self, slice_id: str) -> list[Look]:
+        return list(self.find(Look, (Look, slice_id)))
+
+    def changes_by(self, slice_id: str) -> list[KindChanged]:
+        return list(self.find(KindChanged, (KindChanged, slice_id)))
+
+    def fallen(self, slice_id: str) -> str | None:
+        """Why a slice's verdict promotes nothing since a merge, if that is so."""
+        closing = self.closing(slice_id)
+        return self.merge.fallen.get(closing.hash) if closing else None
+
+    def unblocks(self, slice_id: str, tags: tuple[str, ...]) -> bool:
+        """Whether a verdict with these tags may follow the slice's last, which waited for a person."""
+        last = self.verdict(slice_id)
+        return bool(last and BLOCKED in last.tags and BLOCKED not in tags and not self.superseded(slice_id))
+
+    def superseded(self, slice_id: str) -> Superseded | None:
+        return next(self.find(Superseded, (Superseded, slice_id)), None)
+
+    def kind(self, key: str, surface: Surface, game: str = DEFAULT_GAME) -> EngineStatus:
+        """The first is declared; every later one comes from a verdict."""
+        changes = self.find(KindChanged, ("kind", game, surface, key), backwards=True)
+        return next((each.kind for each in changes), first_kind(key))
+
+    def production(self, surface: Surface, game: str = DEFAULT_GAME) -> str:
+        """The key of a game's champion on a surface: the last promoted, or else the one that it declares."""
+        promoted = self.champion(surface, game)
+        if (key := promoted.key if promoted else GameSpec(game).profile.champion) is None:
+            raise InputError(f"game {game}: has no champion to stand as the baseline; name a baseline")
+        return key
+
+    def advisor(self, key: str | None = None) -> tuple[str, EngineSpec]:
+        """The engine of this key, or else the one in production for advice, with its key."""
+        key = key or self.production("advisor")
+        return key, self.engines().get(key) or self.spec(key, {})
+
+    def champion(self, surface: Surface, game: str) -> EngineId | None:
+        """The engine last promoted that is still in production; None while the declared one stands."""
+        promoted = (
+            each.subject for each in self.find(KindChanged, ("promoted", game, surface), backwards=True)
+        )
+        return next((each for each in promoted if self.kind(each.key, surface, game) == "production"), None)
+
+    def engines(self, game: str = DEFAULT_GAME) -> dict[str, EngineSpec]:
+        """A game's shipped engines, and the variants that slices judged, each as it was promoted."""
+        judged = [each.candidate for each in self.events(Closed) if each.candidate and each.game == game]
+        promoted = [
+            each.subject
+            for each in self.events(KindChanged)
+            if (each.kind, each.game) == ("production", game)
+        ]
+        return (
+            {key: EngineSpec(key) for key, entry in ENGINES.items() if entry.game in (None, game)}
+            | {each.key: each.spec for each in judged if each.key not in ENGINES}
+            | {each.key: each.spec for each in promoted}
+        )
+
+    def spec(self, key: str, parameters: Mapping[str, Any]) -> EngineSpec:
+        """An engine by key, which may be one that a slice gave to a variant."""
+        judged = (each.candidate for each in self.events(Closed) if each.candidate)
+        variant = next((each for each in judged if each.key == key != each.engine), None)
+        return (
+            EngineSpec(variant.engine, {**variant.parameters, **parameters})
+            if variant
+            else EngineSpec(key, parameters)
+        )
+
+    def burned(self, subject: EngineId, game: str) -> KindChanged | None:
+        """The rejection of this key, or of this very configuration under any name."""
+        # The first release recorded fingerprints without the files that an engine reads.
+        found = (
+            self.find(KindChanged, ("burned", game, name))
+            for name in (subject.key, subject.fingerprint, subject.core)
+        )
+        same = (
+            each for each in chain(*found) if subject.key == each.subject.key or subject.may_be(each.subject)
+        )
+        return next(same, None)
+
+    def why_spent(
+        self, subject: EngineId, corpus: CorpusId, terms: Mapping[str, Any], slice_id: str
+    ) -> str | None:
+        """Why a corpus can reject this configuration but not promote it, if that is so."""
+        if not corpus.held_out:
+            return f"{corpus.id} is not held out, so looks at it go unrecorded"
+        fixed = next(self.places(("fixed", subject.fingerprint)), None)
+        earlier = self.before(fixed) if fixed else self
+        for look in earlier.looks_at(corpus):
+            if any(map(subject.is_variant_of, look.subjects)):
+                return f"{look.by} showed it to this factory before this configuration was fixed"
+        for each in earlier.find(Registered, ("design", corpus.content_hash)):
+            if any(map(subject.is_variant_of, each.subjects)):
+                return f"it was the design corpus of slice {each.slice}"
+        for look in self.looks_at(corpus):
+            if look.by == f"slice {slice_id}":
+                continue
+            if subject.fingerprint in _fingerprints(look.subjects):
+                then = self.registration(look.by.removeprefix("slice "))
+                if not (then and then.subjects[0].fingerprint == subject.fingerprint and then.terms == terms):
+                    return f"{look.by} showed its results there before these terms were fixed"
+        return None
+
+    def earlier_looks(self, subject: EngineId, slice_id: str) -> list[Look]:
+        """Looks at any held-out corpus that this configuration has had, but for this slice's own."""
+        others = (look for look in self.events(Look) if look.by != f"slice {slice_id}")
+        return [look for look in others if any(map(subject.may_be, look.subjects))]
+
+    def open_signals(self) -> list[Closed]:
+        """Each SERIOUS_SIGNAL that no later verdict on its engine has resolved."""
+        verdicts = self.events(Closed)
+        settled = {_engine(each): place for place, each in enumerate(verdicts) if _settles(each)}
+        return [
+            each
+            for place, each in enumerate(verdicts)
+            if each.verdict == "SERIOUS_SIGNAL"
+            and not self.superseded(each.slice)
+            and not (each.candidate and self.burned(each.candidate, each.game or ""))
+            and settled.get(_engine(each), place) <= place
+        ]
+
+    def frozen(self) -> list[Frozen]:
+        return [flag for flag in self.events(Frozen) if not self.superseded(flag.slice)]
+
+
+def read_ledger(workspace: Path = Path()) -> Ledger:
+    """With no ledger there, every engine has its first kind."""
+    return Ledger(read_entries(workspace))
+
+
+def first_kind(key: str) -> EngineStatus:
+    return ENGINES[key].status if key in ENGINES else "candidate"
+
+
+def _fingerprints(subjects: tuple[EngineId, ...]) -> set[str]:
+    return {each.fingerprint for each in subjects}
+
+
+def _engine(closed: Closed) -> tuple[str | None, str | None]:
+    return closed.game, closed.candidate.key if closed.candidate else None
+
+
+def _settles(closed: Closed) -> bool:
+    replayed = closed.verdict == "INCONCLUSIVE" and "independent" in closed.benched
+    return bool(closed.candidate) and (closed.verdict in ("OK", "ARCHIVE", "REJECT") or replayed)

@@ -1,6 +1,0 @@
-"""A stand-in for the game: it plays itself in the sampled world, and shows only what the mod would."""
-
-from aetherjudge.live.standin.script import Moment, Script, moments, stream_frames
-from aetherjudge.live.standin.server import StandIn
-
-__all__ = ["Moment", "Script", "StandIn", "moments", "stream_frames"]

@@ -1,1 +1,0 @@
-"""What the report of a paired study shows. The notebooks call these modules."""

@@ -1,0 +1,1 @@
+"""Engines for any game: rerankers, a plain beam and MCTS."""

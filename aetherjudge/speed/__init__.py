@@ -1,1 +1,0 @@
-"""The benchmark: what this machine does in a second, beside a yardstick."""

@@ -1,0 +1,1 @@
+"""Checking whether a corpus can tell engines apart."""

@@ -1,0 +1,180 @@
+"""Whether a corpus can tell engines apart, and how it differs from another. Figures only, and no wording."""
+
+from dataclasses import replace
+
+import polars as pl
+from pydantic import BaseModel
+
+from aetherjudge.bench.executor import Executor
+from aetherjudge.bench.results import Clusters
+from aetherjudge.bench.summary import summarize
+from aetherjudge.core.corpus.distinct import decode, overlap
+from aetherjudge.core.corpus.makeup import Duplicates, duplicates, species, tag_shares
+from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
+from aetherjudge.core.protocol import AnyGame
+from aetherjudge.io.errors import InputError
+from aetherjudge.stats.intervals import Estimate, mean
+from aetherjudge.study.league.play import Ground, Setting, first_error
+
+WEAK = "heuristic-baseline"
+FLOOR = "random"
+
+
+class Gap(BaseModel, frozen=True):
+    """A weaker engine against the champion. A small `reverse_p_value` shows it to be worse."""
+
+    engine: str
+    defeat_rate: Estimate | None
+    defeats_saved: Clusters
+    strict_wins: Clusters
+
+
+class Room(BaseModel, frozen=True):
+    """What the champion leaves for a better engine to do."""
+
+    trials: int
+    defeats: int
+    defeat_rate: Estimate | None
+    combats_with_defeat: int
+    combats_with_victory: int
+
+
+class Profile(BaseModel, frozen=True):
+    """One side of a shift. Shares are of snapshots."""
+
+    corpus: str
+    provenance: Provenance
+    counts: Counts
+    length: Estimate | None
+    """From a snapshot to the end, as the champion plays it."""
+    steps: Estimate | None
+    """The champion's simulator steps a trial."""
+    defeat_rate: Estimate | None
+    tiers: dict[str, float] | None
+    species: int | None
+    own_species: list[str]
+    """Those that the other corpus lacks."""
+    own_species_share: float
+
+
+class Shift(BaseModel, frozen=True):
+    length_unit: str
+    """`rounds`, or `decisions` in a game that counts no rounds."""
+    here: Profile
+    there: Profile
+    shared_combats: int
+
+
+class Admission(BaseModel, frozen=True):
+    setting: Setting
+    provenance: Provenance
+    counts: Counts
+    combats: int
+    """How many are really different. Tests and intervals count a combat with two names once."""
+    differs_from_corpus: tuple[str, ...]
+    champion: str
+    room: Room
+    headroom: Gap
+    floor: Gap
+    duplicates: Duplicates
+    shift: Shift | None
+
+
+def check_corpus(
+    ground: Ground, corpus: Corpus, against: Corpus | None = None, executor: Executor | None = None
+) -> Admission:
+    """`ground.engines` holds the champion, `WEAK` and `FLOOR`."""
+    game = ground.game.load()
+    repeats = duplicates(corpus, game)
+    other_repeats = duplicates(against, game) if against else repeats
+
+    def play(key: str, where: Corpus, twins: Duplicates) -> pl.DataFrame:
+        pairs = ground.bench(key, where, executor).pairs
+        if error := first_error(pairs, "candidate"):
+            raise InputError(
+                f"{key} failed on corpus {where.id} ({error}), and its failures would pass for headroom; "
+                "mend that, and run again with --fresh"
+            )
+        merged = {name: group[0] for group in twins.combats for name in group}
+        return pairs.with_columns(pl.col("cluster").replace(merged))
+
+    weak, floor = play(WEAK, corpus, repeats), play(FLOOR, corpus, repeats)
+    shift = None
+    if against:
+        there = play(WEAK, against, other_repeats)
+        in_rounds = all("baseline_final_round" in pairs.columns for pairs in (weak, there))
+        shift = Shift(
+            length_unit="rounds" if in_rounds else "decisions",
+            here=_profile(game, corpus, against, weak, in_rounds),
+            there=_profile(game, against, corpus, there, in_rounds),
+            shared_combats=len({name for name, _ in overlap(corpus, against, game).combats}),
+        )
+    made_with = corpus.manifest.fingerprints
+    return Admission(
+        setting=ground.setting(corpus),
+        provenance=corpus.manifest.provenance,
+        counts=corpus.manifest.counts,
+        combats=weak["cluster"].n_unique(),
+        differs_from_corpus=tuple(
+            n for n, now in game.fingerprints().items() if made_with.get(n, now) != now
+        ),
+        champion=ground.champion,
+        room=_room(weak),
+        headroom=_gap(WEAK, weak),
+        floor=_gap(FLOOR, floor),
+        duplicates=repeats,
+        shift=shift,
+    )
+
+
+def _gap(key: str, pairs: pl.DataFrame) -> Gap:
+    by_defeats = summarize(pairs, "defeats_saved")
+    return Gap(
+        engine=key,
+        defeat_rate=by_defeats.defeats.candidate_rate if by_defeats.defeats else None,
+        defeats_saved=by_defeats.clusters,
+        strict_wins=summarize(pairs, "strict_wins").clusters,
+    )
+
+
+def _room(pairs: pl.DataFrame) -> Room:
+    defeats = summarize(pairs).defeats
+    lost = pairs["baseline_defeated"]
+    return Room(
+        trials=pairs.height,
+        defeats=int(lost.sum()),
+        defeat_rate=defeats.baseline_rate if defeats else None,
+        combats_with_defeat=pairs["cluster"].filter(lost).n_unique(),
+        combats_with_victory=pairs["cluster"].filter(~lost).n_unique(),
+    )
+
+
+def _profile(game: AnyGame, corpus: Corpus, other: Corpus, pairs: pl.DataFrame, in_rounds: bool) -> Profile:
+    length = pl.col("baseline_decisions")
+    if in_rounds and hasattr(game, "facts"):
+        first = {each.id: game.facts(decode(game, corpus, each))["round"] for each in corpus.snapshots}
+        length = pl.col("baseline_final_round") - pl.col("snapshot").replace_strict(first) + 1
+    ours, theirs = species(corpus, game) or [], species(other, game) or []
+    known = set[str]().union(*ours)
+    own = known.difference(*theirs)
+    return Profile(
+        corpus=corpus.id,
+        provenance=corpus.manifest.provenance,
+        counts=corpus.manifest.counts,
+        length=_mean(pairs, length),
+        steps=None if pairs["baseline_steps"].null_count() else _mean(pairs, pl.col("baseline_steps")),
+        defeat_rate=_room(pairs).defeat_rate,
+        tiers=tag_shares(corpus, "tier"),
+        species=len(known) if ours else None,
+        own_species=sorted(own),
+        own_species_share=sum(bool(present & own) for present in ours) / len(corpus.snapshots),
+    )
+
+
+def _mean(pairs: pl.DataFrame, figure: pl.Expr) -> Estimate | None:
+    totals = pairs.group_by("cluster").agg(total=figure.sum(), size=pl.len()).sort("cluster")
+    found = mean(totals["total"].to_numpy(), totals["size"].to_numpy())
+    if found is None or found.low is None or found.at_least is None:
+        return found
+    # Few combats can give an interval that reaches under zero, where no length or cost does.
+    return replace(found, low=max(found.low, 0), at_least=max(found.at_least, 0))

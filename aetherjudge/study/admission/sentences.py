@@ -1,0 +1,234 @@
+"""A corpus check in plain sentences."""
+
+from dataclasses import dataclass, field
+
+from aetherjudge.bench.results import Clusters
+from aetherjudge.judge.gates import LEAST_CLUSTERS
+from aetherjudge.judge.ladder import FEW_CLUSTERS
+from aetherjudge.report.markup import count
+from aetherjudge.report.wording import estimate, rate
+from aetherjudge.stats.exact import format_p
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.admission.figures import Admission, Gap, Profile, Shift
+
+ALPHA = 0.05
+EXTREME_SHARE = 0.05
+"""A champion that loses, or wins, less than this share of trials leaves little to measure."""
+LENGTH_SHIFT = 1.2
+SHARE_SHIFT = 0.25
+"""The share of snapshots that would have to change tier, or that holds a species new to the other corpus."""
+
+_MOST_NAMED = 3
+_MOST_SPECIES = 12
+
+
+@dataclass
+class Reading:
+    title: str
+    findings: dict[str, list[str]] = field(default_factory=dict)
+    """Sentences by heading."""
+    warnings: dict[str, str] = field(default_factory=dict)
+    """By a fixed code, such as `TOO_EASY`."""
+
+
+def read_admission(check: Admission) -> Reading:
+    setting = check.setting
+    reading = Reading(
+        f"{setting.corpus} ({check.provenance}): {count(check.counts.snapshots, 'snapshot')} from "
+        f"{count(check.counts.combats, 'combat')}, played in the {setting.world} world with "
+        f"{count(setting.seeds, 'seed')} each. Brackets hold 95% intervals by combat."
+    )
+    for part in (_size, _room, _gaps, _duplicates):
+        part(check, reading)
+    if check.shift:
+        sentences = reading.findings[f"Against {_named(check.shift.there)}"] = []
+        for aspect in (_length, _tiers, _species, _sharing):
+            sentences += aspect(check.shift, reading.warnings)
+    if check.differs_from_corpus:
+        reading.warnings["OTHER_RULES"] = (
+            f"It was made under other {' and '.join(check.differs_from_corpus)} than it was played with here."
+        )
+    return reading
+
+
+def _named(profile: Profile) -> str:
+    return f"{profile.corpus} ({profile.provenance}, {count(profile.counts.combats, 'combat')})"
+
+
+def _size(check: Admission, reading: Reading) -> None:
+    combats = count(check.combats, "different combat")
+    if check.combats < LEAST_CLUSTERS:
+        reading.warnings["TOO_SMALL"] = (
+            f"It has {combats}, and every verdict on under {LEAST_CLUSTERS} is INCONCLUSIVE. Add combats."
+        )
+    elif check.combats < FEW_CLUSTERS:
+        reading.warnings["FEW_COMBATS"] = (
+            f"It has {combats}. Under {FEW_CLUSTERS}, intervals are rough and only a large gain will show."
+        )
+
+
+def _room(check: Admission, reading: Reading) -> None:
+    room, champion = check.room, check.champion
+    reading.findings["Headroom"] = [
+        f"The champion, {champion}, loses {room.defeats:,} of {count(room.trials, 'trial')}, "
+        f"{rate(room.defeat_rate)}. It has defeats left to save in {room.combats_with_defeat} of "
+        f"{count(check.combats, 'combat')}, and wins at least once in {room.combats_with_victory}."
+    ]
+    lost = room.defeats / room.trials
+    if lost < EXTREME_SHARE:
+        reading.warnings["TOO_EASY"] = (
+            f"{champion} loses {lost:.0%} of trials, so a better engine has hardly a defeat to save. "
+            "Add harder combats, or measure STRICT wins."
+        )
+    elif 1 - lost < EXTREME_SHARE:
+        reading.warnings["TOO_HARD"] = (
+            f"{champion} wins {1 - lost:.0%} of trials. Most snapshots may be lost whatever is played, and a "
+            "worse engine would hardly show. Add easier combats."
+        )
+    elif room.combats_with_defeat < LEAST_CLUSTERS <= check.combats:
+        reading.warnings["FEW_DEFEATS"] = (
+            f"{champion} is defeated in only {count(room.combats_with_defeat, 'combat')}. Even an engine "
+            f"that saved every defeat could not reach a p of {ALPHA}. Add combats, or measure STRICT wins."
+        )
+
+
+def _gaps(check: Admission, reading: Reading) -> None:
+    weak, floor = check.headroom, check.floor
+    reading.findings["Headroom"] += _gap(weak, check.champion)
+    reading.findings["Floor"] = _gap(floor, check.champion)
+    if floor.defeat_rate and floor.defeat_rate.value < 1:
+        won = 1 - floor.defeat_rate.value
+        reading.findings["Floor"].append(f"So {won:.0%} of trials are won with no skill at all.")
+    for code, gap in (("NO_HEADROOM", weak), ("NO_FLOOR", floor)):
+        measures = {"defeats": gap.defeats_saved, "STRICT wins": gap.strict_wins}
+        if blind := [name for name, clusters in measures.items() if not _worse(clusters)]:
+            reading.warnings[code] = (
+                f"{gap.engine} is not measurably worse than {check.champion} in {' or in '.join(blind)}. "
+                "A corpus that cannot show that gap is unlikely to show a smaller one."
+            )
+
+
+def _worse(clusters: Clusters) -> bool:
+    return clusters.reverse_p_value <= ALPHA
+
+
+def _gap(gap: Gap, champion: str) -> list[str]:
+    def told(measure: str, clusters: Clusters) -> str:
+        return (
+            f"In {measure} it is {'' if _worse(clusters) else 'not '}measurably worse than {champion}: "
+            f"{estimate(clusters.mean_difference, '+.2f')} per pair, worse in "
+            f"{count(clusters.worse, 'combat')} and better in {clusters.better} "
+            f"(p {format_p(clusters.reverse_p_value)})."
+        )
+
+    return [
+        f"{gap.engine} loses {rate(gap.defeat_rate)} of trials.",
+        told("defeats saved", gap.defeats_saved),
+        told("net STRICT wins", gap.strict_wins),
+    ]
+
+
+def _duplicates(check: Admission, reading: Reading) -> None:
+    states, combats = check.duplicates.states, check.duplicates.combats
+
+    def listed(groups: list[list[str]]) -> str:
+        return _some([_some(group, " = ", _MOST_NAMED) for group in groups], "; ", _MOST_NAMED)
+
+    reading.findings["Duplicates"] = [
+        f"Identical states: {listed(states)}." if states else "No two snapshots hold the same state.",
+        f"One combat under several names: {listed(combats)}." if combats else "No combat has two names.",
+    ]
+    if states:
+        spare = count(sum(len(group) - 1 for group in states), "snapshot")
+        reading.warnings["DUPLICATE_STATES"] = f"Repeats add weight and no evidence. Leave out {spare}."
+    if combats:
+        reading.warnings["DUPLICATE_COMBATS"] = (
+            f"Its {check.counts.combats} names stand for {count(check.combats, 'combat')}, so a bench would "
+            "overstate its evidence. Give each combat one name. The figures here count each once."
+        )
+
+
+def _length(shift: Shift, warnings: dict[str, str]) -> list[str]:
+    here, there, unit = shift.here, shift.there, shift.length_unit
+    if not (here.length and there.length):
+        return []
+    sentences = [
+        f"Length: from a snapshot the champion plays {estimate(here.length, '.1f')} {unit} on {here.corpus}, "
+        f"and {estimate(there.length, '.1f')} on {there.corpus}.",
+        f"Difficulty: it loses {rate(here.defeat_rate)} of trials on {here.corpus}, and "
+        f"{rate(there.defeat_rate)} on {there.corpus}.",
+    ]
+    if here.steps and there.steps:
+        sentences.append(
+            f"Cost: a trial takes it {estimate(here.steps, ',.0f')} steps on {here.corpus}, and "
+            f"{estimate(there.steps, ',.0f')} on {there.corpus}."
+        )
+    (short, shorter), (long, longer) = sorted(
+        [(here.length, here.corpus), (there.length, there.corpus)], key=lambda each: each[0].value
+    )
+    if short.value > 0 and (ratio := long.value / short.value) >= LENGTH_SHIFT:
+        doubt = "" if _apart(short, long) else ", though that may be chance"
+        warnings["LENGTH_SHIFT"] = (
+            f"Trials on {longer} last {ratio:.1f} times as many {unit} as on {shorter}{doubt}. An engine "
+            f"that plays combats out, such as a reranker, will look cheaper on {shorter}."
+        )
+    return sentences
+
+
+def _apart(lesser: Estimate, greater: Estimate) -> bool:
+    return lesser.high is not None and greater.low is not None and lesser.high < greater.low
+
+
+def _tiers(shift: Shift, warnings: dict[str, str]) -> list[str]:
+    here, there = shift.here, shift.there
+    if here.tiers is None or there.tiers is None:
+        untagged = " and ".join(each.corpus for each in (here, there) if each.tiers is None)
+        return [f"Tier: not compared, as snapshots of {untagged} have no tier tag."]
+    tiers = sorted(here.tiers | there.tiers)
+    shares = [(here.tiers.get(tier, 0), there.tiers.get(tier, 0)) for tier in tiers]
+    distance = sum(abs(ours - theirs) for ours, theirs in shares) / 2
+    lacks = [
+        f" {name} has no tier {' or '.join(missing)}."
+        for name, held in ((here.corpus, here.tiers), (there.corpus, there.tiers))
+        if (missing := [tier for tier in tiers if tier not in held])
+    ]
+    if lacks or distance >= SHARE_SHIFT:
+        warnings["TIER_SHIFT"] = (
+            f"{distance:.0%} of one corpus's snapshots would have to change tier to match the other's."
+            + "".join(lacks)
+        )
+    cells = (f"tier {tier}, {a:.0%} and {b:.0%}" for tier, (a, b) in zip(tiers, shares, strict=True))
+    return [f"Tier, as shares of the snapshots of {here.corpus} and {there.corpus}: {'; '.join(cells)}."]
+
+
+def _species(shift: Shift, warnings: dict[str, str]) -> list[str]:
+    sentences, strange = [], []
+    for one, other in ((shift.here, shift.there), (shift.there, shift.here)):
+        if one.species is None:
+            return []
+        own = f"all of them in {other.corpus} too"
+        if one.own_species:
+            own = (
+                f"of which {other.corpus} lacks {len(one.own_species)} "
+                f"({_some(one.own_species, ', ', _MOST_SPECIES)})"
+            )
+        sentences.append(f"Species: {one.corpus} has {one.species}, {own}.")
+        if one.own_species_share >= SHARE_SHIFT:
+            strange.append(
+                f"{one.own_species_share:.0%} of the snapshots of {one.corpus} hold a species that "
+                f"{other.corpus} lacks."
+            )
+    if strange:
+        warnings["SPECIES_SHIFT"] = " ".join([*strange, "What is tuned to one's species may not carry over."])
+    return sentences
+
+
+def _sharing(shift: Shift, warnings: dict[str, str]) -> list[str]:
+    if not shift.shared_combats:
+        return ["They share no combat."]
+    warnings["NOT_DISTINCT"] = "Neither can be an independent replay of the other; see `corpus distinct`."
+    return [f"They share {count(shift.shared_combats, 'combat')}."]
+
+
+def _some(names: list[str], joint: str, most: int) -> str:
+    return joint.join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,1 +1,0 @@
-"""Slices that run audits, and end with no verdict."""

@@ -1,0 +1,1 @@
+"""Audits of any game: running them, their findings, and what a report keeps of them."""

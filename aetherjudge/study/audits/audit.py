@@ -1,0 +1,158 @@
+"""An audit is one function from a game and a corpus to a frame. It says where to look, and gates nothing."""
+
+import contextlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from aetherjudge.core import registry
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.protocol import AnyGame
+from aetherjudge.core.workspace import find_workspace, import_from
+from aetherjudge.io.errors import InputError, invalid
+from aetherjudge.report.markup import count
+from aetherjudge.report.wording import words
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.audits.estimates import figures_of, in_words, mean_of, rate_of
+
+Tag = Literal["MAP", "EXONERATE"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What an audit concludes from its frame.
+
+    Args:
+        tag: `EXONERATE` if the suspect was ruled out; otherwise `MAP`, even of too little to tell.
+        sentences: The main one first.
+        figures: Finite numbers by name, kept in verdict.json for a later report to read.
+    """
+
+    tag: Tag
+    sentences: tuple[str, ...]
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+def means(frame: pl.DataFrame) -> Finding:
+    """The finding of an audit that has none of its own: the mean of each column of numbers or flags."""
+    clustered = "combat" in frame.columns
+    rows, found = frame if clustered else frame.with_columns(combat=0), {}
+    for name, kind in frame.drop("combat", strict=False).schema.items():
+        if kind == pl.Boolean:
+            found[name] = rate_of(rows, pl.col(name)), ".1%"
+        elif kind.is_numeric():
+            value = pl.col(name).cast(pl.Float64)
+            found[name] = mean_of(rows, pl.when(value.is_finite()).then(value)), ".4g"
+    if not clustered:
+        # Rows that may share a game are not independent, so no interval can be drawn.
+        found = {
+            name: (each and Estimate(each.value, None, None), form) for name, (each, form) in found.items()
+        }
+    told = "; ".join(f"{name} {in_words(each, form)}" for name, (each, form) in found.items())
+    figures = {
+        key: value for name, (each, _) in found.items() for key, value in figures_of(name, each).items()
+    }
+    size = count(frame.height, "row")
+    return Finding("MAP", (f"Means of {size}: {told}." if told else f"It gave {size}.",), figures)
+
+
+@dataclass(frozen=True)
+class Audit:
+    """An audit with a title and a conclusion of its own. A bare function serves as well.
+
+    Args:
+        function: `function(game, corpus, **settings)` gives a frame, or a list of rows as dicts. Its
+            annotations type the settings. A column `combat` lets intervals be drawn by cluster.
+        title: For reports.
+        finding: Turns that frame into a `Finding`.
+    """
+
+    function: Callable[..., Any]
+    title: str
+    finding: Callable[[pl.DataFrame], Finding] = means
+
+
+Named = str | Audit | Callable[..., Any]
+
+
+def find_audit(audit: Named) -> Audit:
+    if isinstance(audit, str):
+        import_from(find_workspace(), audit)
+    found = registry.audits.load(audit) if isinstance(audit, str) else audit
+    if isinstance(found, Audit):
+        return found
+    if not inspect.isfunction(found):
+        raise InputError(f"audit {audit}: is no function; name a function of (game, corpus), or an Audit")
+    return Audit(found, words(found.__name__).strip().capitalize())
+
+
+def run_audit(name: Named, game: AnyGame, corpus: Corpus, /, **settings: Any) -> pl.DataFrame:
+    """An audit's frame.
+
+    Args:
+        name: A shipped audit's name, an entry point's, `module:name`, or the function or `Audit` itself.
+        game: The game that the corpus is for.
+        corpus: The snapshots to look at. One that is held out is refused.
+        **settings: The audit's own.
+    """
+    audit = find_audit(name)
+    checked = dict(audit_settings(name, game, settings))
+    refuse_held_out(corpus)
+    rows = audit.function(game, corpus, **checked)
+    if isinstance(rows, pl.DataFrame):
+        return rows
+    with contextlib.suppress(TypeError, ValueError, pl.exceptions.PolarsError):
+        if rows is not None:
+            return pl.DataFrame(rows, infer_schema_length=None)
+    raise InputError(
+        f"audit {audit.title}: returned a {type(rows).__name__}; return a frame, or a list of dicts"
+    )
+
+
+def audit_finding(name: Named, frame: pl.DataFrame) -> Finding:
+    """What an audit's frame shows.
+
+    Args:
+        name: The audit, as `run_audit` takes it.
+        frame: What `run_audit` gave.
+    """
+    if frame.is_empty():
+        return Finding("MAP", ("The corpus gave this audit nothing to look at.",))
+    return find_audit(name).finding(frame)
+
+
+def audit_settings(name: Named, game: AnyGame, settings: Mapping[str, Any]) -> BaseModel:
+    """Checked, and with every default. An audit that annotates `game` with a class serves no other."""
+    audit = find_audit(name)
+    place = f"audit {name if isinstance(name, str) else audit.title}"
+    parameters = list(inspect.signature(audit.function, eval_str=True).parameters.values())
+    if len(parameters) < 2:
+        raise InputError(f"{place}: must take a game and a corpus, then its settings; add them")
+    wanted = parameters[0].annotation
+    if type(wanted) is type and wanted is not inspect.Parameter.empty and not isinstance(game, wanted):
+        raise InputError(
+            f"{place}: knows only {wanted.__name__}; write one for this game, as docs/audits.md shows"
+        )
+    fields: dict[str, Any] = {
+        each.name: (
+            Any if each.annotation is each.empty else each.annotation,
+            ... if each.default is each.empty else each.default,
+        )
+        for each in parameters[2:]
+        if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
+    }
+    config = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
+    model: type[BaseModel] = create_model("Settings", __config__=config, **fields)
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        raise invalid(place, error) from error
+
+
+def refuse_held_out(corpus: Corpus) -> None:
+    if corpus.manifest.held_out:
+        raise InputError(f"corpus {corpus.id} is held out, and an audit would spend it; name another")

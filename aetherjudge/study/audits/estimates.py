@@ -1,0 +1,62 @@
+"""Rates, means and ratios of an audit's rows, with 95% intervals by its `combat` column."""
+
+import polars as pl
+
+from aetherjudge.stats import intervals
+from aetherjudge.stats.intervals import Estimate
+
+
+def rate_of(frame: pl.DataFrame, condition: pl.Expr) -> Estimate | None:
+    """The share of rows that meet the condition. Rows where it is null are left out."""
+    return intervals.rate(*_by_combat(frame, condition))
+
+
+def mean_of(
+    frame: pl.DataFrame, value: pl.Expr, limits: tuple[float, float] | None = None
+) -> Estimate | None:
+    return intervals.mean(*_by_combat(frame, value), limits)
+
+
+def ratio_of(frame: pl.DataFrame, over: str, under: str) -> Estimate | None:
+    """Of two columns' sums. Rows where `over` is null are left out."""
+    combats = frame.drop_nulls(over).group_by("combat", maintain_order=True).agg(pl.sum(over, under))
+    return intervals.cost_ratio(combats[over].to_numpy(), combats[under].to_numpy())
+
+
+def in_words(estimate: Estimate | None, form: str = ".1%") -> str:
+    if estimate is None:
+        return "n/a"
+    interval = "" if estimate.low is None else f" [{estimate.low:{form}}, {estimate.high:{form}}]"
+    return f"{estimate.value:{form}}{interval}".replace("-", "−")
+
+
+def share_in_words(frame: pl.DataFrame, condition: pl.Expr, rows: str) -> str:
+    """As in "3 of 40 decisions, 7.5% [1.2%, 22.0%]"."""
+    hits, tries = _by_combat(frame, condition)
+    return f"{sum(hits):,.0f} of {sum(tries):,} {rows}, {in_words(intervals.rate(hits, tries))}"
+
+
+def figures_of(name: str, estimate: Estimate | None) -> dict[str, float]:
+    """For `Finding.figures`: `name`, `name_low` and `name_high`, as far as they are known."""
+    if estimate is None:
+        return {}
+    named = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return {key: value for key, value in named.items() if value is not None}
+
+
+def _by_combat(frame: pl.DataFrame, value: pl.Expr) -> tuple[list[float], list[int]]:
+    rows = frame.select("combat", value=value.cast(pl.Float64)).drop_nulls()
+    combats = rows.group_by("combat", maintain_order=True).agg(pl.sum("value"), pl.len())
+    return combats["value"].to_list(), combats["len"].to_list()
+
+
+def commonest(frame: pl.DataFrame, column: str) -> list[tuple[str, int]]:
+    """Each value with its count, the commonest first. Nulls are left out."""
+    counts = frame.drop_nulls(column).group_by(column).len()
+    return [
+        (str(value), number) for value, number in counts.sort("len", column, descending=[True, False]).rows()
+    ]
+
+
+def leaders(frame: pl.DataFrame, column: str, most: int = 3) -> str:
+    return ", ".join(f"{value} ({number})" for value, number in commonest(frame, column)[:most]) or "none"

@@ -1,0 +1,148 @@
+"""A calibration study's results, as its verdict.json holds them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from statsmodels.stats.proportion import proportion_confint
+
+from aetherjudge.bench.results import Clusters, Summary
+from aetherjudge.judge.verdict import Verdict
+from aetherjudge.report.folder import StoredRecord
+from aetherjudge.stats.exact import holm
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.paired.record import CorpusFacts
+
+Rule = Literal["standard", "paper"]
+Family = Literal["equal", "replays", "skewed", "gain"]
+"""Only in the last is the candidate truly better."""
+
+RULES: tuple[Rule, Rule] = ("standard", "paper")
+
+
+class _Studies(BaseModel, frozen=True):
+    """The simulated studies of one case."""
+
+    name: str
+    studies: int
+
+    def share(self, studies: int) -> Estimate:
+        """With Clopper and Pearson's 95% interval."""
+        low, high = proportion_confint(studies, self.studies, method="beta")
+        return Estimate(studies / self.studies, float(low), float(high))
+
+
+class CaseResult(_Studies, frozen=True):
+    """A case of the model, in numbers of studies."""
+
+    family: Family
+    gain: float
+    halving: bool
+    verdicts: dict[Rule, dict[Verdict, int]]
+    promoted_at: dict[Rule, list[int]]
+    """Those that got OK at the first replay, at the second, and so on."""
+    sign_test_on_design: int
+    """Those in which the per-snapshot sign test fired on the design corpus, in the exact world."""
+    sign_test: int
+    """The same, at some replay."""
+    cluster_test: int
+    """Those in which the cluster test fired on the very pairs of `sign_test`."""
+
+    def rate(self, rule: Rule, verdict: Verdict) -> Estimate:
+        return self.share(self.verdicts[rule].get(verdict, 0))
+
+
+class TableCaseResult(_Studies, frozen=True):
+    """A case that went through `compare`."""
+
+    truth: str
+    wrong: str
+    """The answer that would be wrong, in words."""
+    limit: float | None
+    """The share of studies that may get it. None where no test can hold a limit."""
+    least_power: float | None
+    """The share that has to get OK, where the evidence is ample."""
+    verdicts: dict[Verdict, int]
+    errors: int
+    """The studies that got the wrong answer."""
+
+    @property
+    def error_rate(self) -> Estimate:
+        return self.share(self.errors)
+
+    def rate(self, verdict: Verdict) -> Estimate:
+        return self.share(self.verdicts.get(verdict, 0))
+
+
+class SelfResult(BaseModel, frozen=True):
+    """The A/A bench."""
+
+    engine: str
+    engine_seeds: tuple[int, int]
+    seeds: int
+    game: str
+    corpus: CorpusFacts
+    summary: Summary
+    """Its cluster test is on net STRICT wins."""
+    defeats_saved: Clusters
+
+    @property
+    def tests(self) -> dict[str, Clusters]:
+        return {"Net defeats saved": self.defeats_saved, "Net STRICT wins": self.summary.clusters}
+
+    @property
+    def p_value(self) -> float:
+        """The strongest sign of a difference, either way and in either measure, after Holm's adjustment."""
+        return min(holm([p for each in self.tests.values() for p in (each.p_value, each.reverse_p_value)]))
+
+
+class CalibrationRecord(StoredRecord, frozen=True):
+    slice_kind = "calibration"
+
+    trials_digest: str
+    fingerprints: dict[str, str]
+    judge: int = 1
+    """The version of the judge that was on trial."""
+    alpha: float
+    seed: int
+    assumptions: dict[str, str]
+    """The model in words, by topic."""
+    cases: list[CaseResult]
+    tables: list[TableCaseResult] = Field(default_factory=list)
+    """A report of the first release has none."""
+    bench: SelfResult
+
+    def of(self, *families: Family) -> list[CaseResult]:
+        return [case for case in self.cases if case.family in families]
+
+    @property
+    def nulls(self) -> list[CaseResult]:
+        """The cases in which the candidate is no better."""
+        return self.of("equal", "replays", "skewed")
+
+    @property
+    def replayed(self) -> CaseResult:
+        """The case in which the ladder knows of every replay."""
+        return next(case for case in self.of("replays") if case.halving)
+
+    @property
+    def gated_tables(self) -> list[TableCaseResult]:
+        return [case for case in self.tables if case.limit is not None]
+
+    @property
+    def ungated_tables(self) -> list[TableCaseResult]:
+        return [case for case in self.tables if case.limit is None]
+
+    @property
+    def table_provenance(self) -> str:
+        return (
+            "Data: simulated tables, judged by compare. Studies a case: "
+            f"{self.tables[0].studies:,}. Alpha is 0.05 unless the case says otherwise; intervals are 95%."
+        )
+
+    @property
+    def provenance(self) -> str:
+        """Enough for a figure to stand alone."""
+        return (
+            f"Data: simulated from an assumed model, with no game played. Studies a case: "
+            f"{self.cases[0].studies:,}. Alpha is {self.alpha:g}; intervals are 95%."
+        )

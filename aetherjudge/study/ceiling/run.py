@@ -1,0 +1,130 @@
+"""The kind of slice that reads earlier slices together. It plays nothing, and gives no verdict."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.files import digest
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.judge.verdict import Judgement, with_tags
+from aetherjudge.report import banners
+from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
+from aetherjudge.report.markup import listed
+from aetherjudge.report.page import Sections
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.audits.record import AuditsRecord
+from aetherjudge.study.ceiling.plan import CeilingPlan, FigurePlan
+from aetherjudge.study.ceiling.record import Axis, Ceiling, Reading, Source, Unit, axis_section
+from aetherjudge.study.consequences import corrections
+from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
+from aetherjudge.study.paired.record import PairedRecord
+
+Prepared = tuple[Ceiling, list[str]]
+"""With a caveat for each of its slices that was superseded."""
+
+
+def prepare(plan: CeilingPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
+    names = list(dict.fromkeys(name for axis in plan.axes for name in axis.slices))
+    if missing := [n for n in names if not (report_folder(workspace, n) / VERDICT_FILE).is_file()]:
+        commands = "; ".join(f"aetherjudge slice run {name}" for name in missing)
+        raise InputError(f"axes: there is no result of slice {', '.join(missing)}; first: {commands}")
+    stored = {name: StoredSlice(workspace, name) for name in names}
+    axes = tuple(
+        Axis(
+            **axis.model_dump(exclude={"figures"}),
+            readings=tuple(stored[each.slice].reading(each) for each in axis.figures),
+        )
+        for axis in plan.axes
+    )
+    sources = {name: each.source for name, each in stored.items()}
+    fingerprints = {f"result of slice {name}": each.digest for name, each in sources.items()}
+    ceiling = Ceiling(axes=axes, sources=sources, untried=plan.untried)
+    return Registration((ceiling, corrections(read_ledger(workspace), names)), fingerprints)
+
+
+def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Ceiling]:
+    ceiling, corrected = registration.prepared
+    reasons = (*ceiling.headlines, "A ceiling gives no verdict: it reads earlier slices together.")
+    readings = [each.model_dump(mode="json") for axis in ceiling.axes for each in axis.readings]
+    stamp = digest([[each.digest for each in ceiling.sources.values()], readings])
+    return Result(
+        Judgement("NO_VERDICT", ("MAP",), reasons),
+        ceiling.model_dump(mode="json") | {"trials_digest": stamp},
+        ceiling,
+        [*corrected, ceiling.provenance],
+        evidence=ceiling.headlines,
+    )
+
+
+def sections(result: Result[Ceiling]) -> Sections:
+    ceiling = result.details
+    closing = {axis.name: axis_section(ceiling, axis) for axis in ceiling.axes}
+    setup = (
+        f"This slice plays nothing. It reads the results of slices {', '.join(ceiling.sources)}. "
+        "Brackets hold 95% intervals by combat."
+    )
+    untried = {"What was not tried": listed(ceiling.untried)}
+    return Sections(closing | untried, setup, banners.AUDIT, diagnostics_banner=banners.AUDIT)
+
+
+KIND = Kind(CeilingPlan, prepare, run, sections)
+
+
+class StoredSlice:
+    def __init__(self, workspace: Path, slice_id: str) -> None:
+        folder = report_folder(workspace, slice_id)
+        stored, audited = last_verdict(folder), None
+        try:
+            if "audits" in stored or "diagnostics" in stored:
+                audited = AuditsRecord.model_validate(stored.get("diagnostics", stored))
+            benched = None if "audits" in stored else PairedRecord.model_validate(stored)
+            self._audits = audited.audits if audited else {}
+            self._benches = (
+                {each.cell: each for each in benched.results if each.role == "design"} if benched else {}
+            )
+            if any(each.timed_out for each in self._benches.values()):
+                raise InputError(f"slice {slice_id} ran out of time, so it has no figures; name another")
+            corpus = benched.corpora["design"] if benched else None
+            self.source = Source(
+                title=stored["title"],
+                verdict=with_tags(stored["verdict"], stored["tags"]),
+                digest=stored["trials_digest"],
+                corpus=corpus.id if corpus else stored["corpus"],
+                provenance=corpus.provenance if corpus else stored["provenance"],
+                findings=(
+                    *(audited.headlines if audited else ()),
+                    *(
+                        (*(benched.headline(each) for each in benched.results), *stored["reasons"])
+                        if benched
+                        else ()
+                    ),
+                ),
+            )
+        except (ValidationError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{folder / VERDICT_FILE}: is not that of an audit or a paired slice, or is damaged; run "
+                f"slice {slice_id} again, or name another"
+            ) from error
+
+    def reading(self, plan: FigurePlan) -> Reading:
+        unit: Unit
+        if plan.cell is not None:
+            if plan.cell not in self._benches:
+                raise InputError(f"slice {plan.slice}: {unknown('cell', plan.cell, self._benches)}")
+            clusters = self._benches[plan.cell].clusters
+            if clusters.measure != "defeats_saved":
+                raise InputError(f"slice {plan.slice} did not measure defeats saved; remove the figure")
+            unit, measured, combats = "defeats saved a pair", clusters.mean_difference, clusters.count
+        else:
+            if plan.audit not in self._audits:
+                raise InputError(f"slice {plan.slice}: {unknown('audit', str(plan.audit), self._audits)}")
+            audit, name = self._audits[plan.audit], str(plan.figure)
+            # An audit that had nothing to look at stores no figure at all.
+            if audit.figures and name not in audit.figures:
+                raise InputError(f"slice {plan.slice}: {unknown('figure', name, audit.figures)}")
+            ends = (audit.figures.get(f"{name}_{end}") for end in ("low", "high"))
+            measured = Estimate(audit.figures[name], *ends) if audit.figures else None
+            unit, combats = "share", audit.counts.combats
+        about = plan.model_dump(include={"label", "slice", "published"})
+        return Reading(**about, unit=unit, measured=measured, combats=combats)

@@ -1,0 +1,177 @@
+"""`aetherjudge.compare`: a verdict on someone's own paired results, outside any slice."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+from pydantic import ValidationError
+
+from aetherjudge.io.errors import InputError, invalid
+from aetherjudge.io.files import read_bytes, write_atomically
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
+from aetherjudge.study.compare.judging import check_criteria, read_tables, weigh
+from aetherjudge.study.compare.pairing.pairs import by_cluster
+from aetherjudge.study.compare.pairing.reading import Source, is_path
+from aetherjudge.study.compare.pairing.scoring import Scoring
+from aetherjudge.study.compare.record import ComparisonRecord, Role, TableResult
+from aetherjudge.study.compare.sections import as_csv, in_a_notebook
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    record: ComparisonRecord
+    judgement: Judgement
+    _pairs: Mapping[Role, pl.DataFrame]
+    _inputs: tuple[Path, ...]
+
+    @property
+    def finding(self) -> str:
+        """One sentence: both systems, the size of the difference, and the cost."""
+        return self.judgement.finding
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def summary(self) -> TableResult:
+        """The figures of the first table."""
+        return self.record.results[0]
+
+    @property
+    def replay(self) -> TableResult | None:
+        return next(iter(self.record.results[1:]), None)
+
+    @property
+    def clusters(self) -> pl.DataFrame:
+        """Each cluster's wins, losses, ties and mean scores."""
+        frames = (
+            by_cluster(pairs).select(pl.lit(role).alias("table"), pl.all())
+            for role, pairs in self._pairs.items()
+        )
+        return pl.concat(frames)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `aetherjudge compare --json` prints."""
+        record = self.record.model_dump(mode="json", exclude={"trials_digest"})
+        first, *replay = record.pop("results")
+        return {
+            "finding": self.finding,
+            "verdict": self.verdict,
+            "tags": list(self.judgement.tags),
+            "reasons": list(self.judgement.reasons),
+            **first,
+            "replay": replay[0] if replay else None,
+            "gates": [asdict(each) for each in self.judgement.gates],
+            **record,
+        }
+
+    def save_report(self, path: Path | str) -> Path:
+        """Write one HTML file that asks the network for nothing."""
+        # Drawing takes longer to import than a comparison takes to run.
+        from aetherjudge.study.compare.sections import standalone
+
+        return self._save(Path(path), standalone(self.record, self.judgement).encode(), _is_report)
+
+    def save_clusters(self, path: Path | str) -> Path:
+        """Write `clusters` as CSV."""
+        data = as_csv(self.clusters)
+        return self._save(Path(path), data, lambda old: old.splitlines()[0] == data.splitlines()[0])
+
+    def _save(self, path: Path, data: bytes, is_ours: Callable[[bytes], bool]) -> Path:
+        """Only an empty file, or an earlier output of the same kind, is written over."""
+        try:
+            if path.is_dir():
+                raise InputError(f"{path}: is a folder; name a file")
+            if path.exists() and any(each.exists() and path.samefile(each) for each in self._inputs):
+                raise InputError(f"{path}: holds the results that are judged; write to another file")
+            if path.exists() and (old := read_bytes(path)) and not is_ours(old):
+                raise InputError(f"{path}: already holds something else; name another file, or delete it")
+            write_atomically(path, data)
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written ({error.strerror}); choose another path") from error
+        return path
+
+    def __repr__(self) -> str:
+        return f"{self.finding}\n{with_tags(self.verdict, self.judgement.tags)}"
+
+    def _repr_html_(self) -> str:
+        return str(in_a_notebook(self.record, self.judgement))
+
+
+def _is_report(html: bytes) -> bool:
+    return '<p class="kicker">AetherJudge · Comparison</p>'.encode() in html
+
+
+def compare(
+    results: Source,
+    candidate_results: Source | None = None,
+    *,
+    baseline: str,
+    candidate: str,
+    id: str | None = None,
+    cluster: str | None = None,
+    system: str | None = None,
+    score: str | None = None,
+    cost: str | None = None,
+    baseline_cost: str | None = None,
+    candidate_cost: str | None = None,
+    failed: str | None = None,
+    baseline_failed: str | None = None,
+    candidate_failed: str | None = None,
+    lower_is_better: bool = False,
+    tie_margin: float = 0.0,
+    decimal: Literal[".", ","] | None = None,
+    replay: Source | Sequence[Source] | None = None,
+    measure: str | None = None,
+    goal: Literal["better", "cheaper"] = "better",
+    margin: float = 0.0,
+    alpha: float = 0.05,
+    cost_gate: float = 4.0,
+    worst_loss: float | None = None,
+    independent: bool = False,
+) -> Comparison:
+    """Judge paired scores in a file (CSV, TSV, JSONL or Parquet), or in a polars or pandas frame.
+
+    `baseline` and `candidate` name the columns of scores or, with `system` and `score`, two systems of a
+    long table. With `candidate_results`, `results` is the baseline's, and the two are joined on `id`.
+    `replay` is an independent table, or a pair of them, with the same columns. The other settings are the
+    options of `aetherjudge compare`.
+    """
+    try:
+        scoring = Scoring(
+            id=id,
+            cluster=cluster,
+            independent=independent,
+            system=system,
+            score=score,
+            cost=cost,
+            baseline_cost=baseline_cost,
+            candidate_cost=candidate_cost,
+            failed=failed,
+            baseline_failed=baseline_failed,
+            candidate_failed=candidate_failed,
+            lower_is_better=lower_is_better,
+            tie_margin=tie_margin,
+            decimal=decimal,
+        )
+        criteria = Criteria(
+            measure=measure, goal=goal, margin=margin, worst_loss=worst_loss, alpha=alpha, cost_gate=cost_gate
+        )
+    except ValidationError as error:
+        raise invalid("compare", error) from error
+    sources: dict[Role, Sequence[Source]] = {
+        "design": [results] if candidate_results is None else [results, candidate_results]
+    }
+    if replay is not None:
+        sources["independent"] = replay if isinstance(replay, list | tuple) else [replay]
+    check_criteria(criteria, scoring, replay is not None)
+    tables = read_tables(sources, {"baseline": baseline, "candidate": candidate}, scoring)
+    if tables.doubts:
+        raise InputError(tables.doubts[0])
+    found = weigh(tables, criteria)
+    inputs = tuple(Path(source).absolute() for each in sources.values() for source in each if is_path(source))
+    return Comparison(found.record, found.judgement, found.pairs, inputs)

@@ -1,0 +1,65 @@
+"""What a comparison found: all that its report and its notebook draw on."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Terms
+from aetherjudge.report.folder import StoredRecord
+from aetherjudge.study.compare.pairing.pairs import ScoreSummary
+from aetherjudge.study.compare.pairing.scoring import Scoring
+
+Role = Literal["design", "independent"]
+
+TERMS = Terms(
+    cluster="cluster",
+    item="row",
+    corpus="table",
+    corpora="tables",
+    design="first table",
+    independent="replay",
+    defeat="failure",
+    counting="",
+    unreplayed="To confirm it on other items, add --replay.",
+    worst_loss="--worst-loss",
+)
+_GAINS = {"score": "gain in score", "strict_wins": "net wins", "defeats_saved": "net failures saved"}
+
+
+class ClusterMean(BaseModel, frozen=True):
+    cluster: str
+    pairs: int
+    mean_difference: float
+
+
+class TableResult(ScoreSummary):
+    role: Role
+    source: str
+    extremes: list[ClusterMean]
+    """Every cluster, or if they are many those at both ends, from the least mean difference up."""
+
+
+class ComparisonRecord(StoredRecord, frozen=True):
+    slice_kind = "results"
+
+    baseline: str
+    candidate: str
+    scoring: Scoring
+    criteria: Criteria
+    trials_digest: str
+    results: list[TableResult]
+    """The design table's, then the independent table's if there is one."""
+    warnings: list[str]
+
+    @property
+    def gain(self) -> str:
+        """What a cluster's total adds up."""
+        return _GAINS[self.results[0].clusters.measure]
+
+    def label(self, result: TableResult) -> str:
+        """Its files' names, if those tell it from the other table."""
+        alike = sum(each.source == result.source for each in self.results) > 1
+        if "a frame" not in result.source and not alike:
+            return result.source
+        return f"the {getattr(TERMS, result.role)}" if self.results[1:] else "the table"

@@ -1,0 +1,234 @@
+"""A kind of slice is three functions: `prepare`, `run` and `sections`. Here is what passes between them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
+from aetherjudge.judge.evidence import Evidence, Totals
+from aetherjudge.judge.ledger.events import CorpusId, EngineId, Histogram, Registered, Surface
+from aetherjudge.judge.ledger.ledger import Ledger
+from aetherjudge.judge.ledger.replays import earlier_replays
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report.markup import count
+from aetherjudge.report.page import Sections
+from aetherjudge.study.plan import SlicePlan
+from aetherjudge.study.resolved import ResolvedPlan
+
+PlanT = TypeVar("PlanT", bound=SlicePlan)
+PreparedT = TypeVar("PreparedT")
+DetailsT = TypeVar("DetailsT")
+
+
+@dataclass(frozen=True)
+class Kind(Generic[PlanT, PreparedT, DetailsT]):
+    """A kind of slice.
+
+    Args:
+        plan: The subclass of `SlicePlan` that reads its slice files.
+        prepare: `prepare(plan, workspace, options)` makes every check that needs no trial. To refuse, it
+            raises `InputError`, and nothing is registered.
+        run: `run(registration, history, folder)` gathers the evidence. What it writes in `folder` is kept
+            with the report, for notebooks to read.
+        sections: `sections(result)` gives its part of the report.
+        benches: `benches(plan, workspace)` lists the benches that it plays, the main one first, so that
+            they can be explored.
+    """
+
+    plan: type[PlanT]
+    prepare: Callable[[PlanT, Path, "RunOptions"], "Registration[PreparedT]"]
+    run: Callable[["Registration[PreparedT]", "History", Path], "Result[DetailsT]"]
+    sections: Callable[["Result[DetailsT]"], Sections]
+    benches: Callable[[PlanT, Path], Sequence[ResolvedPlan]] = lambda plan, workspace: ()
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How to run a slice. Only `draft` and `limit` change what is found."""
+
+    fresh: bool = False
+    draft: bool = False
+    workers: int | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then play the pairs."""
+    limit: int | None = field(default=None, kw_only=True)
+    """Play only the first so many snapshots. Only a draft of a paired slice may."""
+
+
+@dataclass(frozen=True)
+class Registration(Generic[PreparedT]):
+    """The engines, corpora and fingerprints that the ledger records before a run.
+
+    Args:
+        prepared: Whatever `run` needs. It is not recorded.
+        fingerprints: A digest of each thing besides the plan that decides the result, under a name that a
+            reader knows it by. If one has moved when the slice runs again, it gets no verdict.
+        game: The name of the game, whose moved rules then mark the slice as stale.
+    """
+
+    prepared: PreparedT
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
+    game: str | None = None
+    _: KW_ONLY
+    corpora: Mapping[str, CorpusId] = field(default_factory=dict)
+    """By role. Those that will be replayed list their combats."""
+    subjects: tuple[EngineId, ...] = ()
+    """The candidate's configurations, the reference cell's first."""
+    baseline: EngineId | None = None
+    surface: Surface | None = None
+    """Where its verdict can promote or reject the candidate."""
+    champion: str | None = None
+    """The key of the engine that the game declares as its champion."""
+    disposes_of: str | None = None
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    """What the criteria that the plan leaves out mean today."""
+    inputs: Mapping[str, dict[str, str]] = field(default_factory=dict)
+    """By fingerprint, what each engine reads. A run adds to it what it sees during play."""
+    check: Callable[["History"], Sequence[str]] = lambda history: ()
+    """Raises InputError if the ledger forbids the run, and else returns warnings."""
+
+    def as_first_recorded(self) -> Self:
+        """With the fingerprints of the first release, which leave out what an engine reads."""
+        engines = [*self.subjects, *filter(None, [self.baseline])]
+        cores = {each.fingerprint: each.core or each.fingerprint for each in engines}
+        then = [
+            each.model_copy(update={"fingerprint": cores[each.fingerprint], "core": None, "code": None})
+            for each in engines
+        ]
+        return replace(
+            self,
+            subjects=tuple(then[: len(self.subjects)]),
+            baseline=then[-1] if self.baseline else None,
+            fingerprints={name: cores.get(each, each) for name, each in self.fingerprints.items()},
+            inputs={},
+        )
+
+
+@dataclass(frozen=True)
+class History:
+    """The ledger as one run of a slice sees it."""
+
+    registered: Registered
+    """This run's plan and fingerprints, with the defaults that held when the plan was registered."""
+    registration: Registration[Any]
+    """The run's, as the ledger knows it."""
+    ledger: Ledger
+    """The ledger before this slice's verdict. A closed slice is judged again on what was known then."""
+    changed: tuple[str, ...] | None = None
+    """Since registration. None in a draft."""
+    record_look: Callable[[], None] = lambda: None
+    """To be called before any pair is played on a held-out corpus."""
+    is_closed: bool = False
+
+    @property
+    def slice_id(self) -> str:
+        return self.registered.slice
+
+    def why_spent(self) -> str | None:
+        """Why the independent corpus cannot promote the candidate, if there is one and it cannot."""
+        if (corpus := self.registration.corpora.get("independent")) is None:
+            return None
+        subject = self.registration.subjects[0]
+        if why := self.ledger.why_spent(subject, corpus, self.registered.terms, self.slice_id):
+            return why
+        # An engine that was renamed and changed at once leaves only one trace: its old name leads nowhere.
+        for look in self.ledger.looks_at(corpus) if subject.code and not self.is_closed else ():
+            gone = (each.factory for each in look.subjects if _is_gone(each))
+            if name := next(gone, None):
+                return f"{look.by} showed it to {name}, which is gone, and may have become this engine"
+        return None
+
+    def informing(self, evidence: Evidence) -> Evidence:
+        """The evidence, with all that the ledger knows of its candidate."""
+        burn = self.ledger.burned(self.registration.subjects[0], self.registration.game or "")
+        looks, replays = self._earlier()
+        return replace(
+            evidence,
+            changed_since_registration=self.changed,
+            spent=self.why_spent() is not None,
+            burned_by=burn.slice if burn else None,
+            has_ledger=True,
+            earlier_looks=looks,
+            earlier_replays=replays,
+        )
+
+    def on_replays(self, rule: str) -> list[str]:
+        """A warning, if earlier replays make this one's test stricter."""
+        looks, replays = self._earlier()
+        if rule == "paper" and looks:
+            return [f"This configuration has had {count(looks, 'replay')} already, and each halves alpha."]
+        warning = (
+            f"This candidate has had {count(len(replays), 'other replay')}, which used up part of alpha. "
+            f"Pooled with this one: {sum(each is not None for each in replays) or 'none'}."
+        )
+        return [warning] if replays else []
+
+    def _earlier(self) -> tuple[int, list[dict[str, Totals] | None]]:
+        """Earlier looks count only against a slice that replays the candidate again."""
+        if (corpus := self.registration.corpora.get("independent")) is None:
+            return 0, []
+        replays = [
+            {measure: _totals(histogram) for measure, histogram in each.items()} if each else None
+            for each in earlier_replays(self.ledger, self.registered, self.registration.baseline, corpus)
+        ]
+        return len(self.ledger.earlier_looks(self.registration.subjects[0], self.slice_id)), replays
+
+
+@dataclass(frozen=True)
+class Result(Generic[DetailsT]):
+    """What a run found. It holds no HTML.
+
+    Args:
+        judgement: The verdict. A draft shows none, and so may give None.
+        record: Plain data for verdict.json. Its `trials_digest`, or else all of it, must come out the same
+            when the slice runs again.
+        details: Whatever `sections` needs. It is not stored.
+        caveats: What no reader of the verdict may miss.
+    """
+
+    judgement: Judgement | None
+    record: dict[str, Any]
+    details: DetailsT = None  # type: ignore[assignment]
+    caveats: Sequence[str] = ()
+    _: KW_ONLY
+    finding: str = ""
+    """What a draft opens with, if it has no judgement to take that from."""
+    headlines: tuple[str, ...] = ()
+    """The main figures, as lines for a terminal. A draft with none shows its `evidence`."""
+    work: dict[str, int] = field(default_factory=lambda: {"played": 0, "reused": 0})
+    unit: str = "pair"
+    """What `work` counts."""
+    complete: bool = True
+    """If not, the run was cut short, and neither sections nor notebooks have anything fair to show."""
+    changed: tuple[str, ...] = ()
+    """What changed while it ran."""
+
+    # For the ledger's entry: see `judge.ledger.events.Closed`.
+    evidence: tuple[str, ...] = ()
+    benched: dict[str, str] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)
+    pairs: dict[str, str] = field(default_factory=dict)
+    replay: Mapping[str, Totals] = field(default_factory=dict)
+
+    @property
+    def digest(self) -> str:
+        return str(self.record.get("trials_digest") or digest(self.record))
+
+
+def _is_gone(subject: EngineId) -> bool:
+    if ":" not in subject.factory or subject.factory.startswith("aetherjudge."):
+        return False
+    try:
+        EngineSpec(subject.factory).check_factory()
+    except InputError:
+        return True
+    return False
+
+
+def _totals(histogram: Histogram) -> Totals:
+    return np.repeat([total for total, _ in histogram], [clusters for _, clusters in histogram])

@@ -1,0 +1,195 @@
+"""A league: each engine is benched against the champion, on the same snapshots and with the same luck."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from aetherjudge.bench.executor import Executor
+from aetherjudge.bench.plan import BenchPlan, Side
+from aetherjudge.bench.results import Tally
+from aetherjudge.bench.run import BenchResult, run_bench
+from aetherjudge.bench.summary import summarize
+from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.protocol import WorldName
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
+from aetherjudge.stats.intervals import Estimate
+
+SAMPLED_SEEDS = 3
+"""Fewer than a bench's, since a league runs a bench for every engine."""
+
+
+class Record(BaseModel, frozen=True, extra="forbid"):
+    """How one engine played, whoever it was paired with."""
+
+    trials: int
+    defeats: int
+    defeat_rate: Estimate | None
+    steps: float | None
+    """Simulator steps a trial. Costs leave out failed trials."""
+    cpu_ms: float | None
+    """CPU milliseconds a trial."""
+    digest: str
+    """Of its every move and ending."""
+
+
+class Entrant(BaseModel, frozen=True):
+    """An engine against the champion. Strength is per pair, and cost is in total over the champion's."""
+
+    key: str
+    fingerprint: str
+    record: Record
+    strict: Tally
+    raw: Tally
+    defeats_saved: Estimate | None
+    strict_wins: Estimate | None
+    steps_ratio: Estimate | None
+    cpu_ratio: Estimate | None
+    failures: int
+    first_error: str | None
+
+
+class Setting(BaseModel, frozen=True, extra="forbid"):
+    """Where a league is played. Results in different settings cannot be compared."""
+
+    corpus: str
+    world: WorldName
+    seeds: int
+
+
+class League(BaseModel, frozen=True):
+    setting: Setting
+    provenance: Provenance
+    counts: Counts
+    rules: str
+    champion: str
+    record: Record
+    """The champion's."""
+    steady: bool
+    """Whether the champion played the same against every entrant."""
+    fingerprints: dict[str, str]
+    """Of the `champion` and the `corpus`, and the game's own."""
+    differs_from_corpus: tuple[str, ...]
+    entrants: tuple[Entrant, ...]
+    """Strongest first, by defeats saved."""
+    played: int
+    reused: int
+
+
+@dataclass(frozen=True)
+class Ground:
+    """All that the benches against one champion have in common."""
+
+    champion: str
+    engines: Mapping[str, EngineSpec]
+    """By key, the champion among them."""
+    game: GameSpec
+    world: WorldName = "sampled"
+    seeds: int | None = None
+    workspace: Path = Path()
+    fresh: bool = False
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        self.plan(self.champion)  # Bad settings are refused now, before a held-out corpus is spent.
+
+    def plan(self, key: str) -> BenchPlan:
+        seeds = SAMPLED_SEEDS if self.seeds is None and self.world == "sampled" else self.seeds
+        pair = self.engines[self.champion], self.engines[key]
+        return BenchPlan(*pair, self.game, self.world, seeds, measure="defeats_saved")
+
+    def setting(self, corpus: Corpus) -> Setting:
+        return Setting(corpus=corpus.id, world=self.world, seeds=self.plan(self.champion).pairs_per_snapshot)
+
+    def bench(self, key: str, corpus: Corpus, executor: Executor | None) -> BenchResult:
+        result = run_bench(
+            self.plan(key),
+            corpus,
+            workspace=self.workspace,
+            executor=executor,
+            fresh=self.fresh,
+            progress=self.progress and f"{key} on {corpus.id}",
+        )
+        if error := first_error(result.pairs, "baseline"):
+            raise InputError(
+                f"the champion, {self.champion}, failed on corpus {corpus.id} ({error}), so nothing can be "
+                "measured against it; mend that, and run again"
+            )
+        return result
+
+
+def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None) -> League:
+    keys = [key for key in ground.engines if key != ground.champion]
+    if not keys:
+        raise InputError(f"{ground.champion} is the only engine; a league needs another")
+    benches = [ground.bench(key, corpus, executor) for key in keys]
+    records = [_record(each, "baseline") for each in benches]
+    fingerprints = dict(benches[0].summary.fingerprints)
+    fingerprints["champion"] = fingerprints.pop("baseline")
+    del fingerprints["candidate"]
+    entrants = [_entrant(key, each) for key, each in zip(keys, benches, strict=True)]
+    return League(
+        setting=ground.setting(corpus),
+        provenance=corpus.manifest.provenance,
+        counts=corpus.manifest.counts,
+        rules=corpus.manifest.rules or "game",
+        champion=ground.champion,
+        record=records[0],
+        steady=len({record.digest for record in records}) == 1,
+        fingerprints=fingerprints,
+        differs_from_corpus=benches[0].summary.differs_from_corpus,
+        entrants=tuple(sorted(entrants, key=lambda e: (e.record.defeats, e.strict.losses - e.strict.wins))),
+        played=sum(each.summary.pairs.played for each in benches),
+        reused=sum(each.summary.pairs.reused for each in benches),
+    )
+
+
+def first_error(pairs: pl.DataFrame, side: Side) -> str | None:
+    failed = pairs.filter(pl.col(f"{side}_failure").is_not_null())
+    if failed.is_empty():
+        return None
+    causes = ", ".join(f"{count} {cause}" for cause, count in Counter(failed[f"{side}_failure"]).items())
+    return f"{causes}; first on {failed['snapshot'][0]}: {failed[f'{side}_error'][0]}"
+
+
+def _entrant(key: str, bench: BenchResult) -> Entrant:
+    summary = bench.summary
+    return Entrant(
+        key=key,
+        fingerprint=summary.fingerprints["candidate"],
+        record=_record(bench, "candidate"),
+        strict=summary.strict,
+        raw=summary.raw,
+        defeats_saved=summary.clusters.mean_difference,
+        strict_wins=summarize(bench.pairs.select("cluster", "raw", "strict")).clusters.mean_difference,
+        steps_ratio=summary.cost.total.steps,
+        cpu_ratio=summary.cost.total.cpu,
+        failures=sum(summary.failures.candidate.values()),
+        first_error=first_error(bench.pairs, "candidate"),
+    )
+
+
+def _record(bench: BenchResult, side: Side) -> Record:
+    pairs = bench.pairs
+    sound = pairs.filter(pl.col(f"{side}_failure").is_null())
+
+    def per_trial(name: str, scale: int = 1) -> float | None:
+        costs = sound[f"{side}_{name}"]
+        return None if costs.is_empty() or costs.null_count() else scale * float(costs.sum()) / costs.len()
+
+    play: list[Any] = pairs.select("snapshot", "repeat", f"^{side}_(outcome|chain|moves|failure)$").rows()
+    return Record(
+        trials=pairs.height,
+        defeats=int(pairs[f"{side}_defeated"].sum()),
+        defeat_rate=getattr(bench.summary.defeats, f"{side}_rate"),
+        steps=per_trial("steps"),
+        cpu_ms=per_trial("cpu_seconds", 1000),
+        digest=digest(play),
+    )

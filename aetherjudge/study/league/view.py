@@ -1,0 +1,159 @@
+"""A league in words and rows, shared by the terminal and the page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from aetherjudge.core.catalogue import EngineStatus
+from aetherjudge.judge.ladder import FEW_CLUSTERS
+from aetherjudge.report.markup import NOT_APPLICABLE, count
+from aetherjudge.report.wording import estimate, rate
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.league.exemplar import Comparison
+from aetherjudge.study.league.play import Entrant, League, Record
+
+STRENGTH = ("Engine", "Kind", "Defeat rate", "Defeats saved per pair", "Net STRICT wins per pair")
+COST = ("Engine", "Steps a trial", "Steps ratio", "CPU ms a trial", "CPU ratio")
+DIGEST_SHOWN = 8
+
+_CHAMPION = "champion"
+_MOVED = {
+    "champion": "the champion's engine or configuration",
+    "corpus": "the corpus",
+    "moves": "its moves or endings",
+    "steps": "its cost in steps",
+}
+
+
+@dataclass(frozen=True)
+class LeagueView:
+    league: League
+    kinds: Mapping[str, EngineStatus]
+    comparison: Comparison
+    by_construction: Sequence[str]
+    """Rerankers of the champion that lost no pair in the exact world."""
+    left_out: Mapping[str, str]
+    """Why each engine that did not play could not."""
+
+    def provenance(self) -> str:
+        league, setting = self.league, self.league.setting
+        luck = f", {count(setting.seeds, 'seed')} a snapshot" if setting.world == "sampled" else ""
+        return (
+            f"Corpus {setting.corpus} ({league.provenance}): {count(league.counts.snapshots, 'snapshot')} "
+            f"from {count(league.counts.combats, 'combat')}, {setting.world} world{luck}, {league.rules} "
+            f"rules. Each engine is paired against the champion, {league.champion}."
+        )
+
+    def strength_rows(self) -> list[tuple[str, ...]]:
+        def row(key: str, record: Record, entrant: Entrant | None) -> tuple[str, ...]:
+            gains = (entrant.defeats_saved, entrant.strict_wins) if entrant else ()
+            shown = [estimate(each, "+.3f") for each in gains] or [_CHAMPION, _CHAMPION]
+            return key, self.kinds[key], rate(record.defeat_rate), *shown
+
+        return [row(*each) for each in self._ranked()]
+
+    def cost_rows(self) -> list[tuple[str, ...]]:
+        def row(key: str, record: Record, entrant: Entrant | None) -> tuple[str, ...]:
+            steps, cpu = map(_ratio, (entrant.steps_ratio, entrant.cpu_ratio)) if entrant else [_CHAMPION] * 2
+            return key, _figure(record.steps, ",.0f"), steps, _figure(record.cpu_ms, ",.1f"), cpu
+
+        return [row(*each) for each in self._ranked()]
+
+    def reading(self) -> str:
+        champion, entrants = self.league.champion, self.league.entrants
+        ends = {each.key: each.defeats_saved or Estimate(0) for each in entrants}
+        groups = {
+            f"Loses less often than {champion}": [key for key, e in ends.items() if (e.low or 0) > 0],
+            f"Loses more often than {champion}": [key for key, e in ends.items() if (e.high or 0) < 0],
+        }
+        told = {key for keys in groups.values() for key in keys}
+        groups["Not told apart from it by defeats"] = [key for key in ends if key not in told]
+        return " ".join(f"{title}: {', '.join(keys)}." for title, keys in groups.items() if keys)
+
+    def caveats(self) -> list[str]:
+        league = self.league
+        notes = [f"{key} was left out: {why}." for key, why in self.left_out.items()]
+        notes += [
+            f"{each.key} failed in {count(each.failures, 'trial')}, counted as lost ({each.first_error})."
+            for each in league.entrants
+            if each.failures
+        ]
+        if self.by_construction:
+            notes.append(
+                f"The zero losses of {', '.join(self.by_construction)} hold by construction, and are no "
+                "evidence: in the exact world a reranker's rollouts foresee the trial. Use the sampled world."
+            )
+        if not league.steady:
+            notes.append(
+                f"{league.champion} did not play the same against every engine, so the rows are not strictly "
+                "comparable. It draws on something other than the state and its own random stream."
+            )
+        if league.counts.combats < FEW_CLUSTERS:
+            notes.append(f"With {count(league.counts.combats, 'combat')}, the intervals are rough.")
+        if league.differs_from_corpus:
+            differing = " and ".join(league.differs_from_corpus)
+            notes.append(f"Played under other {differing} than the corpus was made with.")
+        return notes
+
+    def exemplar_news(self) -> str:
+        """What this very run found. The page leaves it out, so that a repeat does not change the page."""
+        league, status = self.league, self.comparison.status
+        if status == "new":
+            return f"Kept {league.champion} as the exemplar here: {_results(league.record)}."
+        if status != "reproduced":
+            return self.exemplar_history()
+        if league.reused:
+            return (
+                f"{league.champion} matches the exemplar ({_results(league.record)}), but "
+                f"{count(league.reused, 'pair')} came from the trial store; --fresh plays them again."
+            )
+        return f"{league.champion} reproduces the exemplar move for move: {_results(league.record)}."
+
+    def exemplar_history(self) -> str:
+        exemplar, league = self.comparison.exemplar, self.league
+        if self.comparison.status == "unexplained":
+            return (
+                f"{league.champion} does NOT reproduce the exemplar, though no fingerprint moved: "
+                f"{_results(league.record)}, against {_results(exemplar.record)}. The exemplar stays. If the "
+                "change of play is meant, raise the engine's version or the rules' version."
+            )
+        if not (last := exemplar.replaces):
+            return ""
+        moved = "; ".join(_MOVED.get(name, f"the game's {name}") for name in last.moved)
+        same = "" if "moves" in last.moved else " The moves are the same."
+        return (
+            f"This exemplar ({exemplar.champion}: {_results(exemplar.record)}) replaces an earlier one "
+            f"({last.champion}: {_results(last.record)}). What moved: {moved}.{same}"
+        )
+
+    def _ranked(self) -> list[tuple[str, Record, Entrant | None]]:
+        league = self.league
+        rows: list[tuple[str, Record, Entrant | None]] = [(league.champion, league.record, None)]
+        rows += [(each.key, each.record, each) for each in league.entrants]
+        return sorted(rows, key=lambda row: row[1].defeats)
+
+    def exemplar_rows(self) -> list[tuple[str, str]]:
+        exemplar = self.comparison.exemplar
+        record = exemplar.record
+        stamps = ", ".join(f"{name} {each[:DIGEST_SHOWN]}" for name, each in exemplar.fingerprints.items())
+        return [
+            ("Engine", exemplar.champion),
+            ("Defeats", f"{record.defeats:,} in {count(record.trials, 'trial')}: {rate(record.defeat_rate)}"),
+            ("Cost a trial", f"{_figure(record.steps, ',.0f')} steps, {_figure(record.cpu_ms, ',.1f')} ms"),
+            ("Fingerprints", stamps),
+            ("Digest of its moves and endings", record.digest[:DIGEST_SHOWN]),
+        ]
+
+
+def _results(record: Record) -> str:
+    return (
+        f"{count(record.defeats, 'defeat')} in {count(record.trials, 'trial')}, "
+        f"{_figure(record.steps, ',.0f')} steps a trial, digest {record.digest[:DIGEST_SHOWN]}"
+    )
+
+
+def _figure(value: float | None, form: str) -> str:
+    return NOT_APPLICABLE if value is None else f"{value:{form}}"
+
+
+def _ratio(figure: Estimate | None) -> str:
+    return estimate(figure, ".2g" if figure and figure.value < 0.1 else ".2f", "×")

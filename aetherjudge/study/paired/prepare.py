@@ -1,0 +1,141 @@
+"""Before a paired slice plays: finding and checking its corpora, engines and game, and what it registers."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from aetherjudge.bench.executor import Identity
+from aetherjudge.bench.inputs import Inputs, merged, stale
+from aetherjudge.bench.plan import SIDES
+from aetherjudge.bench.run import BenchResult
+from aetherjudge.core.corpus.distinct import overlap
+from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.measures import measures_of
+from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import digest
+from aetherjudge.judge.ledger.events import CorpusId, EngineId
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.audits.steps import CheckedAudits
+from aetherjudge.study.identity import identify_corpus, identify_engine, recognised
+from aetherjudge.study.kind import Registration, RunOptions
+from aetherjudge.study.lookup import reranks
+from aetherjudge.study.paired.eligibility import consult
+from aetherjudge.study.paired.plan import PairedPlan
+from aetherjudge.study.resolved import ResolvedPlan
+
+
+@dataclass(frozen=True)
+class Prepared:
+    plan: PairedPlan
+    options: RunOptions
+    benches: list[ResolvedPlan]
+    """In the order of play. A draft has none on the independent corpus."""
+    candidates: dict[str, EngineId]
+    """By cell."""
+    baseline: EngineId
+    inputs: dict[str, Inputs]
+    """By fingerprint, the files that each engine is known to read."""
+    reranks_baseline: bool
+    shared_snapshots: int
+    """Those of the independent corpus whose combat is also in the design corpus."""
+    diagnostics: CheckedAudits | None
+
+    @property
+    def reference(self) -> ResolvedPlan:
+        return next(each for each in self.benches if each.cell == self.plan.reference_cell)
+
+    @property
+    def by_corpus(self) -> dict[str, ResolvedPlan]:
+        """The reference cell's bench on each corpus, by role."""
+        return _by_corpus(self.plan, self.benches)
+
+    def note(self, cell: str, result: BenchResult) -> None:
+        """Keep what the engines were seen to read in one bench, for the ledger."""
+        for engine, side in zip((self.baseline, self.candidates[cell]), SIDES, strict=True):
+            if seen := result.engines[side].inputs:
+                self.inputs[engine.fingerprint] = merged(self.inputs.get(engine.fingerprint, {}), seen)
+
+    def changed(self) -> tuple[str, ...]:
+        """The engines' files that are no longer as they were read."""
+        workspace = self.reference.workspace
+        return tuple(dict.fromkeys(name for each in self.inputs.values() for name in stale(each, workspace)))
+
+
+def prepare(plan: PairedPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
+    benches = [
+        each for each in plan.benches(workspace, options.limit) if each.role == "design" or not options.draft
+    ]
+    cells, by_corpus = (
+        {each.cell: each for each in benches if each.role == "design"},
+        _by_corpus(plan, benches),
+    )
+    reference = by_corpus["design"]
+    reference.check_design("corpora.design")
+    corpora, shared = {"design": identify_corpus(reference.corpus)}, 0
+    if replay := by_corpus.get("independent"):
+        corpora["independent"] = identify_corpus(replay.corpus, reference.game)
+        combats = {theirs for _, theirs in overlap(reference.corpus, replay.corpus, reference.game).combats}
+        shared = sum(snapshot.combat in combats for snapshot in replay.corpus.snapshots)
+    measures = measures_of(reference.game)
+    plan.criteria.check(measures)
+
+    built = {name: each.identity("candidate", f"candidate in cell {name}") for name, each in cells.items()}
+    opponent = reference.identity("baseline", "baseline")
+    errors = [each.error for each in (opponent, *built.values()) if each.error]
+    if errors and not options.draft:
+        raise InputError(f"an engine cannot start ({errors[0]}), so nothing was registered; mend that")
+    ledger, inputs = read_ledger(workspace), dict[str, Inputs]()
+
+    def known(key: str, spec: EngineSpec, identity: Identity) -> EngineId:
+        engine, read = recognised(identify_engine(key, spec, identity), identity, ledger, workspace)
+        inputs.update({engine.fingerprint: read} if read else {})
+        return engine
+
+    candidates = {
+        name: known(plan.candidate_key, cells[name].plan.candidate, built[name])
+        for name in dict.fromkeys((plan.reference_cell, *cells))
+    }
+    baseline = known(plan.baseline, reference.plan.baseline, opponent)
+    audits = (
+        CheckedAudits(plan.diagnostics, plan, plan.corpora.design, workspace) if plan.diagnostics else None
+    )
+    wraps = all(reranks(each, opponent) for each in built.values())
+    prepared = Prepared(plan, options, benches, candidates, baseline, inputs, wraps, shared, audits)
+    return Registration(
+        prepared,
+        _fingerprints(prepared, cells, corpora),
+        plan.game,
+        corpora=corpora,
+        subjects=tuple(candidates.values()),
+        baseline=baseline,
+        surface=plan.surface,
+        champion=reference.plan.game.profile.champion,
+        defaults=plan.criteria.defaults(measures),
+        inputs=inputs,
+        check=partial(consult, plan, workspace),
+    )
+
+
+def _by_corpus(plan: PairedPlan, benches: list[ResolvedPlan]) -> dict[str, ResolvedPlan]:
+    return {
+        each.role: each for each in benches if each.cell == plan.reference_cell and each.role != "sampled"
+    }
+
+
+def _fingerprints(
+    prepared: Prepared, cells: dict[str, ResolvedPlan], corpora: dict[str, CorpusId]
+) -> dict[str, str]:
+    plan, candidates = prepared.plan, prepared.candidates
+    game = plan.game_spec(prepared.reference.workspace)
+    fingerprints = {
+        **game.profile.fingerprints(game),
+        **{f"{role} corpus": each.content_hash for role, each in corpora.items()},
+        "baseline": prepared.baseline.fingerprint,
+        "candidate": candidates[plan.reference_cell].fingerprint,
+    }
+    for cell in plan.cells:
+        if candidates[cell.name].fingerprint != fingerprints["candidate"]:
+            fingerprints[f"candidate in cell {cell.name}"] = candidates[cell.name].fingerprint
+        if isinstance(cell.rules, str):
+            fingerprints[f"rules of cell {cell.name}"] = digest(cells[cell.name].game.fingerprints())
+    return fingerprints

@@ -1,0 +1,186 @@
+"""A paired study's results, as its report folder holds them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+from pydantic import BaseModel, Field, JsonValue
+
+from aetherjudge.bench.results import Summary
+from aetherjudge.bench.summary import summarize
+from aetherjudge.core.corpus.model import Manifest, Provenance
+from aetherjudge.core.games import stored_profile
+from aetherjudge.core.protocol import WorldName
+from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.judge.criteria import COUNTED, Criteria
+from aetherjudge.judge.evidence import Terms
+from aetherjudge.judge.verdict import Verdict
+from aetherjudge.report.folder import LONE_CELL, StoredRecord, read_parquet, write_parquet
+from aetherjudge.report.markup import count, signed
+from aetherjudge.report.wording import cluster_p, estimate, gain_in, gating_cost, tally
+from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.resolved import Role
+
+TRIALS_FILE = "trials.parquet"
+STORY_FILE = "story.json"
+BASES = {"per_decision": "per decision", "total": "in total"}
+
+
+class Bench(Summary):
+    """The summary of one cell on one corpus."""
+
+    cell: str
+    role: Role
+    corpus: str
+    world: WorldName
+
+    @property
+    def place(self) -> str:
+        return "independent, sampled world" if self.role == "sampled" else self.role
+
+
+class CorpusFacts(BaseModel, frozen=True):
+    id: str
+    provenance: Provenance
+    snapshots: int
+    combats: int
+    content_hash: str
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> Self:
+        return cls.model_validate(dict(manifest) | dict(manifest.counts))
+
+
+class CellVerdict(BaseModel, frozen=True):
+    verdict: Verdict
+    tags: tuple[str, ...]
+    reasons: tuple[str, ...]
+
+
+class PairedRecord(StoredRecord, frozen=True):
+    """A paired study's part of verdict.json."""
+
+    slice_kind = "paired"
+
+    trials_digest: str
+    baseline: str
+    candidate: str
+    reranks_baseline: bool
+    """Whether the candidate chooses among the baseline's own plans by playing them out."""
+    reference: str
+    cells: dict[str, dict[str, JsonValue]]
+    cell_rules: dict[str, JsonValue] = Field(default_factory=dict)
+    """Of the cells that have rules of their own."""
+    cell_verdicts: dict[str, CellVerdict] = Field(default_factory=dict)
+    """Where the cells' rules differ, what the ladder says of each alone."""
+    game: str
+    cluster: str = Field(default_factory=lambda data: stored_profile(data.get("game", "")).cluster)
+    """The game's word for one."""
+    rules: str | None
+    content: str | None = None
+    chain_steps: tuple[str, ...]
+    criteria: Criteria
+    guards: tuple[str, ...] = ()
+    corpora: dict[str, CorpusFacts]
+    """By role."""
+    open_mechanics: tuple[str, ...] = ()
+    """Those with an open P0 or P1 drift when the slice ran."""
+    suspects: dict[str, list[str]] = Field(default_factory=dict)
+    """By corpus, the snapshots that can involve one of them."""
+    results: list[Bench]
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(cluster=self.cluster)
+
+    @property
+    def measure(self) -> str:
+        return self.results[0].clusters.measure
+
+    @property
+    def cost_basis(self) -> str:
+        """In words."""
+        return BASES[self.results[0].cost.basis]
+
+    def cluster_p(self, bench: Bench) -> str:
+        return cluster_p(bench.clusters, self.criteria.rule)
+
+    def headline(self, bench: Bench) -> str:
+        cell = "" if bench.cell == LONE_CELL else f"{bench.cell}, "
+        mean = estimate(bench.clusters.mean_difference, "+.3g")
+        gain = "" if self.measure in COUNTED else f", {gain_in(self.measure)} {mean} a pair"
+        return (
+            f"{cell}{bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}"
+            f"{gain}, cluster p {self.cluster_p(bench)}, cost {gating_cost(bench.cost)}"
+        )
+
+    @property
+    def rules_label(self) -> str:
+        varied = ", and varied by cell" if self.cell_rules else ""
+        tables = f", with the tables in {self.content}" if self.content else ""
+        return f"{stored_profile(self.game).rules_label(self.game, self.rules)}{varied}{tables}"
+
+    def candidate_in(self, cell: str) -> str:
+        return self.candidate if cell == LONE_CELL else f"{self.candidate} ({cell})"
+
+
+@dataclass(frozen=True)
+class Results:
+    record: PairedRecord = field(repr=False)
+    trials: pl.DataFrame = field(repr=False)
+    """Every pair: `cell`, `role` and `corpus`, then the columns of `aetherjudge.bench.pairs.COLUMNS`."""
+
+    @classmethod
+    def read(cls, folder: Path | str) -> Self:
+        folder, remedy = Path(folder), "run the slice again, which reuses its stored trials"
+        if not (folder / TRIALS_FILE).is_file():
+            raise InputError(f"{folder}: holds no {TRIALS_FILE}; {remedy}")
+        try:
+            return cls(PairedRecord.read(folder), read_parquet(folder / TRIALS_FILE))
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"{folder / TRIALS_FILE}: is damaged; {remedy}") from error
+
+    def of_cell(self, cell: str = "") -> list[Bench]:
+        """The benches of one cell: by default, the reference cell."""
+        if (cell := cell or self.record.reference) not in self.record.cells:
+            raise InputError(unknown("cell", cell, self.record.cells))
+        return [bench for bench in self.record.results if bench.cell == cell]
+
+    def sweep(self) -> list[Bench]:
+        """Every cell on every corpus, in the judged world."""
+        return [bench for bench in self.record.results if bench.role != "sampled"]
+
+    def deciding(self, cell: str = "") -> Bench:
+        """The cell on the independent corpus if that was run, and else on the design corpus."""
+        return [bench for bench in self.of_cell(cell) if bench.role != "sampled"][-1]
+
+    def pairs(self, bench: Bench) -> pl.DataFrame:
+        return self.trials.filter(cell=bench.cell, role=bench.role)
+
+    def per_pair(self, bench: Bench, measure: str) -> Estimate | None:
+        """The mean of either measure, whichever of them gates."""
+        return summarize(self.pairs(bench), measure).clusters.mean_difference
+
+    def cannot_lose(self) -> bool:
+        """Whether the exact world was played without a loss, as it must be by a reranker of the baseline."""
+        losses = [bench.raw.losses for bench in self.record.results if bench.world == "exact"]
+        return self.record.reranks_baseline and bool(losses) and not any(losses)
+
+    def provenance(self, benches: Iterable[Bench]) -> str:
+        """Who played, on what and how much of it: enough for a figure to stand alone."""
+        record, shown = self.record, list(benches)
+        cells = {bench.cell for bench in shown}
+        provenances = {facts.id: facts.provenance for facts in record.corpora.values()}
+        samples = dict.fromkeys(
+            f"{each.corpus} ({provenances[each.corpus]}), {each.world} world, "
+            f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, record.cluster)}"
+            for each in shown
+        )
+        candidate = record.candidate_in(shown[0].cell) if len(cells) == 1 else record.candidate
+        return f"{candidate} against {record.baseline}. Data: {'; '.join(samples)}. {record.rules_label}."
+
+
+def write_trials(folder: Path, pairs: pl.DataFrame) -> None:
+    write_parquet(folder / TRIALS_FILE, pairs)

@@ -1,0 +1,185 @@
+"""The kind of slice that benches a candidate against a baseline: its play, and the ladder's verdict on it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from aetherjudge.bench.awake import awake_seconds
+from aetherjudge.bench.dispatch import open_executor
+from aetherjudge.core.measures import measures_of
+from aetherjudge.io.files import digest
+from aetherjudge.judge.criteria import Criteria
+from aetherjudge.judge.evidence import Evidence, Totals
+from aetherjudge.judge.ladder import judge, to_pool
+from aetherjudge.judge.ledger.events import EngineId
+from aetherjudge.judge.mishaps import blocking
+from aetherjudge.judge.verdict import Judgement
+from aetherjudge.report.markup import count
+from aetherjudge.study.kind import History, Kind, Registration, Result
+from aetherjudge.study.paired.evidence import evidence, replay_alone, sound_cell, with_cell_verdicts
+from aetherjudge.study.paired.flips import flipped, letters
+from aetherjudge.study.paired.plan import PairedPlan
+from aetherjudge.study.paired.prepare import Prepared, prepare
+from aetherjudge.study.paired.record import Bench, CorpusFacts, PairedRecord, Results, write_trials
+from aetherjudge.study.paired.sections import Details, caveats, opening, sections
+from aetherjudge.study.paired.sensitivity import survival
+from aetherjudge.study.paired.story import write_story
+from aetherjudge.study.resolved import ResolvedPlan
+
+_UNTOUCHED = "This run could no longer end well, so the independent corpus was not touched."
+_UNFAIR = "Time ran out. The pairs that finished are not a fair sample, so no figure is shown."
+_A_MOMENT = 1e-6
+
+
+def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Details]:
+    prepared = registration.prepared
+    plan, options, reference = prepared.plan, prepared.options, prepared.reference
+    results = _play(prepared, history)
+    benches, changed = results.record.results, prepared.changed()
+    unfinished = len(benches) < len(prepared.benches)
+    late = any(each.timed_out for each in benches) or (unfinished and _may_replay(prepared, history, results))
+    if results.record.cell_rules and not options.draft:
+        results = with_cell_verdicts(results, prepared.shared_snapshots)
+    judgement, pooled = (None, {}) if options.draft else _judge(prepared, history, results, late, unfinished)
+    record, reused = results.record.model_dump(mode="json"), int(results.trials["reused"].sum())
+    work = {"played": results.trials.height - reused, "reused": reused}
+    if late or unfinished:
+        told = (_UNFAIR,) * late + (_UNTOUCHED,) * unfinished
+        return Result(
+            judgement, record, caveats=told, headlines=told, work=work, complete=False, changed=changed
+        )
+
+    write_trials(folder, results.trials)
+    deciding = results.deciding()
+    write_story(folder, reference.game, prepared.by_corpus[deciding.role].corpus, results)
+    if prepared.diagnostics:
+        record["diagnostics"] = prepared.diagnostics.run(folder).model_dump(mode="json")
+    survives = [survival(results)] if results.record.cell_verdicts else []
+    if survives:
+        record["survival"] = survives[0]
+    if repeated := history.ledger.verdict(plan.repeats or ""):
+        record["flipped"] = flipped(results, repeated, history.ledger)
+    only = (
+        [f"Only the first {count(options.limit, 'snapshot')} of the corpus were played."]
+        if options.limit
+        else []
+    )
+    warnings = dict.fromkeys(text for bench in benches for text in bench.warnings)
+    headline, latency = results.record.headline, deciding.latency["candidate"]
+    return Result(
+        judgement,
+        record,
+        Details(results, plan.published, getattr(reference.game, "world_notes", dict)(), repeated),
+        [*only, *caveats(results, reference.plan.game.profile.caveats)],
+        finding=opening(results),
+        headlines=(*map(headline, benches), *warnings, *survives),
+        work=work,
+        changed=changed,
+        evidence=(*map(headline, results.of_cell()), *survives),
+        benched={bench.role: _fingerprint(registration.subjects[0], bench) for bench in results.of_cell()},
+        figures={"cost_gate": plan.criteria.cost_gate}
+        | ({"p95_ms": round(latency.p95_ms, 1)} if latency else {}),
+        pairs=letters(results),
+        replay=pooled,
+    )
+
+
+def _play(prepared: Prepared, history: History) -> Results:
+    """Every bench, on one pool of workers. The independent corpus is spared if the run cannot end well."""
+    options, criteria = prepared.options, prepared.plan.criteria.settled(history.registered.defaults)
+    began, budget = awake_seconds(), prepared.plan.budget_seconds
+    record = _record(prepared, criteria)
+    benches: list[Bench] = []
+    frames: list[pl.DataFrame] = []
+
+    def so_far() -> Results:
+        stamp = digest([[each.cell, each.role, each.trials_digest] for each in benches])
+        played = record.model_copy(update={"trials_digest": stamp, "results": list(benches)})
+        return Results(played, pl.concat(frames, how="diagonal_relaxed"))
+
+    with open_executor(options.workers, options.scheduler) as pool:
+        for number, each in enumerate(prepared.benches, 1):
+            is_design = each.role == "design"
+            left = budget and max(_A_MOMENT, began + budget - awake_seconds())
+            first_look = not is_design and benches[-1].role == "design"
+            if first_look and (left == _A_MOMENT or not _may_replay(prepared, history, so_far())):
+                break
+            bench = replace(each, plan=replace(each.plan, budget_seconds=left)).judged_by(criteria)
+            result = bench.play(
+                pool,
+                options.fresh,
+                progress=f"{number}/{len(prepared.benches)} {each.cell}, {each.role}",
+                before_look=(lambda: None) if is_design else history.record_look,
+            )
+            prepared.note(each.cell, result)
+            place = {"cell": each.cell, "role": each.role, "corpus": each.corpus.id}
+            benches.append(Bench.model_validate({**place, "world": each.plan.world, **dict(result.summary)}))
+            frames.append(result.pairs.select(*(pl.lit(v).alias(k) for k, v in place.items()), pl.all()))
+    return so_far()
+
+
+def _record(prepared: Prepared, criteria: Criteria) -> PairedRecord:
+    """Before any bench is played."""
+    plan, reference, by_corpus = prepared.plan, prepared.reference, prepared.by_corpus
+    profile = reference.plan.game.profile
+    doubts = profile.doubts(reference.workspace)
+    return PairedRecord(
+        trials_digest="",
+        baseline=plan.baseline,
+        candidate=plan.candidate_key,
+        reranks_baseline=prepared.reranks_baseline,
+        reference=plan.reference_cell,
+        cells={each.cell: dict(each.plan.candidate.parameters) for each in prepared.benches},
+        cell_rules={cell.name: cell.rules for cell in plan.cells if cell.rules is not None},
+        game=plan.game,
+        cluster=profile.cluster,
+        rules=plan.rules,
+        content=plan.content,
+        chain_steps=reference.game.chain_steps,
+        criteria=criteria,
+        guards=measures_of(reference.game).guards_of(plan.criteria.measure)
+        if criteria.rule == "standard"
+        else (),
+        corpora={role: CorpusFacts.of(each.corpus.manifest) for role, each in by_corpus.items()},
+        open_mechanics=tuple(doubts),
+        suspects={each.corpus.id: each.suspects(doubts) for each in by_corpus.values() if doubts},
+        results=[],
+    )
+
+
+def _may_replay(prepared: Prepared, history: History, design: Results) -> bool:
+    if any(bench.timed_out for bench in design.record.results) or history.changed or prepared.changed():
+        return False
+    return not (
+        any(bench.errors for bench in design.of_cell()) and _evidence(prepared, history, design, True).blocked
+    )
+
+
+def _evidence(prepared: Prepared, history: History, results: Results, replay_due: bool) -> Evidence:
+    found = history.informing(evidence(results, prepared.shared_snapshots))
+    return blocking(found, sound_cell(results), results.record.criteria, replay_due=replay_due)
+
+
+def _judge(
+    prepared: Prepared, history: History, results: Results, late: bool, unfinished: bool
+) -> tuple[Judgement, dict[str, Totals]]:
+    """With what a later replay can pool."""
+    criteria, found = results.record.criteria, _evidence(prepared, history, results, unfinished)
+    found = replace(found, out_of_time=late if prepared.plan.budget_seconds else None)
+    said = judge(found, criteria)
+    said = replace(said, reasons=(*said.reasons, *replay_alone(found, criteria)), finding=opening(results))
+    return said, {} if prepared.changed() else to_pool(found, criteria)
+
+
+def _fingerprint(candidate: EngineId, bench: Bench) -> str:
+    """As the ledger knows it. A user's engine that changed is caught by its files."""
+    return candidate.fingerprint if candidate.spec.is_outside else bench.fingerprints["candidate"]
+
+
+def _benches(plan: PairedPlan, workspace: Path) -> list[ResolvedPlan]:
+    order = list(dict.fromkeys((plan.reference_cell, *(cell.name for cell in plan.cells))))
+    return sorted(plan.benches(workspace), key=lambda each: order.index(each.cell))
+
+
+KIND = Kind(PairedPlan, prepare, run, sections, _benches)

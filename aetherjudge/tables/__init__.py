@@ -1,6 +1,0 @@
-"""Tables of results as people save them: CSV, TSV, JSONL, Parquet, or a data frame."""
-
-from aetherjudge.tables.formats import read_table
-from aetherjudge.tables.table import Table
-
-__all__ = ["Table", "read_table"]
