@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from aetherjudge.aethermancer.engines.scoring.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.engines.tuned import read_tuned
 from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, FREE, HELD, weights_at
-from aetherjudge.aethermancer.training.weight_trials import Heat, play_heat
+from aetherjudge.aethermancer.training.weight_trials import WeightBatch, play_batch
 from aetherjudge.aethermancer.training.weights import Recipe, search_weights
 from aetherjudge.cli.train_weights import weights as command
 from aetherjudge.io.errors import InputError
@@ -40,7 +40,7 @@ def test_far_from_the_origin_signs_and_held_weights_stay():
 
 
 def test_variants_meet_the_same_luck_and_a_victory_outranks_any_defeat():
-    rows = [play_heat(Heat("test", n, [{}, {}], TINY.beam, "game", None)) for n in range(10)]
+    rows = [play_batch(WeightBatch("test", n, [{}, {}], TINY.beam, "game", None)) for n in range(10)]
     assert all(first == second for first, second in rows)
     won, lost = ({row[0].grade for row in rows if row[0].won == side} for side in (True, False))
     assert min(won) > max(lost)
@@ -57,7 +57,9 @@ def test_it_mends_a_planted_bad_start(cma):
     hoarding = {"aether": 25, "wild_aether": 25}
     changes = {"start": hoarding, "generations": 4, "population": 30, "spread": 0.7, "pull": 0}
     found = search_weights(TINY.model_copy(update=changes)).weights
-    rows = [play_heat(Heat("unseen", n, [hoarding, found], TINY.beam, "game", None)) for n in range(20)]
+    rows = [
+        play_batch(WeightBatch("unseen", n, [hoarding, found], TINY.beam, "game", None)) for n in range(20)
+    ]
     assert found["aether"] < hoarding["aether"] / 2
     assert sum(after.grade - before.grade for before, after in rows) / len(rows) > 0.05
 

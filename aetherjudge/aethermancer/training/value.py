@@ -20,7 +20,7 @@ from aetherjudge.aethermancer.training.fitting import Model, explained, fit
 from aetherjudge.aethermancer.training.selfplay import Batch, Experience, play_batch
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.files import digest, seed_from, write_atomically
-from aetherjudge.io.parallel import in_shares
+from aetherjudge.io.parallel import parallel_map
 from aetherjudge.jit.kernels import prepare
 
 CACHE = Path(".cache/training")
@@ -80,7 +80,7 @@ def train_value(
 def _played(batches: list[Batch], paths: list[Path | None], workers: int) -> Iterator[Experience]:
     kept = [read_experience(path) for path in paths]
     missing = [batch for batch, found in zip(batches, kept, strict=True) if found is None]
-    with closing(in_shares(play_batch, missing, workers)) as fresh:
+    with closing(parallel_map(play_batch, missing, workers)) as fresh:
         for found, path in zip(kept, paths, strict=True):
             experience = found or next(fresh)
             if path and not found:

@@ -15,7 +15,7 @@ from aetherjudge.core.playout import play_out
 from aetherjudge.io.files import seed_from
 
 
-class Heat(NamedTuple):
+class WeightBatch(NamedTuple):
     """One combat, played by each of some variants with the same luck."""
 
     seed: str
@@ -43,15 +43,15 @@ def grade(game: Aethermancer, opening: Position, ending: Position) -> float:
     return 1 + 0.2 * min(1, hp) + 0.2 * min(1, alive) - 0.02 * min(15, after["round"])
 
 
-def play_heat(heat: Heat) -> list[Graded]:
-    game = _game(heat.rules, heat.content)
+def play_batch(batch: WeightBatch) -> list[Graded]:
+    game = _game(batch.rules, batch.content)
     # A generated corpus's combats have names that end in a dash and a number, so none is ever dealt here.
-    name = f"{heat.seed}/{heat.number}/training"
+    name = f"{batch.seed}/{batch.number}/training"
     world = game.world("sampled", seed_from(name))
-    rested = deal_run_combat(game.content, name, heat.number)
+    rested = deal_run_combat(game.content, name, batch.number)
     opening = world.begin(rested, game.rules, game.content)
     rng, results = np.random.default_rng(0), []
-    for weights in heat.variants:
-        played = play_out(game, world, Beam(game, rng, weights=dict(weights), **heat.beam), opening)
+    for weights in batch.variants:
+        played = play_out(game, world, Beam(game, rng, weights=dict(weights), **batch.beam), opening)
         results.append(Graded(grade(game, opening, played.final), played.outcome == "victory"))
     return results

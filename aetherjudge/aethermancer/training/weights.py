@@ -12,10 +12,10 @@ from tqdm import tqdm
 from aetherjudge.aethermancer.engines.tuned import TunedWeights
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, weights_at
-from aetherjudge.aethermancer.training.weight_trials import Graded, Heat
-from aetherjudge.aethermancer.training.weight_workers import PlayHeats, players
+from aetherjudge.aethermancer.training.weight_trials import Graded, WeightBatch, play_batch
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
+from aetherjudge.io.parallel import WorkerPool
 
 _SCOUTS = 6
 _MOST_DEALT_PER_KEPT = 5
@@ -73,8 +73,8 @@ def search_weights(
     }
     strategy = cma.CMAEvolutionStrategy(np.zeros(DIMENSIONS), recipe.spread, options)
     fitness, start_fitness = [], []
-    with players(min(workers, recipe.combats)) as play:
-        arena = _Arena(recipe, rules, content, play)
+    with WorkerPool(min(workers, recipe.combats)) as pool:
+        arena = _Arena(recipe, rules, content, pool)
         for _ in tqdm(range(recipe.generations), "Searching", unit="gen", disable=None if progress else True):
             mean, places = weights_at(strategy.mean, recipe.start), strategy.ask()
             variants = [weights_at(place, recipe.start) for place in places]
@@ -99,9 +99,9 @@ def search_weights(
 class _Arena:
     """Deals each combat once, and counts them."""
 
-    def __init__(self, recipe: Recipe, rules: str, content: Path | None, play: PlayHeats) -> None:
-        self._recipe, self._play = recipe, play
-        self._heat = Heat(recipe.seed, 0, (), recipe.beam, rules, content)
+    def __init__(self, recipe: Recipe, rules: str, content: Path | None, pool: WorkerPool) -> None:
+        self._recipe, self._pool = recipe, pool
+        self._batch = WeightBatch(recipe.seed, 0, (), recipe.beam, rules, content)
         self.dealt = 0
 
     def grades(self, variants: Sequence[Mapping[str, float]]) -> list[float]:
@@ -124,7 +124,8 @@ class _Arena:
         return [float(mean) for mean in np.mean(table, axis=0)]
 
     def _run(self, numbers: Sequence[int], variants: Sequence[Mapping[str, float]]) -> list[list[Graded]]:
-        return self._play([self._heat._replace(number=number, variants=variants) for number in numbers])
+        batches = [self._batch._replace(number=number, variants=variants) for number in numbers]
+        return list(self._pool.map(play_batch, batches))
 
 
 def _import_cma() -> Any:

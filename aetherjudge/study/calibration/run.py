@@ -1,22 +1,17 @@
 """The kind of slice that puts the judge on trial: an A/A bench, then the simulated cases."""
 
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.summary import summarize
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.files import digest
-from aetherjudge.io.parallel import available_cores, in_shares
+from aetherjudge.io.parallel import available_cores, parallel_map
 from aetherjudge.judge import ladder
 from aetherjudge.study.calibration import model, simulate
 from aetherjudge.study.calibration.assumptions import of_cases, of_corpora, of_pairs
@@ -31,8 +26,6 @@ from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptio
 from aetherjudge.study.paired.record import CorpusFacts, write_trials
 from aetherjudge.study.resolved import ResolvedPlan
 
-Job = TypeVar("Job")
-Found = TypeVar("Found")
 Prepared = tuple[CalibrationPlan, ResolvedPlan, RunOptions]
 
 
@@ -54,8 +47,8 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     bench, cases = _play(plan.bench, resolved, options, folder), simulate.cases(assumed)
     of_model = partial(simulate.simulate, studies=plan.studies, seed=plan.seed, alpha=plan.alpha)
     of_tables = partial(compare_case, studies=plan.table_studies, seed=plan.seed)
-    results = _each(of_model, cases, workers, "Simulating combats")
-    tables = _each(of_tables, list(TABLE_CASES), workers, "Simulating tables")
+    results = list(parallel_map(of_model, cases, workers, "Simulating combats", "case"))
+    tables = list(parallel_map(of_tables, list(TABLE_CASES), workers, "Simulating tables", "case"))
     record = CalibrationRecord(
         trials_digest=digest(
             [bench.summary.trials_digest, *(each.model_dump() for each in (*results, *tables))]
@@ -87,12 +80,6 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
 
 
 KIND = Kind(CalibrationPlan, prepare, run, sections)
-
-
-def _each(function: Callable[[Job], Found], cases: Sequence[Job], workers: int, title: str) -> list[Found]:
-    interval = 0.1 if sys.stderr.isatty() else 10
-    with closing(in_shares(function, cases, workers)) as results:
-        return list(tqdm(results, title, len(cases), unit="case", mininterval=interval))
 
 
 def _play(own: SelfBench, bench: ResolvedPlan, options: RunOptions, folder: Path) -> SelfResult:

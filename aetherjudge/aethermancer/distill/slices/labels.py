@@ -20,7 +20,7 @@ from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.distinct import undecided
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.games import GameSpec
-from aetherjudge.io.parallel import in_shares
+from aetherjudge.io.parallel import parallel_map
 from aetherjudge.judge.verdict import Gate, Judgement
 from aetherjudge.study.identity import identify_corpus
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
@@ -37,7 +37,7 @@ class LabelsStudy(StageStudy):
     def run(self, history: History, folder: Path) -> Result[Labels]:
         # Backwards, so that a label that depends on the rows before it shows.
         passes = self._rows, self._rows[::-1]
-        first, second = in_shares(partial(_label, self.spec, self._corpus), passes, self.workers)
+        first, second = parallel_map(partial(_label, self.spec, self._corpus), passes, self.workers)
         write_lines(folder / LABELS_FILE, first)
         record = Labels(
             trials_digest=content_hash(first),

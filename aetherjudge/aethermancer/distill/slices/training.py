@@ -1,13 +1,9 @@
 """What both studies that train students do: gather graded rows, look at the test corpus, and mark cells."""
 
-import sys
 from collections.abc import Mapping
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
-
-from tqdm import tqdm
 
 from aetherjudge.aethermancer.corpora.generator import Recipe
 from aetherjudge.aethermancer.distill import labels, student
@@ -29,7 +25,7 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
-from aetherjudge.io.parallel import in_shares
+from aetherjudge.io.parallel import parallel_map
 from aetherjudge.judge.ledger.events import EngineId, Look
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.study.identity import identify_corpus, identify_engine
@@ -119,11 +115,10 @@ class TrainingStudy(StageStudy):
     def gather(self, source: Recipe | Corpus) -> Table:
         chunks = chunks_of(source, self.game, self._top_k, self.workspace / ".cache" / "distill")
         name = f"Labelling {source.seed if isinstance(source, Recipe) else source.id}"
-        interval, tables = 0.1 if sys.stderr.isatty() else 10, []
-        with closing(in_shares(partial(_table, self.spec, self.options.fresh), chunks, self.workers)) as done:
-            for table, reused in tqdm(done, name, len(chunks), unit="chunk", mininterval=interval):
-                self.work["reused" if reused else "played"] += len(table)
-                tables.append(table)
+        label, tables = partial(_table, self.spec, self.options.fresh), []
+        for table, reused in parallel_map(label, chunks, self.workers, name, "chunk"):
+            self.work["reused" if reused else "played"] += len(table)
+            tables.append(table)
         return joined(tables)
 
     def exams(self, training: Table, design: Table, independent: Table | None) -> dict[str, Exam]:
