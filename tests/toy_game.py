@@ -22,6 +22,10 @@ MOVES = ("smash", "strike", "guard")
 GAME = GameSpec(f"{__name__}:Duel")
 
 
+VERSION = "731fe36610d5171ad17fcd5bec04c97a234761a6eec1fcfa6833dd65d00e1d4b"
+"""The version under which the ledgers in formats/ know these engines."""
+
+
 class State(NamedTuple):
     arena: int
     hero: int
@@ -113,6 +117,8 @@ class Duel:
 class Greedy:
     """Looks one move ahead, and so smashes itself to death. It has `top_k`, so it can be reranked."""
 
+    version = VERSION
+
     def __init__(self, game, rng, padding: int = 0):
         self.game, self.padding = game, padding
 
@@ -128,6 +134,8 @@ class Greedy:
 
 class Solver:
     """Plays the exact world perfectly. It claims `steps` for each decision, and can `pause` over each."""
+
+    version = VERSION
 
     def __init__(self, game, rng, steps: int | None = 6, pause: float = 0.0):
         self.game, self.steps, self.pause = game, steps, pause
@@ -145,6 +153,8 @@ class Solver:
 
 class Steady:
     """Always strikes, which beats greed. It does no work, so that its CPU time never gates."""
+
+    version = VERSION
 
     def __init__(self, game, rng, steps: int = 6, pause: float = 0.0):
         self.decision, self.pause = Decision(("strike",), steps), pause

@@ -6,6 +6,10 @@ from pathlib import Path
 import toy_game
 
 from aetherjudge.core.corpus.storage import write_corpus
+from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.registration import history_of
+from aetherjudge.study.slices import read_slice
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
@@ -60,3 +64,10 @@ def write_slice(folder, name="1", *edits):
         assert old in text
         text = text.replace(old, new)
     (folder / "slices" / f"{name}.toml").write_text(text, encoding="utf-8")
+
+
+def run_kind(workspace, slice_id, folder, **options):
+    """Only the kind's own `prepare` and `run`: nothing is recorded, and no report is written."""
+    slice_ = read_slice(workspace, slice_id)
+    registration = slice_.kind.prepare(slice_.plan, workspace, RunOptions(**options))
+    return slice_.kind.run(registration, history_of(slice_, registration, read_ledger(workspace)), folder)

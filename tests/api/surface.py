@@ -18,34 +18,33 @@ RELEASED = Path(__file__).with_name("released.txt")
 
 # Where the page's unexported types live. They may move.
 _TYPES = {
-    "audits.finding": "Finding",
-    "bench.results": "Summary",
-    "bench.run": "BenchResult",
-    "combat.position": "Position",
-    "corpus.model": "Corpus",
-    "games.aethermancer.mod": "SavedState",
-    "games.conformance": "Conformance",
-    "games.playout": "Playout Turn",
-    "judge.verdict": "Judgement",
-    "live.advice": "Advice Plan",
-    "live.frames": "Frame",
-    "live.moves": "Played",
-    "report.calibration.results": "CaseResult",
-    "report.explore.analysis": "Option Options Rescue",
-    "report.explore.fights": "Duel Fight",
-    "report.explore.pairs": "Pairs",
-    "report.explore.recorded": "Recorded",
-    "report.style": "Chart",
-    "study.explore.slices": "OpenSlice",
-    "study.judging": "Assessment",
-    "study.results.comparison": "Comparison",
+    "aetherjudge.aethermancer.combat.position": "Position",
+    "aetherjudge.aethermancer.explore.analysis": "Option Options Rescue",
+    "aetherjudge.aethermancer.explore.fights": "Duel Fight",
+    "aetherjudge.aethermancer.explore.recorded": "Recorded",
+    "aetherjudge.aethermancer.live.advice": "Advice Plan",
+    "aetherjudge.aethermancer.live.frames": "Frame",
+    "aetherjudge.aethermancer.live.moves": "Played",
+    "aetherjudge.aethermancer.mod.reader": "SavedState",
+    "aetherjudge.bench.results": "Summary",
+    "aetherjudge.bench.run": "BenchResult",
+    "aetherjudge.core.conformance": "Conformance",
+    "aetherjudge.core.corpus.model": "Corpus",
+    "aetherjudge.core.playout": "Playout Turn",
+    "aetherjudge.report.chart": "Chart",
+    "aetherjudge.study.calibration.record": "CaseResult",
+    "aetherjudge.study.compare.comparison": "Comparison",
+    "aetherjudge.study.explore.pairs": "Pairs",
+    "aetherjudge.study.explore.slices": "OpenSlice",
+    "aetherjudge.study.judging": "Assessment",
+    "aetherjudge.study.kind": "History RunOptions",
 }
 _EVERY_FIELD = ("Summary", "Frame")
 _KEYS = {
-    "engine": "engines.registry:ENGINES",
-    "audit": "audits.registry:AUDITS",
-    "kind": "study.slices:KINDS",
-    "route": "live.standin.routes:READING",
+    "engine": "aetherjudge.core.catalogue:ENGINES",
+    "audit": "aetherjudge.core.catalogue:AUDITS",
+    "kind": "aetherjudge.core.catalogue:KINDS",
+    "route": "aetherjudge.aethermancer.live.standin.routes:READING",
 }
 
 
@@ -107,10 +106,10 @@ def today():
     found = {}
     for name in listed_names():
         thing = pkgutil.resolve_name(name) if "." in name else getattr(aetherjudge, name)
-        found[name] = Call() if name in ("Game", "InputError") else _call(thing)
+        found[name] = Call() if name in ("Game", "InputError", "SlicePlan") else _call(thing)
     for name, _, members in rows("Members"):
-        home = next((f".{module}" for module, names in _TYPES.items() if name in names.split()), "")
-        kind = pkgutil.resolve_name(f"aetherjudge{home}:{name}")
+        home = next((module for module, names in _TYPES.items() if name in names.split()), "aetherjudge")
+        kind = pkgutil.resolve_name(f"{home}:{name}")
         for member in [*quoted(members), *(kind.model_fields if name in _EVERY_FIELD else ())]:
             if inspect.isfunction(method := getattr(kind, member, None)):
                 found[f"{name}.{member}"] = _call(method)
@@ -118,7 +117,7 @@ def today():
                 found[f"{name}.{member}"] = Call()
     found |= {f"aetherjudge {name}": call for name, call in commands().items()}
     for what, table in _KEYS.items():
-        found |= {f"{what} {key}": Call() for key in pkgutil.resolve_name(f"aetherjudge.{table}")}
+        found |= {f"{what} {key}": Call() for key in pkgutil.resolve_name(table)}
     return found
 
 

@@ -2,7 +2,7 @@ from copy import deepcopy
 from pathlib import Path
 
 import pytest
-from toy_slices import workspace
+from toy_slices import run_kind, workspace
 
 import aetherjudge
 from aetherjudge.io.errors import InputError
@@ -14,7 +14,6 @@ from aetherjudge.study.calibration.record import RULES, CalibrationRecord
 from aetherjudge.study.calibration.verdict import judge_calibration
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import read_slice
 
 ROOT = Path(__file__).parents[2]
 SLICE = """
@@ -88,8 +87,7 @@ def test_the_first_releases_calibration_keeps_its_plan_and_its_figures():
 
 def test_a_fresh_run_reproduces_the_digest(finished, tmp_path):
     folder = prepared(tmp_path)
-    again = read_slice(folder, "c").plan.prepare(folder, RunOptions(draft=True, workers=2)).run(tmp_path)
-    assert again.findings.judgement is None
+    again = run_kind(folder, "c", tmp_path, workers=2)
     assert all(again.record[name] == finished.record[name] for name in ("trials_digest", "fingerprints"))
 
 
@@ -146,8 +144,8 @@ def test_a_difference_in_the_self_bench_fails_either_way(record, direction, p_va
 
 def test_an_engine_that_ignores_its_seed_proves_nothing(tmp_path):
     folder = prepared(tmp_path, SLICE.replace('"random"', '"toy_game:Greedy"'))
-    outcome = read_slice(folder, "c").plan.prepare(folder, RunOptions(workers=1)).run(tmp_path)
-    assert "Sound A/A bench" in [gate.name for gate in outcome.findings.judgement.gates if gate.failed]
+    outcome = run_kind(folder, "c", tmp_path, workers=1)
+    assert "Sound A/A bench" in [gate.name for gate in outcome.judgement.gates if gate.failed]
 
 
 @pytest.mark.parametrize(

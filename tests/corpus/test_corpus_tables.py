@@ -72,7 +72,7 @@ def test_the_tables_outlive_their_folder_and_a_move(cli, own, tmp_path, monkeypa
     plan = BenchPlan(EngineSpec("random"), EngineSpec("heuristic-baseline"))
     assert run_bench(plan, find_corpus("g"), progress=False).summary.fingerprints["content"] == own
     assert judge_engine("heuristic-baseline", "random", "g", world="exact").summary.differs_from_corpus == ()
-    assert open_bench("random", "heuristic-baseline", "g").game.content.fingerprint == own
+    assert open_bench("random", "heuristic-baseline", "g").bench.game.content.fingerprint == own
 
 
 @pytest.mark.parametrize("text", [PAIRED, AUDIT], ids=["paired", "audit"])

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from toy_distillation import TOP_K, labelled, workspace
+from toy_slices import run_kind
 
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.distill import features, labels
@@ -25,7 +26,6 @@ from aetherjudge.judge.ledger.events import KindChanged, Look
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
-from aetherjudge.study.slices import read_slice
 from aetherjudge.study.verify import verify
 
 ALONE = RunOptions(workers=1)
@@ -163,9 +163,8 @@ def fitted(folder, monkeypatch, spoil):
     with monkeypatch.context() as patch:
         patch.setattr(training, "tabulate", lambda *given: spoil(tabulate(*given)))
         patch.setattr(students, "train_cells", stop)
-        study = read_slice(folder, "C").plan.prepare(folder, ALONE)
         with pytest.raises(Fitted) as stopped:
-            study.run(folder)
+            run_kind(folder, "C", folder, workers=1)
     return stopped.value.args[0]
 
 

@@ -15,7 +15,13 @@ from jupyter_client.manager import KernelManager
 from aetherjudge.core.workspace import init_workspace
 
 DOCS = Path(__file__).parents[2] / "docs"
-EXTRAS = {"your-engine": None, "your-game": "pyspiel", "your-results": None, "cluster": "distributed"}
+EXTRAS = {
+    "your-engine": None,
+    "your-game": "pyspiel",
+    "your-results": None,
+    "extending": None,
+    "cluster": "distributed",
+}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 from arena import enemy, monster
-from toy_slices import CHECKOUT
+from toy_slices import CHECKOUT, run_kind
 
 import aetherjudge as aj
+import aetherjudge.aethermancer.explore.drawing
 from aetherjudge.aethermancer.combat.view import Combat
 from aetherjudge.aethermancer.explore.analysis import legal_moves
 from aetherjudge.aethermancer.explore.fights import Duel, Setting
@@ -48,17 +49,9 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="module")
 def reported(home, tmp_path_factory):
     """The slice's verdict.json and trials, as its own run writes them."""
-    from aetherjudge.judge.ledger.ledger import read_ledger
-    from aetherjudge.study.kind import RunOptions
-    from aetherjudge.study.registration import history_of
-    from aetherjudge.study.slices import read_slice
-
     folder = shutil.copytree(home, tmp_path_factory.mktemp("reported"), dirs_exist_ok=True)
     (report := folder / "reports/slice-1").mkdir(parents=True)
-    slice_, ledger = read_slice(folder, "1"), read_ledger(folder)
-    study = slice_.plan.prepare(folder, RunOptions(workers=1))
-    study.consult(history_of(slice_, study.registration(), ledger))
-    outcome = study.run(report)
+    outcome = run_kind(folder, "1", report, workers=1)
     (report / "verdict.json").write_text(json.dumps({"format": 1, **outcome.record}))
     return folder
 
@@ -193,11 +186,12 @@ shell = InteractiveShell.instance(config=__import__("traitlets.config").config.C
     {"HistoryManager": {"enabled": False}}))
 import aetherjudge
 assert not {"numba", "polars"} & set(sys.modules)
-for module, names in aetherjudge._DRAWN.items():
-    for name in names:
-        assert pkgutil.resolve_name(f"aetherjudge.{module}:{name}").__module__ == f"aetherjudge.{module}"
-from aetherjudge.judge.verdict import Judgement
-print(shell.display_formatter.format(Judgement("REJECT", (), ("Worse.",), ()))[0]["text/html"])
+print(shell.display_formatter.format(aetherjudge.Judgement("REJECT", (), ("Worse.",)))[0]["text/html"])
+for name in (f"aetherjudge.{name}" for names in aetherjudge._DRAWN.values() for name in names):
+    assert pkgutil.resolve_name(name).__module__ == name.rpartition(".")[0]
+from aetherjudge.aethermancer.combat.view import Combat
+print(shell.display_formatter.format(Combat.model_construct(round=7, allies=(), enemies=()))[0]["text/html"])
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "<p>Worse.</p>" in done.stdout, done.stderr
+    assert "Round 7" in done.stdout, done.stderr

@@ -1,7 +1,6 @@
 """What the first release stored opens whole. If one of these fails, mend the reader, never the file."""
 
 import csv
-import pkgutil
 from pathlib import Path
 
 import pytest
@@ -12,13 +11,16 @@ from aetherjudge.aethermancer.combat.rules import load_rules
 from aetherjudge.aethermancer.distill.chunks import Chunk
 from aetherjudge.aethermancer.distill.export import Row
 from aetherjudge.aethermancer.distill.labels import Labels
+from aetherjudge.aethermancer.distill.slices import record as distilled
 from aetherjudge.aethermancer.distill.slices.stage import StageStudy
 from aetherjudge.aethermancer.engines.tuned import read_tuned
 from aetherjudge.aethermancer.engines.value.stored import read_net
 from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.aethermancer.fidelity.open_drifts import open_drifts
+from aetherjudge.aethermancer.fidelity.slice.record import FidelityRecord
 from aetherjudge.aethermancer.live.recording import Recorder, reconcile
 from aetherjudge.aethermancer.live.recording.folder import Settings, settle
+from aetherjudge.aethermancer.live.recording_slice.record import RecordingRecord
 from aetherjudge.aethermancer.speed.results import Speed
 from aetherjudge.aethermancer.training.value import read_experience
 from aetherjudge.bench.pairs import trials_digest
@@ -26,10 +28,13 @@ from aetherjudge.bench.store import TrialStore
 from aetherjudge.io.tables import read_table
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report.folder import last_verdict, read_parquet
+from aetherjudge.study.calibration.record import CalibrationRecord
+from aetherjudge.study.ceiling.record import Ceiling
+from aetherjudge.study.compare.record import ComparisonRecord
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.league.exemplar import read_exemplars
 from aetherjudge.study.lookup import read_engine_file
-from aetherjudge.study.paired.record import Results
+from aetherjudge.study.paired.record import PairedRecord, Results
 from aetherjudge.study.paired.story import one_pair
 from aetherjudge.study.slices import read_slice
 from aetherjudge.study.verify import verify
@@ -79,16 +84,16 @@ def test_the_ledger_verifies_with_every_plan_corpus_and_report():
 
 # For each kind of slice: the reader of its own part of verdict.json, a question, and its answer.
 VERDICTS = {
-    "paired": ("paired.results:Record", lambda it: [each.raw.wins for each in it.results], [2, 1, 0]),
-    "results": ("compare.results:Record", lambda it: it.results[0].raw.wins, 19),
-    "fidelity": ("fidelity.results:Record", lambda it: it.fix["shielded_damage_corrupts"], (True, False)),
-    "recording": ("recording:Record", lambda it: (it.frames, it.corpus.snapshots), (32, 11)),
-    "calibration": ("calibration.results:Record", lambda it: (len(it.cases), it.cases[0].studies), (11, 2)),
-    "ceiling": ("ceiling:Ceiling", lambda it: it.axes[0].readings[0].measured.value, 0.375),
-    "export": ("distill.results:Export", lambda it: (it.top_k, it.corpus.rows), (2, 8)),
-    "labels": ("distill.results:Labels", lambda it: it.stable, True),
-    "students": ("distill.results:Students", lambda it: (it.training_rows, len(it.cells)), (5, 12)),
-    "curve": ("distill.results:Curve", lambda it: (it.training_rows, len(it.cells)), (6, 6)),
+    "paired": (PairedRecord, lambda it: [each.raw.wins for each in it.results], [2, 1, 0]),
+    "results": (ComparisonRecord, lambda it: it.results[0].raw.wins, 19),
+    "fidelity": (FidelityRecord, lambda it: it.fix["shielded_damage_corrupts"], (True, False)),
+    "recording": (RecordingRecord, lambda it: (it.frames, it.corpus.snapshots), (32, 11)),
+    "calibration": (CalibrationRecord, lambda it: (len(it.cases), it.cases[0].studies), (11, 2)),
+    "ceiling": (Ceiling, lambda it: it.axes[0].readings[0].measured.value, 0.375),
+    "export": (distilled.Export, lambda it: (it.top_k, it.corpus.rows), (2, 8)),
+    "labels": (distilled.Labels, lambda it: it.stable, True),
+    "students": (distilled.Students, lambda it: (it.training_rows, len(it.cells)), (5, 12)),
+    "curve": (distilled.Curve, lambda it: (it.training_rows, len(it.cells)), (6, 6)),
 }
 
 
@@ -99,7 +104,7 @@ def test_a_slice_and_its_verdict(kind):
     assert (opened.verdict.verdict, opened.verdict.tags) == (closed.verdict, closed.tags)
     if kind in VERDICTS:
         reader, question, answer = VERDICTS[kind]
-        record = pkgutil.resolve_name(f"aetherjudge.report.{reader}").read(f"reports/slice-{kind}")
+        record = reader.read(f"reports/slice-{kind}")
         assert question(record) == answer
 
 

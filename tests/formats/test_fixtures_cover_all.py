@@ -17,45 +17,52 @@ WRITES = re.compile(r'(?<!def )\b(?:write_(?:atomically|together|parquet|text|by
 
 # Each module that writes a file, with a fixture of what it writes.
 WRITERS = {
-    "bench/exemplar": "reports/league/exemplar.json",
-    "bench/store": "cache/trials/*/*.jsonl",
-    "cli/train_value": "value.json",
-    "cli/train_weights": "weights.json",
-    "corpus/storage": "corpora/*/manifest.json",
-    "distill/chunks": "cache/distill/*.json.gz",
-    "fidelity/capture": "capture.jsonl",
-    "fidelity/open_drifts": "slices/drifts.json",
-    "ledger/chain": "slices/ledger.jsonl",
-    "live/recording/folder": "corpora/*/recording.json",
-    "live/recording/journal": "corpora/*/frames.jsonl",
-    "live/recording/edits": "corpora/*/observed/*.csv",
-    "live/standin/server": "corpora/*/frames.jsonl",
-    "report/audits/results": "reports/slice-audit/*.parquet",
-    "report/explore/analysis": "state.json",
-    "report/paired/results": "reports/*/trials.parquet",
-    "report/parquet": "reports/*/*.parquet",
-    "speed/results": "reports/speed/speed.json",
-    "study/authoring": "slices/*.toml",
-    "study/distill/stage": "reports/*/labels.jsonl",
-    "study/notebooks": "reports/*/*.ipynb",
-    "study/paired/study": "reports/*/story.json",
-    "study/results/comparison": "clusters.csv",
-    "study/run": "reports/*/verdict.json",
-    "study/staging": "../listed/.written.json",
-    "training/value": "cache/training/*.npz",
+    "aetherjudge.study.league.exemplar": "reports/league/exemplar.json",
+    "aetherjudge.bench.store": "cache/trials/*/*.jsonl",
+    "aetherjudge.cli.train_value": "value.json",
+    "aetherjudge.cli.train_weights": "weights.json",
+    "aetherjudge.core.corpus.storage": "corpora/*/manifest.json",
+    "aetherjudge.aethermancer.distill.chunks": "cache/distill/*.json.gz",
+    "aetherjudge.aethermancer.fidelity.capture": "capture.jsonl",
+    "aetherjudge.aethermancer.fidelity.open_drifts": "slices/drifts.json",
+    "aetherjudge.judge.ledger.chain": "slices/ledger.jsonl",
+    "aetherjudge.aethermancer.live.recording.folder": "corpora/*/recording.json",
+    "aetherjudge.aethermancer.live.recording.journal": "corpora/*/frames.jsonl",
+    "aetherjudge.aethermancer.live.recording.edits": "corpora/*/observed/*.csv",
+    "aetherjudge.aethermancer.live.standin.server": "corpora/*/frames.jsonl",
+    "aetherjudge.study.audits.record": "reports/slice-audit/*.parquet",
+    "aetherjudge.aethermancer.explore.analysis": "state.json",
+    "aetherjudge.study.paired.record": "reports/*/trials.parquet",
+    "aetherjudge.report.folder": "reports/*/*.parquet",
+    "aetherjudge.aethermancer.speed.results": "reports/speed/speed.json",
+    "aetherjudge.study.authoring": "slices/*.toml",
+    "aetherjudge.aethermancer.distill.slices.stage": "reports/*/labels.jsonl",
+    "aetherjudge.study.notebooks": "reports/*/*.ipynb",
+    "aetherjudge.study.paired.story": "reports/*/story.json",
+    "aetherjudge.study.compare.comparison": "clusters.csv",
+    "aetherjudge.study.run": "reports/*/verdict.json",
+    "aetherjudge.study.staging": "../listed/.written.json",
+    "aetherjudge.aethermancer.training.value": "cache/training/*.npz",
 }
 # These write only pages, pictures, copies or scratch files.
 NO_FORMAT_OF_OURS = {
-    "bench/cluster/parcel", "files", "report/style", "speed/start_up", "study/index", "study/league",
-    "study/merging", "study/speed", "study/workspace",
-}  # fmt: skip
+    "aetherjudge.bench.cluster.payload",
+    "aetherjudge.io.files",
+    "aetherjudge.report.chart",
+    "aetherjudge.aethermancer.speed.start_up",
+    "aetherjudge.study.index",
+    "aetherjudge.study.league.run",
+    "aetherjudge.study.merging",
+    "aetherjudge.aethermancer.speed.run",
+    "aetherjudge.core.workspace",
+}
 
 
 def test_whatever_writes_a_file_has_a_fixture():
     package = CHECKOUT / "aetherjudge"
     sources = (path for path in package.rglob("*.py") if WRITES.search(path.read_text(encoding="utf-8")))
-    writers = {path.relative_to(package).with_suffix("").as_posix() for path in sources}
-    assert "corpus/storage" in writers
+    writers = {".".join(path.relative_to(CHECKOUT).with_suffix("").parts) for path in sources}
+    assert "aetherjudge.core.corpus.storage" in writers
     assert writers - WRITERS.keys() - NO_FORMAT_OF_OURS == set(), "add a fixture, and list it here"
     assert [pattern for pattern in WRITERS.values() if not any(V1.glob(pattern))] == []
 

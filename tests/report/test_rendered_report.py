@@ -203,7 +203,7 @@ def test_the_index_words_the_figures_as_the_report_does(report, tmp_path):
 
 
 def test_a_command_in_a_caveat_is_set_as_code_and_still_escaped():
-    page = Page("", "", "", "", Sections(None, ["Run `a <b>` or ` alone."]), ())
+    page = Page("", "", "", None, Sections(), ["Run `a <b>` or ` alone."])
     assert '<p class="caveat">Run <code>a &lt;b&gt;</code> or ` alone.</p>' in render(page)
 
 
