@@ -1,4 +1,4 @@
-"""The error that bad input raises."""
+"""The errors that users see, and the wording that they share."""
 
 import errno
 from collections.abc import Iterable, Iterator

@@ -1,60 +1,35 @@
-"""Reading users' text files, writing ours atomically, and digests of plain data."""
+"""Read users' files within limits, write ours atomically, and hash plain data."""
 
-import codecs
 import hashlib
 import json
+import math
 import os
-import re
 import stat
 import sys
-import tomllib
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from aetherjudge.io.errors import InputError, later_format
 
 MEGABYTE = 2**20
-_PACKAGE = Path(__file__).parents[1]
-_CODE_AND_TABLES = (".py", ".csv", ".json")
 MOST_BYTES = 256 * MEGABYTE
 MOST_SETTINGS_BYTES = MEGABYTE
 MOST_NESTING = 32
 
-DECIMAL_COMMA = r"[-+]?(?![1-9][0-9]{0,2},[0-9]{3}\b)[0-9]++,[0-9]++"
-"""Not 1,234, which may be thousands."""
-
-# The closing quote is optional, so that an open string is scanned once, not once for each quote in it.
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-_BRACKET = re.compile(r"[\[\]{}]")
-_TOML_TEXT = "|".join(
-    (
-        r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"{3,5})?',
-        r"'''(?:[^']++|'(?!''))*+(?:'{3,5})?",
-        r'"(?:[^"\\\n]++|\\.)*+"?',
-        r"'[^'\n]*+'?",
-        r"“[^“”\n]*+”",
-        r"#.*",
-    )
-)
-"""Strings and comments, inside which nothing is a slip."""
-_TOML_SLIP = re.compile(
-    rf"“(?P<curly>[^“”\n]++)”|{_TOML_TEXT}"
-    r"|=[ \t]*+(?P<flag>(?i:true|false))\b"
-    rf"|=[ \t]*+(?P<number>{DECIMAL_COMMA})(?=[ \t]*+(?:$|[#}}]|,\s))",
-    re.MULTILINE,
-)
-_TOML_REMEDIES = {
-    r"^\s*```": "remove the lines of backticks",
-    r"=\s*[-+]?\d+,\d": "the comma is ambiguous: write 1.234 for a fraction, or 1234 for thousands",
-    r'"[^"]*\\': "write a path with / in place of each backslash",
-    r"=\s*(?!true|false)[^\W\d]": 'put text in quotes, as in world = "exact"',
-}
+_DAMAGED_UTF_16 = ("ÿþ", "þÿ")
+"""Its byte-order marks, read as Windows-1252."""
+_NESTS = (dict, list)
+_PACKAGE = Path(__file__).parents[1]
+_CODE_AND_TABLES = (".py", ".csv", ".json")
 
 
 def check_file(path: Path) -> None:
+    """Refuse a folder, a device or a pipe."""
     mode = path.stat().st_mode
     if stat.S_ISDIR(mode):
         raise InputError(f"{path}: cannot be read (it is a folder); name a file")
@@ -76,29 +51,45 @@ def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
 
 
 def read_text(path: Path, most: int = MOST_BYTES) -> str:
+    """A user's text file of up to `most` bytes, however it was saved."""
     return decode(path, read_bytes(path, most))
 
 
-def decode(path: Path, data: bytes) -> str:
-    """The text of a file: UTF-8, UTF-16 with its byte-order mark, or else Windows-1252."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if utf16 else ("utf-8-sig", "cp1252"):
-        try:
-            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path}: is not a text file; save it as UTF-8")
+def decode(place: object, data: bytes) -> str:
+    """Text in UTF-8, in UTF-16 with a byte-order mark, or in Windows-1252. Every line ends in a line feed."""
+    # The library's judgement of what looks like prose is turned off: on a table of figures it would
+    # refuse sound files, and take UTF-8 for Windows-1252, which fits almost any bytes and so comes last.
+    readings = from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, preemptive_behaviour=False
+    )
+    text = str(min(readings, key=lambda each: each.encoding == "cp1252", default=""))
+    if not readings or text.startswith(_DAMAGED_UTF_16):
+        raise InputError(f"{place}: is not a text file; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_nesting(place: object, text: str) -> None:
-    """Refuse JSON that is nested past the limit, before a parser recurses into it."""
+    """Refuse JSON that is nested past the limit. Any other fault is left for the caller's parser to name."""
     if text.count("[") + text.count("{") <= MOST_NESTING:
         return
-    depth = 0
-    for bracket in _BRACKET.finditer(_JSON_STRING.sub("", text)):
-        depth += 1 if bracket[0] in "[{" else -1
-        if depth > MOST_NESTING:
-            raise too_deep(place)
+    try:
+        data = json.loads(text, parse_int=str)
+    except RecursionError as error:
+        raise too_deep(place) from error
+    except ValueError:
+        return
+    if is_too_deep(data):
+        raise too_deep(place)
+
+
+def is_too_deep(data: Any) -> bool:
+    """Whether lists and dictionaries are nested past the limit, so that code which recurses could fail."""
+    level = [data] if isinstance(data, _NESTS) else []
+    for _ in range(MOST_NESTING):
+        contents = (nest.values() if isinstance(nest, dict) else nest for nest in level)
+        if not (level := [each for values in contents for each in values if isinstance(each, _NESTS)]):
+            return False
+    return True
 
 
 def too_deep(place: object) -> InputError:
@@ -106,57 +97,11 @@ def too_deep(place: object) -> InputError:
 
 
 def interned(value: Any) -> Any:
-    """An equal value whose text, in lists too, is held once however often it is read."""
+    """The same value with its strings interned, in lists too, which saves memory where they repeat."""
     if type(value) is list:
-        # A slice has no spare room, as a list that grew has.
+        # Copying drops the spare capacity of a list that grew.
         return [interned(each) for each in value][:]
     return sys.intern(value) if type(value) is str else value
-
-
-def loosely(name: str) -> str:
-    """A name, whatever its letter case, spaces, dashes and underscores."""
-    return re.sub(r"[\s_-]+", "", name.casefold())
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    text = toml_text(path)
-    try:
-        data = tomllib.loads(text)
-    except ValueError as error:
-        raise InputError(f"{path}: is not valid TOML ({error}); {_toml_remedy(text, error)}") from error
-    check_nesting(path, json.dumps(data, default=str))
-    return data
-
-
-def toml_text(path: Path) -> str:
-    """A TOML file's text, with each slip mended that can mean only one thing.
-
-    Valid TOML keeps its meaning.
-    """
-    text = read_text(path, MOST_SETTINGS_BYTES)
-    if not text.strip():
-        raise InputError(f"{path}: is empty; write its settings, or restore it")
-    bare = re.sub(_TOML_TEXT, "", text)
-    check_nesting(path, bare)
-    if re.search(rf"(?:\.[^.,=\n]*+){{{MOST_NESTING}}}", bare):
-        raise too_deep(path)
-    spaced = re.sub(rf"({_TOML_TEXT})|[\xa0\u202f\u3000]", lambda found: found[1] or " ", text)
-    return _TOML_SLIP.sub(_mended, spaced)
-
-
-def _mended(found: re.Match[str]) -> str:
-    if found["flag"]:
-        return found[0].lower()
-    if found["number"]:
-        return found[0].replace(",", ".")
-    return json.dumps(found["curly"], ensure_ascii=False) if found["curly"] else found[0]
-
-
-def _toml_remedy(text: str, error: ValueError) -> str:
-    number = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(number[1]) - 1] if number else ""
-    remedies = (remedy for slip, remedy in _TOML_REMEDIES.items() if re.search(slip, line[:1000]))
-    return next(remedies, "correct that line")
 
 
 def write_atomically(path: Path, data: str | bytes) -> None:
@@ -187,7 +132,7 @@ def write_together(files: Mapping[Path, str | bytes]) -> None:
 
 
 def relative(path: Path, start: Path) -> str:
-    """A path as a stored file gives it, so that a workspace can be moved."""
+    """The path from `start`, with forward slashes. Stored so, it survives a move of the workspace."""
     try:
         return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
     except ValueError:  # On another drive.
@@ -206,7 +151,7 @@ def seed_from(value: object) -> int:
 
 
 def refuse_later_format(place: object, stored: object, newest: int = 1) -> None:
-    """Call it before validating, which would take a later release's file for a damaged one.
+    """Refuse a file that a later release wrote. Call it before validating, which would call it damaged.
 
     `stored` is a JSON object or its text. Anything else passes, and is left to the caller's own checks.
     """

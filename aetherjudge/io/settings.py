@@ -1,19 +1,100 @@
-"""Settings as people type them, put back into the spelling that their model expects."""
+"""Read settings as people type them.
+
+`read_toml` mends slips of syntax, such as `TRUE`, `0,5` and curly quotes. `respelt` then mends the spelling
+of keys and choices, by the model that will validate them. Only a slip with one meaning is mended.
+"""
 
 import dataclasses
+import json
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel
 
 from aetherjudge.io.errors import InputError
-from aetherjudge.io.files import DECIMAL_COMMA, loosely
+from aetherjudge.io.files import MOST_NESTING, MOST_SETTINGS_BYTES, is_too_deep, read_text, too_deep
 
 _SPACES = " \t\xa0\u202f\u3000"
+_DECIMAL_COMMA = r"[-+]?(?![1-9][0-9]{0,2},[0-9]{3}\b)[0-9]++,[0-9]++"
+"""Not 1,234, which may be thousands."""
+_TOML_TEXT = "|".join(
+    (
+        r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+(?:"{3,5})?',
+        r"'''(?:[^']++|'(?!''))*+(?:'{3,5})?",
+        r'"(?:[^"\\\n]++|\\.)*+"?',
+        r"'[^'\n]*+'?",
+        r"“[^“”\n]*+”",
+        r"#.*",
+    )
+)
+"""Strings and comments, inside which nothing is a slip."""
+_TOML_SLIP = re.compile(
+    rf"“(?P<curly>[^“”\n]++)”|{_TOML_TEXT}"
+    r"|=[ \t]*+(?P<flag>(?i:true|false))\b"
+    rf"|=[ \t]*+(?P<number>{_DECIMAL_COMMA})(?=[ \t]*+(?:$|[#}}]|,\s))",
+    re.MULTILINE,
+)
+_TOML_REMEDIES = {
+    r"^\s*```": "remove the lines of backticks",
+    r"=\s*[-+]?\d+,\d": "the comma is ambiguous: write 1.234 for a fraction, or 1234 for thousands",
+    r'"[^"]*\\': "write a path with / in place of each backslash",
+    r"=\s*(?!true|false)[^\W\d]": 'put text in quotes, as in world = "exact"',
+}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Parse a user's TOML file, with its slips mended."""
+    text = toml_text(path)
+    try:
+        data = tomllib.loads(text)
+    except RecursionError as error:
+        raise too_deep(path) from error
+    except ValueError as error:
+        raise InputError(f"{path}: is not valid TOML ({error}); {_toml_remedy(text, error)}") from error
+    if is_too_deep(data):
+        raise too_deep(path)
+    return data
+
+
+def toml_text(path: Path) -> str:
+    """A TOML file's text, with each slip mended that can mean only one thing.
+
+    Valid TOML keeps its meaning.
+    """
+    text = read_text(path, MOST_SETTINGS_BYTES)
+    if not text.strip():
+        raise InputError(f"{path}: is empty; write its settings, or restore it")
+    # The parser's time and memory grow with the square of a dotted key's length.
+    if re.search(rf"(?:\.[^.,=\n]*+){{{MOST_NESTING}}}", re.sub(_TOML_TEXT, "", text)):
+        raise too_deep(path)
+    spaced = re.sub(rf"({_TOML_TEXT})|[\xa0\u202f\u3000]", lambda found: found[1] or " ", text)
+    return _TOML_SLIP.sub(_mended, spaced)
+
+
+def _mended(found: re.Match[str]) -> str:
+    if found["flag"]:
+        return found[0].lower()
+    if found["number"]:
+        return found[0].replace(",", ".")
+    return json.dumps(found["curly"], ensure_ascii=False) if found["curly"] else found[0]
+
+
+def _toml_remedy(text: str, error: ValueError) -> str:
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    remedies = (remedy for slip, remedy in _TOML_REMEDIES.items() if re.search(slip, line[:1000]))
+    return next(remedies, "correct that line")
+
+
+def loosely(name: str) -> str:
+    """A key for matching names, which ignores letter case, spaces, dashes and underscores."""
+    return re.sub(r"[\s_-]+", "", name.casefold())
 
 
 def among(text: Any, choices: Iterable[Any]) -> Any:
@@ -27,6 +108,7 @@ def among(text: Any, choices: Iterable[Any]) -> Any:
 
 
 def with_keys(place: object, table: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """The table with its keys spelt as in `keys`. Any other key stays as it is."""
     names, mended = list(keys), {}
     for key, value in table.items():
         if (name := among(key, names)) in mended:
@@ -70,7 +152,7 @@ def _value(text: str, kinds: list[Any]) -> Any:
         return bare.lower() == "true"
     if int in kinds and re.fullmatch(r"[-+]?[0-9]{1,18}", bare):
         return int(bare)
-    if float in kinds and re.fullmatch(DECIMAL_COMMA, bare):
+    if float in kinds and re.fullmatch(_DECIMAL_COMMA, bare):
         return float(bare.replace(",", "."))
     return text
 

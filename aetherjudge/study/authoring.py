@@ -11,7 +11,8 @@ import tomlkit
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.storage import readable_corpora
 from aetherjudge.io.errors import InputError, unknown
-from aetherjudge.io.files import loosely, read_text, toml_text, write_together
+from aetherjudge.io.files import read_text, write_together
+from aetherjudge.io.settings import loosely, toml_text
 from aetherjudge.judge.ledger.chain import writing
 from aetherjudge.judge.ledger.events import Closed, Look, Superseded
 from aetherjudge.judge.ledger.kinds import after_correction

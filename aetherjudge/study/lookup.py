@@ -14,7 +14,7 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
 from aetherjudge.core.workspace import import_from
 from aetherjudge.io.errors import InputError, invalid
-from aetherjudge.io.files import read_toml
+from aetherjudge.io.settings import read_toml
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 
 Named = str | Path | EngineSpec | Callable[..., Any]

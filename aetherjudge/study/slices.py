@@ -12,8 +12,8 @@ from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.games import stored_profile
 from aetherjudge.core.workspace import import_from
 from aetherjudge.io.errors import InputError, invalid, unknown
-from aetherjudge.io.files import MOST_SETTINGS_BYTES, read_text, read_toml, refuse_later_format
-from aetherjudge.io.settings import among, respelt, with_keys
+from aetherjudge.io.files import MOST_SETTINGS_BYTES, read_text, refuse_later_format
+from aetherjudge.io.settings import among, read_toml, respelt, with_keys
 from aetherjudge.study.kind import Kind
 from aetherjudge.study.plan import GamePlan, SlicePlan
 

@@ -45,12 +45,12 @@ def staged(target: Path, workspace: Path) -> Iterator[Path]:
     new.mkdir(parents=True)
     try:
         yield new
-        marks = {name: _mark(path) for name, path in _entries(new) if path.is_file()}
-        write_atomically(new / written.LIST, written.listing(marks))
+        hashes = {name: _hash(path) for name, path in _entries(new) if path.is_file()}
+        write_atomically(new / written.LIST, written.listing(hashes))
         notes = []
         if target.exists():
             _keep_unchanged(target, new)
-            notes = _carry_over(target, new, marks, workspace / _REPLACED / target.name)
+            notes = _carry_over(target, new, hashes, workspace / _REPLACED / target.name)
             target.rename(old)
         new.rename(target)
     finally:
@@ -61,22 +61,22 @@ def staged(target: Path, workspace: Path) -> Iterator[Path]:
 
 def amend(path: Path, text: str) -> None:
     """Change a file of a finished report, so that the next run does not take that for the user's edit."""
-    marks, files = written.read_marks(path.parent), {path: text}
-    if written.holds(path, marks.get(path.name)):
+    hashes, files = written.read_hashes(path.parent), {path: text}
+    if written.is_unedited(path, hashes.get(path.name)):
         files[path.with_name(written.LIST)] = written.listing(
-            marks | {path.name: written.mark(text.encode())}
+            hashes | {path.name: written.file_hash(text.encode())}
         )
     write_together(files)
 
 
-def _carry_over(target: Path, new: Path, marks: Mapping[str, str], spare: Path) -> list[str]:
+def _carry_over(target: Path, new: Path, hashes: Mapping[str, str], spare: Path) -> list[str]:
     """Copy into `new` all of `target` that we did not write. Returns what the user must be told."""
-    ours, notes, in_the_way = written.read_marks(target), [], []
+    ours, notes, in_the_way = written.read_hashes(target), [], []
     for name, path in _entries(target):
         if (
             name == written.LIST
             or ours.get(name) == _ANY
-            or written.holds(path, ours.get(name), marks.get(name))
+            or written.is_unedited(path, ours.get(name), hashes.get(name))
         ):
             continue
         if _is_free(new / name, path):
@@ -84,7 +84,7 @@ def _carry_over(target: Path, new: Path, marks: Mapping[str, str], spare: Path) 
         else:
             in_the_way.append(path)
     for path in in_the_way:
-        place = written.aside(new / written.EDITED if ours else spare, path)
+        place = written.free_path(new / written.EDITED if ours else spare, path)
         _copy(path, place)
         if ours:
             notes.append(
@@ -95,9 +95,9 @@ def _carry_over(target: Path, new: Path, marks: Mapping[str, str], spare: Path) 
     return notes
 
 
-def _mark(path: Path) -> str:
+def _hash(path: Path) -> str:
     """Parquet differs in every run and is edited by nobody, and its hash would change the list each time."""
-    return _ANY if path.suffix == ".parquet" else written.mark(path.read_bytes())
+    return _ANY if path.suffix == ".parquet" else written.file_hash(path.read_bytes())
 
 
 def _entries(folder: Path) -> list[tuple[str, Path]]:

@@ -9,10 +9,10 @@ import pytest
 
 from aetherjudge import compare
 from aetherjudge.io.errors import InputError
-from aetherjudge.study.compare.pairing.grouping import alike_within
-from aetherjudge.study.compare.pairing.reading import read_items
-from aetherjudge.study.compare.pairing.scoring import Scoring
-from aetherjudge.study.compare.pairing.spelling import cluster_key
+from aetherjudge.io.tables.cells import plainly
+from aetherjudge.study.compare.items import read_items
+from aetherjudge.study.compare.other_columns import alike_within
+from aetherjudge.study.compare.scoring import Scoring
 
 SIDES = {"baseline": "old", "candidate": "new"}
 FAILED = {"baseline_failed": "old_error", "candidate_failed": "new_error"}
@@ -191,7 +191,7 @@ def test_names_that_differ_in_more_than_spelling_stay_apart():
         ".NET",
         "net",
     ]
-    assert pl.select(cluster_key(pl.lit(pl.Series(names)))).n_unique() == len(names)
+    assert pl.select(plainly(pl.lit(pl.Series(names)))).n_unique() == len(names)
 
 
 def test_two_files_may_spell_a_cluster_differently():

@@ -69,7 +69,7 @@ def test_whatever_writes_a_file_has_a_fixture():
 
 def test_a_list_of_written_files_is_read():
     folder = V1.with_name("listed")
-    assert written.holds(folder / "verdict.json", written.read_marks(folder)["verdict.json"])
+    assert written.is_unedited(folder / "verdict.json", written.read_hashes(folder)["verdict.json"])
 
 
 def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):

@@ -69,6 +69,24 @@ def test_frames_and_parquet_give_the_clean_values(tmp_path):
         assert held(table) == (IDS, SCORES, WON)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["é", "É", "€", "Ñandú", "✓", "✗", "−0.5", "数学", "coding: cp1252 ½"])
+def test_a_table_that_is_not_like_prose_keeps_its_letters(read, name, encoding):
+    written = name.encode(encoding, "replace").decode(encoding)
+    for rows in (1, 3, 30):
+        data = ("id,topic,x,note\n" + f"1,{written},0,{written}\n" * rows).encode(encoding)
+        assert read(data).text("topic").to_list() == [written] * rows
+
+
+def test_json_may_be_nested_up_to_the_limit(read):
+    def line(levels):
+        return '{"id": "[[[{", "x": 1, "y": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"
+
+    assert read(line(32)).text("id").to_list() == ["[[[{"]
+    with pytest.raises(InputError, match="line 1: is nested too deeply"):
+        read(line(33))
+
+
 def test_names_that_look_the_same_are_one_name(read):
     names = ["a é", "a\xa0é", "a e\u0301", "\x1b[32ma é\x1b[0m", "\u200ba é"]
     assert read("id,x\n" + "".join(f"{name},1\n" for name in names)).text("id").to_list() == ["a é"] * 5
@@ -125,6 +143,7 @@ def test_numbers_are_read_as_they_were_meant(read, text, decimal, values):
         ("id,x\n" + "a" * 1_000_001, "line 2: is longer than the limit"),
         ("id,x" + ",y" * 2000, "limit of 2,000 columns"),
         ("\n" * 5_001_000, "limit of 5,000,000 rows"),
+        (CLEAN.encode("utf-16")[:-1], "is not a text file; save it as UTF-8"),
         (b"PK\x03\x04", "is a workbook"),
         (b"PAR1\0\0", "is damaged Parquet"),
     ],

@@ -12,7 +12,8 @@ from aetherjudge.aethermancer.combat.rules import load_rules
 from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.core.corpus.storage import read_corpus, write_corpus
 from aetherjudge.io.errors import InputError
-from aetherjudge.io.files import digest, read_toml, toml_text
+from aetherjudge.io.files import digest
+from aetherjudge.io.settings import read_toml, toml_text
 from aetherjudge.study.slices import read_slice
 
 CLEAN = """kind = "paired"

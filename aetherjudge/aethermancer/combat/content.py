@@ -23,7 +23,7 @@ from aetherjudge.aethermancer.combat.rows import (
 from aetherjudge.aethermancer.combat.rules import Ruleset
 from aetherjudge.io.errors import InputError, invalid, unknown
 from aetherjudge.io.files import digest
-from aetherjudge.io.tables.sheets import read_rows
+from aetherjudge.io.tables import read_rows
 
 SHIPPED = Path(__file__).parent / "tables"
 _TABLES: dict[str, type[Row]] = {

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from aetherjudge.io.errors import InputError, invalid
-from aetherjudge.io.files import digest, read_toml
-from aetherjudge.io.settings import among, respelt, with_keys
+from aetherjudge.io.files import digest
+from aetherjudge.io.settings import among, read_toml, respelt, with_keys
 
 Debuff = Literal["burn", "poison", "bleed", "terror", "weakness"]
 Few = Annotated[int, Field(ge=0, le=100)]

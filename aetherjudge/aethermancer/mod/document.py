@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from aetherjudge.aethermancer.mod import wire
 from aetherjudge.io.errors import InputError, invalid
-from aetherjudge.io.files import MOST_NESTING, read_text
+from aetherjudge.io.files import MOST_NESTING, is_too_deep, read_text
 
 MOST_BYTES = 1_000_000
 STANDARD_INPUT = Path("-")
@@ -139,17 +139,8 @@ def _finite(text: str) -> float:
 
 
 def _check_depth(data: Any, place: str) -> None:
-    level = [data]
-    for _ in range(MOST_NESTING + 1):
-        nests = [
-            each.values() if isinstance(each, dict) else each
-            for each in level
-            if isinstance(each, dict | list)
-        ]
-        if not nests:
-            return
-        level = [child for nest in nests for child in nest]
-    raise _too_deep(place)
+    if is_too_deep(data):
+        raise _too_deep(place)
 
 
 def _too_deep(place: str) -> Unusable:

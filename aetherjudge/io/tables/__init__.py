@@ -1,6 +1,6 @@
-"""Tables of results as people save them: CSV, TSV, JSONL, Parquet, or a data frame."""
+"""Users' tables: CSV, TSV, JSONL, Parquet, or a data frame."""
 
-from aetherjudge.io.tables.formats import read_table
+from aetherjudge.io.tables.reader import read_rows, read_table
 from aetherjudge.io.tables.table import Table
 
-__all__ = ["Table", "read_table"]
+__all__ = ["Table", "read_rows", "read_table"]

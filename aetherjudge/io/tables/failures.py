@@ -1,12 +1,11 @@
-"""A column that says which runs failed: by a flag, by a status, or by the cause."""
+"""Read a column that says which runs failed: by a flag, by a status, or by the cause."""
 
 import re
 
 import polars as pl
 
 from aetherjudge.io.errors import InputError
-from aetherjudge.io.tables.names import words
-from aetherjudge.io.tables.numbers import Numerals
+from aetherjudge.io.tables.cells import Numerals, words
 from aetherjudge.io.tables.table import Table
 
 BARE = "failed"
@@ -55,7 +54,7 @@ def failures(table: Table, column: str) -> pl.Series:
 
 
 def inverted(table: Table, column: str, causes: pl.Series) -> list[str]:
-    """A doubt, if the column's name says that TRUE is a success."""
+    """A message, if TRUE was read as a failure in a column with a name such as `success`."""
     name = table.find(column)
     said = " ".join(words(name))
     of_success = re.search(rf"\b(?:{_SUCCESS})$", said) and not re.search(rf"{_ABOUT_FAILURE}|\bno\b", said)

@@ -1,4 +1,7 @@
-"""Rows that sum up other rows. An item may be called "max" too, so the figures must bear out the label."""
+"""Find rows that sum up other rows, such as a total.
+
+An item may be called "max" too, so a row counts only if its figures agree with its label.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -96,6 +99,7 @@ def summary_rows(table: Table, scores: Sequence[pl.Series]) -> pl.Series:
 
 
 def refusal(table: Table, labels: pl.Series) -> str:
+    """The message for the rows that `summary_rows` found."""
     label = labels.drop_nulls()[0]
     return (
         f"{table.name}: {table.places(labels.is_not_null())}: {repr(label) if label else 'the last row'} "

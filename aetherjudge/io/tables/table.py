@@ -1,16 +1,19 @@
 """A table whose columns are read as text, numbers or flags on demand, and whose faults are named by line."""
 
 import copy
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from aetherjudge.io.errors import InputError, unknown
-from aetherjudge.io.files import loosely
-from aetherjudge.io.tables.numbers import Numerals, states_a_number
-from aetherjudge.io.tables.sheets import MOST_ROWS, SAMPLE, check_header
+from aetherjudge.io.settings import loosely
+from aetherjudge.io.tables.cells import Numerals, as_seen, states_a_number
 
+MOST_ROWS = 5_000_000
+MOST_COLUMNS = 2_000
+USE_A_SAMPLE = "use a random sample of the items, the same for both systems"
 GAPS = ("NaN", "nan", "NAN", "-nan", "NaT", "<NA>", "#N/A")
 """What programs write for a missing value. `NA` and `None` are not here, as they are often names."""
 FILL_IN = "fill in its true value; delete the row only if it is no item, such as a total or a note"
@@ -97,7 +100,7 @@ class Table:
         return [each.cast(pl.String) for each in columns if each.dtype in _TEXTS]
 
     def text(self, column: str, remedy: str = FILL_IN) -> pl.Series:
-        """The cells as written, less the spaces round them. A blank is refused."""
+        """The cells as text, without the spaces round them. A blank is refused."""
         cells = self.written(column)
         self.refuse(cells == "", cells, "is blank", remedy)
         return cells
@@ -151,7 +154,7 @@ class Table:
             # pandas holds whole numbers as floats once a column has had a gap.
             cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         try:
-            return _as_seen(cells.cast(pl.String)).alias(name)
+            return as_seen(cells.cast(pl.String)).alias(name)
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"{self.name}: column `{name}` holds {cells.dtype.base_type()} values; use text or numbers"
@@ -192,11 +195,11 @@ class Table:
 
     def _marks_elsewhere(self) -> set[str]:
         texts = (cells.head(1000) for cells in self._cells.values() if cells.dtype == pl.String)
-        columns = (Numerals(_as_seen(cells)) for cells in texts)
+        columns = (Numerals(as_seen(cells)) for cells in texts)
         return {mark for column in columns if not column.unreadable.any() for mark in column.marks()}
 
     def refuse(self, mask: pl.Series, cells: pl.Series, cause: str, remedy: str) -> None:
-        """If the mask is true anywhere. `{}` in the cause stands for the first such cell."""
+        """Raise, naming the rows where `mask` is true, if any. `{}` in `cause` is their first cell."""
         if mask.any():
             first = repr(str(cells.filter(mask)[0])[:_MOST_SHOWN])
             raise InputError(
@@ -205,6 +208,7 @@ class Table:
 
 
 def listed(unit: str, first: Sequence[int], count: int) -> str:
+    """The `first` few of `count` places, as in "lines 3, 9, 10 and 12 more"."""
     parts = [str(number) for number in first[:_MOST_PLACES]]
     if count > len(parts):
         parts.append(f"{count - len(parts):,} more")
@@ -213,17 +217,17 @@ def listed(unit: str, first: Sequence[int], count: int) -> str:
     return f"{unit}s {', '.join(parts[:-1])} and {parts[-1]}"
 
 
+def check_header(place: object, names: Sequence[str]) -> None:
+    """Refuse too many columns, or a name that stands twice."""
+    if len(names) > MOST_COLUMNS:
+        raise InputError(f"{place}: has more than the limit of {MOST_COLUMNS:,} columns; leave some out")
+    if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
+        raise InputError(f"{place}: column `{repeated[0]}` stands twice; remove or rename one")
+
+
 def check_height(name: object, rows: int) -> None:
     if rows > MOST_ROWS:
-        raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows; {SAMPLE}")
-
-
-def _as_seen(cells: pl.Series) -> pl.Series:
-    """Texts that look the same are the same, or a no-break space would split a cluster in two."""
-    if cells.str.contains("[^ -~]").any():
-        cells = cells.str.replace_all(r"\x1b\[[0-9;]*m|[\u200b\ufeff]", "").str.replace_all(r"\p{Zs}", " ")
-        cells = cells.str.normalize("NFC")
-    return cells.str.strip_chars().fill_null("")
+        raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows; {USE_A_SAMPLE}")
 
 
 def _may_be_grouped(cells: pl.Series) -> bool:

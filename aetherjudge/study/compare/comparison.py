@@ -12,16 +12,23 @@ from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.io.files import read_bytes, write_atomically
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
+from aetherjudge.study.compare.items import Source, is_path
 from aetherjudge.study.compare.judging import check_criteria, read_tables, weigh
-from aetherjudge.study.compare.pairing.pairs import by_cluster
-from aetherjudge.study.compare.pairing.reading import Source, is_path
-from aetherjudge.study.compare.pairing.scoring import Scoring
+from aetherjudge.study.compare.pairs import by_cluster
 from aetherjudge.study.compare.record import ComparisonRecord, Role, TableResult
+from aetherjudge.study.compare.scoring import Scoring
 from aetherjudge.study.compare.sections import as_csv, in_a_notebook
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
+    """What `compare` found. It draws itself in a notebook.
+
+    Attributes:
+        record: The settings, the figures and the warnings, as a slice would store them.
+        judgement: The verdict with its tags, its reasons and every gate.
+    """
+
     record: ComparisonRecord
     judgement: Judgement
     _pairs: Mapping[Role, pl.DataFrame]
@@ -34,6 +41,7 @@ class Comparison:
 
     @property
     def verdict(self) -> Verdict:
+        """`OK`, `SERIOUS_SIGNAL`, `INCONCLUSIVE` or `REJECT`."""
         return self.judgement.verdict
 
     @property
@@ -43,6 +51,7 @@ class Comparison:
 
     @property
     def replay(self) -> TableResult | None:
+        """The figures of the replay, if one was given."""
         return next(iter(self.record.results[1:]), None)
 
     @property
@@ -70,14 +79,22 @@ class Comparison:
         }
 
     def save_report(self, path: Path | str) -> Path:
-        """Write one HTML file that asks the network for nothing."""
+        """Write the report as one HTML file that needs no network, and return its path.
+
+        Args:
+            path: Where to write. Only an empty file or an earlier report is written over.
+        """
         # Drawing takes longer to import than a comparison takes to run.
         from aetherjudge.study.compare.sections import standalone
 
         return self._save(Path(path), standalone(self.record, self.judgement).encode(), _is_report)
 
     def save_clusters(self, path: Path | str) -> Path:
-        """Write `clusters` as CSV."""
+        """Write `clusters` as CSV, and return the file's path.
+
+        Args:
+            path: Where to write. Only an empty file or an earlier export is written over.
+        """
         data = as_csv(self.clusters)
         return self._save(Path(path), data, lambda old: old.splitlines()[0] == data.splitlines()[0])
 
@@ -136,10 +153,40 @@ def compare(
 ) -> Comparison:
     """Judge paired scores in a file (CSV, TSV, JSONL or Parquet), or in a polars or pandas frame.
 
-    `baseline` and `candidate` name the columns of scores or, with `system` and `score`, two systems of a
-    long table. With `candidate_results`, `results` is the baseline's, and the two are joined on `id`.
-    `replay` is an independent table, or a pair of them, with the same columns. The other settings are the
-    options of `aetherjudge compare`.
+    Args:
+        results: A path or a frame with both systems' results, or with the baseline's alone.
+        candidate_results: The candidate's results, if they are apart. The two are joined on `id`.
+        baseline: The column of the baseline's scores or, in a long table, its name in `system`.
+        candidate: The same for the candidate.
+        id: The column that names each item. A long table and two tables need it.
+        cluster: The column that groups rows which are not independent, such as one topic's questions.
+        system: In a long table, which has a row for each item and system, the column that names the system.
+        score: In a long table, the column of scores.
+        cost: The column of costs, in any one unit, in a long table or in both of two tables.
+        baseline_cost: The column of the baseline's costs, where each system has its own.
+        candidate_cost: The same for the candidate.
+        failed: The column that is true, or gives the cause, where a run failed; in a long table or two.
+        baseline_failed: The column of the baseline's failures, where each system has its own.
+        candidate_failed: The same for the candidate.
+        lower_is_better: Whether the lower score wins, as for a time or a loss.
+        tie_margin: Scores that differ by this much or less tie.
+        decimal: The decimal mark, for a file in which a cell such as 1,234 leaves it in doubt.
+        replay: Results on other items, in the same columns: one table, or the baseline's and the
+            candidate's. The verdict `OK` needs it, and it needs `id` or `cluster`.
+        measure: What decides: "score" (the default), "strict_wins" (wins less losses) or "defeats_saved"
+            (failures avoided).
+        goal: "better", or "cheaper" to pass a candidate that costs less and is no worse.
+        margin: With the goal "cheaper", the mean loss in the measure that still counts as no worse.
+        alpha: The largest p-value by cluster that passes, up to 0.5.
+        cost_gate: The largest ratio of the candidate's cost to the baseline's that passes, on the replay.
+        worst_loss: With the goal "cheaper", the most that one row can lose. By default, the scores' range.
+        independent: The rows are known to be independent, so no other column is tried as a cluster.
+
+    Returns:
+        The finding, the verdict and the figures.
+
+    Raises:
+        InputError: A table or a setting cannot be used, or a table may not mean what it seems to.
     """
     try:
         scoring = Scoring(

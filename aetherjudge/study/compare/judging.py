@@ -15,7 +15,8 @@ from aetherjudge.judge.evidence import Cell, Evidence
 from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.finding import weighting
-from aetherjudge.study.compare.pairing.pairs import (
+from aetherjudge.study.compare.items import Items, Source, is_path, named, read_items
+from aetherjudge.study.compare.pairs import (
     by_cluster,
     decide,
     numbered,
@@ -23,10 +24,9 @@ from aetherjudge.study.compare.pairing.pairs import (
     shared_labels,
     summarize_scores,
 )
-from aetherjudge.study.compare.pairing.reading import Items, Source, is_path, named, read_items
-from aetherjudge.study.compare.pairing.scoring import Scoring
 from aetherjudge.study.compare.readings import Reading, other_readings
 from aetherjudge.study.compare.record import TERMS, ClusterMean, ComparisonRecord, Role, TableResult
+from aetherjudge.study.compare.scoring import Scoring
 from aetherjudge.study.compare.sections import opening
 from aetherjudge.study.paired.evidence import run_of
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from aetherjudge.bench.plan import SIDES
 from aetherjudge.bench.totals import ByCluster
-from aetherjudge.study.compare.pairing.grouping import alike_within
-from aetherjudge.study.compare.pairing.pairs import numbered
-from aetherjudge.study.compare.pairing.scoring import Scoring
+from aetherjudge.study.compare.other_columns import alike_within
+from aetherjudge.study.compare.pairs import numbered
 from aetherjudge.study.compare.record import Role
+from aetherjudge.study.compare.scoring import Scoring
 
 Frames = Mapping[Role, pl.DataFrame]
 

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.folder import StoredRecord
-from aetherjudge.study.compare.pairing.pairs import ScoreSummary
-from aetherjudge.study.compare.pairing.scoring import Scoring
+from aetherjudge.study.compare.pairs import ScoreSummary
+from aetherjudge.study.compare.scoring import Scoring
 
 Role = Literal["design", "independent"]
 

@@ -10,8 +10,8 @@ import polars as pl
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
 from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS, CorpusId, EngineId, Registered
-from aetherjudge.study.compare.pairing.pairs import rows_digest
-from aetherjudge.study.compare.pairing.reading import read_items
+from aetherjudge.study.compare.items import read_items
+from aetherjudge.study.compare.pairs import rows_digest
 from aetherjudge.study.compare.record import Role
 from aetherjudge.study.registration import moved
 from aetherjudge.study.results.plan import ResultsPlan

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from aetherjudge.bench.plan import Side
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.study.compare.judging import check_criteria
-from aetherjudge.study.compare.pairing.scoring import Scoring
 from aetherjudge.study.compare.record import Role
+from aetherjudge.study.compare.scoring import Scoring
 from aetherjudge.study.plan import Settings, SlicePlan
 
 _Files = Annotated[

@@ -18,14 +18,14 @@ from aetherjudge.io.files import write_together
 
 def write_observed(folder: Path, tables: Mapping[str, bytes], game: Aethermancer, say: Say) -> None:
     """An edited `observed/` stays whole, as its tables refer to each other, and ours go beside it."""
-    marks = written.read_marks(folder) or _marks_from_frames(folder, game)
+    hashes = written.read_hashes(folder) or _hashes_from_frames(folder, game)
 
     def edited(files: Mapping[str, bytes]) -> list[str]:
         return [
             name
             for name, data in files.items()
             if (folder / name).exists()
-            and not written.holds(folder / name, marks.get(name), written.mark(data))
+            and not written.is_unedited(folder / name, hashes.get(name), written.file_hash(data))
         ]
 
     if any(name.startswith(OBSERVED) for name in edited(tables)):
@@ -34,16 +34,16 @@ def write_observed(folder: Path, tables: Mapping[str, bytes], game: Aethermancer
             f"{folder / OBSERVED}: has your edits, so it is left as it is. What the frames show is in "
             f"{UNEDITED}/; to have that in its place, delete {OBSERVED}/ and reconcile."
         )
-    kept = {name: written.aside(folder / written.EDITED, folder / name) for name in edited(tables)}
+    kept = {name: written.free_path(folder / written.EDITED, folder / name) for name in edited(tables)}
     files: dict[Path, str | bytes] = {place: (folder / name).read_bytes() for name, place in kept.items()}
     files |= {folder / name: data for name, data in tables.items()}
-    marks |= {name: written.mark(data) for name, data in tables.items()}
-    write_together(files | {folder / written.LIST: written.listing(marks)})
+    hashes |= {name: written.file_hash(data) for name, data in tables.items()}
+    write_together(files | {folder / written.LIST: written.listing(hashes)})
     for name, place in kept.items():
         say(f"{folder / name}: is not as it was written, so it is kept as {place}")
 
 
-def _marks_from_frames(folder: Path, game: Aethermancer) -> dict[str, str]:
+def _hashes_from_frames(folder: Path, game: Aethermancer) -> dict[str, str]:
     """With no list of what we wrote, work it out again from the frames that the manifest covers."""
     try:
         manifest = read_manifest(folder)
@@ -55,4 +55,4 @@ def _marks_from_frames(folder: Path, game: Aethermancer) -> dict[str, str]:
             file.writelines(line for _, line in islice(lines_of(folder / FRAMES), manifest.frame_lines))
         found = replay(covered, game)
     tables = observed_files(found.sightings, found.provenance or "stand-in")
-    return {name: written.mark(data) for name, data in tables.items()}
+    return {name: written.file_hash(data) for name, data in tables.items()}

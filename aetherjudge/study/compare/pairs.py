@@ -1,4 +1,4 @@
-"""Deciding each item's pair, and adding the pairs up."""
+"""Decide which system won each item, add the items up, and hash them for the ledger."""
 
 import hashlib
 from collections.abc import Collection
@@ -10,10 +10,10 @@ from aetherjudge.bench.pairs import measure_columns
 from aetherjudge.bench.plan import SIDES
 from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
+from aetherjudge.io.tables.cells import plainly
 from aetherjudge.stats.intervals import Estimate, mean
 from aetherjudge.stats.rounding import differences
-from aetherjudge.study.compare.pairing.scoring import Scoring
-from aetherjudge.study.compare.pairing.spelling import cluster_key
+from aetherjudge.study.compare.scoring import Scoring
 
 
 class ScoreSummary(Summary):
@@ -85,7 +85,7 @@ def rows_digest(items: pl.DataFrame) -> str:
 
 def shared_labels(design: pl.DataFrame, replay: pl.DataFrame) -> dict[str, pl.Series]:
     """The replay's ids and clusters that the design table holds too, once for each of their rows."""
-    keys = {"id": pl.col("id"), "cluster": cluster_key(pl.col("cluster"))}
+    keys = {"id": pl.col("id"), "cluster": plainly(pl.col("cluster"))}
     shared = {
         name: replay.filter(key.is_in(design.select(key).to_series().implode()))[name]
         for name, key in keys.items()

@@ -1,4 +1,4 @@
-"""From one wide table, one long one or two tables to one row for each item. No row is ever dropped."""
+"""Turn one wide table, one long one or two tables into one row for each item. No row is ever dropped."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -11,13 +11,18 @@ import polars as pl
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.tables import Table, read_table, summaries
+from aetherjudge.io.tables.cells import plainly, respell, respellings
 from aetherjudge.io.tables.failures import failures, inverted
 from aetherjudge.io.tables.table import GAPS
-from aetherjudge.study.compare.pairing import spelling, unnamed
-from aetherjudge.study.compare.pairing.grouping import groupings
-from aetherjudge.study.compare.pairing.identity import mismatch
-from aetherjudge.study.compare.pairing.scoring import EXTRAS, Scoring
-from aetherjudge.study.compare.pairing.spelling import cluster_key
+from aetherjudge.study.compare.other_columns import (
+    OtherColumn,
+    differing,
+    groupings,
+    mismatch,
+    of_one_table,
+    of_two_tables,
+)
+from aetherjudge.study.compare.scoring import EXTRAS, Scoring
 
 Source = Any
 """A path, or a polars or pandas frame."""
@@ -64,6 +69,7 @@ class _Part:
 
 
 def read_items(sources: Sequence[Source], systems: Mapping[Side, str], scoring: Scoring) -> Items:
+    """Read one table, or the baseline's and the candidate's. `systems` are their columns, or their names."""
     if len(sources) not in (1, 2):
         raise InputError(f"{len(sources)} tables were given; give one, or the baseline's and the candidate's")
     place = " and ".join(map(_place, sources))
@@ -147,7 +153,7 @@ def _long(source: Source, systems: Mapping[Side, str], scoring: Scoring, doubts:
     known = column.unique(maintain_order=True).to_list()
     names = {side: _system(whole, systems[side], known) for side in SIDES}
     # Rows of other systems are passed over, and those of a misspelt one must not go with them.
-    keys = pl.select(cluster_key(pl.lit(pl.Series(known)))).to_series()
+    keys = pl.select(plainly(pl.lit(pl.Series(known)))).to_series()
     ours = pl.Series(known).is_in(list(names.values()))
     if len(alike := pl.Series(known).filter(keys.is_in(keys.filter(ours).implode()) & ~ours)):
         ids = whole.written(scoring.id)
@@ -186,7 +192,7 @@ def _joined(frames: Sequence[pl.DataFrame], parts: Sequence[_Part]) -> pl.DataFr
         )
     if "cluster" not in items.columns:
         return items
-    if (torn := items[unnamed.differing(items["cluster"], items["cluster_right"])]).height:
+    if (torn := items[differing(items["cluster"], items["cluster_right"])]).height:
         raise InputError(
             f"{' and '.join(part.place for part in parts)} disagree on the cluster of id "
             f"{named(torn['id'])}, the first being {named(torn['cluster'][:1])} and "
@@ -201,9 +207,9 @@ def _mended(place: str, items: pl.DataFrame, scoring: Scoring) -> tuple[pl.DataF
     rows, notes = items.drop("baseline_row", "candidate_row", "cluster_right", strict=False), []
     if scoring.cluster:
         spellings = pl.concat(items[name] for name in ("cluster", "cluster_right") if name in items.columns)
-        if (changes := spelling.respellings(spellings)).height:
-            rows = rows.with_columns(spelling.respelt(rows["cluster"], changes))
-            notes.append(f"{place}: {spelling.told(changes)}")
+        if (changes := respellings(spellings)).height:
+            rows = rows.with_columns(respell(rows["cluster"], changes))
+            notes.append(f"{place}: {_respelling_note(changes)}")
     scores = pl.concat(rows[f"{side}_score"] for side in SIDES)
     if scores.has_nulls():
         worst = scores.max() if scoring.lower_is_better else scores.min()
@@ -219,6 +225,18 @@ def _mended(place: str, items: pl.DataFrame, scoring: Scoring) -> tuple[pl.DataF
     return rows, notes
 
 
+def _respelling_note(changes: pl.DataFrame) -> str:
+    shown = [
+        f"{name[:_LONGEST_NAME]!r} as {usual[:_LONGEST_NAME]!r}"
+        for name, usual in changes.head(3).iter_rows()
+    ]
+    more = f" and {changes.height - len(shown):,} more" if changes.height > len(shown) else ""
+    return (
+        "Clusters that differ only in letter case, spacing or final punctuation count as one cluster: "
+        f"{', '.join(shown)}{more}. If they are not one, give them other names."
+    )
+
+
 def _summaries(parts: Sequence[_Part], items: pl.DataFrame) -> list[str]:
     labels = parts[0].summaries
     if len(parts) == 2:
@@ -229,17 +247,17 @@ def _summaries(parts: Sequence[_Part], items: pl.DataFrame) -> list[str]:
 
 def _unnamed(
     parts: Sequence[_Part], items: pl.DataFrame, systems: Mapping[Side, str], scoring: Scoring
-) -> list[unnamed.Column]:
+) -> list[OtherColumn]:
     scores = {side: column.name for part in parts for side, column in part.scores.items()}
     if len(parts) == 1:
-        return unnamed.of_one_table(parts[0].table, systems, _wanted(scores, scoring))
+        return of_one_table(parts[0].table, systems, _wanted(scores, scoring))
     tables = {side: (part.table, items[f"{side}_row"]) for side, part in zip(SIDES, parts, strict=True)}
-    return unnamed.of_two_tables(tables, _wanted(scores, scoring))
+    return of_two_tables(tables, _wanted(scores, scoring))
 
 
 def _other_items(
     place: str,
-    others: Sequence[unnamed.Column],
+    others: Sequence[OtherColumn],
     parts: Sequence[_Part],
     items: pl.DataFrame,
     scoring: Scoring,

@@ -1,4 +1,6 @@
-"""The ways in which a number is written in a cell."""
+"""What the text of a cell means: a name, however it is spelt, or a number, however it is written."""
+
+import re
 
 import polars as pl
 
@@ -13,6 +15,50 @@ _WORDS = {
     "faux": "0",
 }
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+def as_seen(cells: pl.Series) -> pl.Series:
+    """Make texts that look the same equal, or a no-break space would split a cluster in two."""
+    if cells.str.contains("[^ -~]").any():
+        cells = cells.str.replace_all(r"\x1b\[[0-9;]*m|[\u200b\ufeff]", "").str.replace_all(r"\p{Zs}", " ")
+        cells = cells.str.normalize("NFC")
+    return cells.str.strip_chars().fill_null("")
+
+
+def words(name: str) -> list[str]:
+    """The words of a column's name, in lower case: `doc.questionId` has doc, question and id."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def plainly(text: pl.Expr) -> pl.Expr:
+    """A key that ignores letter case, spacing and final punctuation. Signs, as in C++ and C#, count."""
+    bare = (
+        text.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace_all(r"(\pL)-(\pL)", "${1}${2}")
+        .str.replace_all(r"[\s_]+", " ")
+        .str.strip_chars_end(" .,;:!?…。")
+        # Only between digits does a space mean something: "1 12" is not "11 2".
+        .str.replace_all(r"(\d(?: \d+)+)| ", "${1}")
+    )
+    return bare.replace("", None).fill_null(text)
+
+
+def respellings(names: pl.Series) -> pl.DataFrame:
+    """Each `name` that is another spelling of a `usual` one: the commonest, or in a tie the first."""
+    counts = names.alias("name").value_counts().with_columns(key=plainly(pl.col("name")))
+    usual = pl.col("name").sort_by("count", "name", descending=[True, False]).first().over("key")
+    return (
+        counts.filter(pl.col("key").is_duplicated())
+        .select("name", usual=usual)
+        .filter(pl.col("name") != pl.col("usual"))
+        .sort("usual", "name")
+    )
+
+
+def respell(names: pl.Series, changes: pl.DataFrame) -> pl.Series:
+    """The names in their usual spellings. `changes` are from `respellings`."""
+    return names.replace(changes["name"], changes["usual"]) if changes.height else names
 
 
 class Numerals:
@@ -44,6 +90,7 @@ class Numerals:
         return {mark for mark, other in readings.items() if (other.is_null() & ~self.unreadable).any()}
 
     def values(self, mark: str) -> pl.Series:
+        """The numbers, with `mark` as the decimal mark wherever either would do."""
         first, second = (self._point, self._comma) if mark == "." else (self._comma, self._point)
         return first.fill_null(second)
 

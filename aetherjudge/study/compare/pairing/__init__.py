@@ -1,1 +1,0 @@
-"""Paired results that were made elsewhere, turned into the bench's own frame of pairs."""
