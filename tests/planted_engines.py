@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from aetherjudge.aethermancer.audits.mechanics import mechanics_at_hand
-from aetherjudge.aethermancer.engines.overuse import overuse
+from aetherjudge.aethermancer.engines.variants import overuse
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import Decision
 

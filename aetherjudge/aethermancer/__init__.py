@@ -1,1 +1,1 @@
-"""All that knows the game Aethermancer. It comes in through the registry, as a user's game does."""
+"""Everything that knows the game Aethermancer, which is registered as a plug-in like any other game."""

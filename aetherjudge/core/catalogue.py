@@ -79,7 +79,7 @@ ENGINES = {
     "heuristic-baseline": EngineEntry(
         f"{_OWN}.heuristic:HeuristicBaseline", "baseline", "Rules of thumb, with no lookahead"
     ),
-    "beam": EngineEntry(f"{_OWN}.beam.engine:Beam", "production", "Three-round beam search"),
+    "beam": EngineEntry(f"{_OWN}.beam:Beam", "production", "Three-round beam search"),
     "beam-rerank-v1": EngineEntry(
         f"{_ANY}.rerank:Rerank", "candidate", "The beam's best plans, each played to the end"
     ),
@@ -98,13 +98,13 @@ ENGINES = {
         "The beam's best plans, each tried against sampled futures",
     ),
     "beam-antiwaste-v1": EngineEntry(
-        f"{_OWN}.antiwaste:AntiWaste", "candidate", "The beam, less wasteful Flasks and Whips"
+        f"{_OWN}.variants:AntiWaste", "candidate", "The beam, less wasteful Flasks and Whips"
     ),
     "beam-debt-v1": EngineEntry(
-        f"{_OWN}.debt:DebtPenalty", "candidate", "The beam, with a penalty on damage debt"
+        f"{_OWN}.variants:DebtPenalty", "candidate", "The beam, with a penalty on damage debt"
     ),
     "beam-tuned-v1": EngineEntry(
-        f"{_OWN}.tuned:TunedBeam", "candidate", "The beam, with weights found by a search"
+        f"{_OWN}.variants:TunedBeam", "candidate", "The beam, with weights found by a search"
     ),
     "beam-value-v1": EngineEntry(
         f"{_OWN}.learned:ValueBeam", "candidate", "The beam, with a learned value at its leaves"
@@ -138,10 +138,10 @@ ENGINES = {
 
 IDENTITIES = {
     f"{_OWN}.heuristic:HeuristicBaseline": "aetherjudge.engines.heuristic:HeuristicBaseline",
-    f"{_OWN}.beam.engine:Beam": "aetherjudge.engines.beam.engine:Beam",
-    f"{_OWN}.antiwaste:AntiWaste": "aetherjudge.engines.antiwaste:AntiWaste",
-    f"{_OWN}.debt:DebtPenalty": "aetherjudge.engines.debt:DebtPenalty",
-    f"{_OWN}.tuned:TunedBeam": "aetherjudge.engines.tuned:TunedBeam",
+    f"{_OWN}.beam:Beam": "aetherjudge.engines.beam.engine:Beam",
+    f"{_OWN}.variants:AntiWaste": "aetherjudge.engines.antiwaste:AntiWaste",
+    f"{_OWN}.variants:DebtPenalty": "aetherjudge.engines.debt:DebtPenalty",
+    f"{_OWN}.variants:TunedBeam": "aetherjudge.engines.tuned:TunedBeam",
     f"{_OWN}.learned:ValueBeam": "aetherjudge.engines.value.engine:ValueBeam",
     f"{_OWN}.learned:ValueMcts": "aetherjudge.engines.value.engine:ValueMcts",
     f"{_OWN}.learned:AveragedValueBeam": "aetherjudge.engines.value.averaged:AveragedValueBeam",

@@ -7,7 +7,7 @@ import pytest
 from planted_engines import SELF_DEFEATING
 
 from aetherjudge.aethermancer.audits import features, mechanics, regret, rollouts, stability
-from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import find_corpus

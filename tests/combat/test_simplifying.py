@@ -1,8 +1,7 @@
 import pytest
 
 from aetherjudge.aethermancer.combat.codes import flag, term
-from aetherjudge.aethermancer.combat.notation.expressions import parse_expression
-from aetherjudge.aethermancer.combat.notation.simplifying import flags_needed, simplified
+from aetherjudge.aethermancer.combat.notation.expressions import flags_needed, parse_expression, simplified
 from aetherjudge.aethermancer.combat.notation.syntax import Context, Term
 
 

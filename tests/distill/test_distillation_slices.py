@@ -17,7 +17,7 @@ from aetherjudge.aethermancer.distill.slices import figures, students, training
 from aetherjudge.aethermancer.distill.slices.record import Curve, Students
 from aetherjudge.aethermancer.distill.student import FORMULATIONS, Normaliser
 from aetherjudge.aethermancer.distill.table import Table, tabulate
-from aetherjudge.aethermancer.engines.beam.engine import Beam
+from aetherjudge.aethermancer.engines.beam import Beam
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out

@@ -2,7 +2,7 @@ import pytest
 from arena import Fight, enemy, monster
 
 from aetherjudge.aethermancer.combat.view import Perks
-from aetherjudge.aethermancer.engines.overuse import overuse
+from aetherjudge.aethermancer.engines.variants import overuse
 from aetherjudge.core.engines.spec import EngineSpec
 
 FLASK, WHIP = "Aethermancer:Monster Flask:Ann", "Aethermancer:Aethermancer Whip:Foe"

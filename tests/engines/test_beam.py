@@ -2,7 +2,7 @@ import pytest
 from arena import Fight, dealt, enemy, monster
 
 from aetherjudge.aethermancer.combat.view import Perks
-from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.catalogue import ENGINES
 from aetherjudge.core.engines.spec import EngineSpec

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from arena import dealt
 
-from aetherjudge.aethermancer.engines.beam.engine import Beam
+from aetherjudge.aethermancer.engines.beam import Beam
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out

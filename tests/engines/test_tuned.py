@@ -3,8 +3,8 @@ import json
 import pytest
 from arena import dealt
 
-from aetherjudge.aethermancer.engines.scoring.weights import resolve_weights
-from aetherjudge.aethermancer.engines.tuned import read_tuned
+from aetherjudge.aethermancer.engines.variants import read_tuned
+from aetherjudge.aethermancer.engines.weights import resolve_weights
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.training.weights import Recipe
 from aetherjudge.core.engines.spec import EngineSpec

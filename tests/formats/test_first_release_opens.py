@@ -13,8 +13,8 @@ from aetherjudge.aethermancer.distill.export import Row
 from aetherjudge.aethermancer.distill.labels import Labels
 from aetherjudge.aethermancer.distill.slices import record as distilled
 from aetherjudge.aethermancer.distill.slices.stage import StageStudy
-from aetherjudge.aethermancer.engines.tuned import read_tuned
-from aetherjudge.aethermancer.engines.value.stored import read_net
+from aetherjudge.aethermancer.engines.value.network import read_net
+from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.aethermancer.fidelity.open_drifts import open_drifts
 from aetherjudge.aethermancer.fidelity.slice.record import FidelityRecord

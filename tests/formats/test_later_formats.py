@@ -11,8 +11,8 @@ from aetherjudge import InputError, Recorder, find_corpus, open_slice, read_stat
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.distill.labels import Labels
 from aetherjudge.aethermancer.distill.slices.stage import StageStudy
-from aetherjudge.aethermancer.engines.tuned import read_tuned
-from aetherjudge.aethermancer.engines.value.stored import read_net
+from aetherjudge.aethermancer.engines.value.network import read_net
+from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.aethermancer.fidelity.open_drifts import open_drifts
 from aetherjudge.aethermancer.live.recording import reconcile

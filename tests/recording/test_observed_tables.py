@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.aethermancer.combat import standins
+from aetherjudge.aethermancer.combat import formulas
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
 from aetherjudge.aethermancer.game import Aethermancer
@@ -114,7 +114,7 @@ def patched(folder, column, cell):
 )
 def test_a_given_figure_is_carried_to_other_levels_with_no_multiplier(tmp_path, column, cell, by_level):
     form = patched(tmp_path, column, cell)
-    assert {level: standins.enemy_hp(form, level, percent=300) for level in by_level} == by_level
+    assert {level: formulas.enemy_hp(form, level, percent=300) for level in by_level} == by_level
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.speed import compiling, machine, rates, start_up
 from aetherjudge.aethermancer.speed.effort import FULL, QUICK
 from aetherjudge.aethermancer.speed.latency import measure_latency
-from aetherjudge.aethermancer.speed.playouts import RandomPlayer
+from aetherjudge.aethermancer.speed.playouts import RandomPlayouts
 from aetherjudge.aethermancer.speed.processes import run_module
 from aetherjudge.aethermancer.speed.results import Spread, Timing
 from aetherjudge.aethermancer.speed.workers import Stopwatch
@@ -93,7 +93,7 @@ def test_random_playouts_follow_their_seed_and_differ_from_one_another(game, cor
     position = game.decode(corpus.snapshots[0].state)
 
     def lengths(seed):
-        player = RandomPlayer(seed)
+        player = RandomPlayouts(seed)
         return [player.play_out(position, 1) for _ in range(20)]
 
     assert lengths(1) == lengths(1) != lengths(100)

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from aetherjudge.aethermancer.combat.simulator import Simulator
-from aetherjudge.aethermancer.engines.value.layout import COUNT, FEATURES, ONE
-from aetherjudge.aethermancer.engines.value.network import value_of
-from aetherjudge.aethermancer.engines.value.stored import StoredNet, read_net
+from aetherjudge.aethermancer.engines.value.features import COUNT, FEATURES, ONE
+from aetherjudge.aethermancer.engines.value.network import StoredNet, read_net, value_of
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.training.fitting import Model, fit
 from aetherjudge.aethermancer.training.selfplay import Experience

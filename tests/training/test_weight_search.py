@@ -5,8 +5,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from aetherjudge.aethermancer.engines.scoring.weights import POINT, resolve_weights
-from aetherjudge.aethermancer.engines.tuned import read_tuned
+from aetherjudge.aethermancer.engines.variants import read_tuned
+from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, FREE, HELD, weights_at
 from aetherjudge.aethermancer.training.weight_trials import WeightBatch, play_batch
 from aetherjudge.aethermancer.training.weights import Recipe, search_weights

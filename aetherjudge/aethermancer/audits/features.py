@@ -6,7 +6,7 @@ from aetherjudge.aethermancer.audits import rollouts
 from aetherjudge.aethermancer.audits.association import ALPHA, Association, associations
 from aetherjudge.aethermancer.audits.rollouts import Parameters
 from aetherjudge.aethermancer.combat.position import Move, Position
-from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec

@@ -10,7 +10,7 @@ from aetherjudge.aethermancer.combat.codes import op, status
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT
 from aetherjudge.aethermancer.combat.view import CAPTURE
-from aetherjudge.aethermancer.engines.overuse import ARTIFACTS
+from aetherjudge.aethermancer.engines.variants import ARTIFACTS
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.playout import play_out

@@ -10,7 +10,7 @@ from aetherjudge.aethermancer.audits.fights import Seeds, Start, fights, moves_o
 from aetherjudge.aethermancer.combat.codes import event
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY, PARTY
-from aetherjudge.aethermancer.engines.overuse import ARTIFACTS, overuse
+from aetherjudge.aethermancer.engines.variants import ARTIFACTS, overuse
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec

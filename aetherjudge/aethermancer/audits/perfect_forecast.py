@@ -8,7 +8,7 @@ import polars as pl
 from aetherjudge.aethermancer.audits.fights import Depth, Seeds, follow, starts
 from aetherjudge.aethermancer.combat.position import Move
 from aetherjudge.aethermancer.combat.simulator import Simulator
-from aetherjudge.aethermancer.engines.beam.engine import Beam
+from aetherjudge.aethermancer.engines.beam import Beam
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec

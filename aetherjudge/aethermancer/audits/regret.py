@@ -7,7 +7,7 @@ from pydantic import Field
 
 from aetherjudge.aethermancer.audits import rollouts
 from aetherjudge.aethermancer.audits.rollouts import Comparison, Parameters, TopK
-from aetherjudge.aethermancer.engines.overuse import overuse
+from aetherjudge.aethermancer.engines.variants import overuse
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from aetherjudge.aethermancer.combat.position import Move, Position
-from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.distinct import undecided
 from aetherjudge.core.corpus.model import Corpus

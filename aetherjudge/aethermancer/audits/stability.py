@@ -8,7 +8,7 @@ from pydantic import Field
 from aetherjudge.aethermancer.audits import rollouts
 from aetherjudge.aethermancer.audits.association import ALPHA, adjusted_p_values
 from aetherjudge.aethermancer.audits.rollouts import Parameters
-from aetherjudge.aethermancer.engines.scoring.weights import POINT, resolve_weights
+from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec

@@ -9,8 +9,7 @@ from aetherjudge.aethermancer.combat.codes import aether, event, flag, op, stat,
 from aetherjudge.aethermancer.combat.content import Content
 from aetherjudge.aethermancer.combat.notation import syntax
 from aetherjudge.aethermancer.combat.notation.effects import element_bits
-from aetherjudge.aethermancer.combat.notation.expressions import EVENTS, PERIODS
-from aetherjudge.aethermancer.combat.notation.simplifying import flags_needed, simplified
+from aetherjudge.aethermancer.combat.notation.expressions import EVENTS, PERIODS, flags_needed, simplified
 from aetherjudge.aethermancer.combat.setup import BY_ACTOR, BY_SAME, BY_SOURCE, NO_KEY, Setup
 from aetherjudge.aethermancer.combat.state import (
     AETHERMANCER_SLOT,

@@ -1,4 +1,4 @@
-"""The content tables: ours, and a user's on top of them."""
+"""Load the content tables (actions, traits, monsters and so on), with a user's overrides on top."""
 
 import functools
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What the content models fully, partly or not at all."""
+"""Report which rows of the content tables are modelled fully, partly or not at all."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Linking a combat: compiling just the rows that it uses into one Setup."""
+"""Compile the content rows that one combat uses into the `Setup` record that the kernels read."""
 
 import functools
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from aetherjudge.aethermancer.combat import standins
+from aetherjudge.aethermancer.combat import formulas
 from aetherjudge.aethermancer.combat.assembler import Assembler, CounterName, is_required
 from aetherjudge.aethermancer.combat.codes import aether, op, status
 from aetherjudge.aethermancer.combat.content import Content
@@ -25,7 +25,7 @@ _CHAMPION_RESETS = {"Warden": "purge", "Star Spawn (Shifted)": "aether"}
 
 
 @dataclass(frozen=True)
-class Roster:
+class Participants:
     """The part of a combat that never changes: a monster, at rest, or None for each slot."""
 
     monsters: tuple[Monster | None, ...]
@@ -34,7 +34,7 @@ class Roster:
 
 @dataclass(frozen=True, eq=False)
 class Linked:
-    roster: Roster
+    roster: Participants
     rules: Ruleset
     setup: bytes
     names: tuple[str, ...]
@@ -63,7 +63,7 @@ def link(combat: Combat, rules: Ruleset, content: Content) -> Linked:
     seated = seats(combat)
     present = [monster for monster in seated if monster is not None]
     seated[AETHERMANCER_SLOT] = None
-    roster = Roster(
+    roster = Participants(
         tuple(monster and _at_rest(monster) for monster in seated),
         tuple(artifact.model_copy(update={"charges": 0}) for artifact in combat.artifacts),
     )
@@ -87,7 +87,11 @@ def _at_rest(monster: Monster) -> Monster:
 
 @functools.lru_cache(maxsize=128)
 def _link(
-    roster: Roster, rules: Ruleset, content: Content, minions: tuple[str, ...], granters: tuple[str, ...]
+    roster: Participants,
+    rules: Ruleset,
+    content: Content,
+    minions: tuple[str, ...],
+    granters: tuple[str, ...],
 ) -> Linked:
     assembler = Assembler(content)
     setup = assembler.setup
@@ -143,7 +147,7 @@ def _link_monster(assembler: Assembler, slot: int, monster: Monster, content: Co
     is_enemy = slot >= FIRST_ENEMY
     kit["elements"], kit["level"] = element_bits(monster.elements), monster.level
     kit["champion"] = monster.champion and is_enemy
-    kit["speed"] = (form and form.speed) or standins.speed(monster.types)
+    kit["speed"] = (form and form.speed) or formulas.speed(monster.types)
     for place, bar in enumerate(monster.poise if is_enemy else ()):
         kit["poise_count"], kit["poise_max"][place] = place + 1, bar.max
         kit["poise_elements"][place] = (

@@ -38,7 +38,7 @@ class Event(Record):
     """It comes from a retaliation, and so causes none."""
 
 
-class Tally(Record):
+class HitTally(Record):
     """What one attack has done to one target."""
 
     base: I32
@@ -49,7 +49,7 @@ class Tally(Record):
     dodging: I32
 
 
-class Frame(Record):
+class CallFrame(Record):
     """One program being run, and the event that it answers."""
 
     event: Event
@@ -76,7 +76,7 @@ class Frame(Record):
     interrupted: I8
     killed: I8
     rounds_of_hits: I16
-    tallies: Annotated[list[Tally], UNITS]
+    tallies: Annotated[list[HitTally], UNITS]
 
 
 class Roll(Record):
@@ -105,12 +105,12 @@ class Sim(Record):
     tail: I32
     log_length: I32
     roll_count: I32
-    acting: Frame
-    waiting: Frame
-    answering: Frame
-    watching: Frame
+    acting: CallFrame
+    waiting: CallFrame
+    answering: CallFrame
+    watching: CallFrame
     """For triggers' filters. No program runs in it, so all but its event and its user stays clear."""
-    probing: Frame
+    probing: CallFrame
     budget: Annotated[list[I32], aether.COUNT]
     drawn: Annotated[list[I32], status.COUNT]
     promised: Annotated[list[I32], UNITS]

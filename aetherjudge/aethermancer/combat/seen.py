@@ -1,4 +1,4 @@
-"""Figures seen in play, as a table's cell gives them: `120@3|180@5`, or `5 fire&4 wind@3` for Poise."""
+"""Parse table cells that give figures by level: `120@3|180@5`, or `5 fire&4 wind@3` for Poise."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar

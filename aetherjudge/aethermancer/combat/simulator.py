@@ -1,17 +1,16 @@
-"""The simulator as Python calls it."""
+"""`Simulator`: list and play moves from Python, through the compiled kernels."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 
-from aetherjudge.aethermancer.combat.codec import fit_to_rules, to_record
 from aetherjudge.aethermancer.combat.codes import draw
 from aetherjudge.aethermancer.combat.content import Content
 from aetherjudge.aethermancer.combat.kernels.moves import list_moves
 from aetherjudge.aethermancer.combat.kernels.turns import OPEN_COMBAT, RESUME, play
 from aetherjudge.aethermancer.combat.linker import Linked, link
-from aetherjudge.aethermancer.combat.position import Move, Position
+from aetherjudge.aethermancer.combat.position import Move, Position, fit_to_rules, to_record
 from aetherjudge.aethermancer.combat.rules import Ruleset
 from aetherjudge.aethermancer.combat.scratch import PREDICTED, SCRIPTED, Sim
 from aetherjudge.aethermancer.combat.state import State

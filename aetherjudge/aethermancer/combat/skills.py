@@ -1,4 +1,4 @@
-"""A skill as one combat plays it: the table's row, with whatever the state says in its place."""
+"""A skill in one combat: its row in the tables, with any cost or effects that the state overrides."""
 
 from dataclasses import dataclass, replace
 

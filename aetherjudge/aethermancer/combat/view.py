@@ -1,10 +1,45 @@
-"""A combat in names and numbers: what users read, and what files store."""
+"""`Combat` and its parts: a combat in names and numbers, as users read it and files store it."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, model_validator
+from pydantic_core import core_schema
 
-from aetherjudge.aethermancer.combat.frozen import FrozenMap
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class FrozenMap(Mapping[K, V]):
+    """Holds counts: entries that are zero are dropped, so equal stocks compare equal."""
+
+    def __init__(self, entries: Mapping[K, V] | Iterable[tuple[K, V]] = ()) -> None:
+        self._entries = {key: value for key, value in dict(entries).items() if value}
+
+    def __getitem__(self, key: K) -> V:
+        return self._entries[key]
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._entries.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._entries)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        plain = core_schema.dict_schema(*map(handler.generate_schema, get_args(source)))
+        return core_schema.no_info_after_validator_function(
+            cls,
+            plain,
+            serialization=core_schema.plain_serializer_function_ser_schema(lambda self: dict(self)),
+        )
+
 
 AETHERMANCER = "Aethermancer"
 CAPTURE = "Capture Action"
@@ -20,11 +55,11 @@ Small = Annotated[int, Field(ge=0, le=100)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
-class View(BaseModel):
+class ViewModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Skill(View):
+class Skill(ViewModel):
     """An action that a monster knows. `cost` and `effects`, when given, outrank the tables."""
 
     name: Name
@@ -36,7 +71,7 @@ class Skill(View):
     growth: Count = 0
 
 
-class Perks(View):
+class Perks(ViewModel):
     damage: Small = 0
     defense: Small = 0
     healing: Small = 0
@@ -47,13 +82,13 @@ class Perks(View):
     evasion: Annotated[tuple[Small, ...], Field(max_length=6)] = ()
 
 
-class PoiseBar(View):
+class PoiseBar(ViewModel):
     element: Element | Literal["any"]
     current: Count
     max: Annotated[int, Field(ge=1, le=LARGEST)]
 
 
-class Intent(View):
+class Intent(ViewModel):
     """An action that an enemy has announced and not yet taken."""
 
     action: Name
@@ -62,12 +97,12 @@ class Intent(View):
     """Its Aether is gone, so the basic action takes its place."""
 
 
-class Minion(View):
+class Minion(ViewModel):
     name: Name
     essence: Annotated[int, Field(ge=1, le=LARGEST)]
 
 
-class Monster(View):
+class Monster(ViewModel):
     name: Name
     """Unique in the combat; moves and intents refer to it."""
     form: Name
@@ -115,7 +150,7 @@ class Monster(View):
         return self
 
 
-class Artifact(View):
+class Artifact(ViewModel):
     """An artifact, or CAPTURE. `effects`, when given, outranks the tables."""
 
     name: Name
@@ -123,7 +158,7 @@ class Artifact(View):
     effects: str | None = None
 
 
-class Combat(View):
+class Combat(ViewModel):
     """A combat at a moment when the player is to move, or at its end."""
 
     round: Annotated[int, Field(ge=1, le=1000)] = 1

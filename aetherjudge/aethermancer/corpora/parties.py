@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from aetherjudge.aethermancer.combat import standins
+from aetherjudge.aethermancer.combat import formulas
 from aetherjudge.aethermancer.combat.content import Content
 from aetherjudge.aethermancer.combat.rows import ActionRow, MonsterRow, TraitRow, species_name
 from aetherjudge.aethermancer.combat.view import CAPTURE, Artifact, Combat, Monster, Perks, PoiseBar, Skill
@@ -74,7 +74,7 @@ class Dealer:
         party = []
         for form in forms:
             perks = {name: _PERKS[name] for name in (self._pick(list(_PERKS)) for _ in range(1 + level // 4))}
-            max_hp = standins.own_hp(form, level)
+            max_hp = formulas.own_hp(form, level)
             party.append(
                 _monster(form, level, max_hp, Perks.model_validate(perks)).model_copy(
                     update={
@@ -122,20 +122,20 @@ class Dealer:
         pack = []
         for _ in range(2 if level == 1 else self._pick((2, 3, 3))):
             form = self._pick(ordinary)
-            hp = standins.enemy_hp(form, level, strength.hp_percent[tier - 1])
-            pack.append(self._enemy(form, level, hp, perks, standins.enemy_poise(form, level)))
+            hp = formulas.enemy_hp(form, level, strength.hp_percent[tier - 1])
+            pack.append(self._enemy(form, level, hp, perks, formulas.enemy_poise(form, level)))
         return pack
 
     def _champion(self, tier: int, level: int) -> Monster:
         strength = self._strength
         form = self._pick([form for form in self._content.monsters.values() if form.champion_tier == tier])
-        hp = standins.champion_hp(form, tier, level, strength.champion_hp_percent[tier - 1])
+        hp = formulas.champion_hp(form, tier, level, strength.champion_hp_percent[tier - 1])
         perks = Perks(damage=strength.champion_damage[tier - 1], aether=strength.champion_aether)
         known = _CHAMPION_TRAITS.get(form.species)
         traits = (
             (form.signature_trait, *known) if known else self._learn_traits(form, 1, set(form.types), set())
         )
-        return self._enemy(form, level, hp, perks, standins.champion_poise(form, tier, level)).model_copy(
+        return self._enemy(form, level, hp, perks, formulas.champion_poise(form, tier, level)).model_copy(
             update={"champion": True, "traits": traits}
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pydantic import BaseModel
 
 from aetherjudge.aethermancer.combat.position import Move, Position
-from aetherjudge.aethermancer.engines.scoring.weights import POINT
+from aetherjudge.aethermancer.engines.weights import POINT
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.move_text import name_move
 from aetherjudge.core.corpus.distinct import undecided

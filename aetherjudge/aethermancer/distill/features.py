@@ -11,8 +11,8 @@ from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, ENEMY, FIRST_ENEMY, PLAYER, STEADY, UNITS
 from aetherjudge.aethermancer.combat.view import AETHERMANCER
 from aetherjudge.aethermancer.distill.export import Candidate, plans_of
-from aetherjudge.aethermancer.engines.scoring.explain import explain
-from aetherjudge.aethermancer.engines.scoring.weights import POINT, Weights
+from aetherjudge.aethermancer.engines.score import explain
+from aetherjudge.aethermancer.engines.weights import POINT, Weights
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.playout import forecast
 

@@ -1,1 +1,1 @@
-"""The registry, and the engines with their scoring."""
+"""The engines that play only Aethermancer. `core/catalogue.py` gives them their keys."""

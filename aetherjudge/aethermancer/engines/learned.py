@@ -10,9 +10,8 @@ from pydantic import Field
 
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.simulator import Policy, Simulator
-from aetherjudge.aethermancer.engines.beam.engine import Beam, Share, Widths
-from aetherjudge.aethermancer.engines.value.network import POINTS
-from aetherjudge.aethermancer.engines.value.stored import StoredNet, read_net
+from aetherjudge.aethermancer.engines.beam import Beam, Share, Widths
+from aetherjudge.aethermancer.engines.value.network import POINTS, StoredNet, read_net
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.protocol import Decision, Ranking, ScoredPlan
 from aetherjudge.io.errors import InputError

@@ -1,4 +1,4 @@
-"""Driving the tree from a kernel, for Aethermancer with the beam's score."""
+"""The MCTS loop compiled for Aethermancer, with the beam's score or the learned value at its leaves."""
 
 import functools
 import math
@@ -15,12 +15,10 @@ from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.scratch import MAX_MOVES, Sim
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, VICTORY, State
-from aetherjudge.aethermancer.engines.scoring.explain import explain, score_terms
-from aetherjudge.aethermancer.engines.scoring.score import Terms, score
-from aetherjudge.aethermancer.engines.scoring.weights import POINT, Weights, resolve_weights
-from aetherjudge.aethermancer.engines.value.features import survey
-from aetherjudge.aethermancer.engines.value.layout import ONE, Net
+from aetherjudge.aethermancer.engines.score import ScoreTerms, explain, score, score_terms
+from aetherjudge.aethermancer.engines.value.features import ONE, Net, survey
 from aetherjudge.aethermancer.engines.value.network import value
+from aetherjudge.aethermancer.engines.weights import POINT, Weights, resolve_weights
 from aetherjudge.jit.kernels import entry, kernel, prepare
 from aetherjudge.jit.records import I64, Record, dtype_of
 from aetherjudge.search.mcts.tree import (
@@ -46,7 +44,7 @@ class Driver(Record):
     net: Net
     steps: I64
     root_score: I64
-    terms: Terms
+    terms: ScoreTerms
     tried: State
     finishing: State
     best: State

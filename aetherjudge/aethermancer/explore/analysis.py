@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.explore.fights import Fight, Setting
 from aetherjudge.aethermancer.mod import write_state
 from aetherjudge.core.engines.spec import EngineSpec

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from aetherjudge.aethermancer.combat.narration import describe
 from aetherjudge.aethermancer.combat.simulator import Simulator
-from aetherjudge.aethermancer.engines.scoring.explain import score_terms
+from aetherjudge.aethermancer.engines.score import score_terms
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.deadline import Planner
 from aetherjudge.aethermancer.live.explanation import Counsel, counsel

@@ -9,7 +9,7 @@ from aetherjudge.aethermancer.combat.narration import narrate
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY, NOBODY, UNITS
-from aetherjudge.aethermancer.engines.scoring.explain import explain
+from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.ranking import Ranked
 from aetherjudge.aethermancer.mod.names import shown_move, shown_name

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from aetherjudge.aethermancer.combat.content import Content
-from aetherjudge.aethermancer.combat.frozen import FrozenMap
-from aetherjudge.aethermancer.combat.view import CAPTURE, Artifact, Element, Skill, StatusName
+from aetherjudge.aethermancer.combat.view import CAPTURE, Artifact, Element, FrozenMap, Skill, StatusName
 from aetherjudge.aethermancer.mod import tooltips, wire
 from aetherjudge.aethermancer.mod.names import artifact_named, look_up
 

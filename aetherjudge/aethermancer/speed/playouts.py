@@ -27,7 +27,7 @@ def random_playouts(starts: list[State], states: list[State], sims: list[Sim], c
     return moves
 
 
-class RandomPlayer:
+class RandomPlayouts:
     """Plays in the sampled world, with new luck in each playout."""
 
     def __init__(self, seed: int) -> None:

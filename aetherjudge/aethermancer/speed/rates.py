@@ -8,7 +8,7 @@ from typing import TypeVar
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.speed.effort import Effort
-from aetherjudge.aethermancer.speed.playouts import RandomPlayer
+from aetherjudge.aethermancer.speed.playouts import RandomPlayouts
 from aetherjudge.aethermancer.speed.results import Rates, Spread
 from aetherjudge.aethermancer.speed.workload import evenly
 from aetherjudge.core.engines.spec import EngineSpec
@@ -22,7 +22,7 @@ TURNS = 8
 
 
 def measure_rates(game: Aethermancer, positions: Sequence[Position], effort: Effort) -> Rates:
-    player, beam = RandomPlayer(seed=0), EngineSpec("beam").build(game)
+    player, beam = RandomPlayouts(seed=0), EngineSpec("beam").build(game)
     loads: dict[str, Load[Position]] = {
         "moves": lambda some: sum(player.play_out(each, effort.playouts) for each in some),
         "beam_nodes": lambda some: sum(beam.decide(each).steps or 0 for each in some),

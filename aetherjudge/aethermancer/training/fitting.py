@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from aetherjudge.aethermancer.engines.value.layout import (
+from aetherjudge.aethermancer.engines.value.features import (
     COUNT,
     FEATURES,
     HIDDEN,

@@ -11,11 +11,10 @@ from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY
 from aetherjudge.aethermancer.corpora.generator import round_openings
 from aetherjudge.aethermancer.corpora.parties import deal_run_combat
-from aetherjudge.aethermancer.engines.beam.engine import Beam
+from aetherjudge.aethermancer.engines.beam import Beam
 from aetherjudge.aethermancer.engines.learned import use_net
-from aetherjudge.aethermancer.engines.value.layout import Net
-from aetherjudge.aethermancer.engines.value.network import value_of
-from aetherjudge.aethermancer.engines.value.stored import StoredNet
+from aetherjudge.aethermancer.engines.value.features import Net
+from aetherjudge.aethermancer.engines.value.network import StoredNet, value_of
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.playout import play_out
 from aetherjudge.core.protocol import Decision

@@ -11,9 +11,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
-from aetherjudge.aethermancer.engines.value.layout import FEATURES
-from aetherjudge.aethermancer.engines.value.network import value_of
-from aetherjudge.aethermancer.engines.value.stored import StoredNet
+from aetherjudge.aethermancer.engines.value.features import FEATURES
+from aetherjudge.aethermancer.engines.value.network import StoredNet, value_of
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.training import selfplay
 from aetherjudge.aethermancer.training.fitting import Model, explained, fit

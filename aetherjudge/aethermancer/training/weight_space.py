@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from aetherjudge.aethermancer.engines.scoring.weights import POINT, resolve_weights
+from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 
 HELD = (
     # The unit, the endings that must stay worst, and counts of stacks.

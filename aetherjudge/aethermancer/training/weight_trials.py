@@ -9,7 +9,7 @@ import numpy as np
 
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.corpora.parties import deal_run_combat
-from aetherjudge.aethermancer.engines.beam.engine import Beam
+from aetherjudge.aethermancer.engines.beam import Beam
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.playout import play_out
 from aetherjudge.io.files import seed_from

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
-from aetherjudge.aethermancer.engines.tuned import TunedWeights
+from aetherjudge.aethermancer.engines.variants import TunedWeights
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, weights_at
 from aetherjudge.aethermancer.training.weight_trials import Graded, WeightBatch, play_batch

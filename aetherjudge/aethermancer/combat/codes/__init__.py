@@ -1,4 +1,7 @@
-"""The integers that stand for names inside kernels. A module's CODES maps the notation's words to them."""
+"""The integers that stand for names inside kernels. A module's CODES maps the notation's words to them.
+
+Each family is a module of its own, because Numba compiles `status.BURN` to a constant only from a module.
+"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Why chance is drawn. Each unit has a stream for each purpose, so one draw does not shift the others."""
+"""The purposes of random draws. Each unit has a stream for each, so one draw shifts no other."""
 
 from aetherjudge.aethermancer.combat.codes import named
 

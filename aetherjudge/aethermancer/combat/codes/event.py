@@ -1,4 +1,4 @@
-"""What can happen. The queue and the event log both hold these."""
+"""The kinds of event, for the trigger queue and the event log."""
 
 from aetherjudge.aethermancer.combat.codes import named, status
 

@@ -1,4 +1,4 @@
-"""The bits of `it`, which describes the hit, tick, action or Aether behind an event."""
+"""Bit flags that describe the hit, tick, action or Aether behind an event (`it` in the notation)."""
 
 from aetherjudge.aethermancer.combat.codes import named
 

@@ -1,4 +1,4 @@
-"""What a modifier can change."""
+"""The stats that a modifier can change."""
 
 from aetherjudge.aethermancer.combat.codes import named, status
 

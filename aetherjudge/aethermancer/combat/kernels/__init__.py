@@ -1,1 +1,4 @@
-"""The rules of combat, compiled. `s` is always the state, `sim` the simulator and `f` the running frame."""
+"""The rules of combat, compiled with Numba.
+
+`s` is always the state, `sim` the simulator's working memory, and `f` the call frame of the running effect.
+"""

@@ -14,7 +14,7 @@ from aetherjudge.aethermancer.combat.kernels.moves import legal_targets
 from aetherjudge.aethermancer.combat.kernels.pools import budget_covers, open_budget, pay
 from aetherjudge.aethermancer.combat.kernels.statuses import tick
 from aetherjudge.aethermancer.combat.kernels.triggers import announce, begin_period, drain
-from aetherjudge.aethermancer.combat.scratch import BY_ARTIFACT, CHOSEN, TRIGGERED, Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import BY_ARTIFACT, CHOSEN, TRIGGERED, CallFrame, Sim
 from aetherjudge.aethermancer.combat.setup import ACTION_PERIOD, DEDICATED_SUPPORT, NO_TARGET
 from aetherjudge.aethermancer.combat.state import (
     AETHERMANCER_SLOT,
@@ -30,7 +30,7 @@ from aetherjudge.jit.kernels import kernel
 
 
 @kernel
-def _run_program(s: State, sim: Sim, f: Frame, index: int) -> None:
+def _run_program(s: State, sim: Sim, f: CallFrame, index: int) -> None:
     program = sim.setup.programs[index]
     if program.aim != NOBODY and can_go_on(s, f):
         take_aim(s, sim, f, program.aim)
@@ -51,7 +51,7 @@ def settle_minions(s: State, sim: Sim, slot: int) -> None:
 
 
 @kernel
-def call_minions(s: State, sim: Sim, f: Frame, host: int) -> None:
+def call_minions(s: State, sim: Sim, f: CallFrame, host: int) -> None:
     """Queue the host's minions, but for any that arrived since they were settled."""
     unit = s.units[host]
     for place in range(unit.minion_count):

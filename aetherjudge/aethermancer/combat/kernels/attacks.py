@@ -21,7 +21,7 @@ from aetherjudge.aethermancer.combat.kernels.modifiers import (
     in_force_for_hit,
 )
 from aetherjudge.aethermancer.combat.kernels.statuses import spend
-from aetherjudge.aethermancer.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, CallFrame, Sim
 from aetherjudge.aethermancer.combat.setup import Op
 from aetherjudge.aethermancer.combat.state import CEILING, FIRST_ENEMY, NOBODY, State
 from aetherjudge.jit.kernels import kernel, kernel_apart
@@ -31,7 +31,7 @@ _CORRUPTION_CAP_PERCENT = 75
 
 
 @kernel
-def take_aim(s: State, sim: Sim, f: Frame, aim: int) -> None:
+def take_aim(s: State, sim: Sim, f: CallFrame, aim: int) -> None:
     """Settle who the attack lands on, letting a Redirect draw one aimed at a single teammate."""
     f.aim = aim
     f.aimed = select(s, sim, f, aim) & s.alive
@@ -50,7 +50,7 @@ def take_aim(s: State, sim: Sim, f: Frame, aim: int) -> None:
 
 
 @kernel
-def _critical(s: State, sim: Sim, f: Frame, damage: int) -> int:
+def _critical(s: State, sim: Sim, f: CallFrame, damage: int) -> int:
     percent = 0 + sim.setup.rules.crit_percent
     flat = 0 + f.crit_damage
     if f.role != BY_MINION:
@@ -60,7 +60,7 @@ def _critical(s: State, sim: Sim, f: Frame, damage: int) -> int:
 
 
 @kernel
-def _evades(s: State, sim: Sim, f: Frame, slot: int, odds: int) -> bool:
+def _evades(s: State, sim: Sim, f: CallFrame, slot: int, odds: int) -> bool:
     tally = f.tallies[slot]
     if tally.hits == 1 and in_force_for_hit(s, sim, slot, status.DODGE):
         tally.dodging = spend(s, sim, f, slot, status.DODGE, 1)
@@ -72,7 +72,7 @@ def _evades(s: State, sim: Sim, f: Frame, slot: int, odds: int) -> bool:
 
 
 @kernel
-def _strike(s: State, sim: Sim, f: Frame, slot: int, it: int, change: int, forced: bool) -> None:
+def _strike(s: State, sim: Sim, f: CallFrame, slot: int, it: int, change: int, forced: bool) -> None:
     """One hit on one target. `change` is what the attacker's stacks add."""
     tally, target, rules = f.tallies[slot], s.units[slot], sim.setup.rules
     by_monster = f.role != BY_MINION
@@ -131,7 +131,7 @@ def _strike(s: State, sim: Sim, f: Frame, slot: int, it: int, change: int, force
 
 
 @kernel_apart
-def deal_hits(s: State, sim: Sim, f: Frame, item: Op, elements: int) -> None:
+def deal_hits(s: State, sim: Sim, f: CallFrame, item: Op, elements: int) -> None:
     """A `dmg` op. Each hit lands on every target before the next does."""
     user, rules = s.units[f.user], sim.setup.rules
     candidates = f.aimed if item.who == f.aim else select(s, sim, f, item.who)
@@ -168,7 +168,7 @@ def deal_hits(s: State, sim: Sim, f: Frame, item: Op, elements: int) -> None:
 
 
 @kernel
-def _corrupt(s: State, sim: Sim, f: Frame, slot: int) -> None:
+def _corrupt(s: State, sim: Sim, f: CallFrame, slot: int) -> None:
     rules, unit = sim.setup.rules, s.units[slot]
     if slot >> 2 == f.user >> 2 or (slot >= FIRST_ENEMY and not rules.capture_corruption_percent):
         return
@@ -183,7 +183,7 @@ def _corrupt(s: State, sim: Sim, f: Frame, slot: int) -> None:
 
 
 @kernel
-def finish_attack(s: State, sim: Sim, f: Frame) -> None:
+def finish_attack(s: State, sim: Sim, f: CallFrame) -> None:
     """Corruption, then On Attack traits, Sidekicks and the defenders' Retaliate."""
     defenders = 0 + f.aimed
     for slot in each_of(f.struck):

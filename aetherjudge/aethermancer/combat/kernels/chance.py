@@ -1,4 +1,4 @@
-"""All chance goes through `roll`."""
+"""Random draws. All go through `roll`, so that they can be seeded, fixed or replayed."""
 
 from aetherjudge.aethermancer.combat.codes import draw
 from aetherjudge.aethermancer.combat.kernels.bits import first, nth, size

@@ -19,7 +19,7 @@ from aetherjudge.aethermancer.combat.kernels.statuses import (
     spend,
     tick,
 )
-from aetherjudge.aethermancer.combat.scratch import BY_MINION, CHOSEN, Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import BY_MINION, CHOSEN, CallFrame, Sim
 from aetherjudge.aethermancer.combat.setup import Op, Step
 from aetherjudge.aethermancer.combat.state import (
     AETHERMANCER_SLOT,
@@ -34,7 +34,7 @@ from aetherjudge.jit.kernels import kernel, kernel_apart
 
 
 @kernel
-def can_go_on(s: State, f: Frame) -> bool:
+def can_go_on(s: State, f: CallFrame) -> bool:
     return not s.outcome and (has(s.alive, f.user) or f.user == AETHERMANCER_SLOT)
 
 
@@ -45,7 +45,7 @@ def can_reactivate(s: State, slot: int) -> bool:
 
 
 @kernel
-def _elements(f: Frame, item: Op) -> int:
+def _elements(f: CallFrame, item: Op) -> int:
     if item.elements == aether.FRAME_ELEMENTS:
         return f.elements
     if item.elements == aether.EVENT_ELEMENTS:
@@ -54,7 +54,7 @@ def _elements(f: Frame, item: Op) -> int:
 
 
 @kernel
-def _change_statuses(s: State, sim: Sim, f: Frame, item: Op, slot: int, amount: int) -> int:
+def _change_statuses(s: State, sim: Sim, f: CallFrame, item: Op, slot: int, amount: int) -> int:
     """Returns what the op adds to `taken`."""
     which = f.event.same if item.subject == status.SAME else item.subject
     if item.code == op.CLEANSE:
@@ -78,7 +78,7 @@ def _change_statuses(s: State, sim: Sim, f: Frame, item: Op, slot: int, amount: 
 
 
 @kernel
-def _affect(s: State, sim: Sim, f: Frame, item: Op, slot: int, amount: int) -> None:
+def _affect(s: State, sim: Sim, f: CallFrame, item: Op, slot: int, amount: int) -> None:
     """An op on one living recipient, but for those on statuses."""
     code, unit = item.code, s.units[slot]
     if code == op.HEAL:
@@ -117,7 +117,7 @@ def _affect(s: State, sim: Sim, f: Frame, item: Op, slot: int, amount: int) -> N
 
 
 @kernel_apart
-def _change_essence(s: State, sim: Sim, f: Frame, item: Op, host: int, amount: int) -> None:
+def _change_essence(s: State, sim: Sim, f: CallFrame, item: Op, host: int, amount: int) -> None:
     unit = s.units[host]
     only_one = sim.setup.selectors[item.who].group == who.MINION
     place = 0
@@ -129,7 +129,7 @@ def _change_essence(s: State, sim: Sim, f: Frame, item: Op, host: int, amount: i
 
 
 @kernel_apart
-def _run_without_recipient(s: State, sim: Sim, f: Frame, item: Op, kind: int) -> None:
+def _run_without_recipient(s: State, sim: Sim, f: CallFrame, item: Op, kind: int) -> None:
     code = item.code
     amount = max(0, evaluate(s, sim, f, item.amount))
     if code == op.PURGE or code == op.STEAL:
@@ -154,7 +154,7 @@ def _run_without_recipient(s: State, sim: Sim, f: Frame, item: Op, kind: int) ->
 
 
 @kernel
-def _run_op(s: State, sim: Sim, f: Frame, item: Op) -> None:
+def _run_op(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
     code = item.code
     if code == op.DMG:
         deal_hits(s, sim, f, item, _elements(f, item))
@@ -185,7 +185,7 @@ def _run_op(s: State, sim: Sim, f: Frame, item: Op) -> None:
 
 
 @kernel
-def _run_ops(s: State, sim: Sim, f: Frame, step: Step, times: int) -> None:
+def _run_ops(s: State, sim: Sim, f: CallFrame, step: Step, times: int) -> None:
     for _ in range(times):
         for index in range(step.start, step.end):
             if sim.overflowed or not can_go_on(s, f):
@@ -194,7 +194,7 @@ def _run_ops(s: State, sim: Sim, f: Frame, step: Step, times: int) -> None:
 
 
 @kernel
-def _times(s: State, sim: Sim, f: Frame, step: Step) -> int:
+def _times(s: State, sim: Sim, f: CallFrame, step: Step) -> int:
     """How often a plain guard lets its step run."""
     guard = step.guard
     if guard == op.IF:
@@ -219,7 +219,7 @@ def _times(s: State, sim: Sim, f: Frame, step: Step) -> int:
 
 
 @kernel_apart
-def _run_guarded(s: State, sim: Sim, f: Frame, step: Step) -> None:
+def _run_guarded(s: State, sim: Sim, f: CallFrame, step: Step) -> None:
     if step.guard == op.CRIT:
         for slot in range(UNITS):
             subject, f.event.subject = f.event.subject, slot
@@ -242,7 +242,7 @@ def _run_guarded(s: State, sim: Sim, f: Frame, step: Step) -> None:
 
 
 @kernel
-def run_step(s: State, sim: Sim, f: Frame, index: int) -> None:
+def run_step(s: State, sim: Sim, f: CallFrame, index: int) -> None:
     step = sim.setup.steps[index]
     if step.guard == op.ALWAYS:
         _run_ops(s, sim, f, step, 1)

@@ -1,4 +1,4 @@
-"""Raising events: into the queue if anyone listens, and into the log if it is on."""
+"""Raising events: into the queue if a trait has a trigger for them, and into the log if it is on."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from aetherjudge.aethermancer.combat.codes import event, flag
 from aetherjudge.aethermancer.combat.kernels.memory import clear
-from aetherjudge.aethermancer.combat.scratch import MAX_LOG, MAX_QUEUE, Event, Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import MAX_LOG, MAX_QUEUE, CallFrame, Event, Sim
 from aetherjudge.aethermancer.combat.state import NOBODY
 from aetherjudge.jit.kernels import kernel
 
@@ -28,7 +28,7 @@ _rarely: Callable[[bool], bool] = intrinsic(_expect_false)
 
 
 @kernel
-def reset_frame(f: Frame, user: int, role: int) -> None:
+def reset_frame(f: CallFrame, user: int, role: int) -> None:
     clear(f)
     f.user, f.role = user, role
     f.each = f.skill = f.aim = NOBODY
@@ -37,7 +37,15 @@ def reset_frame(f: Frame, user: int, role: int) -> None:
 
 @kernel
 def _write(
-    item: Event, f: Frame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
+    item: Event,
+    f: CallFrame,
+    kind: int,
+    actor: int,
+    source: int,
+    amount: int,
+    it: int,
+    same: int,
+    subject: int,
 ) -> None:
     item.kind, item.actor, item.source, item.amount = kind, actor, source, amount
     item.it, item.same, item.subject = it, same, subject
@@ -46,7 +54,7 @@ def _write(
 
 @kernel
 def emit_fully(
-    sim: Sim, f: Frame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
+    sim: Sim, f: CallFrame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
 ) -> None:
     if kind < event.FIRST_NOTE and sim.setup.heard[kind][actor] & (it | flag.ANY):
         _write(sim.queue[sim.tail], f, kind, actor, source, amount, it, same, subject)
@@ -58,24 +66,24 @@ def emit_fully(
 
 
 @kernel
-def emit(sim: Sim, f: Frame, kind: int, actor: int, amount: int) -> None:
+def emit(sim: Sim, f: CallFrame, kind: int, actor: int, amount: int) -> None:
     """An event caused by the frame's user."""
     emit_fully(sim, f, kind, actor, f.user, amount, f.it, 0, NOBODY)
 
 
 @kernel
-def emit_about(sim: Sim, f: Frame, kind: int, actor: int, amount: int, same: int) -> None:
+def emit_about(sim: Sim, f: CallFrame, kind: int, actor: int, amount: int, same: int) -> None:
     """An event about one status, skill or the like."""
     emit_fully(sim, f, kind, actor, f.user, amount, f.it, same, NOBODY)
 
 
 @kernel
-def emit_aether(sim: Sim, f: Frame, kind: int, actor: int, amount: int, element: int) -> None:
+def emit_aether(sim: Sim, f: CallFrame, kind: int, actor: int, amount: int, element: int) -> None:
     emit_fully(sim, f, kind, actor, f.user, amount, 1 << element | f.it & flag.DIRECT, element, NOBODY)
 
 
 @kernel
-def provoke(sim: Sim, f: Frame, unit: int, attacker: int) -> None:
+def provoke(sim: Sim, f: CallFrame, unit: int, attacker: int) -> None:
     """Let a unit retaliate, unless a retaliation led here."""
     if not f.event.calm:
         emit_fully(sim, f, event.RETALIATE, unit, attacker, 1, 0, 0, NOBODY)

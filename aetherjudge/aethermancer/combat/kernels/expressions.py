@@ -3,7 +3,7 @@
 from aetherjudge.aethermancer.combat.codes import aether, draw, flag, status, term, who
 from aetherjudge.aethermancer.combat.kernels.bits import each_of, first, has, only
 from aetherjudge.aethermancer.combat.kernels.chance import pick
-from aetherjudge.aethermancer.combat.scratch import Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import CallFrame, Sim
 from aetherjudge.aethermancer.combat.setup import Expression, Selector
 from aetherjudge.aethermancer.combat.state import (
     CEILING,
@@ -43,7 +43,7 @@ def minion_place(unit: Unit, tag: int) -> int:
 
 
 @kernel
-def _group(s: State, f: Frame, group: int) -> int:
+def _group(s: State, f: CallFrame, group: int) -> int:
     """A named unit is included even if dead, so that its stacks can be read."""
     if group == who.SELF:
         return only(f.user)
@@ -100,7 +100,7 @@ def _field(s: State, sim: Sim, slot: int, field: int) -> int:
 
 
 @kernel
-def _variable(s: State, sim: Sim, f: Frame, code: int, group: int, argument: int) -> int:
+def _variable(s: State, sim: Sim, f: CallFrame, code: int, group: int, argument: int) -> int:
     total = 0
     if code == term.CONSTANT:
         total = argument
@@ -162,7 +162,7 @@ def _operate(code: int, left: int, right: int) -> int:
 
 
 @kernel_apart
-def _run_terms(s: State, sim: Sim, f: Frame, start: int, end: int) -> int:
+def _run_terms(s: State, sim: Sim, f: CallFrame, start: int, end: int) -> int:
     """The top of the stack is kept in `value`."""
     value = depth = 0
     for index in range(start, end):
@@ -181,14 +181,14 @@ def _run_terms(s: State, sim: Sim, f: Frame, start: int, end: int) -> int:
 
 
 @kernel
-def evaluate(s: State, sim: Sim, f: Frame, expression: Expression) -> int:
+def evaluate(s: State, sim: Sim, f: CallFrame, expression: Expression) -> int:
     if expression.start == expression.end:
         return expression.constant
     return _run_terms(s, sim, f, expression.start, expression.end)
 
 
 @kernel
-def evaluate_for(s: State, sim: Sim, f: Frame, expression: Expression, each: int) -> int:
+def evaluate_for(s: State, sim: Sim, f: CallFrame, expression: Expression, each: int) -> int:
     if expression.start == expression.end:
         return expression.constant
     outer, f.each = f.each, each
@@ -198,7 +198,7 @@ def evaluate_for(s: State, sim: Sim, f: Frame, expression: Expression, each: int
 
 
 @kernel_apart
-def _choose(s: State, sim: Sim, f: Frame, selector: Selector, members: int) -> int:
+def _choose(s: State, sim: Sim, f: CallFrame, selector: Selector, members: int) -> int:
     if selector.pick == who.LEAST_FRESH:
         members &= ~f.already_hit
     chosen, least, lowest = 0, NOBODY, 0
@@ -218,7 +218,7 @@ def _choose(s: State, sim: Sim, f: Frame, selector: Selector, members: int) -> i
 
 
 @kernel
-def select(s: State, sim: Sim, f: Frame, index: int) -> int:
+def select(s: State, sim: Sim, f: CallFrame, index: int) -> int:
     """The living recipients that a selector names."""
     selector = sim.setup.selectors[index]
     # The Aethermancer makes Aether even under rules that give them no HP.

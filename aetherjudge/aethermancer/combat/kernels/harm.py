@@ -1,11 +1,11 @@
-"""Damage landing: Shield, HP, Poise, Stagger, interrupts and death."""
+"""Applying damage: Shield, HP, Poise, Stagger, interrupts and death."""
 
 from aetherjudge.aethermancer.combat.codes import aether, event, flag, stat, status
 from aetherjudge.aethermancer.combat.kernels.events import emit, emit_fully, provoke
 from aetherjudge.aethermancer.combat.kernels.memory import clear
 from aetherjudge.aethermancer.combat.kernels.minions import kill_minion
 from aetherjudge.aethermancer.combat.kernels.modifiers import about_hit, hit_bonus
-from aetherjudge.aethermancer.combat.scratch import Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import CallFrame, Sim
 from aetherjudge.aethermancer.combat.state import (
     AETHERMANCER_SLOT,
     CEILING,
@@ -44,7 +44,7 @@ def leave_combat(s: State, slot: int) -> None:
 
 
 @kernel
-def interrupt(s: State, sim: Sim, f: Frame, source: int, victim: int) -> None:
+def interrupt(s: State, sim: Sim, f: CallFrame, source: int, victim: int) -> None:
     if source != NOBODY and source < FIRST_ENEMY:
         f.interrupted = 1
         target, f.event.target = f.event.target, victim
@@ -65,7 +65,7 @@ def _plans_a_paid_action(s: State, sim: Sim, slot: int) -> bool:
 
 
 @kernel
-def _die(s: State, sim: Sim, f: Frame, source: int, slot: int) -> None:
+def _die(s: State, sim: Sim, f: CallFrame, source: int, slot: int) -> None:
     if _plans_a_paid_action(s, sim, slot):
         interrupt(s, sim, f, source, slot)
     f.killed = 1
@@ -76,7 +76,7 @@ def _die(s: State, sim: Sim, f: Frame, source: int, slot: int) -> None:
 
 
 @kernel
-def lose_poise(s: State, sim: Sim, f: Frame, source: int, slot: int, amount: int, it: int) -> None:
+def lose_poise(s: State, sim: Sim, f: CallFrame, source: int, slot: int, amount: int, it: int) -> None:
     """Lower each bar that a hit's elements match. With `it` at -1, break that much, bar after bar."""
     unit, kit = s.units[slot], sim.setup.kits[slot]
     if unit.stagger != STEADY or kit.poise_count == 0 or unit.hp == 0 or amount <= 0:
@@ -105,7 +105,9 @@ def with_stagger(s: State, sim: Sim, slot: int, damage: int) -> int:
 
 
 @kernel
-def land(s: State, sim: Sim, f: Frame, source: int, slot: int, damage: int, it: int, shielded: bool) -> int:
+def land(
+    s: State, sim: Sim, f: CallFrame, source: int, slot: int, damage: int, it: int, shielded: bool
+) -> int:
     """Take damage off Shield, then HP. Returns what Shield absorbed."""
     unit = s.units[slot]
     met = unit.shield
@@ -123,7 +125,15 @@ def land(s: State, sim: Sim, f: Frame, source: int, slot: int, damage: int, it: 
 
 @kernel
 def land_outside_attack(
-    s: State, sim: Sim, f: Frame, source: int, slot: int, damage: int, it: int, shielded: bool, provokes: bool
+    s: State,
+    sim: Sim,
+    f: CallFrame,
+    source: int,
+    slot: int,
+    damage: int,
+    it: int,
+    shielded: bool,
+    provokes: bool,
 ) -> int:
     """A loose hit or a tick. Returns its size."""
     damage = with_stagger(s, sim, slot, max(0, damage))
@@ -137,7 +147,9 @@ def land_outside_attack(
 
 
 @kernel
-def loose_hit(s: State, sim: Sim, f: Frame, slot: int, damage: int, elements: int, provokes: bool) -> None:
+def loose_hit(
+    s: State, sim: Sim, f: CallFrame, slot: int, damage: int, elements: int, provokes: bool
+) -> None:
     it = elements & aether.EVERY_ELEMENT | f.it & flag.DIRECT
     about_hit(sim, f.user, slot, it, damage)
     damage += hit_bonus(s, sim, stat.DAMAGE_TAKEN, slot)

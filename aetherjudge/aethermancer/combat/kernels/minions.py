@@ -4,19 +4,19 @@ from aetherjudge.aethermancer.combat.codes import event, stat
 from aetherjudge.aethermancer.combat.kernels.events import emit_fully
 from aetherjudge.aethermancer.combat.kernels.memory import clear, copy
 from aetherjudge.aethermancer.combat.kernels.modifiers import bonus
-from aetherjudge.aethermancer.combat.scratch import Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import CallFrame, Sim
 from aetherjudge.aethermancer.combat.state import CEILING, MAX_MINIONS, State
 from aetherjudge.jit.kernels import kernel
 
 
 @kernel
-def emit_minion(sim: Sim, f: Frame, kind: int, host: int, amount: int, minion: int, tag: int) -> None:
+def emit_minion(sim: Sim, f: CallFrame, kind: int, host: int, amount: int, minion: int, tag: int) -> None:
     elements = sim.setup.programs[sim.setup.minion_kinds[minion].program].elements
     emit_fully(sim, f, kind, host, f.user, amount, elements, minion, tag)
 
 
 @kernel
-def kill_minion(s: State, sim: Sim, f: Frame, host: int, place: int) -> None:
+def kill_minion(s: State, sim: Sim, f: CallFrame, host: int, place: int) -> None:
     unit = s.units[host]
     kind = unit.minions[place].kind
     emit_minion(sim, f, event.MINION_DEATH, host, 1, kind, unit.minions[place].tag)
@@ -29,7 +29,7 @@ def kill_minion(s: State, sim: Sim, f: Frame, host: int, place: int) -> None:
 
 
 @kernel
-def summon(s: State, sim: Sim, f: Frame, host: int, kind: int, essence: int) -> None:
+def summon(s: State, sim: Sim, f: CallFrame, host: int, kind: int, essence: int) -> None:
     unit = s.units[host]
     limit = max(1, min(MAX_MINIONS, sim.setup.rules.minion_limit + bonus(s, sim, stat.MINION_LIMIT, host)))
     while unit.minion_count >= limit:
@@ -46,7 +46,7 @@ def summon(s: State, sim: Sim, f: Frame, host: int, kind: int, essence: int) -> 
 
 
 @kernel
-def add_essence(s: State, sim: Sim, f: Frame, host: int, place: int, amount: int) -> None:
+def add_essence(s: State, sim: Sim, f: CallFrame, host: int, place: int, amount: int) -> None:
     minion = s.units[host].minions[place]
     minion.essence = max(0, min(CEILING, minion.essence + amount))
     if minion.essence == 0:
@@ -54,7 +54,7 @@ def add_essence(s: State, sim: Sim, f: Frame, host: int, place: int, amount: int
 
 
 @kernel
-def sacrifice(s: State, sim: Sim, f: Frame, host: int) -> None:
+def sacrifice(s: State, sim: Sim, f: CallFrame, host: int) -> None:
     unit = s.units[host]
     weakest = 0
     for place in range(unit.minion_count):

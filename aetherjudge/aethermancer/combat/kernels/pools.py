@@ -5,7 +5,7 @@ from aetherjudge.aethermancer.combat.kernels.bits import each_of, has, only
 from aetherjudge.aethermancer.combat.kernels.chance import pick
 from aetherjudge.aethermancer.combat.kernels.events import emit, emit_aether
 from aetherjudge.aethermancer.combat.kernels.harm import interrupt
-from aetherjudge.aethermancer.combat.scratch import Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import CallFrame, Sim
 from aetherjudge.aethermancer.combat.setup import Skill
 from aetherjudge.aethermancer.combat.state import (
     CEILING,
@@ -23,14 +23,14 @@ _NONE_CANCELLED = 100
 
 
 @kernel
-def _add(s: State, sim: Sim, f: Frame, slot: int, kind: int, amount: int) -> None:
+def _add(s: State, sim: Sim, f: CallFrame, slot: int, kind: int, amount: int) -> None:
     pool = s.pools[slot >> 2]
     pool[kind] = min(CEILING, pool[kind] + amount)
     emit_aether(sim, f, event.POOL_RISE, slot, amount, kind)
 
 
 @kernel
-def make(s: State, sim: Sim, f: Frame, slot: int, kind: int, amount: int) -> None:
+def make(s: State, sim: Sim, f: CallFrame, slot: int, kind: int, amount: int) -> None:
     if amount > 0:
         emit_aether(sim, f, event.AETHER_MADE, slot, amount, kind)
         _add(s, sim, f, slot, kind, amount)
@@ -43,7 +43,7 @@ def _clear_drawn(sim: Sim) -> None:
 
 
 @kernel
-def generate(s: State, sim: Sim, f: Frame, slot: int, wanted: int, amount: int) -> None:
+def generate(s: State, sim: Sim, f: CallFrame, slot: int, wanted: int, amount: int) -> None:
     if wanted != aether.RANDOM:
         kinds = sim.setup.kits[f.user].elements if wanted == aether.OWN else only(wanted)
         for kind in each_of(kinds & aether.EVERY_ELEMENT):
@@ -84,7 +84,7 @@ def charge_budget(sim: Sim, skill: Skill) -> None:
 
 
 @kernel
-def pay(s: State, sim: Sim, f: Frame, skill: Skill) -> bool:
+def pay(s: State, sim: Sim, f: CallFrame, skill: Skill) -> bool:
     """Returns whether any Wild was spent."""
     pool = s.pools[f.user >> 2]
     open_budget(s, sim, f.user >> 2)
@@ -112,7 +112,7 @@ def _largest_stock(s: State, side: int) -> int:
 
 
 @kernel
-def _walk_intents(s: State, sim: Sim, f: Frame, cancel: bool) -> int:
+def _walk_intents(s: State, sim: Sim, f: CallFrame, cancel: bool) -> int:
     """Charge the enemies' intents to the budget in order. Returns the number of the first it cannot pay."""
     number, earliest = 0, _NONE_CANCELLED
     for slot in range(FIRST_ENEMY, UNITS):
@@ -135,7 +135,7 @@ def _walk_intents(s: State, sim: Sim, f: Frame, cancel: bool) -> int:
 
 
 @kernel
-def _most_needed(s: State, sim: Sim, f: Frame) -> int:
+def _most_needed(s: State, sim: Sim, f: CallFrame) -> int:
     """The kind that the player's purge takes: needed first, then cancelling earliest, then most stocked."""
     pool = s.pools[ENEMY]
     open_budget(s, sim, ENEMY)
@@ -156,7 +156,7 @@ def _most_needed(s: State, sim: Sim, f: Frame) -> int:
 
 
 @kernel
-def deny(s: State, sim: Sim, f: Frame, wanted: int, amount: int, keep: bool) -> None:
+def deny(s: State, sim: Sim, f: CallFrame, wanted: int, amount: int, keep: bool) -> None:
     """Purge the opposing pool, or with `keep` steal from it."""
     side = 1 - (f.user >> 2)
     _clear_drawn(sim)
@@ -179,7 +179,7 @@ def deny(s: State, sim: Sim, f: Frame, wanted: int, amount: int, keep: bool) -> 
 
 
 @kernel
-def drain_pool(s: State, sim: Sim, f: Frame, wanted: int, amount: int) -> int:
+def drain_pool(s: State, sim: Sim, f: CallFrame, wanted: int, amount: int) -> int:
     side = f.user >> 2
     _clear_drawn(sim)
     taken = 0
@@ -197,7 +197,7 @@ def drain_pool(s: State, sim: Sim, f: Frame, wanted: int, amount: int) -> int:
 
 
 @kernel
-def convert(s: State, sim: Sim, f: Frame, wanted: int, amount: int) -> None:
+def convert(s: State, sim: Sim, f: CallFrame, wanted: int, amount: int) -> None:
     pool = s.pools[f.user >> 2]
     converted = 0
     while converted < amount:

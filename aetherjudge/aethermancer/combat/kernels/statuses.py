@@ -5,13 +5,13 @@ from aetherjudge.aethermancer.combat.kernels.chance import pick
 from aetherjudge.aethermancer.combat.kernels.events import emit, emit_about, emit_fully
 from aetherjudge.aethermancer.combat.kernels.harm import land_outside_attack
 from aetherjudge.aethermancer.combat.kernels.modifiers import bonus
-from aetherjudge.aethermancer.combat.scratch import Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import CallFrame, Sim
 from aetherjudge.aethermancer.combat.state import CEILING, NOBODY, State, Unit
 from aetherjudge.jit.kernels import kernel
 
 
 @kernel
-def heal(s: State, sim: Sim, f: Frame, source: int, slot: int, amount: int) -> None:
+def heal(s: State, sim: Sim, f: CallFrame, source: int, slot: int, amount: int) -> None:
     if amount > 0:
         unit = s.units[slot]
         unit.hp = min(unit.max_hp, unit.hp + amount)
@@ -21,7 +21,7 @@ def heal(s: State, sim: Sim, f: Frame, source: int, slot: int, amount: int) -> N
 
 
 @kernel
-def shield(s: State, sim: Sim, f: Frame, slot: int, amount: int) -> None:
+def shield(s: State, sim: Sim, f: CallFrame, slot: int, amount: int) -> None:
     if amount > 0:
         unit = s.units[slot]
         unit.shield = min(CEILING, unit.shield + amount)
@@ -29,7 +29,7 @@ def shield(s: State, sim: Sim, f: Frame, slot: int, amount: int) -> None:
 
 
 @kernel
-def gain(s: State, sim: Sim, f: Frame, slot: int, which: int, stacks: int) -> None:
+def gain(s: State, sim: Sim, f: CallFrame, slot: int, which: int, stacks: int) -> None:
     """One application of a status."""
     unit = s.units[slot]
     if which == status.TERROR:
@@ -43,7 +43,7 @@ def gain(s: State, sim: Sim, f: Frame, slot: int, which: int, stacks: int) -> No
 
 
 @kernel
-def gain_random(s: State, sim: Sim, f: Frame, slot: int, pool: int, stacks: int) -> None:
+def gain_random(s: State, sim: Sim, f: CallFrame, slot: int, pool: int, stacks: int) -> None:
     """Draw each stack from a pool; each status drawn is one application."""
     for which in range(status.COUNT):
         sim.drawn[which] = 0
@@ -64,7 +64,7 @@ def remove_stacks(unit: Unit, which: int, stacks: int) -> int:
 
 
 @kernel
-def spend(s: State, sim: Sim, f: Frame, slot: int, which: int, stacks: int) -> int:
+def spend(s: State, sim: Sim, f: CallFrame, slot: int, which: int, stacks: int) -> int:
     spent = remove_stacks(s.units[slot], which, stacks)
     if spent:
         emit_about(sim, f, event.USED + which, slot, spent, which)
@@ -72,7 +72,7 @@ def spend(s: State, sim: Sim, f: Frame, slot: int, which: int, stacks: int) -> i
 
 
 @kernel
-def cleanse(s: State, sim: Sim, f: Frame, slot: int, stacks: int) -> int:
+def cleanse(s: State, sim: Sim, f: CallFrame, slot: int, stacks: int) -> int:
     """Remove stacks one by one from the largest debuff. The last one removed becomes the frame's `same`."""
     unit = s.units[slot]
     removed = 0
@@ -91,7 +91,7 @@ def cleanse(s: State, sim: Sim, f: Frame, slot: int, stacks: int) -> int:
 
 
 @kernel
-def tick(s: State, sim: Sim, f: Frame, slot: int, which: int) -> int:
+def tick(s: State, sim: Sim, f: CallFrame, slot: int, which: int) -> int:
     """One tick of Regeneration, Burn, Poison or Bleed. Returns its size."""
     stacks, rules = s.units[slot].stacks[which], sim.setup.rules
     if stacks == 0:

@@ -1,4 +1,4 @@
-"""Draining the queue: traits answer events, and waiting attacks are made."""
+"""Working through the event queue: running the triggers of traits, and the queued attacks."""
 
 from aetherjudge.aethermancer.combat.codes import aether, event, flag, status
 from aetherjudge.aethermancer.combat.kernels.attacks import finish_attack, take_aim
@@ -10,7 +10,7 @@ from aetherjudge.aethermancer.combat.kernels.memory import copy
 from aetherjudge.aethermancer.combat.kernels.minions import add_essence, emit_minion
 from aetherjudge.aethermancer.combat.kernels.modifiers import in_force
 from aetherjudge.aethermancer.combat.kernels.statuses import spend, tick
-from aetherjudge.aethermancer.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, Event, Frame, Sim
+from aetherjudge.aethermancer.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, CallFrame, Event, Sim
 from aetherjudge.aethermancer.combat.setup import ACTION_PERIOD, BY_ACTOR, BY_SAME, BY_SOURCE, Trigger
 from aetherjudge.aethermancer.combat.state import CEILING, NOBODY, UNITS, State
 from aetherjudge.jit.kernels import kernel, kernel_apart
@@ -31,7 +31,7 @@ def count(s: State, sim: Sim, kind: int, actor: int, amount: int) -> None:
 
 
 @kernel
-def _open_answer(f: Frame, cause: Event, holder: int, ancestry: int) -> None:
+def _open_answer(f: CallFrame, cause: Event, holder: int, ancestry: int) -> None:
     reset_frame(f, holder, TRIGGERED)
     copy(f.event, cause)
     f.event.ancestry |= ancestry
@@ -114,7 +114,7 @@ def _answer(s: State, sim: Sim, cause: Event) -> None:
 
 
 @kernel
-def announce(s: State, sim: Sim, f: Frame) -> None:
+def announce(s: State, sim: Sim, f: CallFrame) -> None:
     """Raise `attacked` for each target. All are counted before any is answered."""
     for slot in each_of(f.aimed):
         count(s, sim, event.ATTACKED, slot, 1)
@@ -122,7 +122,7 @@ def announce(s: State, sim: Sim, f: Frame) -> None:
 
 
 @kernel
-def _make_attack(s: State, sim: Sim, f: Frame, index: int) -> None:
+def _make_attack(s: State, sim: Sim, f: CallFrame, index: int) -> None:
     """Run a program whose turn in the queue has come. Only its `attacked` events jump the queue."""
     program = sim.setup.programs[index]
     f.it |= f.elements
@@ -141,7 +141,7 @@ def _make_attack(s: State, sim: Sim, f: Frame, index: int) -> None:
 
 
 @kernel
-def _follow_up(s: State, sim: Sim, f: Frame, job: Event) -> bool:
+def _follow_up(s: State, sim: Sim, f: CallFrame, job: Event) -> bool:
     foes = enemies_of(s, f.user)
     f.event.target = first(foes) if job.it & flag.AREA else job.target
     if not has(foes, f.event.target) or not s.units[f.user].stacks[status.SIDEKICK]:

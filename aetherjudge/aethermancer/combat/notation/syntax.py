@@ -1,4 +1,4 @@
-"""What the notation parses to."""
+"""The syntax tree of the effect notation. `combat/setup.py` has the compiled twin of each node."""
 
 from dataclasses import dataclass
 from typing import Literal

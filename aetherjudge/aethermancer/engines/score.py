@@ -1,11 +1,19 @@
-"""The score, as a sum of named terms."""
+"""The hand-written score of a position, as a sum of named terms. `explain` lists them."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
 
 from aetherjudge.aethermancer.combat.codes import aether, status
 from aetherjudge.aethermancer.combat.kernels.bits import has
 from aetherjudge.aethermancer.combat.kernels.intents import expected_damage
 from aetherjudge.aethermancer.combat.kernels.memory import clear
+from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.combat.scratch import Sim
 from aetherjudge.aethermancer.combat.setup import ATTACK
+from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.state import (
     AETHERMANCER_SLOT,
     DEFEAT,
@@ -20,14 +28,14 @@ from aetherjudge.aethermancer.combat.state import (
     State,
     Unit,
 )
-from aetherjudge.aethermancer.engines.scoring.weights import POINT, Weights
-from aetherjudge.jit.kernels import kernel
-from aetherjudge.jit.records import I64, Record
+from aetherjudge.aethermancer.engines.weights import POINT, Weights, resolve_weights
+from aetherjudge.jit.kernels import entry, kernel
+from aetherjudge.jit.records import I64, Record, dtype_of
 
 _DOT_ROUNDS = 3
 
 
-class Terms(Record):
+class ScoreTerms(Record):
     outcome: I64
     party: I64
     tempo: I64
@@ -56,7 +64,7 @@ def _essence(unit: Unit) -> int:
 
 
 @kernel
-def _score_enemy(s: State, sim: Sim, w: Weights, t: Terms, slot: int) -> None:
+def _score_enemy(s: State, sim: Sim, w: Weights, t: ScoreTerms, slot: int) -> None:
     unit, kit = s.units[slot], sim.setup.kits[slot]
     stacks = unit.stacks
     presence, hp = w.enemy_alive + w.enemy_level * kit.level, w.enemy_hp * unit.hp
@@ -175,7 +183,7 @@ def _aether_stock(s: State, sim: Sim, w: Weights) -> int:
 
 
 @kernel
-def score(s: State, sim: Sim, w: Weights, t: Terms, at_horizon: bool) -> int:
+def score(s: State, sim: Sim, w: Weights, t: ScoreTerms, at_horizon: bool) -> int:
     """Fill `t`, and return its sum. Short of the horizon, a position is one in mid-round."""
     clear(t)
     enemy_hp = captures = 0
@@ -225,3 +233,21 @@ def score(s: State, sim: Sim, w: Weights, t: Terms, at_horizon: bool) -> int:
         t.outcome + t.party + t.tempo + t.threat + t.contextual_damage + t.contextual_dot + t.poise_progress
         + t.aether_stock + t.ally_statuses + t.enemy_statuses + t.artifacts + t.capture
     )  # fmt: skip
+
+
+_simulator = functools.cache(Simulator)
+
+
+@entry
+def score_terms(states: list[State], sims: list[Sim], weights: list[Weights], terms: list[ScoreTerms]) -> int:
+    return score(states[0], sims[0], weights[0], terms[0], True)
+
+
+def explain(position: Position, weights: Mapping[str, float] | None = None) -> dict[str, float]:
+    """The terms in points. They add up to the score that the beam gives this position as a leaf."""
+    simulator = _simulator()
+    simulator.load(position)
+    table: Any = np.array([tuple(resolve_weights(weights or {}).values())], dtype_of(Weights))
+    terms: Any = np.zeros(1, dtype_of(ScoreTerms))
+    score_terms(simulator.states, simulator.sims, table, terms)
+    return {name: value / POINT for name, value in zip(terms.dtype.names, terms[0].tolist(), strict=True)}

@@ -1,6 +1,7 @@
-"""Monsters at a level, from the tables. Every formula here is a stand-in: the game's own are not known.
+"""HP, Poise and Speed of a monster at a level. The game's own formulas are unknown; these are estimates.
 
-A table's figure outranks them, and takes no assumed `percent`. They then only carry it to other levels.
+A figure given in a table outranks them, and takes no assumed `percent`. They then only scale it to other
+levels.
 """
 
 from collections.abc import Callable

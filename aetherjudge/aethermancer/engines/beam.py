@@ -1,4 +1,4 @@
-"""The beam as an Engine."""
+"""The production engine: its parameters, and the Python side of the compiled beam search."""
 
 import functools
 from typing import Annotated, Any, Literal
@@ -9,9 +9,15 @@ from pydantic import Field
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.scratch import MAX_MOVES
 from aetherjudge.aethermancer.combat.simulator import Policy, Simulator
-from aetherjudge.aethermancer.engines.beam.layout import MAX_PLANS, MAX_TAPER, MAX_WIDTH, Node, Search
-from aetherjudge.aethermancer.engines.beam.search import beam_search
-from aetherjudge.aethermancer.engines.scoring.weights import POINT, resolve_weights
+from aetherjudge.aethermancer.engines.beam_search import (
+    MAX_PLANS,
+    MAX_TAPER,
+    MAX_WIDTH,
+    BeamNode,
+    Search,
+    beam_search,
+)
+from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.protocol import Decision, Ranking, ScoredPlan
 from aetherjudge.io.errors import InputError
@@ -117,5 +123,5 @@ class Beam:
 def _buffers(width: int) -> tuple[Any, Any, Any, Any]:
     """Scratch space, shared by the engines of one process. No search reads what an earlier one left."""
     most = width * MAX_MOVES
-    beam, children, finished = (np.zeros(count, dtype_of(Node)) for count in (width, most + 1, 2 * most))
+    beam, children, finished = (np.zeros(count, dtype_of(BeamNode)) for count in (width, most + 1, 2 * most))
     return beam, children, finished, np.zeros(2 * max(2 * most, MAX_PLANS) + 1, np.int64)

@@ -1,23 +1,183 @@
-"""The search: a beam over rounds, an inner beam over each round's moves, and a rollout tail."""
+"""The compiled beam search: its records, the choice of survivors, and the search itself.
 
-from aetherjudge.aethermancer.combat.kernels.memory import copy
+An outer beam runs over rounds, and an inner beam over each round's moves. Greedy rollouts (the tail) break
+near ties between the best plans.
+"""
+
+from typing import Annotated
+
+from aetherjudge.aethermancer.combat.kernels.memory import copy, equal
 from aetherjudge.aethermancer.combat.kernels.moves import actor_of, list_moves, skill_of
 from aetherjudge.aethermancer.combat.kernels.turns import play
 from aetherjudge.aethermancer.combat.scratch import MAX_MOVES, Sim
 from aetherjudge.aethermancer.combat.setup import OTHER, POISE
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, ENEMY_SIDE, FIRST_ENEMY, UNITS, State
-from aetherjudge.aethermancer.engines.beam.layout import MAX_PLAN, MAX_TAPER, OPEN, UNNUMBERED, Node, Search
-from aetherjudge.aethermancer.engines.beam.selection import (
-    index_of,
-    select_survivors,
-    sort_descending,
-    sort_key,
-)
-from aetherjudge.aethermancer.engines.scoring.score import score
-from aetherjudge.aethermancer.engines.value.features import survey
+from aetherjudge.aethermancer.engines.score import ScoreTerms, score
+from aetherjudge.aethermancer.engines.value.features import Net, survey
 from aetherjudge.aethermancer.engines.value.network import learned_score
+from aetherjudge.aethermancer.engines.weights import Weights
 from aetherjudge.jit.kernels import entry, kernel
-from aetherjudge.jit.records import I64
+from aetherjudge.jit.records import I8, I16, I32, I64, Record
+
+MAX_PLAN = 32
+MAX_PLANS = 256
+MAX_WIDTH = 1024
+MAX_TAPER = 8
+BUCKETS = 6
+OPEN, UNNUMBERED = -2, -1
+
+
+class BeamNode(Record):
+    state: State
+    score: I64
+    plan: I16
+    """The number of the decision that it descends from. OPEN until that is complete, then UNNUMBERED."""
+    bucket: I8
+    length: I8
+    moves: Annotated[list[I16], MAX_PLAN]
+
+
+class RootPlan(Record):
+    """A decision, the state that it reaches, and the best that is known to follow from it."""
+
+    node: BeamNode
+    depth: I32
+    leaf: I32
+    leaf_score: I64
+    score: I64
+
+
+class Search(Record):
+    weights: Weights
+    lookahead: I32
+    widths: Annotated[list[I32], MAX_TAPER]
+    inner_widths: Annotated[list[I32], MAX_TAPER]
+    diversity: I8
+    lineage: I8
+    deduplicate: I8
+    artifacts: I8
+    plan_share: I32
+    tail_leaves: I32
+    tail_rounds: I32
+    tail_margin: I64
+    leaf_share: I32
+    net: Net
+
+    steps: I64
+    tail_used: I8
+    plan_count: I32
+    terms: ScoreTerms
+    moves: Annotated[list[I16], MAX_MOVES]
+    per_bucket: Annotated[list[I32], BUCKETS]
+    per_plan: Annotated[list[I32], MAX_PLANS]
+    ranking: Annotated[list[I64], MAX_PLANS]
+    rollout: State
+    tried: State
+    best: State
+    plans: Annotated[list[RootPlan], MAX_PLANS]
+
+
+_INDEX_BITS = 20
+_LAST_INDEX = (1 << _INDEX_BITS) - 1
+_TAKEN = -(1 << 63)
+
+
+@kernel
+def sort_key(score: int, index: int) -> int:
+    """Greater is better; of equal scores, the earlier."""
+    return max(-(1 << 41), min(1 << 41, score)) << _INDEX_BITS | _LAST_INDEX - index
+
+
+@kernel
+def index_of(key: int) -> int:
+    return _LAST_INDEX - (key & _LAST_INDEX)
+
+
+@kernel
+def sort_descending(keys: list[I64], count: int) -> None:
+    """A merge sort with no branch on the keys. It needs `count` + 1 places after them."""
+    source, target, run = 0, count, 1
+    while run < count:
+        for start in range(0, count, 2 * run):
+            left = source + start
+            right = left_end = source + min(start + run, count)
+            right_end = source + min(start + 2 * run, count)
+            for place in range(target + start, target + right_end - source):
+                ours, theirs = keys[left], keys[right]
+                ours, theirs = ours if left < left_end else _TAKEN, theirs if right < right_end else _TAKEN
+                keys[place] = max(ours, theirs)
+                left += ours > theirs
+                right += ours <= theirs
+        source, target, run = target, source, 2 * run
+    for place in range(count if source else 0):
+        keys[place] = keys[source + place]
+
+
+@kernel
+def _is_duplicate(node: BeamNode, survivors: list[BeamNode], count: int) -> bool:
+    # Equal states have equal scores, so few are compared in full, and no hash is needed.
+    for index in range(count):
+        if survivors[index].score == node.score and equal(survivors[index].state, node.state):
+            return True
+    return False
+
+
+@kernel
+def _number_plan(search: Search, node: BeamNode) -> None:
+    for number in range(search.plan_count):
+        known = search.plans[number].node
+        if known.score == node.score and equal(known.state, node.state):
+            node.plan = number
+            return
+    if search.plan_count < MAX_PLANS:
+        node.plan = search.plan_count
+        plan = search.plans[search.plan_count]
+        copy(plan.node, node)
+        plan.depth, plan.leaf_score = 0, node.score
+        search.plan_count += 1
+
+
+@kernel
+def select_survivors(
+    search: Search, nodes: list[BeamNode], count: int, keys: list[I64], survivors: list[BeamNode], width: int
+) -> int:
+    """Copy the best nodes to `survivors`, and return their number.
+
+    First each bucket takes its sixth of the width; then the best of the rest, no decision taking more than
+    its share; then the best of what is left.
+    """
+    for index in range(count):
+        keys[index] = sort_key(nodes[index].score, index)
+    sort_descending(keys, count)
+    for bucket in range(BUCKETS):
+        search.per_bucket[bucket] = 0
+    for number in range(search.plan_count):
+        search.per_plan[number] = 0
+    share = max(1, width * search.plan_share // 100)
+    kept = 0
+    for sweep in range(0 if search.diversity else 1, 3):
+        for rank in range(count):
+            if kept == width:
+                break
+            if keys[rank] == _TAKEN:
+                continue
+            node = nodes[index_of(keys[rank])]
+            if sweep == 0 and search.per_bucket[node.bucket] >= width // BUCKETS:
+                continue
+            if sweep < 2 and node.plan >= 0 and search.per_plan[node.plan] >= share:
+                continue
+            keys[rank] = _TAKEN
+            if search.deduplicate and _is_duplicate(node, survivors, kept):
+                continue
+            copy(survivors[kept], node)
+            kept += 1
+            search.per_bucket[node.bucket] += 1
+            if node.plan >= 0:
+                search.per_plan[node.plan] += 1
+    for index in range(kept):
+        if survivors[index].plan == UNNUMBERED:
+            _number_plan(search, survivors[index])
+    return kept
 
 
 @kernel
@@ -40,7 +200,7 @@ def _bucket(before: State, after: State, sim: Sim, move: int) -> int:
 
 
 @kernel
-def _grow(parent: Node, child: Node, sim: Sim, search: Search, move: int) -> bool:
+def _grow(parent: BeamNode, child: BeamNode, sim: Sim, search: Search, move: int) -> bool:
     """Make `child` from a move. Returns whether that ended the round."""
     copy(child, parent)
     before, after = parent.state, child.state
@@ -64,10 +224,10 @@ def _grow(parent: Node, child: Node, sim: Sim, search: Search, move: int) -> boo
 def _search_round(
     sim: Sim,
     search: Search,
-    beam: list[Node],
+    beam: list[BeamNode],
     count: int,
-    children: list[Node],
-    finished: list[Node],
+    children: list[BeamNode],
+    finished: list[BeamNode],
     keys: list[I64],
     width: int,
 ) -> int:
@@ -117,7 +277,7 @@ def _roll_out(leaf: State, sim: Sim, search: Search) -> int:
 
 
 @kernel
-def _rank(sim: Sim, search: Search, beam: list[Node], keys: list[I64], depth: int) -> int:
+def _rank(sim: Sim, search: Search, beam: list[BeamNode], keys: list[I64], depth: int) -> int:
     """Order the decisions in `search.ranking`: those that lasted longest first, each by its best leaf."""
     ranked = contenders = 0
     for lasted in range(depth, -1, -1):
@@ -165,9 +325,9 @@ def beam_search(
     states: list[State],
     sims: list[Sim],
     searches: list[Search],
-    beam: list[Node],
-    children: list[Node],
-    finished: list[Node],
+    beam: list[BeamNode],
+    children: list[BeamNode],
+    finished: list[BeamNode],
     keys: list[I64],
 ) -> int:
     """Returns the number of distinct decisions ranked."""

@@ -1,1 +1,0 @@
-"""The contextual score of an Aethermancer position."""
