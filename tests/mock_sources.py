@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from mod_states import enemy, state
 from websockets.sync.server import serve
 
-from aetherjudge.aethermancer.live.sources import open_source
+from aetherjudge.aethermancer.live.sources.address import open_source
 
 ROUTES = ("/ready", "/state", "/combat/enemy-actions")
 ACTIONS = {"success": True, "enemies": [{"index": 0, "name": "Naga", "intentions": [], "skills": []}]}

@@ -1,7 +1,7 @@
 """The frames that polling the stand-in must give, worked out without a socket."""
 
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.standin import moments
+from aetherjudge.aethermancer.live.standin.script import moments
 
 
 def harness_frames(game, script):

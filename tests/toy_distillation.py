@@ -2,7 +2,7 @@
 
 import functools
 
-from aetherjudge.aethermancer.corpora.generator import Recipe, generate
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, generate
 from aetherjudge.aethermancer.corpora.parties import Strength
 from aetherjudge.aethermancer.distill.export import BEAM, export
 from aetherjudge.aethermancer.distill.labels import label
@@ -25,7 +25,9 @@ _SLICES = {
 
 @functools.cache
 def corpus(seed, combats):
-    recipe = Recipe(seed=seed, combats=combats, stages="first", strength=Strength(hp_percent=(120, 120, 120)))
+    recipe = CorpusRecipe(
+        seed=seed, combats=combats, stages="first", strength=Strength(hp_percent=(120, 120, 120))
+    )
     return Corpus.of(seed, generate(recipe, Aethermancer()), provenance="synthetic")
 
 

@@ -1,4 +1,4 @@
-"""Aethermancer as a Game."""
+"""The Aethermancer simulator behind the `Game` protocol."""
 
 import functools
 import math
@@ -38,7 +38,14 @@ def _deaths(first: Position, last: Position) -> int:
 
 
 class Aethermancer:
-    """`rules` is a preset, a rules file or switches; `content` is a folder of tables to lay over ours."""
+    """The Aethermancer simulator, as a `Game`. Its states are `Position`s, and its moves `Move`s.
+
+    The attributes `rules` and `content` hold the loaded switches and tables. One thread may use it at a time.
+
+    Args:
+        rules: A preset (`game` or `paper`), the path of a rules file, or the switches themselves.
+        content: A folder of CSV tables to lay over the shipped ones.
+    """
 
     chain_steps: tuple[str, ...] = (
         "outcome", "allies_alive", "enemies_alive", "enemy_hp", "rounds", "final_score",
@@ -109,7 +116,11 @@ class Aethermancer:
         )
 
     def facts(self, state: Position) -> dict[str, int]:
-        """What a player would see of an ending, whether or not the chain reads it."""
+        """The round, and the totals of HP, Shield, Corruption, artifact charges and captures.
+
+        Args:
+            state: Any position, finished or not.
+        """
         record, header = state.record, state.header
         units = record["units"]
 
@@ -187,11 +198,22 @@ class Aethermancer:
         )
 
     def narrate(self, world: object, state: Position, move: Move) -> list[str]:
-        """What a move sets off in one of this game's worlds, in words."""
+        """The events that a move sets off, one sentence each.
+
+        Args:
+            world: The result of `world()`, whose luck and enemies to use. Anything else means the forecast.
+            state: The position before the move.
+            move: One of its legal moves.
+        """
         simulator = world if isinstance(world, Simulator) else self._forecast
         return narrate(simulator.trace(state, move)[1], state.linked)
 
     def describe(self, state: Position) -> str:
+        """The board as text.
+
+        Args:
+            state: The position to describe.
+        """
         return describe(state.view())
 
     def unmodelled(self, state: Position) -> list[str]:

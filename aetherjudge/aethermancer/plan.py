@@ -1,4 +1,4 @@
-"""The keys of a kind of slice that only Aethermancer has."""
+"""The base of the slice files whose kind works only with Aethermancer."""
 
 from typing import Literal
 

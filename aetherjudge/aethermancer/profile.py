@@ -1,4 +1,4 @@
-"""Aethermancer as the registry knows it. The simulator is slow to import, so that waits until needed."""
+"""Aethermancer's entry in the registry. It imports the simulator late, as that is slow."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -69,14 +69,16 @@ class _Profile(GameProfile):
         return found is not None and found not in RELEASED_TABLES and found != load_content().fingerprint
 
     def generator(self) -> Generator:
-        from aetherjudge.aethermancer.corpora.generator import Recipe, write_generated
+        from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, write_generated
 
-        return Generator(Recipe, write_generated)
+        return Generator(CorpusRecipe, write_generated)
 
     def openings(self, game: Any, count: int, seed: int) -> list[Any]:
-        from aetherjudge.aethermancer.corpora.generator import Recipe, fights
+        from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, fights
 
-        return [each.playout.turns[0].state for each in fights(Recipe(seed=str(seed), combats=count), game)]
+        return [
+            each.playout.turns[0].state for each in fights(CorpusRecipe(seed=str(seed), combats=count), game)
+        ]
 
     def duel(self, pairs: Any, pair: Mapping[str, Any]) -> Any:
         from aetherjudge.aethermancer.explore.fights import replay_duel

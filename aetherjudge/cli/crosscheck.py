@@ -39,7 +39,7 @@ def crosscheck(
     from aetherjudge.aethermancer.fidelity import crosscheck as checking
     from aetherjudge.aethermancer.fidelity.open_drifts import record_drifts
     from aetherjudge.aethermancer.game import Aethermancer
-    from aetherjudge.aethermancer.live.recording.captures import find_capture
+    from aetherjudge.aethermancer.live.recording.folder import find_capture
 
     tolerances = dict(map(_tolerance, tolerance or ()))
     frames, rules, content = find_capture(capture, rules, content, workspace())

@@ -21,7 +21,7 @@ from aetherjudge.io.errors import InputError
 if TYPE_CHECKING:
     from aetherjudge.aethermancer.live.advisor import Advisor
     from aetherjudge.aethermancer.live.frames import Frame
-    from aetherjudge.aethermancer.live.recording import Summary
+    from aetherjudge.aethermancer.live.recording.folder import RecordingSummary
 
 
 def live(
@@ -62,8 +62,8 @@ def live(
     if record is None and (held_out or not advice):
         raise InputError(f"{'--held-out' if held_out else '--no-advice'} needs --record DIR --record-id ID")
 
-    from aetherjudge.aethermancer.live.recording import Recorder
-    from aetherjudge.aethermancer.live.sources import open_source
+    from aetherjudge.aethermancer.live.recording.recorder import Recorder
+    from aetherjudge.aethermancer.live.sources.address import open_source
 
     frames = open_source(source, note, interval=interval, follow=follow)
     advisor = _advisor(engine, plans, deadline_ms, rules, content) if advice else None
@@ -123,7 +123,7 @@ class _Sitting:
             self._milliseconds += [advice.milliseconds] if advice.plans else []
             self._print({"advice": asdict(advice)}, self._screen.text(advice))
 
-    def close(self, recording: "Summary | None") -> None:
+    def close(self, recording: "RecordingSummary | None") -> None:
         times = sorted(self._milliseconds)
         p95 = times[math.ceil(0.95 * len(times)) - 1] if times else None
         lines = [f"Advice given: {len(times)}."] if self._advisor else []

@@ -7,7 +7,7 @@ from aetherjudge.cli.output import COLUMNS, bullets
 
 if TYPE_CHECKING:
     from aetherjudge.aethermancer.live.advisor import LiveAdvice
-    from aetherjudge.aethermancer.live.explanation import Counsel
+    from aetherjudge.aethermancer.live.explanation import ExplainedPlan
 
 
 class Screen:
@@ -58,7 +58,7 @@ def _best(advice: "LiveAdvice") -> str:
     )
 
 
-def _runner_up(plan: "Counsel", best: "Counsel") -> str:
+def _runner_up(plan: "ExplainedPlan", best: "ExplainedPlan") -> str:
     scored = plan.score is not None and best.score is not None and plan.score <= best.score
     gap = f" by {(best.score or 0) - (plan.score or 0):.1f} points" if scored else ""
     return f"{'; '.join(plan.words)}. Loses{gap}: {plan.why_it_loses}."

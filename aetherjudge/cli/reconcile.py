@@ -19,9 +19,9 @@ def reconcile(
     as_json: JsonOption = False,
 ) -> None:
     """Rebuild a recording's corpus, capture and observed tables from its frames, as after a kill."""
-    from aetherjudge.aethermancer.live import recording as recordings
+    from aetherjudge.aethermancer.live.recording import recorder
 
-    summary = recordings.reconcile(
+    summary = recorder.reconcile(
         named_folder(recording), rules=rules, content=content, say=note, progress=True
     )
     show(asdict(summary), str(summary), as_json=as_json)

@@ -16,10 +16,10 @@ def speed(
     as_json: JsonOption = False,
 ) -> None:
     """Measure how fast this machine plays, beside OpenSpiel. It takes a few minutes."""
-    from aetherjudge.aethermancer.speed.effort import FULL, QUICK
+    from aetherjudge.aethermancer.speed.workload import FULL, QUICK
 
     if quick:
-        from aetherjudge.aethermancer.speed.measure import measure
+        from aetherjudge.aethermancer.speed.run import measure
 
         found, report = measure(QUICK, workspace(), note), None
     else:

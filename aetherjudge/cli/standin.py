@@ -33,7 +33,8 @@ def standin(
     from pydantic import ValidationError
 
     from aetherjudge.aethermancer.game import Aethermancer
-    from aetherjudge.aethermancer.live.standin import Script, StandIn
+    from aetherjudge.aethermancer.live.standin.script import Script
+    from aetherjudge.aethermancer.live.standin.server import StandIn
 
     try:
         script = Script(seed=seed, combats=combats, stray=stray, perks=perks)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from aetherjudge.aethermancer.mod import SavedState
+    from aetherjudge.aethermancer.mod.reader import SavedState
 
 NOBODY = "none"
 
@@ -35,7 +35,8 @@ def load(
     recovering: list[str] | None,
 ) -> "SavedState":
     from aetherjudge.aethermancer.combat.content import load_content
-    from aetherjudge.aethermancer.mod import Known, read_state
+    from aetherjudge.aethermancer.mod.reader import read_state
+    from aetherjudge.aethermancer.mod.turns import Known
 
     allies = [name for name in acted if name.casefold() != NOBODY] if acted else None
     return read_state(path, load_content(content), Known(allies, artifact_used, recovering or ()))

@@ -23,7 +23,7 @@ from pydantic import ValidationError
 
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.mod import parse_state
+from aetherjudge.aethermancer.mod.reader import parse_state
 from aetherjudge.aethermancer.mod.writer import write_state
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.io.errors import InputError

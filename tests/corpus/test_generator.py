@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.aethermancer.corpora.generator import Recipe, generate
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, generate
 from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.distinct import overlap
@@ -21,7 +21,7 @@ def game():
 @pytest.mark.parametrize("name", ["design", "independent"])
 def test_a_shipped_corpus_is_what_its_recipe_gives(game, name):
     corpus = read_corpus(CORPORA / name)
-    again = generate(Recipe.model_validate(corpus.manifest.recipe | {"combats": 4}), game)
+    again = generate(CorpusRecipe.model_validate(corpus.manifest.recipe | {"combats": 4}), game)
     assert again == list(corpus.snapshots[: len(again)])
     assert corpus.manifest.fingerprints == game.fingerprints()
 
@@ -59,4 +59,4 @@ def test_parties_keep_the_learning_rules(game):
 
 def test_a_misspelt_species_is_refused(game):
     with pytest.raises(InputError, match="the nearest are: Ooze"):
-        generate(Recipe(seed="x", combats=1, without_species=("Oose",)), game)
+        generate(CorpusRecipe(seed="x", combats=1, without_species=("Oose",)), game)

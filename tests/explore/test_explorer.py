@@ -13,10 +13,10 @@ import aetherjudge.aethermancer.explore.drawing
 from aetherjudge.aethermancer.combat.view import Combat
 from aetherjudge.aethermancer.explore.analysis import legal_moves
 from aetherjudge.aethermancer.explore.fights import Duel, Setting
-from aetherjudge.aethermancer.fidelity.capture import Capture, Frame, write_capture
+from aetherjudge.aethermancer.fidelity.capture import Capture, Transition, write_capture
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.advice import advise
-from aetherjudge.aethermancer.mod import read_state
+from aetherjudge.aethermancer.mod.reader import read_state
 from aetherjudge.core.corpus.storage import find_corpus, write_corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
@@ -129,7 +129,7 @@ def test_a_saved_position_reads_back_whole_and_overwrites_nothing(lost, tmp_path
 def test_a_capture_parts_from_the_engine_where_its_moves_do(lost, tmp_path):
     other = next(move for move in legal_moves(lost, 0) if move != lost.moments[0].played[0])
     state, after = (each.state.view() for each in aj.what_if(lost, 0, other).moments[:2])
-    frame = Frame(provenance="stand-in", combat="one", state=state, moves=(other,), next=after)
+    frame = Transition(provenance="stand-in", combat="one", state=state, moves=(other,), next=after)
     write_capture(tmp_path / "run.jsonl", Capture.of("run", [frame]))
     duel = aj.open_combats("run.jsonl", workspace=tmp_path).duel("one")
     assert duel.parting() == (1, 1)

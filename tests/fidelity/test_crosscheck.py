@@ -5,7 +5,7 @@ from arena import Fight, enemy, monster
 
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.view import Perks
-from aetherjudge.aethermancer.fidelity.capture import Capture, Frame, read_capture, write_capture
+from aetherjudge.aethermancer.fidelity.capture import Capture, Transition, read_capture, write_capture
 from aetherjudge.aethermancer.fidelity.crosscheck import crosscheck
 from aetherjudge.aethermancer.fidelity.mechanics import can_involve
 from aetherjudge.aethermancer.fidelity.open_drifts import open_mechanics
@@ -19,7 +19,7 @@ def frame(fight, move, seen=None, **fields):
     after = Simulator().apply(fight.position, fight.game.decode_move(fight.position, move)).view()
     changed = after.enemies[0].model_copy(update=seen or {})
     after = after.model_copy(update={"enemies": (changed, *after.enemies[1:])})
-    return Frame(
+    return Transition(
         **{"provenance": "stand-in", "combat": "c", "state": fight.view, "moves": [move], "next": after}
         | fields
     )

@@ -18,8 +18,8 @@ from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.aethermancer.fidelity.open_drifts import open_drifts
 from aetherjudge.aethermancer.fidelity.slice.record import FidelityRecord
-from aetherjudge.aethermancer.live.recording import Recorder, reconcile
-from aetherjudge.aethermancer.live.recording.folder import Settings, settle
+from aetherjudge.aethermancer.live.recording.folder import RecordingSettings, settle
+from aetherjudge.aethermancer.live.recording.recorder import Recorder, reconcile
 from aetherjudge.aethermancer.live.recording_slice.record import RecordingRecord
 from aetherjudge.aethermancer.speed.results import Speed
 from aetherjudge.aethermancer.training.value import read_experience
@@ -147,7 +147,7 @@ def test_a_recording_is_read_rebuilt_and_added_to():
     folder = Path("corpora/recorded")
     frames = list(open_source(str(folder / "frames.jsonl"), pytest.fail, follow=False))
     assert [(each.provenance, bool(each.state)) for each in frames] == [("stand-in", n > 0) for n in range(3)]
-    assert settle(folder, None, None) == Settings(rules="game", held_out=False)
+    assert settle(folder, None, None) == RecordingSettings(rules="game", held_out=False)
     assert read_capture(folder / "capture.jsonl").frames[0].moves == ("Ravager:Basic Attack:Ammit",)
     assert load_content(folder / "observed").actions["Flurry"].enemy_effects.startswith("dmg:3:10:")
     sighting = next(csv.DictReader((folder / "sightings.csv").read_text("utf-8-sig").splitlines()))

@@ -15,7 +15,7 @@ from aetherjudge.aethermancer.engines.value.network import read_net
 from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.aethermancer.fidelity.open_drifts import open_drifts
-from aetherjudge.aethermancer.live.recording import reconcile
+from aetherjudge.aethermancer.live.recording.recorder import reconcile
 from aetherjudge.aethermancer.speed.results import Speed
 from aetherjudge.bench.store import TrialStore
 from aetherjudge.io.files import digest

@@ -10,8 +10,8 @@ from aetherjudge.aethermancer.combat.state import FIRST_ENEMY
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.advice import advise
 from aetherjudge.aethermancer.live.moves import play
-from aetherjudge.aethermancer.mod import parse_state
 from aetherjudge.aethermancer.mod.names import shown_move
+from aetherjudge.aethermancer.mod.reader import parse_state
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
 

@@ -8,7 +8,7 @@ from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.advice import advise
 from aetherjudge.aethermancer.live.advisor import Advisor
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.mod import parse_state
+from aetherjudge.aethermancer.mod.reader import parse_state
 from aetherjudge.core.engines.spec import EngineSpec
 
 RELEASE = threading.Event()

@@ -4,10 +4,10 @@ import mod_states as mod
 import pytest
 
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.follower import Follower
+from aetherjudge.aethermancer.live.following.follower import Follower
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.moves import play
-from aetherjudge.aethermancer.mod import parse_state
+from aetherjudge.aethermancer.mod.reader import parse_state
 from aetherjudge.io.errors import InputError
 
 OUTSIDE = Frame(provenance="live")

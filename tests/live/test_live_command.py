@@ -10,8 +10,9 @@ from polled_frames import harness_frames
 from aetherjudge.aethermancer.fidelity.capture import Capture
 from aetherjudge.aethermancer.fidelity.crosscheck import crosscheck
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.follower import Follower
-from aetherjudge.aethermancer.live.standin import Script, StandIn
+from aetherjudge.aethermancer.live.following.follower import Follower
+from aetherjudge.aethermancer.live.standin.script import Script
+from aetherjudge.aethermancer.live.standin.server import StandIn
 from aetherjudge.core.corpus.storage import read_corpus
 
 

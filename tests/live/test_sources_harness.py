@@ -18,7 +18,8 @@ from mock_sources import (
 )
 from mod_states import dialect_a, dialect_b, enemy, state
 
-from aetherjudge.aethermancer.live.sources import client, open_source
+from aetherjudge.aethermancer.live.sources import harness
+from aetherjudge.aethermancer.live.sources.address import open_source
 from aetherjudge.io.errors import InputError
 
 FIRST, SECOND = state(Round=1), state(Round=2)
@@ -100,7 +101,7 @@ def test_a_bad_reply_is_said_once_and_costs_nothing_else(kind):
 
 
 def test_a_mod_that_hangs_is_waited_for(monkeypatch):
-    monkeypatch.setattr(client, "READ_SECONDS", 1.5)
+    monkeypatch.setattr(harness, "READ_SECONDS", 1.5)
     frames, (message,) = polled(moment(SILENCE), moment(FIRST))
     assert states(frames) == [FIRST]
     assert "no whole reply" in message

@@ -7,8 +7,9 @@ import pytest
 from mock_sources import ACTIONS, EXPLORING
 from mod_states import state
 
-from aetherjudge.aethermancer.live.sources import harness, open_source, pace
-from aetherjudge.aethermancer.live.sources.client import Route
+from aetherjudge.aethermancer.live.sources import harness
+from aetherjudge.aethermancer.live.sources.address import open_source
+from aetherjudge.aethermancer.live.sources.harness import Route
 
 READY = {"Ready": True, "Phase": "Combat"}
 BUSY = {"Ready": False, "Phase": "Combat", "BlockReason": "MonsterAnimating"}
@@ -32,7 +33,7 @@ def watch(monkeypatch):
             requests.append((clock.now, route))
             return dict(zip((Route.READY, Route.STATE), game(clock.now), strict=True)).get(route, ACTIONS)
 
-        monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: clock.now))
+        monkeypatch.setattr(harness, "time", SimpleNamespace(monotonic=lambda: clock.now))
         monkeypatch.setattr(harness.ModClient, "get", get)
         return [clock.now for _ in open_source("http://localhost:1", print, stop=Stop())], requests
 

@@ -11,7 +11,7 @@ from mock_sources import ACTIONS, EXPLORING, GARBLED, encoded, mock_hook, read_a
 from mod_states import state
 
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.sources import open_source
+from aetherjudge.aethermancer.live.sources.address import open_source
 from aetherjudge.io.errors import InputError
 
 FIRST, SECOND, THIRD = (state(Round=number) for number in (1, 2, 3))

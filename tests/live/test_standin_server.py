@@ -11,9 +11,10 @@ from websockets.sync.client import connect
 
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.sources import open_source
-from aetherjudge.aethermancer.live.standin import Script, StandIn, moments, stream_frames
+from aetherjudge.aethermancer.live.sources.address import open_source
 from aetherjudge.aethermancer.live.standin.routes import CHANGING, _living
+from aetherjudge.aethermancer.live.standin.script import Script, moments, stream_frames
+from aetherjudge.aethermancer.live.standin.server import StandIn
 from aetherjudge.io.errors import InputError
 
 SCRIPT = Script(combats=2)

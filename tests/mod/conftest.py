@@ -1,7 +1,8 @@
 import pytest
 
 from aetherjudge.aethermancer.combat.content import load_content
-from aetherjudge.aethermancer.mod import Known, parse_state
+from aetherjudge.aethermancer.mod.reader import parse_state
+from aetherjudge.aethermancer.mod.turns import Known
 
 
 @pytest.fixture(scope="session")

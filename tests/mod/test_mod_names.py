@@ -5,7 +5,7 @@ from mod_states import ally, enemy, item, saved_as, skill, stacks, state, trait
 
 from aetherjudge.aethermancer.live.following.board import read_board
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.mod import write_state
+from aetherjudge.aethermancer.mod.writer import write_state
 
 DUSTS = [item("Shielding Dust 2", 1), item("Monster Flask", 2), item("Shielding Dust 1", 2)]
 

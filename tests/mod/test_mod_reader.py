@@ -3,8 +3,9 @@ from mod_states import aether, ally, dialect_a, dialect_b, enemy, item, skill, s
 
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.combat.view import Intent
-from aetherjudge.aethermancer.mod import read_state, wire
+from aetherjudge.aethermancer.mod import wire
 from aetherjudge.aethermancer.mod.abilities import Bonuses, Notes, read_skill
+from aetherjudge.aethermancer.mod.reader import read_state
 from aetherjudge.io.errors import InputError
 
 

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mod_states import aether, ally, enemy, saved_as, state
 
-from aetherjudge.aethermancer.mod import parse_state, read_state, write_state
+from aetherjudge.aethermancer.mod.reader import parse_state, read_state
+from aetherjudge.aethermancer.mod.writer import write_state
 from aetherjudge.io.errors import InputError
 
 CONDENSED = {"PlayerAether": aether(), "CurrentActorIndex": 1, "MonstersCanAct": [], "Phase": "Combat"}

@@ -6,7 +6,7 @@ from mod_states import aether, ally, dialect_a, dialect_b, enemy, item, skill, s
 from aetherjudge import find_corpus, parse_state
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.combat.view import Combat
-from aetherjudge.aethermancer.mod import write_state
+from aetherjudge.aethermancer.mod.writer import write_state
 
 CHECKOUT = Path(__file__).parents[2]
 USABLE = {

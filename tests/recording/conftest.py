@@ -7,7 +7,7 @@ def fights():
     from polled_frames import harness_frames
 
     from aetherjudge.aethermancer.game import Aethermancer
-    from aetherjudge.aethermancer.live.standin import Script
+    from aetherjudge.aethermancer.live.standin.script import Script
 
     found = []
     for frame in harness_frames(Aethermancer(), Script(seed="recorded", combats=2, stray=0)):
@@ -27,7 +27,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def record(home):
     """Add a sitting to a recording in `corpora/`. What is said goes to `record.said`."""
-    from aetherjudge.aethermancer.live.recording import Recorder
+    from aetherjudge.aethermancer.live.recording.recorder import Recorder
 
     def sitting(frames, name="mine", **settings):
         with Recorder(home / "corpora", name, say=sitting.said.append, **settings) as recorder:

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.recording import Recorder
+from aetherjudge.aethermancer.live.recording.recorder import Recorder
 
 directory, source = map(Path, sys.argv[1:3])
 frames = [Frame.model_validate_json(line) for line in source.read_text(encoding="utf-8").splitlines()]

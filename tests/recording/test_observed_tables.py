@@ -10,7 +10,7 @@ from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.following.board import read_board
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.standin.screen import Screen
+from aetherjudge.aethermancer.live.standin.screen import ModScreen
 from aetherjudge.io.errors import InputError
 
 OBSERVED = Path("corpora/mine/observed")
@@ -50,7 +50,7 @@ def test_the_generator_deals_the_hp_and_poise_that_were_seen(record, champion):
     ours = deal(game.content, champion)
     sides = {side: tuple(map(unlike_ours, getattr(ours, side))) for side in ("allies", "enemies")}
     seen = opening(game, ours.model_copy(update=sides))
-    state, actions = Screen(game).combat(seen)
+    state, actions = ModScreen(game).combat(seen)
     levels = {ally.name: ally.level for ally in ours.allies}
     record([Frame(provenance="stand-in", state=state, enemy_actions=actions, levels=levels)])
     patched = Aethermancer(content=OBSERVED)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.recording import Recorder, reconcile
+from aetherjudge.aethermancer.live.recording.recorder import Recorder, reconcile
 from aetherjudge.core.corpus.storage import find_corpus, write_corpus
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.chain import writing

@@ -5,8 +5,7 @@ import pytest
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.recording.replay import replay
 from aetherjudge.aethermancer.live.recording_slice import record as recording
-from aetherjudge.aethermancer.live.recording_slice.truth import Truth
-from aetherjudge.aethermancer.live.recording_slice.verdict import judge_recording
+from aetherjudge.aethermancer.live.recording_slice.run import Truth, judge_recording
 from aetherjudge.core.corpus.storage import find_corpus, write_corpus
 from aetherjudge.judge.ledger.chain import writing
 from aetherjudge.judge.ledger.events import Closed, Registered
@@ -61,7 +60,7 @@ def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
 
 def test_the_truth_catches_a_wrong_move_and_joined_combats(record, fights):
     from aetherjudge.aethermancer.game import Aethermancer
-    from aetherjudge.aethermancer.live.standin import Script, moments
+    from aetherjudge.aethermancer.live.standin.script import Script, moments
 
     game, frames = Aethermancer(), [*fights[0], *fights[1][:2]]
     truth = Truth(moments(game, Script(seed="recorded", combats=2, stray=0)))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from aetherjudge.aethermancer.speed import effort, figures, measure
+from aetherjudge.aethermancer.speed import figures, workload
 from aetherjudge.aethermancer.speed import run as study
 from aetherjudge.aethermancer.speed.results import Rendering, Size, Speed, Timing
 from aetherjudge.aethermancer.speed.targets import Target, targets
@@ -19,7 +19,7 @@ from aetherjudge.io.errors import InputError
 STORED = Speed.read(Path(__file__).parents[1] / "formats/v1/reports/speed")
 MOMENT = Timing(wall_seconds=7.25, cpu_seconds=None)
 TINY = replace(
-    effort.QUICK,
+    workload.QUICK,
     combats=1,
     rate_rounds=2,
     playouts=2,
@@ -55,7 +55,7 @@ def without_yardstick(speed):
 
 def test_a_quick_run_measures_and_writes_nothing(cli, workspace, monkeypatch):
     pytest.importorskip("pyspiel")
-    monkeypatch.setattr(effort, "QUICK", TINY)
+    monkeypatch.setattr(workload, "QUICK", TINY)
     before = sorted(workspace.rglob("*"))
     finished = cli("speed", "--quick", "--json")
     found = finished.json
@@ -141,7 +141,7 @@ def test_a_broken_notebook_and_a_second_run_are_refused_before_measuring(cli, wo
 def test_notes_say_what_is_missing_and_what_spoils_a_figure():
     def notes(speed, free):
         return list(
-            measure.notes(effort.FULL, speed.rates, speed.workers.model_copy(update={"free_cores": free}))
+            study.notes(workload.FULL, speed.rates, speed.workers.model_copy(update={"free_cores": free}))
         )
 
     assert notes(STORED, 1.9) == []
@@ -152,7 +152,7 @@ def test_notes_say_what_is_missing_and_what_spoils_a_figure():
 
 def test_what_was_not_measured_is_null_and_meets_no_target(cli, monkeypatch):
     speed = without_yardstick(STORED).model_copy(update={"scaling": None})
-    monkeypatch.setattr(measure, "measure", lambda *_: speed)
+    monkeypatch.setattr(study, "measure", lambda *_: speed)
     assert cli("speed", "--quick").out.count("not measured") == 4
     ratios = cli("speed", "--quick", "--json").json["ratios"]
     assert ratios["moves_vs_yardstick"] is ratios["beam_nodes_vs_yardstick"] is None

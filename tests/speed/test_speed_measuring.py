@@ -8,14 +8,13 @@ import pytest
 from toy_game import Duel, State
 
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.speed import compiling, machine, rates, start_up
-from aetherjudge.aethermancer.speed.effort import FULL, QUICK
-from aetherjudge.aethermancer.speed.latency import measure_latency
+from aetherjudge.aethermancer.speed import machine, rates, start_up
+from aetherjudge.aethermancer.speed.machine import run_module
 from aetherjudge.aethermancer.speed.playouts import RandomPlayouts
-from aetherjudge.aethermancer.speed.processes import run_module
+from aetherjudge.aethermancer.speed.rates import measure_latency
 from aetherjudge.aethermancer.speed.results import Spread, Timing
-from aetherjudge.aethermancer.speed.workers import Stopwatch
-from aetherjudge.aethermancer.speed.workload import evenly, makeup, multiplied, speed_corpus
+from aetherjudge.aethermancer.speed.scaling import Stopwatch
+from aetherjudge.aethermancer.speed.workload import FULL, QUICK, evenly, makeup, multiplied, speed_corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import Decision
 from aetherjudge.io.errors import InputError
@@ -186,8 +185,8 @@ def test_compiling_starts_from_an_empty_cache_and_leaves_none(monkeypatch):
         assert not any(caches[0].iterdir())
         return '{"simulator": {"wall_seconds": 2, "cpu_seconds": 1}}'
 
-    monkeypatch.setattr(compiling, "run_module", run)
-    assert compiling.measure_compiling() == {"simulator": Timing(wall_seconds=2, cpu_seconds=1)}
+    monkeypatch.setattr(start_up, "run_module", run)
+    assert start_up.measure_compiling() == {"simulator": Timing(wall_seconds=2, cpu_seconds=1)}
     assert not caches[0].exists()
 
 

@@ -8,7 +8,7 @@ from toy_slices import CHECKOUT
 
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.combat.rules import Ruleset, load_rules
-from aetherjudge.aethermancer.corpora.generator import Recipe, write_generated
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, write_generated
 from aetherjudge.aethermancer.fidelity.capture import Capture, read_capture, write_capture
 from aetherjudge.aethermancer.fidelity.open_drifts import FILE, open_mechanics
 from aetherjudge.aethermancer.fidelity.standin import standin_capture
@@ -41,7 +41,9 @@ def template(tmp_path_factory):
     folder = tmp_path_factory.mktemp("workspace")
     shutil.copytree(CHECKOUT / "notebooks", folder / "notebooks")
     (folder / "slices").mkdir()
-    write_generated(folder / "corpora/design", Recipe(seed="test", combats=6, stages="early"), GameSpec())
+    write_generated(
+        folder / "corpora/design", CorpusRecipe(seed="test", combats=6, stages="early"), GameSpec()
+    )
     frames = standin_capture(Aethermancer(), "a", 30).frames
     # Marked as live only to reach the paths that a player's capture takes.
     live = (frame.model_copy(update={"provenance": "live"}) for frame in frames)

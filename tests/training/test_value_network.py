@@ -9,7 +9,7 @@ from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.engines.value.features import COUNT, FEATURES, ONE
 from aetherjudge.aethermancer.engines.value.network import StoredNet, read_net, value_of
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.training.fitting import Model, fit
+from aetherjudge.aethermancer.training.fitting import FloatNet, fit
 from aetherjudge.aethermancer.training.selfplay import Experience
 from aetherjudge.aethermancer.training.value import ValueRecipe, train_value
 from aetherjudge.core.corpus.storage import find_corpus
@@ -58,7 +58,7 @@ def test_features_stand_under_their_names(positions):
 def test_fixed_point_follows_floating_point(positions):
     features = np.array([read(each, read_net())[1] for each in positions])
     rng = np.random.default_rng(0)
-    model = Model.new(Experience(features, None, None, None), rng)
+    model = FloatNet.new(Experience(features, None, None, None), rng)
     model.layers[0] *= 10
     net = StoredNet(recipe={}, fingerprints={}, **model.in_integers())
     exact = model.run(model.inputs(features))[1]
@@ -77,7 +77,7 @@ def test_fitting_credits_what_play_changes_and_not_what_strong_parties_have():
     seen = Experience((features * ONE).astype(np.int16), margins, combats, np.zeros(len(combats), np.int8))
 
     def slope(experience):
-        model = Model.new(experience, rng)
+        model = FloatNet.new(experience, rng)
         fit(model, experience, 12, rng)
         return np.polyfit(features[:, 3], model.run(model.inputs(seen.features))[1], 1)[0]
 

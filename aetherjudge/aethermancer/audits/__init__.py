@@ -1,1 +1,1 @@
-"""Diagnostics. Each says where to look, and none can reach a gate."""
+"""Diagnostics for Aethermancer. They point to weaknesses, and never affect a verdict."""

@@ -1,4 +1,4 @@
-"""Whether columns go with a yes-or-no result, tested by combat and corrected for their number."""
+"""Test which columns predict a yes-or-no result, by combat and with a multiplicity correction."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

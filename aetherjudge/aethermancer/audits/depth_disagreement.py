@@ -1,4 +1,4 @@
-"""How often a deeper search makes another decision."""
+"""Depth audit: how often a deeper search chooses another plan."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Whether anything that can be read off one state predicts that the reranker will beat the beam from it."""
+"""Feature audit: whether any feature of a state predicts that the reranker beats the beam from it."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""Whole fights for audits to read: each combat from its earliest snapshot, under several seeds."""
+"""Play whole fights for audits: each combat from its earliest snapshot, under several seeds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

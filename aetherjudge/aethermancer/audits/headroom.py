@@ -1,4 +1,4 @@
-"""How many of an engine's defeats can be saved at all: by a costly honest search, and by an oracle."""
+"""Headroom audit: how many defeats a costly search could save, and how many an oracle could."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""Regret and wins by mechanic: whether an engine plays worse where some rule of the game is at hand."""
+"""Mechanics audit: whether an engine plays worse in positions that involve a given game mechanic."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""What the forecast's errors cost, measured with an oracle that has none."""
+"""Measure what the engine's wrong guesses at enemy moves cost, against an oracle that knows them."""
 
 from typing import Any
 

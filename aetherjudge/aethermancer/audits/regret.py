@@ -1,4 +1,4 @@
-"""The regret lab: how much better a fight could have ended after another decision."""
+"""Regret audit: how much better a fight could have ended after another decision."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ import polars as pl
 from pydantic import Field
 
 from aetherjudge.aethermancer.audits import rollouts
-from aetherjudge.aethermancer.audits.rollouts import Comparison, Parameters, TopK
+from aetherjudge.aethermancer.audits.rollouts import EndingComparison, Parameters, TopK
 from aetherjudge.aethermancer.engines.variants import overuse
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
@@ -58,7 +58,7 @@ def regret_lab(
     return pl.DataFrame(rows, schema=_COLUMNS)
 
 
-def grade(regret: Comparison, med_points: int) -> str:
+def grade(regret: EndingComparison, med_points: int) -> str:
     """HIGH costs the fight or an ally; MED, a later STRICT step or `med_points` of final score."""
     if regret.step in ("outcome", "allies_alive"):
         return "HIGH"

@@ -1,4 +1,4 @@
-"""Forcing a plan, finishing the fight in the forecast, and comparing the endings."""
+"""Helpers for audits: force a plan, play the fight out in the forecast, and compare the endings."""
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
@@ -36,7 +36,7 @@ class Remembering:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class EndingComparison:
     sign: int
     """1 if the first ending is the better, -1 if the second is, or 0."""
     step: str | None
@@ -65,11 +65,11 @@ def ending(game: Aethermancer, state: Position, plan: Sequence[Move]) -> Positio
     return play_out(game, game, _production(game), state, forced=plan).final
 
 
-def compare(game: Aethermancer, first: Position, second: Position) -> Comparison:
+def compare(game: Aethermancer, first: Position, second: Position) -> EndingComparison:
     for step, ours, theirs in zip(game.chain_steps, game.chain(first), game.chain(second), strict=True):
         if ours != theirs:
-            return Comparison(1 if ours > theirs else -1, step, abs(ours - theirs))
-    return Comparison(0, None, 0)
+            return EndingComparison(1 if ours > theirs else -1, step, abs(ours - theirs))
+    return EndingComparison(0, None, 0)
 
 
 def misleading_term(

@@ -1,4 +1,4 @@
-"""Simulator forecast: what a decision was expected to lead to, against what it led to."""
+"""Forecast audit: the state that a decision was expected to reach, against the one it reached."""
 
 from typing import Annotated
 

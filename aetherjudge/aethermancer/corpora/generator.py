@@ -1,4 +1,4 @@
-"""Synthetic corpora: the beam plays drawn combats in the sampled world, and each round is kept."""
+"""Generate synthetic corpora: the beam plays random combats, and each round becomes a snapshot."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -26,7 +26,7 @@ PLAYER = EngineSpec("beam")
 _FEWEST_SPECIES = 3
 
 
-class Recipe(BaseModel, frozen=True, extra="forbid"):
+class CorpusRecipe(BaseModel, frozen=True, extra="forbid"):
     """All that decides a generated corpus, beside the game and the beam."""
 
     seed: str
@@ -39,7 +39,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
     """Keep one round in so many. A combat's rounds are much alike, so more combats buy more evidence."""
 
 
-class Fight(NamedTuple):
+class GeneratedCombat(NamedTuple):
     name: str
     tier: int
     champion: bool
@@ -47,7 +47,7 @@ class Fight(NamedTuple):
     playout: Playout[Position, Move]
 
 
-def fights(recipe: Recipe, game: Aethermancer) -> Iterator[Fight]:
+def fights(recipe: CorpusRecipe, game: Aethermancer) -> Iterator[GeneratedCombat]:
     species = all_species(game.content)
     for name in recipe.without_species:
         if name not in species:
@@ -68,7 +68,7 @@ def fights(recipe: Recipe, game: Aethermancer) -> Iterator[Fight]:
         world = game.world("sampled", seed_from(name))
         rested = Dealer(game.content, name, species, recipe.strength).combat(tier, champion)
         opening = world.begin(rested, game.rules, game.content)
-        yield Fight(name, tier, champion, world, play_out(game, world, beam, opening))
+        yield GeneratedCombat(name, tier, champion, world, play_out(game, world, beam, opening))
 
 
 def round_openings(played: Playout[Position, Move]) -> dict[int, Position]:
@@ -79,7 +79,7 @@ def round_openings(played: Playout[Position, Move]) -> dict[int, Position]:
     return openings
 
 
-def generate(recipe: Recipe, game: Aethermancer, progress: bool = False) -> list[Snapshot]:
+def generate(recipe: CorpusRecipe, game: Aethermancer, progress: bool = False) -> list[Snapshot]:
     snapshots = []
     hidden = None if progress else True
     for fight in tqdm(fights(recipe, game), "Generating", recipe.combats, unit="combat", disable=hidden):
@@ -100,7 +100,7 @@ def portable(rules: str) -> str:
 
 def write_generated(
     folder: Path,
-    recipe: Recipe,
+    recipe: CorpusRecipe,
     spec: GameSpec,
     excludes: Sequence[str] | None = None,
     progress: bool = False,

@@ -1,4 +1,4 @@
-"""Legal parties and encounters, drawn by the game's learning and tier rules."""
+"""Draw random parties and encounters that obey the game's learning and tier rules."""
 
 import random
 from collections.abc import Sequence

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.mod import read_state
+from aetherjudge.aethermancer.mod.reader import read_state
 from aetherjudge.core.corpus.distinct import identities
 from aetherjudge.core.corpus.model import Snapshot
 from aetherjudge.io.errors import InputError

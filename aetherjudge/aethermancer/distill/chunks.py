@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from aetherjudge.aethermancer.corpora.generator import Recipe, generate
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, generate
 from aetherjudge.aethermancer.distill.export import BEAM, Row, export
 from aetherjudge.aethermancer.distill.labels import Grade, grade
 from aetherjudge.aethermancer.game import Aethermancer
@@ -33,7 +33,7 @@ class _Stored(BaseModel, frozen=True, extra="forbid"):
 
 @dataclass(frozen=True)
 class Chunk:
-    source: Recipe | Corpus
+    source: CorpusRecipe | Corpus
     top_k: int
     key: str
     """Of the source, the rules, the content and the beam. No hash of code is in it."""
@@ -53,7 +53,7 @@ class Chunk:
 
     def make(self, game: Aethermancer) -> tuple[Graded, ...]:
         corpus, beam = self.source, BEAM.build(game)
-        if isinstance(corpus, Recipe):
+        if isinstance(corpus, CorpusRecipe):
             corpus = Corpus.of(corpus.seed, generate(corpus, game), provenance="synthetic")
         snapshots = {each.id: each for each in corpus.snapshots}
         rows = tuple(
@@ -71,18 +71,18 @@ class Chunk:
         return rows
 
 
-def chunks_of(source: Recipe | Corpus, game: Aethermancer, top_k: int, folder: Path) -> list[Chunk]:
+def chunks_of(source: CorpusRecipe | Corpus, game: Aethermancer, top_k: int, folder: Path) -> list[Chunk]:
     """A recipe is cut into recipes with numbered seeds, so asking for more combats keeps those made."""
     setting = [FORMAT_VERSION, top_k, game.fingerprints(), BEAM.fingerprint(game)]
-    parts = _cut_recipe(source) if isinstance(source, Recipe) else _cut_corpus(source)
+    parts = _cut_recipe(source) if isinstance(source, CorpusRecipe) else _cut_corpus(source)
     return [Chunk(part, top_k, digest([setting, _identity(part)]), folder) for part in parts]
 
 
-def _identity(part: Recipe | Corpus) -> object:
-    return part.model_dump(mode="json") if isinstance(part, Recipe) else part.manifest.content_hash
+def _identity(part: CorpusRecipe | Corpus) -> object:
+    return part.model_dump(mode="json") if isinstance(part, CorpusRecipe) else part.manifest.content_hash
 
 
-def _cut_recipe(recipe: Recipe) -> list[Recipe]:
+def _cut_recipe(recipe: CorpusRecipe) -> list[CorpusRecipe]:
     return [
         recipe.model_copy(
             update={"seed": f"{recipe.seed}-{number}", "combats": min(CHUNK_COMBATS, recipe.combats - done)}

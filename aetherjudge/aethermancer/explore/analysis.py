@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.explore.fights import Fight, Setting
-from aetherjudge.aethermancer.mod import write_state
+from aetherjudge.aethermancer.mod.writer import write_state
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import forecast
 from aetherjudge.io.errors import InputError

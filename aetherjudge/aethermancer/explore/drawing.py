@@ -10,7 +10,7 @@ from aetherjudge.aethermancer.explore.board import board
 from aetherjudge.aethermancer.explore.fights import Duel, Fight, Moment, Setting
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.advice import Advice, Plan
-from aetherjudge.aethermancer.mod import SavedState
+from aetherjudge.aethermancer.mod.reader import SavedState
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import Playout
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, stack, table

@@ -1,1 +1,1 @@
-"""The cross-check: does the simulator give what a recorded game gave?"""
+"""The cross-check: replay recorded play in the simulator, and report where the two disagree (drifts)."""

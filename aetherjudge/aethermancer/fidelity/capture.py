@@ -1,4 +1,4 @@
-"""Captures: one (state, moves, next state) to a line."""
+"""The capture file: recorded play as JSONL, with one (state, moves, next state) frame to a line."""
 
 import json
 from collections.abc import Iterable
@@ -19,7 +19,9 @@ TraceEvent = tuple[str, str, int]
 """An event's name in the traits' notation, the monster that it happened to, and its amount."""
 
 
-class Frame(BaseModel, frozen=True, extra="forbid"):
+class Transition(BaseModel, frozen=True, extra="forbid"):
+    """One frame of a capture: a state, the moves made in it, and the state that they led to."""
+
     format_version: Literal[1] = 1
     provenance: Literal["live", "stand-in"]
     combat: Annotated[str, Field(min_length=1)]
@@ -42,12 +44,12 @@ class Frame(BaseModel, frozen=True, extra="forbid"):
 @dataclass(frozen=True)
 class Capture:
     name: str
-    frames: tuple[Frame, ...]
+    frames: tuple[Transition, ...]
     lines: tuple[int, ...]
     """Where each frame stands in its file."""
 
     @classmethod
-    def of(cls, name: str, frames: Iterable[Frame]) -> "Capture":
+    def of(cls, name: str, frames: Iterable[Transition]) -> "Capture":
         held = tuple(frames)
         return cls(name, held, tuple(range(1, len(held) + 1)))
 
@@ -93,20 +95,26 @@ def read_capture(path: Path) -> Capture:
     return Capture(path.name, tuple(frames), tuple(lines))
 
 
-def _frame(place: str, line: str) -> Frame:
+def _frame(place: str, line: str) -> Transition:
     check_nesting(place, line)
     try:
-        return Frame.model_validate_json(line)
+        return Transition.model_validate_json(line)
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
             raise
         refuse_later_format(place, line)
-        return Frame.model_validate(respelt(place, json.loads(line), Frame))
+        return Transition.model_validate(respelt(place, json.loads(line), Transition))
 
 
 def write_capture(path: Path | str, capture: Capture) -> None:
+    """Write a capture as JSONL, for `aetherjudge crosscheck`.
+
+    Args:
+        path: The file to write. One that exists is replaced.
+        capture: Such as the result of `standin_capture`.
+    """
     write_atomically(Path(path), "".join(json.dumps(_plain(frame)) + "\n" for frame in capture.frames))
 
 
-def _plain(frame: Frame) -> dict[str, object]:
+def _plain(frame: Transition) -> dict[str, object]:
     return {"format_version": frame.format_version} | frame.model_dump(mode="json", exclude_defaults=True)

@@ -1,4 +1,4 @@
-"""The mechanics: which ones a replay exercised, on what, and which ones a combat can involve at all."""
+"""Name the game's mechanics, and tell which a replay exercised or a combat can involve."""
 
 from collections import defaultdict
 from collections.abc import Iterable

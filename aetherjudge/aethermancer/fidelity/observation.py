@@ -1,4 +1,4 @@
-"""The figures of a position that a capture shows, and how far another position is from them."""
+"""Compare a simulated position with an observed one, on the values that the game shows."""
 
 import functools
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from aetherjudge.jit.records import dtype_of
 _ALIVE_WEIGHT = 20
 
 
-class Figure(NamedTuple):
+class ObservedValue(NamedTuple):
     slot: int
     """The unit that it belongs to, or NOBODY."""
     field: str
@@ -33,7 +33,7 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Difference:
+class Mismatch:
     slot: int
     who: str
     field: str
@@ -79,12 +79,12 @@ class Observation:
         coarse = int(self._others @ size) + int(np.abs(self._pools @ gap).sum()) + _ALIVE_WEIGHT * lives
         return coarse, int((self._pools @ size).sum())
 
-    def differences(self, position: Position, kinds: bool) -> list[Difference]:
+    def differences(self, position: Position, kinds: bool) -> list[Mismatch]:
         """Without `kinds`, a pool differs only if its total does."""
         names, simulated = position.linked.names, _read(position.data)
         ours, theirs = position.header.alive, self._position.header.alive
         found = [
-            Difference(slot, names[slot], "alive", "", ours >> slot & 1, theirs >> slot & 1)
+            Mismatch(slot, names[slot], "alive", "", ours >> slot & 1, theirs >> slot & 1)
             for slot in range(UNITS)
             if (ours ^ theirs) >> slot & 1
         ]
@@ -93,23 +93,23 @@ class Observation:
             if kinds or field != "aether":
                 figures = int(simulated[index]), int(self._seen[index])
                 who = names[slot] if slot != NOBODY else ""
-                found.append(Difference(slot, who, field, detail, *figures, not self._matters[index]))
+                found.append(Mismatch(slot, who, field, detail, *figures, not self._matters[index]))
         for side, pool in zip(("ally", "enemy"), self._pools, strict=True):
             if not kinds and pool @ simulated != pool @ self._seen:
                 found.append(
-                    Difference(NOBODY, "", "aether", side, int(pool @ simulated), int(pool @ self._seen))
+                    Mismatch(NOBODY, "", "aether", side, int(pool @ simulated), int(pool @ self._seen))
                 )
         return found
 
 
 @functools.cache
-def _figures() -> tuple[Figure, ...]:
+def _figures() -> tuple[ObservedValue, ...]:
     states: Any = np.zeros(1, dtype_of(State))
 
-    def figure(slot: int, field: str, detail: str, cell: Any) -> Figure:
-        return Figure(slot, field, detail, cell.ctypes.data - states.ctypes.data, cell.itemsize == 2)
+    def figure(slot: int, field: str, detail: str, cell: Any) -> ObservedValue:
+        return ObservedValue(slot, field, detail, cell.ctypes.data - states.ctypes.data, cell.itemsize == 2)
 
-    def each() -> Iterator[Figure]:
+    def each() -> Iterator[ObservedValue]:
         yield from (figure(NOBODY, field, "", states[field]) for field in ("outcome", "round"))
         for side, name in enumerate(("ally", "enemy")):
             for kind, code in aether.CODES.items():

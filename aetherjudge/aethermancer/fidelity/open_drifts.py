@@ -1,4 +1,4 @@
-"""The workspace's open P0 and P1 drifts, which make the snapshots that use their mechanics suspect."""
+"""`slices/drifts.json`: the unfixed P0 and P1 drifts. Snapshots that use their mechanics are suspect."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 FILE = Path("slices") / "drifts.json"
 
 
-class OpenDrift(BaseModel, frozen=True, extra="forbid"):
+class DriftEntry(BaseModel, frozen=True, extra="forbid"):
     mechanic: str
     severity: Literal["P0", "P1"]
     frames: int
@@ -26,10 +26,10 @@ class OpenDrift(BaseModel, frozen=True, extra="forbid"):
 
 class _Register(BaseModel, frozen=True, extra="forbid"):
     format_version: Literal[1] = 1
-    drifts: tuple[OpenDrift, ...] = ()
+    drifts: tuple[DriftEntry, ...] = ()
 
 
-def open_drifts(workspace: Path) -> tuple[OpenDrift, ...]:
+def open_drifts(workspace: Path) -> tuple[DriftEntry, ...]:
     path = workspace / FILE
     if not path.exists():
         return ()
@@ -61,7 +61,7 @@ def record_drifts(workspace: Path, result: "Crosscheck") -> None:
         "provenance": result.provenance,
     }
     found = [
-        OpenDrift(mechanic=each.mechanic, severity=each.severity, frames=each.drifts, **about)
+        DriftEntry(mechanic=each.mechanic, severity=each.severity, frames=each.drifts, **about)
         for each in result.mechanics
         if each.severity == "P0" or each.severity == "P1"
     ]

@@ -1,7 +1,4 @@
-"""Looking for legal rolls under which the simulator gives what a frame shows.
-
-Finding some clears the frame. Failing to is a drift only if every roll that could matter was tried.
-"""
+"""Search for outcomes of the random rolls under which the simulator reproduces a recorded frame."""
 
 import math
 import random
@@ -12,13 +9,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from aetherjudge.aethermancer.combat.codes import draw, event
+from aetherjudge.aethermancer.combat.codes import draw, event, status
+from aetherjudge.aethermancer.combat.linker import Linked
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.scratch import MAX_ROLLS
 from aetherjudge.aethermancer.combat.simulator import RollKey, Simulator, Tape
 from aetherjudge.aethermancer.fidelity.capture import TraceEvent
 from aetherjudge.aethermancer.fidelity.observation import Observation
-from aetherjudge.aethermancer.fidelity.trace import visible_trace
 
 _ILLEGAL = 100_000
 _FIRST_CLIMB, _RESTART_AFTER = 150, 400
@@ -26,7 +23,7 @@ _TEMPERATURE = 1.0
 
 
 @dataclass(frozen=True)
-class Replay:
+class RollReplay:
     tape: dict[RollKey, int]
     faces: dict[RollKey, int]
     """Every roll that was made, in order."""
@@ -43,9 +40,9 @@ class Replay:
 
 
 @dataclass(frozen=True)
-class Finding:
+class RollSearchResult:
     status: Literal["explained", "unexplained", "undecided"]
-    nearest: Replay
+    nearest: RollReplay
     kinds_searched: bool = True
     """Whether the kinds of Aether earned were among the rolls tried in full."""
 
@@ -67,22 +64,22 @@ class RollSearch:
         self._overflowed = False
         self._income_is_inert = _income_is_inert(start)
 
-    def run(self, tape: Tape | None = None) -> Finding:
+    def run(self, tape: Tape | None = None) -> RollSearchResult:
         best = self._climb(self.replay(tape or {}), _FIRST_CLIMB)
         if best.distance == 0:
-            return Finding("explained", best)
+            return RollSearchResult("explained", best)
         # Where no trait cares which kinds are earned, they are set aside: they are most of the rolls.
         nearest, complete = self._enumerate(best, self.matters, lambda each: each.coarse)
         if complete and nearest.coarse:
-            return Finding("unexplained", nearest, not self._income_is_inert)
+            return RollSearchResult("unexplained", nearest, not self._income_is_inert)
         best = self._climb(min(best, nearest, key=lambda each: each.distance), self._budget)
         if best.distance:
             best, complete = self._enumerate(best, self._is_seen, lambda each: each.distance)
-        return Finding(
+        return RollSearchResult(
             "explained" if best.distance == 0 else "unexplained" if complete else "undecided", best
         )
 
-    def replay(self, tape: Tape, logged: bool = False) -> Replay:
+    def replay(self, tape: Tape, logged: bool = False) -> RollReplay:
         simulator, position = self._simulator, self._start
         simulator.follow(tape)
         results, faces, logs, made = {}, {}, [], 0
@@ -107,7 +104,7 @@ class RollSearch:
         if self._trace is not None:
             ours = (each for log in logs for each in visible_trace(log, position.linked))
             coarse += sum(one != other for one, other in zip_longest(ours, self._trace))
-        return Replay(results, faces, position, made, coarse, kinds, logs)
+        return RollReplay(results, faces, position, made, coarse, kinds, logs)
 
     def _is_seen(self, key: RollKey) -> bool:
         """Whether a roll can show in the next state. The enemies' next choices are not compared."""
@@ -118,7 +115,7 @@ class RollSearch:
     def matters(self, key: RollKey) -> bool:
         return self._is_seen(key) and not (key[2] == draw.INCOME and self._income_is_inert)
 
-    def _climb(self, current: Replay, tries: int) -> Replay:
+    def _climb(self, current: RollReplay, tries: int) -> RollReplay:
         """Simulated annealing on the tape, one roll at a time."""
         best, stale = current, 0
         for _ in range(tries):
@@ -145,8 +142,8 @@ class RollSearch:
         return int(self._random() * bound)
 
     def _enumerate(
-        self, best: Replay, varies: Callable[[RollKey], bool], cost: Callable[[Replay], int]
-    ) -> tuple[Replay, bool]:
+        self, best: RollReplay, varies: Callable[[RollKey], bool], cost: Callable[[RollReplay], int]
+    ) -> tuple[RollReplay, bool]:
         """Try every result of the rolls that vary, depth first. Says whether none was left untried."""
         if cost(best) == 0 or math.prod(n for key, n in best.faces.items() if varies(key)) > self._budget:
             return best, False
@@ -174,3 +171,12 @@ def _income_is_inert(position: Position) -> bool:
         for index, passes in enumerate(setup["triggers"]["passes"]["constant"])
     )
     return not (filtered or setup["heard"][event.POOL_RISE].any() or position.linked.rules.initiative)
+
+
+_NAMES = {event.CODES[name]: name for name in ("damaged", "healing", "shield", "evade", "staggered", "death")}
+_NAMES |= {event.GAINED + code: name for name, code in status.CODES.items()}
+
+
+def visible_trace(log: Any, linked: Linked) -> list[TraceEvent]:
+    events = zip(log["kind"].tolist(), log["actor"].tolist(), log["amount"].tolist(), strict=True)
+    return [(_NAMES[kind], linked.names[actor], amount) for kind, actor, amount in events if kind in _NAMES]

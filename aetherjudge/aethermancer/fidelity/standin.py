@@ -1,29 +1,38 @@
-"""Stand-in captures: the beam plays generated combats in the sampled world, in place of a player."""
+"""Make captures without the game: the beam plays generated combats in place of a player."""
 
 from collections.abc import Iterator
 from itertools import groupby, islice
 
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.combat.view import Combat
-from aetherjudge.aethermancer.corpora.generator import Recipe, fights
-from aetherjudge.aethermancer.fidelity.capture import Capture, Frame, without_draws
-from aetherjudge.aethermancer.fidelity.trace import visible_trace
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, fights
+from aetherjudge.aethermancer.fidelity.capture import Capture, Transition, without_draws
+from aetherjudge.aethermancer.fidelity.search import visible_trace
 from aetherjudge.aethermancer.game import Aethermancer
 
 
 def standin_capture(game: Aethermancer, seed: str, rounds: int, traces: bool = False) -> Capture:
-    """One frame a round. It keeps nothing of the seed or of the rolls."""
-    return Capture.of(seed, islice(_frames(game, Recipe(seed=seed, combats=rounds), traces), rounds))
+    """A capture in which the beam plays generated combats in the sampled world, one frame a round.
+
+    Its frames keep none of the rolls, so a cross-check must find them as it would for a real game.
+
+    Args:
+        game: The simulator that plays the part of the real game.
+        seed: Any text. The same seed gives the same capture.
+        rounds: How many frames to make.
+        traces: Whether each frame also lists the events that a player could see.
+    """
+    return Capture.of(seed, islice(_frames(game, CorpusRecipe(seed=seed, combats=rounds), traces), rounds))
 
 
-def _frames(game: Aethermancer, recipe: Recipe, traces: bool) -> Iterator[Frame]:
+def _frames(game: Aethermancer, recipe: CorpusRecipe, traces: bool) -> Iterator[Transition]:
     for fight in fights(recipe, game):
         played = (each for turn in fight.playout.turns for each in turn.played)
         for _, group in groupby(played, key=lambda each: each[0].header.round):
             steps = list(group)
             results = [fight.world.trace(state, move) for state, move in steps]
             trace = tuple(each for after, log in results for each in visible_trace(log, after.linked))
-            yield Frame(
+            yield Transition(
                 provenance="stand-in",
                 combat=fight.name,
                 state=_as_captured(steps[0][0]),

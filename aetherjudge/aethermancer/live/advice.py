@@ -1,20 +1,49 @@
-"""The best plans for a saved state."""
+"""Ask any engine for its best plans in a position or a saved state."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.moves import start_of, unmodelled_in
-from aetherjudge.aethermancer.live.ranking import ranked_plans
-from aetherjudge.aethermancer.mod import SavedState
 from aetherjudge.aethermancer.mod.names import shown_move
+from aetherjudge.aethermancer.mod.reader import SavedState
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import IllegalPlanError
 from aetherjudge.io.errors import InputError
 
+Ranked = tuple[tuple[tuple[Move, ...], float | None], ...]
+"""Plans, best first, each with the engine's score if it gives one."""
+
+
+def ranked_plans(game: Aethermancer, engine: Any, position: Position, count: int) -> Ranked:
+    """Up to `count`; one, from an engine that does not rank them. Each is legal, or it raises."""
+    if hasattr(engine, "top_k"):
+        answers = [(each.plan, each.score) for each in engine.top_k(position, count).plans]
+    else:
+        answers = [(engine.decide(position).plan, None)]
+    if not answers or not all(plan for plan, _ in answers):
+        raise IllegalPlanError("it gave no move")
+    return tuple((_one_decision(game, position, plan), score) for plan, score in answers)
+
+
+def _one_decision(game: Aethermancer, start: Position, plan: Sequence[Move]) -> tuple[Move, ...]:
+    """As in a bench, moves planned past the enemies' reply are dropped."""
+    position = start
+    for made, move in enumerate(plan, 1):
+        if move not in game.legal_moves(position):
+            raise IllegalPlanError(f"{move!r} is not a legal move")
+        position = game.apply(position, move)
+        if game.decision_ended(start, position):
+            return tuple(plan[:made])
+    return tuple(plan)
+
 
 @dataclass(frozen=True)
 class Plan:
+    """One of the plans in an `Advice`: the moves of a round, and what they are forecast to lead to."""
+
     moves: tuple[str, ...]
     """In order, each as `play` takes it."""
     score: float | None
@@ -28,6 +57,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class Advice:
+    """The result of `advise`: an engine's plans, with all that the simulator had to leave out or assume."""
+
     engine: str
     board: str
     plans: tuple[Plan, ...]
@@ -39,7 +70,17 @@ class Advice:
 
 
 def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int = 3) -> Advice:
-    """Up to `count` distinct plans; one, from an engine that does not rank them."""
+    """An engine's best plans for a saved state, each with its forecast.
+
+    Args:
+        game: The simulator to search in.
+        saved: The result of `read_state` or `parse_state`.
+        engine: The engine to ask.
+        count: The most plans to give. An engine that does not rank plans gives one.
+
+    Raises:
+        InputError: If the combat has ended, or the engine's plan is illegal.
+    """
     position = start_of(game, saved)
     try:
         ranked = ranked_plans(game, engine.build(game), position, count)

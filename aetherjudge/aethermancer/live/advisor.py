@@ -1,18 +1,102 @@
-"""The live advisor: a frame in, advice out."""
+"""The live advisor: follow the frames of a running game, and give the best plans found by a deadline."""
 
+import threading
 import time
 from dataclasses import dataclass
 
 from aetherjudge.aethermancer.combat.narration import describe
+from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.engines.score import score_terms
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.deadline import Planner
-from aetherjudge.aethermancer.live.explanation import Counsel, counsel
-from aetherjudge.aethermancer.live.follower import Follower
+from aetherjudge.aethermancer.live.advice import Ranked, ranked_plans
+from aetherjudge.aethermancer.live.explanation import ExplainedPlan, explain_plans
+from aetherjudge.aethermancer.live.following.follower import Follower
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.protocol import Outcome
 from aetherjudge.jit.kernels import prepare
+
+_GLANCE = ("a one-round beam", EngineSpec("beam", {"lookahead": 1, "tail_leaves": 0}))
+_BEAM = ("beam", EngineSpec("beam"))
+
+
+@dataclass(frozen=True)
+class Answer:
+    engine: str
+    """Whose plans these are."""
+    ranked: Ranked
+    shortfall: str | None = None
+    """Why the engine that was asked for gave none."""
+
+
+class _TooLateError(BaseException):
+    """No engine's `except Exception` may swallow it."""
+
+
+class _Hurried(Aethermancer):
+    """A thread cannot be stopped from outside, so its game stops it."""
+
+    def __init__(self, game: Aethermancer, deadline: float) -> None:
+        vars(self).update(vars(game), _forecast=Simulator())
+        self._deadline = deadline
+
+    def outcome(self, state: Position) -> Outcome | None:
+        self.check_time()
+        return super().outcome(state)
+
+    def legal_moves(self, state: Position) -> list[Move]:
+        self.check_time()
+        return super().legal_moves(state)
+
+    def apply(self, state: Position, move: Move) -> Position:
+        self.check_time()
+        return super().apply(state, move)
+
+    def check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise _TooLateError
+
+
+class Planner:
+    """Asks ever dearer engines in turn. One call of a compiled search is never cut short."""
+
+    def __init__(self, game: Aethermancer, key: str, engine: EngineSpec, count: int) -> None:
+        self._game, self._count, self._key = game, count, key
+        # The beam is a fallback worth its time only before an engine that Python drives.
+        is_quick = getattr(engine.build(game), "compiled", False) and ":" not in engine.key
+        self._stages = [(key, engine)] if is_quick else [_BEAM, (key, engine)]
+        self._glance = _GLANCE[1].build(game)
+        self._thinking: threading.Thread | None = None
+
+    def plans(self, position: Position, deadline: float) -> Answer:
+        """`deadline` is on the clock of `time.monotonic`."""
+        answers = [Answer(_GLANCE[0], ranked_plans(self._game, self._glance, position, self._count))]
+        faults: list[str] = []
+        if self._thinking:
+            self._thinking.join(max(0.0, deadline - time.monotonic()))
+        if not (self._thinking and self._thinking.is_alive()):
+            arguments = _Hurried(self._game, deadline), position, answers, faults
+            self._thinking = threading.Thread(target=self._think, args=arguments, daemon=True)
+            self._thinking.start()
+            self._thinking.join(max(0.0, deadline - time.monotonic()))
+        done = answers[:]
+        if len(done) > len(self._stages):
+            return done[-1]
+        return Answer(
+            done[-1].engine, done[-1].ranked, f"{self._key} {faults[0] if faults else 'ran out of time'}"
+        )
+
+    def _think(self, game: _Hurried, position: Position, answers: list[Answer], faults: list[str]) -> None:
+        try:
+            for key, spec in self._stages:
+                game.check_time()
+                answers.append(Answer(key, ranked_plans(game, spec.build(game), position, self._count)))
+        except _TooLateError:
+            pass
+        except Exception as error:
+            faults.append(f"failed ({type(error).__name__}: {error})")
+
 
 _FOLLOWING_SECONDS = 0.03
 
@@ -32,7 +116,7 @@ class LiveAdvice:
     engine: str | None
     """Whose plans these are: a quicker engine's, if there is a `shortfall`."""
     shortfall: str | None
-    plans: tuple[Counsel, ...]
+    plans: tuple[ExplainedPlan, ...]
     unmodelled: tuple[str, ...]
     assumed: tuple[str, ...]
     milliseconds: float
@@ -76,7 +160,7 @@ class Advisor:
             doubts=followed.doubts,
             engine=answer.engine if answer else None,
             shortfall=answer.shortfall if answer else None,
-            plans=counsel(self._game, self._simulator, position, answer.ranked) if answer else (),
+            plans=explain_plans(self._game, self._simulator, position, answer.ranked) if answer else (),
             unmodelled=followed.unmodelled,
             assumed=followed.assumed,
             milliseconds=1000 * (time.monotonic() - began),

@@ -1,4 +1,4 @@
-"""Plans as a player reads them: the moves, the reply to expect, and why a runner-up loses."""
+"""Explain plans to a player: the moves, the enemies' expected reply, and why a runner-up is worse."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, FIRST_ENEMY, NOBODY, UNITS
 from aetherjudge.aethermancer.engines.score import explain
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.ranking import Ranked
+from aetherjudge.aethermancer.live.advice import Ranked
 from aetherjudge.aethermancer.mod.names import shown_move, shown_name
 
 _REPLIES = (event.USES, event.LOSES_TURN, event.RESETS)
@@ -33,7 +33,7 @@ _TERMS = {
 
 
 @dataclass(frozen=True)
-class Counsel:
+class ExplainedPlan:
     moves: tuple[str, ...]
     """As `play` takes them."""
     words: tuple[str, ...]
@@ -46,8 +46,10 @@ class Counsel:
     why_it_loses: str | None
 
 
-def counsel(game: Aethermancer, simulator: Simulator, start: Position, ranked: Ranked) -> tuple[Counsel, ...]:
-    told: list[Counsel] = []
+def explain_plans(
+    game: Aethermancer, simulator: Simulator, start: Position, ranked: Ranked
+) -> tuple[ExplainedPlan, ...]:
+    told: list[ExplainedPlan] = []
     best = start
     for plan, score in ranked:
         end, reply = start, []
@@ -56,7 +58,7 @@ def counsel(game: Aethermancer, simulator: Simulator, start: Position, ranked: R
             reply += narrate(log[np.isin(log["kind"], _REPLIES) & (log["actor"] >= FIRST_ENEMY)], end.linked)
         best = best if told else end
         told.append(
-            Counsel(
+            ExplainedPlan(
                 tuple(shown_move(game.encode_move(start, move)) for move in plan),
                 tuple(_in_words(start, move) for move in plan),
                 score,

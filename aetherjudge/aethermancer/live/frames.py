@@ -1,4 +1,4 @@
-"""One moment of a game, as every source gives it and as a recording keeps it."""
+"""`Frame`: what the game showed at one moment. Sources yield frames, and recordings store them."""
 
 import json
 from typing import Annotated, Any, Literal

@@ -6,13 +6,16 @@ from typing import Any
 
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.mod import SavedState, write_state
 from aetherjudge.aethermancer.mod.names import readings
+from aetherjudge.aethermancer.mod.reader import SavedState
+from aetherjudge.aethermancer.mod.writer import write_state
 from aetherjudge.io.errors import InputError
 
 
 @dataclass(frozen=True)
 class Played:
+    """The result of `play`: the next state, the events on the way, and what was not modelled."""
+
     state: dict[str, Any]
     """In the mod's newest dialect."""
     events: tuple[str, ...]
@@ -20,7 +23,18 @@ class Played:
 
 
 def play(game: Aethermancer, saved: SavedState, moves: Sequence[str]) -> Played:
-    """Apply moves in exact mode. After the last ally's turn the enemies reply, and the next round begins."""
+    """Apply moves to a saved state, in the exact world.
+
+    After the last ally's turn the enemies reply, and the next round begins.
+
+    Args:
+        game: The simulator to play in.
+        saved: The result of `read_state` or `parse_state`.
+        moves: In order, each as `ACTOR:ACTION[:TARGET]` in the names that the state shows.
+
+    Raises:
+        InputError: If a move is illegal, or comes after the end of the combat.
+    """
     position = start_of(game, saved)
     unmodelled = unmodelled_in(game, saved, position)
     world = game.world("exact", 0)

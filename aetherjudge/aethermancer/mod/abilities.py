@@ -1,4 +1,4 @@
-"""Skills and artifacts: the tables' rows, corrected by what the state says of them."""
+"""Read a state's skills and artifacts: the tables' rows, corrected by their tooltips and costs."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -101,7 +101,7 @@ def _corrected(table: str, tooltip: str, label: str, bonus: Bonuses, notes: Note
         shown = tooltips.figure(op, tooltip)
         if not (first and shown and first[1].isdigit() and first[2].isdigit()):
             continue
-        ours = tooltips.Figure(int(first[1]), int(first[2]))
+        ours = tooltips.HitsAndAmount(int(first[1]), int(first[2]))
         if shown == ours:
             continue
         amount = shown.amount

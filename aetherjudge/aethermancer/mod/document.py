@@ -1,4 +1,4 @@
-"""From a file or a message to a combat state: the limits, the replies that wrap one, and what is not one."""
+"""Load the JSON of a state safely, unwrap it from the mod's reply, and refuse what is no combat."""
 
 import json
 import math

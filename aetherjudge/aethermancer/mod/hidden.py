@@ -1,4 +1,4 @@
-"""What the mod's format cannot show, carried as differences from what a reader would make of it.
+"""Store in a written state what the mod's format cannot hold, as differences from a plain reading.
 
 A difference applies only while the visible state still reads as it did, so a user's edit wins.
 """

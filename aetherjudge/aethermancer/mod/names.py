@@ -1,4 +1,4 @@
-"""The game's names and ours. A Combat needs every monster's name to be unique; the game does not."""
+"""Match the game's names with the tables', and number duplicates, as a Combat needs unique names."""
 
 import functools
 import itertools

@@ -1,4 +1,4 @@
-"""A saved state as a Combat, with all that could not be modelled and all that had to be assumed."""
+"""Read a saved state into a Combat, listing what could not be modelled and what was assumed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,8 +15,6 @@ from aetherjudge.aethermancer.mod.monsters import SideReader, read_intent
 from aetherjudge.aethermancer.mod.turns import Known
 from aetherjudge.io.errors import InputError, invalid
 
-__all__ = ["Known", "SavedState", "parse_state", "read_state", "roster", "visible_combat"]
-
 SIDE_SIZE = 3
 
 Roster = dict[str, wire.Monster]
@@ -24,6 +22,8 @@ Roster = dict[str, wire.Monster]
 
 @dataclass(frozen=True)
 class SavedState:
+    """The result of `read_state`: the combat, with all that the reader had to leave out or assume."""
+
     combat: Combat
     unmodelled: tuple[str, ...]
     """What the state holds and our tables do not."""
@@ -35,7 +35,16 @@ class SavedState:
 
 
 def read_state(path: Path, content: Content, known: Known | None = None) -> SavedState:
-    """Read a file in any dialect; `-` is standard input."""
+    """Read a state that the AethermancerHarness mod saved, in any of its dialects.
+
+    Args:
+        path: A JSON file; `-` is standard input.
+        content: The tables to read it with: a game's `content`.
+        known: What the player knows and the state does not show, such as who has acted this round.
+
+    Raises:
+        InputError: If the file holds no usable combat state.
+    """
     path = Path(path)
     return parse_state(document.load_json(path), content, known, document.place_of(path))
 
@@ -43,7 +52,17 @@ def read_state(path: Path, content: Content, known: Known | None = None) -> Save
 def parse_state(
     data: Any, content: Content, known: Known | None = None, place: str = "the state"
 ) -> SavedState:
-    """Read a state that is already JSON data."""
+    """Read a state of the AethermancerHarness mod that is already JSON data.
+
+    Args:
+        data: The state, as `json.load` gives it.
+        content: The tables to read it with: a game's `content`.
+        known: What the player knows and the state does not show, such as who has acted this round.
+        place: What error messages call the state.
+
+    Raises:
+        InputError: If it is no usable combat state.
+    """
     shown = document.combat_state(data, place)
     known = known or Known()
     notes = Notes()

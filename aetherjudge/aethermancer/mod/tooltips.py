@@ -29,7 +29,7 @@ _GENERATES = re.compile(f"generates {_ELEMENTS} aether")
 
 
 @dataclass(frozen=True)
-class Figure:
+class HitsAndAmount:
     """So many hits, or heals, of one amount."""
 
     hits: int
@@ -40,7 +40,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TooltipEffects:
     effects: str | None
     unread: str
     """The tooltip from the first sentence that follows no formula."""
@@ -51,11 +51,11 @@ def status_named(name: str) -> StatusName | None:
     return look_up(name.casefold().replace("temporary", "temp"), choices)
 
 
-def figure(op: str, tooltip: str) -> Figure | None:
+def figure(op: str, tooltip: str) -> HitsAndAmount | None:
     """The tooltip's first plain figure for `dmg` or `heal`."""
     for sentence in _sentences(tooltip):
         if match := _FIGURES[op].fullmatch(sentence.casefold()):
-            return Figure(int(match["hits"] or 1), int(match["amount"]))
+            return HitsAndAmount(int(match["hits"] or 1), int(match["amount"]))
     return None
 
 
@@ -70,7 +70,7 @@ def generated_elements(tooltip: str) -> set[str]:
     return {element for match in matches if match for element in match["elements"].split("/")}
 
 
-def read(tooltip: str, damage_bonus: int = 0) -> Reading:
+def read(tooltip: str, damage_bonus: int = 0) -> TooltipEffects:
     """Stop at the first sentence that is not understood, since those after it may depend on it."""
     sentences = _sentences(tooltip)
     steps: list[str] = []
@@ -82,7 +82,7 @@ def read(tooltip: str, damage_bonus: int = 0) -> Reading:
     other_side = "target ally" if any(step.startswith("dmg:") for step in steps) else "target enemy"
     if other_side in " ".join(sentences[: len(steps)]).casefold():
         steps = []
-    return Reading(";".join(steps) or None, ". ".join(sentences[len(steps) :]))
+    return TooltipEffects(";".join(steps) or None, ". ".join(sentences[len(steps) :]))
 
 
 def _sentences(tooltip: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What has already happened this round. The mod does not say; `CanUse` gives hints, and the player knows."""
+"""Work out who has acted this round, from the mod's `CanUse` hints or from what the player says."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,1 +1,1 @@
-"""The benchmark's report."""
+"""The speed benchmark (`aetherjudge speed`): its measurements and its report."""

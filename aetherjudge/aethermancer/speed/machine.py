@@ -1,4 +1,4 @@
-"""What the machine is, how busy it is, and how much memory a process took. Nothing here names the machine."""
+"""Describe the machine, without naming it, and measure the time and memory of processes on it."""
 
 import contextlib
 import importlib.metadata
@@ -7,11 +7,15 @@ import platform
 import re
 import subprocess
 import sys
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
-from aetherjudge.aethermancer.speed.results import Machine
+from aetherjudge.aethermancer.speed.results import Machine, Timing
+from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import MEGABYTE
 from aetherjudge.io.parallel import available_cores
 
@@ -75,3 +79,38 @@ def _version(package: str) -> str | None:
         return importlib.metadata.version(package)
     except importlib.metadata.PackageNotFoundError:
         return None
+
+
+T = TypeVar("T")
+
+
+def timed(work: Callable[[], T]) -> tuple[T, Timing]:
+    wall, cpu = time.perf_counter(), _cpu_seconds()
+    result = work()
+    wall, cpu = time.perf_counter() - wall, _cpu_seconds() - cpu
+    return result, Timing(wall_seconds=wall, cpu_seconds=None if sys.platform == "win32" else cpu)
+
+
+def run_module(
+    module: str, *arguments: str, folder: Path = Path(), environment: Mapping[str, str] | None = None
+) -> str:
+    """Run a module in a new interpreter, in `folder`, and give what it printed."""
+    ended = subprocess.run(
+        [sys.executable, "-m", module, *arguments],
+        cwd=folder,
+        env={**os.environ, **(environment or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if ended.returncode:
+        last_words = ended.stderr.strip().rpartition("\n")[2].removeprefix("error: ")
+        cause = last_words or "it was ended from outside; free some memory, or use --quick"
+        raise InputError(f"{' '.join([module, *arguments[:1]])}: cannot be timed, for it failed: {cause}")
+    return ended.stdout
+
+
+def _cpu_seconds() -> float:
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system

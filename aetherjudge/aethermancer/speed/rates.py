@@ -1,17 +1,22 @@
-"""Playout moves and beam nodes per CPU second, taking turns with the yardstick."""
+"""CPU time in one process: playout moves and beam nodes a second, and each engine's latency.
+
+The rates take turns with a yardstick, OpenSpiel's C++ MCTS, so that their ratios compare across machines.
+"""
 
 import itertools
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.speed.effort import Effort
 from aetherjudge.aethermancer.speed.playouts import RandomPlayouts
-from aetherjudge.aethermancer.speed.results import Rates, Spread
-from aetherjudge.aethermancer.speed.workload import evenly
+from aetherjudge.aethermancer.speed.results import EngineCost, SpeedRates, Spread
+from aetherjudge.aethermancer.speed.workload import Effort, evenly
 from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.protocol import AnyGame
 
 T = TypeVar("T")
 Load = Callable[[Sequence[T]], int]
@@ -21,7 +26,7 @@ TURNS = 8
 """Each load's turns in a round."""
 
 
-def measure_rates(game: Aethermancer, positions: Sequence[Position], effort: Effort) -> Rates:
+def measure_rates(game: Aethermancer, positions: Sequence[Position], effort: Effort) -> SpeedRates:
     player, beam = RandomPlayouts(seed=0), EngineSpec("beam").build(game)
     loads: dict[str, Load[Position]] = {
         "moves": lambda some: sum(player.play_out(each, effort.playouts) for each in some),
@@ -32,7 +37,7 @@ def measure_rates(game: Aethermancer, positions: Sequence[Position], effort: Eff
     chosen = evenly(positions, effort.rate_snapshots)
     rates = interleave(loads, chosen, effort.rate_rounds)
     moves, nodes, peer = rates["moves"], rates["beam_nodes"], rates.get("yardstick")
-    return Rates(
+    return SpeedRates(
         snapshots=len(chosen),
         yardstick=peer,
         moves=moves,
@@ -79,3 +84,34 @@ def interleave(
         for name in loads:
             rates[name].append(units[name] / seconds[name])
     return {name: Spread.of(each) for name, each in rates.items()}
+
+
+def measure_latency(
+    game: AnyGame,
+    engines: Mapping[str, EngineSpec],
+    states: Sequence[Any],
+    clock: Callable[[], float] = time.process_time,
+) -> dict[str, EngineCost]:
+    """The engines take turns on each state. As in a trial, each is new, and building it is not timed."""
+    for spec in engines.values():
+        spec.build(game).decide(states[0])
+    ms: dict[str, list[float]] = {key: [] for key in engines}
+    steps: dict[str, list[int | None]] = {key: [] for key in engines}
+    for seed, state in enumerate(states):
+        for key, spec in engines.items():
+            engine = spec.build(game, seed)
+            began = clock()
+            decision = engine.decide(state)
+            ms[key].append(1000 * (clock() - began))
+            steps[key].append(decision.steps)
+    return {key: _cost(ms[key], steps[key]) for key in engines}
+
+
+def _cost(ms: Sequence[float], steps: Sequence[int | None]) -> EngineCost:
+    return EngineCost(
+        decisions=len(ms),
+        mean_ms=sum(ms) / len(ms),
+        p95_ms=float(np.percentile(ms, 95)),
+        max_ms=max(ms),
+        steps_per_decision=None if None in steps else sum(filter(None, steps)) / len(steps),
+    )

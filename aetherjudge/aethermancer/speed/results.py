@@ -60,7 +60,7 @@ class Makeup(_Part):
     traits_per_combat: float
 
 
-class Rates(_Part):
+class SpeedRates(_Part):
     """Work per second of CPU time."""
 
     snapshots: int
@@ -151,7 +151,7 @@ class Speed(_Part):
     quick: bool
     machine: Machine
     corpus: Makeup
-    rates: Rates
+    rates: SpeedRates
     latency: dict[str, EngineCost | None]
     workers: Workers
     scaling: Scaling | None

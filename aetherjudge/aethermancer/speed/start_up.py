@@ -1,14 +1,19 @@
-"""How long a user waits for `--help`, and for advice once the kernels are compiled."""
+"""How long a user waits: for `--help`, for advice, and for the first compile.
 
+Run as a module, it compiles into the cache that it is given and prints the times.
+"""
+
+import functools
 import json
 import tempfile
 from pathlib import Path
 
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.mod import write_state
-from aetherjudge.aethermancer.speed.processes import run_module, timed
+from aetherjudge.aethermancer.mod.writer import write_state
+from aetherjudge.aethermancer.speed.machine import run_module, timed
 from aetherjudge.aethermancer.speed.results import StartUp, Timing
+from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.jit.kernels import cache_folder
 
 
@@ -34,3 +39,25 @@ def _middle_run(arguments: list[str], starts: int, folder: Path) -> tuple[str, T
     runs = [first] if set(cache_folder().rglob("*")) == compiled else []
     runs += [run() for _ in range(starts - len(runs))]
     return sorted(runs, key=lambda each: each[1].wall_seconds)[starts // 2]
+
+
+_SEARCHES = {"beam": "beam", "MCTS tree": "mcts-archive"}
+
+
+def measure_compiling() -> dict[str, Timing]:
+    """In the order that a user meets them: a later part reuses some of the work of those before it."""
+    with tempfile.TemporaryDirectory() as empty:
+        printed = run_module(__name__, environment={"AETHERJUDGE_CACHE": empty})
+    return {part: Timing(**timing) for part, timing in json.loads(printed).items()}
+
+
+def _compile() -> dict[str, Timing]:
+    game, simulator = timed(Aethermancer)
+    searches = {
+        part: timed(functools.partial(EngineSpec(key).build, game))[1] for part, key in _SEARCHES.items()
+    }
+    return {"simulator": simulator, **searches}
+
+
+if __name__ == "__main__":
+    print(json.dumps({part: timing.model_dump() for part, timing in _compile().items()}))

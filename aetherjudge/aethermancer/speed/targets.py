@@ -1,4 +1,4 @@
-"""What a measurement is held against: the project's targets, and the figures quoted for other simulators."""
+"""The project's speed targets, and the quoted speeds of other simulators."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,12 +1,66 @@
-"""The benchmark's own corpus, and the smaller and larger ones made from it."""
+"""The benchmark's workload: how much each measurement does, and the corpus that it does it on."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from aetherjudge.aethermancer.corpora.generator import Recipe, generate
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, generate
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.speed.results import Makeup
+from aetherjudge.core.catalogue import ENGINES
 from aetherjudge.core.corpus.model import Corpus, Snapshot
+
+
+@dataclass(frozen=True)
+class Effort:
+    quick: bool
+    combats: int
+    rate_rounds: int
+    rate_snapshots: int | None
+    """Here and below, None is the whole corpus; fewer are spread evenly over it."""
+    playouts: int
+    """From each snapshot, in each round."""
+    searches: int
+    """Of the yardstick, at each of its turns in a round."""
+    engines: tuple[str, ...]
+    latency_snapshots: int | None
+    worker_rounds: int
+    worker_snapshots: int | None
+    scales: tuple[int, ...]
+    scale_snapshots: int | None
+    starts: int
+    """Timed runs of each command whose start-up is measured."""
+
+
+FULL = Effort(
+    quick=False,
+    combats=20,
+    rate_rounds=7,
+    rate_snapshots=None,
+    playouts=200,
+    searches=3,
+    engines=tuple(ENGINES),
+    latency_snapshots=60,
+    worker_rounds=3,
+    worker_snapshots=None,
+    scales=(1, 10, 100),
+    scale_snapshots=None,
+    starts=3,
+)
+QUICK = replace(
+    FULL,
+    quick=True,
+    rate_rounds=3,
+    rate_snapshots=50,
+    playouts=100,
+    searches=1,
+    engines=("heuristic-baseline", "beam", "beam-value-averaged-v1", "random"),
+    latency_snapshots=15,
+    worker_snapshots=72,
+    scales=(),
+    starts=1,
+)
+
 
 SEED = "speed"
 
@@ -15,7 +69,7 @@ T = TypeVar("T")
 
 def speed_corpus(game: Aethermancer, combats: int) -> Corpus:
     """Whole runs, so that traits build up and champions are met."""
-    snapshots = generate(Recipe(seed=SEED, combats=combats, stages="runs"), game)
+    snapshots = generate(CorpusRecipe(seed=SEED, combats=combats, stages="runs"), game)
     return Corpus.of(SEED, snapshots, provenance="synthetic")
 
 

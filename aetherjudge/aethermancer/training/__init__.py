@@ -1,1 +1,1 @@
-"""Fitting engines to generated play. Nothing here sees a stored corpus, or reaches a verdict."""
+"""Train engines on generated play. Nothing here reads a stored corpus or gives a verdict."""

@@ -23,14 +23,14 @@ _FOES_LEFT = FEATURES.index("enemies_hp_share")
 
 
 @dataclass
-class Model:
+class FloatNet:
     """In floating point, on features less their `centre`."""
 
     centre: Any
     layers: list[Any]
 
     @classmethod
-    def new(cls, experience: Experience, rng: np.random.Generator) -> "Model":
+    def new(cls, experience: Experience, rng: np.random.Generator) -> "FloatNet":
         first, second = rng.normal(0, 0.02, (COUNT, HIDDEN)), rng.normal(0, 0.1, HIDDEN)
         layers = [each.astype(np.float32) for each in (first, np.zeros(HIDDEN), second, np.zeros(1))]
         return cls((experience.features.mean(axis=0) / ONE).astype(np.float32), layers)
@@ -55,7 +55,7 @@ class Model:
         }
 
 
-def fit(model: Model, experience: Experience, epochs: int, rng: np.random.Generator) -> None:
+def fit(model: FloatNet, experience: Experience, epochs: int, rng: np.random.Generator) -> None:
     """AdamW on the squared error of tanh(value + the combat's own term).
 
     That term stands for the strength of kits, which no feature shows and no move changes. Without it the
@@ -101,7 +101,7 @@ def _returns(experience: Experience, guess: Any) -> Any:
     return targets
 
 
-def _gradients(model: Model, inputs: Any, offsets: Any, margins: Any) -> list[Any]:
+def _gradients(model: FloatNet, inputs: Any, offsets: Any, margins: Any) -> list[Any]:
     hidden, values = model.run(inputs)
     guess = np.tanh(values + offsets)
     errors = (guess - margins) * (1 - guess**2) / len(margins)
@@ -109,7 +109,7 @@ def _gradients(model: Model, inputs: Any, offsets: Any, margins: Any) -> list[An
     return [inputs.T @ back, back.sum(axis=0), errors @ hidden, errors.sum(keepdims=True)]
 
 
-def explained(model: Model, experience: Experience) -> float:
+def explained(model: FloatNet, experience: Experience) -> float:
     """The share of the margins' variance that the value alone accounts for."""
     errors = np.tanh(model.run(model.inputs(experience.features))[1]) - experience.margins
     return float(1 - np.mean(errors**2) / np.var(experience.margins))

@@ -1,4 +1,4 @@
-"""Generated play for the value network: the start of each round, and how the combat then ended."""
+"""Generate the value network's training data: the start of each round, and how its combat ended."""
 
 import functools
 from dataclasses import dataclass

@@ -15,7 +15,7 @@ from aetherjudge.aethermancer.engines.value.features import FEATURES
 from aetherjudge.aethermancer.engines.value.network import StoredNet, value_of
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.training import selfplay
-from aetherjudge.aethermancer.training.fitting import Model, explained, fit
+from aetherjudge.aethermancer.training.fitting import FloatNet, explained, fit
 from aetherjudge.aethermancer.training.selfplay import Batch, Experience, play_batch
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.files import digest, seed_from, write_atomically
@@ -64,7 +64,7 @@ def train_value(
         played = _played(batches, paths, workers)
         parts += tqdm(played, f"Generation {generation + 1}", len(batches), disable=None if say else True)
         experience = Experience.joined(parts)
-        model = Model.new(experience, rng)
+        model = FloatNet.new(experience, rng)
         fit(model, experience, recipe.epochs, rng)
         history.append(
             {"positions": len(experience.margins), "explained": round(explained(model, experience), 4)}

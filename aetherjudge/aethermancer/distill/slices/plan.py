@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 from pydantic import Field, PositiveInt, StrictInt, model_validator
 
-from aetherjudge.aethermancer.corpora.generator import Recipe
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe
 from aetherjudge.aethermancer.distill.slices.record import Published, Rule
 from aetherjudge.aethermancer.distill.student import FORMULATIONS
 from aetherjudge.aethermancer.plan import AethermancerPlan
@@ -59,7 +59,7 @@ class StudentsPlan(TrainingPlan):
 
 class CurvePlan(TrainingPlan):
     earlier = ("export", "labels", "students")
-    recipes: tuple[Recipe, ...] = Field(min_length=1)
+    recipes: tuple[CorpusRecipe, ...] = Field(min_length=1)
     sizes: tuple[PositiveInt, ...] = Field(min_length=1)
     """Rows at each point of the curve but the last, which has them all."""
     reference: str = "pairwise-relative"

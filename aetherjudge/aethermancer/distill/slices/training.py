@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self, TypeVar
 
-from aetherjudge.aethermancer.corpora.generator import Recipe
+from aetherjudge.aethermancer.corpora.generator import CorpusRecipe
 from aetherjudge.aethermancer.distill import labels, student
 from aetherjudge.aethermancer.distill.chunks import Chunk, chunks_of
 from aetherjudge.aethermancer.distill.features import FEATURES
@@ -112,9 +112,9 @@ class TrainingStudy(StageStudy):
         )
         return [f"Students were marked on {corpus.id} before, by {', '.join(others)}."] if others else []
 
-    def gather(self, source: Recipe | Corpus) -> Table:
+    def gather(self, source: CorpusRecipe | Corpus) -> Table:
         chunks = chunks_of(source, self.game, self._top_k, self.workspace / ".cache" / "distill")
-        name = f"Labelling {source.seed if isinstance(source, Recipe) else source.id}"
+        name = f"Labelling {source.seed if isinstance(source, CorpusRecipe) else source.id}"
         label, tables = partial(_table, self.spec, self.options.fresh), []
         for table, reused in parallel_map(label, chunks, self.workers, name, "chunk"):
             self.work["reused" if reused else "played"] += len(table)

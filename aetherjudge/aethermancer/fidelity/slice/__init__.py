@@ -1,1 +1,1 @@
-"""The report of a fidelity study."""
+"""The `fidelity` kind of slice: a cross-check before and after a change of rules."""

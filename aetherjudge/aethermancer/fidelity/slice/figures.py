@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from aetherjudge.aethermancer.fidelity.slice.record import Check, FidelityRecord
+from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary, FidelityRecord
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
 
@@ -85,7 +85,7 @@ def by_round(record: FidelityRecord) -> Chart:
     return made
 
 
-def _panels(made: Chart, record: FidelityRecord) -> list[tuple[Axes, Check]]:
+def _panels(made: Chart, record: FidelityRecord) -> list[tuple[Axes, CheckSummary]]:
     panels = made.panel.subplots(1, len(record.checks), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (stage, check) in zip(panels, record.checks.items(), strict=True):
         when = f"{stage.capitalize()} the fix" if record.fix else stage.capitalize()

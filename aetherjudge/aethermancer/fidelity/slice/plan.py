@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, JsonValue, StrictInt, model_validator
+from pydantic import BaseModel, Field, JsonValue, StrictInt, model_validator
 
-from aetherjudge.aethermancer.fidelity.slice.published import Published
 from aetherjudge.aethermancer.plan import AethermancerPlan
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.core.engines.spec import EngineSpec
@@ -16,7 +15,23 @@ from aetherjudge.study.plan import Settings
 from aetherjudge.study.resolved import ResolvedPlan
 
 
-class StandIn(Settings):
+class PublishedStage(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    raw: tuple[int, int, int] | None = None
+    """Wins, losses and ties."""
+    strict: tuple[int, int, int] | None = None
+    defeats_delta: int | None = None
+    cost_ratio: float | None = None
+
+
+class PublishedFix(BaseModel, frozen=True, extra="forbid"):
+    """Someone else's figures from before and after the same fix. They are shown, and never judged."""
+
+    before: PublishedStage = PublishedStage()
+    after: PublishedStage = PublishedStage()
+    note: str = ""
+
+
+class StandInCapture(Settings):
     """A capture that the simulator plays itself, under the slice's `rules`."""
 
     seed: str = Field(min_length=1)
@@ -34,14 +49,14 @@ class FixBench(Settings):
     corpus: str
     world: WorldName = "exact"
     seeds: StrictInt | None = Field(default=None, ge=1)
-    published: Published | None = None
+    published: PublishedFix | None = None
 
 
 class FidelityPlan(AethermancerPlan):
     before: Rules | None = None
     """The simulator's rules before the fix. Left out, there is one check, under `rules`."""
     capture: str | None = None
-    standin: StandIn | None = None
+    standin: StandInCapture | None = None
     bench: FixBench | None = None
 
     @model_validator(mode="after")

@@ -16,7 +16,7 @@ from aetherjudge.study.paired.record import CorpusFacts
 Stage = Literal["before", "after", "as it stands"]
 
 
-class Check(Crosscheck, frozen=True):
+class CheckSummary(Crosscheck, frozen=True):
     """A cross-check kept small: `mechanics` leaves out the actions and traits that do not drift."""
 
     untested_rows: dict[str, tuple[int, int]]
@@ -60,7 +60,7 @@ class FidelityRecord(StoredRecord, frozen=True):
     capture: str
     generated: bool
     """Whether the slice played the capture itself."""
-    checks: dict[Stage, Check]
+    checks: dict[Stage, CheckSummary]
     cleared: int | None
     """The frames that drifted before the fix and are explained after it."""
     closed: bool | None
@@ -68,11 +68,11 @@ class FidelityRecord(StoredRecord, frozen=True):
     bench: FixEffect | None
 
     @property
-    def first(self) -> Check:
+    def first(self) -> CheckSummary:
         return next(iter(self.checks.values()))
 
     @property
-    def last(self) -> Check:
+    def last(self) -> CheckSummary:
         return next(reversed(self.checks.values()))
 
     @property

@@ -1,28 +1,75 @@
-"""Running a fidelity study. The cross-check gets a capture and a simulator, and no word of what differs."""
+"""Prepare, run and judge a fidelity study. The cross-check is not told which rule was changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from aetherjudge.aethermancer.fidelity.capture import Capture, read_capture, write_capture
-from aetherjudge.aethermancer.fidelity.crosscheck import Crosscheck, crosscheck
+from aetherjudge.aethermancer.fidelity.crosscheck import TIER_1_TARGET, Crosscheck, crosscheck
 from aetherjudge.aethermancer.fidelity.open_drifts import record_drifts
-from aetherjudge.aethermancer.fidelity.slice.bench import BeforeAndAfter
-from aetherjudge.aethermancer.fidelity.slice.plan import FidelityPlan
-from aetherjudge.aethermancer.fidelity.slice.record import Check, FidelityRecord, Stage
+from aetherjudge.aethermancer.fidelity.slice.plan import FidelityPlan, FixBench
+from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary, FidelityRecord, FixEffect, Stage
 from aetherjudge.aethermancer.fidelity.slice.sections import Details, caveats, headlines, sections
-from aetherjudge.aethermancer.fidelity.slice.verdict import is_closed, judge_fidelity
 from aetherjudge.aethermancer.fidelity.standin import standin_capture
 from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.bench.dispatch import open_executor
+from aetherjudge.bench.plan import SIDES
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
+from aetherjudge.judge.verdict import Gate, Judgement
+from aetherjudge.report.markup import count
 from aetherjudge.study.identity import identify_corpus
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
+from aetherjudge.study.lookup import reranks
+from aetherjudge.study.paired.record import CorpusFacts, write_trials
+from aetherjudge.study.resolved import ResolvedPlan
+
+
+class BeforeAndAfter:
+    """One bench, played under the rules before the fix and under those after it."""
+
+    def __init__(self, bench: FixBench, stages: Sequence[ResolvedPlan], options: RunOptions) -> None:
+        self._bench, self._stages, self._options, after = bench, stages, options, stages[-1]
+        after.check_design("bench.corpus")
+        self.corpus = after.corpus
+        self._reranks_baseline = reranks(
+            after.identity("candidate", "bench.candidate"), after.identity("baseline", "bench.baseline")
+        )
+
+    def run(self, folder: Path) -> FixEffect:
+        with open_executor(self._options.workers, self._options.scheduler) as pool:
+            results = {
+                each.cell: each.play(pool, self._options.fresh, progress=each.cell) for each in self._stages
+            }
+        frames = [
+            each.pairs.select(pl.lit(stage).alias("stage"), pl.all()) for stage, each in results.items()
+        ]
+        write_trials(folder, pl.concat(frames, how="diagonal_relaxed"))
+
+        def changed(column: str) -> int:
+            was, now = (each.select(f"{side}_{column}" for side in SIDES).rows() for each in frames)
+            return sum(one != other for one, other in zip(was, now, strict=True))
+
+        settings = ", ".join(f"{name}={value}" for name, value in self._bench.candidate_parameters.items())
+        return FixEffect(
+            baseline=self._bench.baseline,
+            candidate=self._bench.candidate + (f" ({settings})" if settings else ""),
+            reranks_baseline=self._reranks_baseline,
+            corpus=CorpusFacts.of(self.corpus.manifest),
+            world=self._bench.world,
+            pairs_with_other_moves=changed("moves"),
+            pairs_with_other_outcome=changed("outcome"),
+            results={stage: each.summary for stage, each in results.items()},
+        )
+
 
 CAPTURES = Path(".cache/captures")
 
 
 @dataclass(frozen=True)
-class Prepared:
+class FidelityInputs:
     plan: FidelityPlan
     workspace: Path
     is_draft: bool
@@ -33,7 +80,7 @@ class Prepared:
     bench: BeforeAndAfter | None
 
 
-def prepare(plan: FidelityPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
+def prepare(plan: FidelityPlan, workspace: Path, options: RunOptions) -> Registration[FidelityInputs]:
     fixed = plan.game_spec(workspace)
     try:
         faulty = plan.game_spec(workspace, plan.before)
@@ -47,13 +94,13 @@ def prepare(plan: FidelityPlan, workspace: Path, options: RunOptions) -> Registr
     fingerprints = after.fingerprints() | {"rules before the fix": before.rules.fingerprint}
     fingerprints |= {"capture": recorded.digest} if recorded else {}
     return Registration(
-        Prepared(plan, workspace, options.draft, before, after, recorded, bench),
+        FidelityInputs(plan, workspace, options.draft, before, after, recorded, bench),
         fingerprints,
         corpora={"design": identify_corpus(bench.corpus)} if bench else {},
     )
 
 
-def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Details]:
+def run(registration: Registration[FidelityInputs], history: History, folder: Path) -> Result[Details]:
     prepared = registration.prepared
     plan, before, after = prepared.plan, prepared.before, prepared.after
     capture, path = _capture(prepared)
@@ -70,7 +117,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
         fix={name: (was[name], now[name]) for name in now if was[name] != now[name]},
         capture=path,
         generated=prepared.recorded is None,
-        checks={stage: Check.of(each, after.content) for stage, each in checks.items()},
+        checks={stage: CheckSummary.of(each, after.content) for stage, each in checks.items()},
         cleared=cleared,
         closed=is_closed(first, last, cleared),
         bench=prepared.bench.run(folder) if prepared.bench else None,
@@ -99,7 +146,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
 KIND = Kind(FidelityPlan, prepare, run, sections, lambda plan, workspace: plan.benches(workspace)[::-1])
 
 
-def _capture(prepared: Prepared) -> tuple[Capture, str]:
+def _capture(prepared: FidelityInputs) -> tuple[Capture, str]:
     """With its path from the workspace. A stand-in is filed too, so that a line can be looked up."""
     if prepared.recorded:
         return prepared.recorded, str(prepared.plan.capture)
@@ -117,3 +164,70 @@ def _cleared(capture: Capture, first: Crosscheck, fixed: Aethermancer) -> int:
     frames = [frame for frame, line in zip(capture.frames, capture.lines, strict=True) if line in lines]
     again = crosscheck(Capture.of(capture.name, frames), fixed)
     return again.judged - len(again.drifts)
+
+
+LEAST_JUDGED = 0.95
+
+
+def is_closed(first: Crosscheck, last: Crosscheck, cleared: int | None) -> bool | None:
+    """None if nothing drifted. A second check that can judge none of the drifting frames closes nothing."""
+    return last.verdict == "EXONERATE" and bool(cleared) if first.drifts or last.drifts else None
+
+
+def judge_fidelity(record: FidelityRecord) -> Judgement:
+    """The verdict rests on the cross-checks alone, never on the bench."""
+    gates = tuple(gate for stage, check in record.checks.items() for gate in _gates(stage, check))
+    grounds = [_drifts(stage, check).finding for stage, check in record.checks.items()]
+    if record.cleared is not None and record.first.drifts:
+        drifted = count(len(record.first.drifts), "frame")
+        grounds.append(f"Of {drifted} that drifted, the fixed simulator explains {record.cleared}.")
+        closing = Gate.of(
+            "Closed",
+            "No drift is left, and drifting frames are explained",
+            record.closed,
+            grounds[-1],
+        )
+        gates += (closing,)
+    if record.closed is not None:
+        worst = min(check.severity for check in record.checks.values() if check.severity)
+        named = (
+            (record.first if record.closed or not record.last.drifts else record.last).drifting[0].mechanic
+        )
+        fate = "The fix closes it." if record.closed else "It is still open."
+        conclusion = (
+            f"The simulator drifts from the {record.first.provenance} capture, "
+            f"most likely in “{named}”. {fate}"
+        )
+        return Judgement(
+            "DRIFT", (worst, "CLOSED" if record.closed else "OPEN"), (conclusion, *grounds), gates
+        )
+    # A frame that differs is the likelier to go unjudged, so many of those could hide a drift.
+    if any(check.judged < LEAST_JUDGED * check.frames for check in record.checks.values()):
+        conclusion = f"No drift was found, but under {LEAST_JUDGED:.0%} of the frames could be judged."
+    elif record.fix:
+        conclusion = "No judged frame tells the two sets of rules apart; a longer capture might."
+    elif record.last.provenance != "live":
+        conclusion = "No drift was found, but a stand-in capture is no evidence about the game."
+    else:
+        conclusion = "The simulator agrees with every judged frame of the live capture."
+        return Judgement("OK", ("EXONERATE",), (conclusion, *grounds), gates)
+    return Judgement("INCONCLUSIVE", (), (conclusion, *grounds), gates)
+
+
+def _drifts(stage: Stage, check: CheckSummary) -> Gate:
+    when = "The simulator" if stage == "as it stands" else f"{stage.capitalize()} the fix, the simulator"
+    worst = f", at worst {check.severity}" if check.severity else ""
+    finding = (
+        f"{when} drifts in {len(check.drifts) or 'none'} of {count(check.judged, 'judged frame')}{worst}. "
+        f"Frames not judged: {check.frames - check.judged or 'none'}."
+    )
+    holds = not check.drifts if check.judged else None
+    return Gate.of(f"No drift ({stage})", "Some legal roll explains every judged frame", holds, finding)
+
+
+def _gates(stage: Stage, check: CheckSummary) -> tuple[Gate, Gate]:
+    accuracy = (
+        "No figure was compared." if check.tier_1_accuracy is None else f"{check.tier_1_accuracy:.2%} agree."
+    )
+    requirement = f"{TIER_1_TARGET:.0%} of HP, Shield, existence and death figures agree"
+    return _drifts(stage, check), Gate.of(f"Tier 1 ({stage})", requirement, check.tier_1_met, accuracy)

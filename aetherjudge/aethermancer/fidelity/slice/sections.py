@@ -1,11 +1,24 @@
-"""The parts of a fidelity study's report that no notebook may leave out."""
+"""A fidelity study's part of the report: the setup, the caveats, and what the fix did to the bench."""
 
-from aetherjudge.aethermancer.fidelity.slice import effect
-from aetherjudge.aethermancer.fidelity.slice.published import Published
-from aetherjudge.aethermancer.fidelity.slice.record import FidelityRecord
+from collections.abc import Callable
+
+from aetherjudge.aethermancer.fidelity.slice.plan import PublishedFix, PublishedStage
+from aetherjudge.aethermancer.fidelity.slice.record import FidelityRecord, FixEffect
+from aetherjudge.bench.results import Summary
 from aetherjudge.report import banners
-from aetherjudge.report.markup import Html, count, digest_table, prose, stack, table
+from aetherjudge.report.markup import (
+    NOT_APPLICABLE,
+    Html,
+    caveat,
+    count,
+    digest_table,
+    prose,
+    signed,
+    stack,
+    table,
+)
 from aetherjudge.report.page import Sections
+from aetherjudge.report.wording import cluster_p, cost_unit, defeats, estimate, ratio, tally
 from aetherjudge.study.kind import Result
 
 _HOW_TO_MEASURE = Html(
@@ -16,17 +29,17 @@ _HOW_TO_MEASURE = Html(
 )
 
 
-Details = tuple[FidelityRecord, Published | None]
+Details = tuple[FidelityRecord, PublishedFix | None]
 
 
 def sections(result: Result[Details]) -> Sections:
     (record, published), closing = result.details, {}
     if record.bench:
-        closing["The bench, before and after"] = effect.section(record.bench, published)
+        closing["The bench, before and after"] = _bench_section(record.bench, published)
     if record.first.provenance != "live":
         closing["Fidelity to the real game"] = _HOW_TO_MEASURE
     closing["Provenance"] = _provenance(record)
-    summary = effect.change(record.bench) if record.bench else ""
+    summary = _bench_change(record.bench) if record.bench else ""
     return Sections(closing, _setup(record), summary, gate_banner=banners.FIDELITY)
 
 
@@ -52,7 +65,7 @@ def headlines(record: FidelityRecord) -> tuple[str, ...]:
         )
         for stage, check in record.checks.items()
     ]
-    return (record.provenance, *lines, *([effect.change(record.bench)] if record.bench else []))
+    return (record.provenance, *lines, *([_bench_change(record.bench)] if record.bench else []))
 
 
 def _setup(record: FidelityRecord) -> Html:
@@ -79,3 +92,72 @@ def _provenance(record: FidelityRecord) -> Html:
             f"Trials, {stage}": each.trials_digest or "" for stage, each in record.bench.results.items()
         }
     return digest_table(digests)
+
+
+_COST = "Cost ratio per decision"
+_ROWS: dict[str, Callable[[Summary], str]] = {
+    "RAW": lambda each: tally(each.raw),
+    "STRICT": lambda each: tally(each.strict),
+    "Net STRICT wins a pair": lambda each: estimate(each.clusters.mean_difference, "+.2f"),
+    "Cluster test, p": lambda each: cluster_p(each.clusters, "paper"),
+    "Defeats, baseline → candidate": defeats,
+    "Defeats delta": lambda each: signed(each.defeats_delta),
+    _COST: lambda each: ratio(each.cost.interval),
+    "Cost measured in": lambda each: cost_unit(each.cost.unit or NOT_APPLICABLE),
+    "Failed trials": lambda each: str(sum(sum(causes.values()) for _, causes in each.failures)),
+}
+
+
+def _bench_change(effect: FixEffect) -> str:
+    before, after = effect.results["before"], effect.results["after"]
+    return (
+        f"On the bench, the fix changed a move in {effect.pairs_with_other_moves or 'none'} of "
+        f"{count(after.pairs.finished, 'pair')}, "
+        f"and an outcome in {effect.pairs_with_other_outcome or 'none'}. "
+        f"The cost per decision goes from {ratio(before.cost.interval)} to {ratio(after.cost.interval)}, "
+        f"STRICT from {tally(before.strict)} to {tally(after.strict)}, and the defeats delta from "
+        f"{signed(before.defeats_delta)} to {signed(after.defeats_delta)}."
+    )
+
+
+def _bench_section(effect: FixEffect, published: PublishedFix | None) -> Html:
+    corpus, ours = effect.corpus, (effect.results["before"], effect.results["after"])
+    theirs = [_published(each) for each in (published.before, published.after)] if published else []
+    header = ("", "Before", "After", *(("Published, before", "Published, after") if published else ()))
+    rows = [(name, *map(row, ours), *(each.get(name, "") for each in theirs)) for name, row in _ROWS.items()]
+    parts = [
+        prose(
+            f"{effect.candidate} against {effect.baseline} in the {effect.world} world, on {corpus.id} "
+            f"({corpus.provenance}): {count(corpus.snapshots, 'snapshot')} "
+            f"from {count(corpus.combats, 'combat')}. "
+            "Both benches play the same snapshots. They have no bearing on the verdict, and promote nothing.",
+            _bench_change(effect),
+        ),
+        table(header, rows),
+        prose("Tallies are wins–losses–ties. Brackets hold 95% intervals by combat."),
+    ]
+    if published:
+        parts.append(
+            prose(f"The published figures come from other corpora and another simulator. {published.note}")
+        )
+    if effect.reranks_baseline and effect.world == "exact" and not any(each.raw.losses for each in ours):
+        parts.append(
+            caveat(
+                "The candidate's zero losses in the exact world hold by construction, and are no evidence."
+            )
+        )
+    if differing := " and ".join(ours[1].differs_from_corpus):
+        parts.append(
+            caveat(f"The corpus {corpus.id} was made with other {differing} than the fixed simulator's.")
+        )
+    return stack(*parts)
+
+
+def _published(stage: PublishedStage) -> dict[str, str]:
+    figures = {
+        "RAW": stage.raw and "–".join(map(str, stage.raw)),
+        "STRICT": stage.strict and "–".join(map(str, stage.strict)),
+        "Defeats delta": None if stage.defeats_delta is None else signed(stage.defeats_delta),
+        _COST: None if stage.cost_ratio is None else f"{stage.cost_ratio:.2f}×",
+    }
+    return {name: figure or "not given" for name, figure in figures.items()}

@@ -1,6 +1,6 @@
 """The tables and the computed prose of a fidelity study's notebook."""
 
-from aetherjudge.aethermancer.fidelity.slice.record import Check, FidelityRecord
+from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary, FidelityRecord
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, prose, stack, table
 
 _MOST_EXAMPLES = 5
@@ -30,7 +30,7 @@ def checks_table(record: FidelityRecord) -> Html:
     return stack(*parts)
 
 
-def _accuracy(check: Check) -> str:
+def _accuracy(check: CheckSummary) -> str:
     return NOT_APPLICABLE if check.tier_1_accuracy is None else f"{check.tier_1_accuracy:.2%}"
 
 

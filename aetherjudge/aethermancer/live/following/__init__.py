@@ -1,1 +1,1 @@
-"""What the follower is made of: reading a frame, finding the moves between two, and carrying the unseen."""
+"""Keep a simulator position in step with a running game, which shows only part of its state."""

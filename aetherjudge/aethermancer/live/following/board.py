@@ -1,4 +1,4 @@
-"""What one frame shows, taken alone."""
+"""Read one frame into a `Combat`, and tell whether two frames can belong to the same fight."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -8,12 +8,13 @@ from pydantic import Field, ValidationError
 from aetherjudge.aethermancer.combat.content import Content
 from aetherjudge.aethermancer.combat.state import MAX_INTENTS
 from aetherjudge.aethermancer.combat.view import Combat, Intent, Monster
+from aetherjudge.aethermancer.fidelity.capture import cast_of
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.mod import SavedState, document, turns, wire
+from aetherjudge.aethermancer.mod import document, turns, wire
 from aetherjudge.aethermancer.mod.abilities import Notes
 from aetherjudge.aethermancer.mod.monsters import read_intent
 from aetherjudge.aethermancer.mod.names import look_up, species_of
-from aetherjudge.aethermancer.mod.reader import roster, visible_combat
+from aetherjudge.aethermancer.mod.reader import SavedState, roster, visible_combat
 from aetherjudge.io.errors import invalid
 
 PLACE = "the frame"
@@ -169,3 +170,26 @@ def _intents(
 
 def _level(ally: Monster, levels: dict[str, int]) -> int:
     return levels.get(ally.name) or levels.get(species_of(ally.name)) or max(levels.values(), default=1)
+
+
+def may_continue(earlier: Combat, later: Combat) -> bool:
+    """The cast is the same, the fight was not over, and nothing that is spent for good has come back."""
+    if cast_of(earlier) != cast_of(later) or later.round < earlier.round:
+        return False
+    if not all(any(each.hp for each in side) for side in (earlier.allies, earlier.enemies)):
+        return False
+    monsters = zip(earlier.allies + earlier.enemies, later.allies + later.enemies, strict=True)
+    artifacts = zip(earlier.artifacts, later.artifacts, strict=True)
+    return not (
+        any(now.hp and not was.hp for was, now in monsters)
+        or any(now.charges > was.charges for was, now in artifacts)
+    )
+
+
+def looks_restarted(earlier: Combat, later: Combat) -> bool:
+    """In the first round the round cannot drop, but the enemies' wounds can vanish."""
+    return later.round == 1 and _untouched(later) and not _untouched(earlier)
+
+
+def _untouched(combat: Combat) -> bool:
+    return all(enemy.hp + enemy.corruption >= enemy.max_hp for enemy in combat.enemies)

@@ -1,4 +1,4 @@
-"""The moves that lead from what was believed to what is now shown."""
+"""Infer which moves the player made between two frames, by searching moves and rolls."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.state import State
 from aetherjudge.aethermancer.fidelity.observation import Observation
-from aetherjudge.aethermancer.fidelity.search import Replay, RollSearch
+from aetherjudge.aethermancer.fidelity.search import RollReplay, RollSearch
 from aetherjudge.jit.records import dtype_of
 
 _UNOBSERVED = ("minions", "captured")
@@ -151,7 +151,7 @@ def _recounts(position: Position) -> Iterator[Position]:
                 yield Position(position.linked, states.tobytes())
 
 
-def _replayed(rough: Explanation, replay: Replay) -> Explanation:
+def _replayed(rough: Explanation, replay: RollReplay) -> Explanation:
     return replace(rough, end=replay.end, distance=(replay.coarse, replay.kinds))
 
 

@@ -1,4 +1,4 @@
-"""What the game does not show: carried from the simulator's replay, or else guessed."""
+"""Fill in the state that the game does not show, from the simulator's replay or by a guess."""
 
 from collections.abc import Collection, Sequence
 from itertools import combinations

@@ -1,6 +1,1 @@
-"""Recordings: frames kept as they came, and the corpus, capture and tables that are rebuilt from them."""
-
-from aetherjudge.aethermancer.live.recording.recorder import Recorder, reconcile
-from aetherjudge.aethermancer.live.recording.summary import Summary
-
-__all__ = ["Recorder", "Summary", "reconcile"]
+"""Recordings: the raw frames of a game, and the corpus, capture and tables derived from them."""

@@ -1,8 +1,9 @@
-"""A recording's folder: its settings, its lock, and whether it may be changed."""
+"""A recording's folder: its settings, lock and summary, and whether a slice forbids changing it."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -11,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.combat.rules import PRESETS, load_rules
-from aetherjudge.core.corpus.storage import FRAMES, MANIFEST, SNAPSHOTS
+from aetherjudge.aethermancer.fidelity.capture import Capture, read_capture
+from aetherjudge.core.corpus.storage import FRAMES, MANIFEST, SNAPSHOTS, check_reconciled, corpus_ids
 from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.io.files import read_text, refuse_later_format, relative, write_atomically
 from aetherjudge.judge.ledger.events import Registered
@@ -25,7 +27,7 @@ SIGHTINGS = "sightings.csv"
 LOCK = ".lock"
 
 
-class Settings(BaseModel, frozen=True, extra="forbid"):
+class RecordingSettings(BaseModel, frozen=True, extra="forbid"):
     """Paths start from the recording's folder, so that a workspace can be moved."""
 
     format_version: Literal[1] = 1
@@ -43,13 +45,13 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
 def settle(
     folder: Path, rules: str | None, content: Path | None, held_out: bool = False, slice_id: str | None = None
-) -> Settings:
+) -> RecordingSettings:
     """The stored settings with those given laid over them, checked, and not yet saved."""
-    path, settings = folder / SETTINGS, Settings()
+    path, settings = folder / SETTINGS, RecordingSettings()
     if path.exists():
         refuse_later_format(path, text := read_text(path))
         try:
-            settings = Settings.model_validate_json(text)
+            settings = RecordingSettings.model_validate_json(text)
         except ValidationError as error:
             raise InputError(f"{invalid(path, error)}; correct it, or delete it for the defaults") from error
     given: dict[str, object] = {
@@ -71,7 +73,7 @@ def settle(
     return settings
 
 
-def save(folder: Path, settings: Settings) -> None:
+def save(folder: Path, settings: RecordingSettings) -> None:
     write_atomically(folder / SETTINGS, settings.model_dump_json(indent=2) + "\n")
 
 
@@ -149,3 +151,61 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@dataclass(frozen=True)
+class RecordingSummary:
+    """What a recording holds. `dataclasses.asdict` gives it as JSON data, and `str` in words."""
+
+    id: str
+    folder: str
+    provenance: str | None = None
+    """None while there is no frame."""
+    frames: int = 0
+    combats: int = 0
+    snapshots: int = 0
+    known_steps: int = 0
+    unknown_steps: int = 0
+    """Steps from one frame to the next whose moves could not be inferred."""
+    damaged_lines: tuple[int, ...] = ()
+    """The lines of frames.jsonl that hold no frame, or no usable state."""
+    distinct_from: tuple[str, ...] = ()
+    overlaps: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.snapshots:
+            return (
+                f"{self.folder}: no frame shows a combat under way, so there is no corpus yet. "
+                f"Frames: {self.frames:,}. Record again under this id, and play a fight."
+            )
+        lines = [
+            f"{self.folder} ({self.provenance}). Frames: {self.frames:,}. Combats: {self.combats:,}. "
+            f"Snapshots: {self.snapshots:,}.",
+            f"Steps: {self.known_steps:,} with known moves, {self.unknown_steps:,} with unknown moves.",
+        ]
+        if self.damaged_lines:
+            lines.append(f"Lines that could not be used, and count as gaps: {len(self.damaged_lines):,}.")
+        if self.distinct_from:
+            lines.append(f"Distinct by content from: {', '.join(self.distinct_from)}.")
+        if self.overlaps:
+            lines.append(f"NOT distinct from: {', '.join(self.overlaps)}.")
+        if self.provenance != "live":
+            lines.append("This recording is a stand-in, so it says nothing about the real game.")
+        return "\n".join(lines)
+
+
+def find_capture(
+    name: Path, rules: str | None, content: Path | None, workspace: Path
+) -> tuple[Capture, str, Path | None]:
+    """A capture file, or a recording by id or folder, with the rules and content to check it under."""
+    if not name.is_file() and str(name) in corpus_ids(workspace):
+        name = workspace / "corpora" / name
+    folder, path = (name, name / CAPTURE) if name.is_dir() else (name.parent, name)
+    if path.name != CAPTURE or not (folder / FRAMES).exists():
+        if name.is_dir() and not path.exists():
+            raise InputError(f"{name}: is no recording, so it holds no moves; name a recording or a capture")
+        return read_capture(path), rules or "game", content
+    check_reconciled(folder)
+    settings = settle(folder, rules, content)
+    capture = replace(read_capture(path), name=f"{folder.resolve().name}/{CAPTURE}")
+    return capture, settings.rules_in(folder), settings.content_in(folder)

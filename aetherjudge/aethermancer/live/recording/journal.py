@@ -1,4 +1,4 @@
-"""`frames.jsonl`: one frame to a line, only ever added to."""
+"""`frames.jsonl`, the append-only log of a recording, written so that a crash loses no frame."""
 
 import hashlib
 import json

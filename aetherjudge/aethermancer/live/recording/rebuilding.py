@@ -1,30 +1,48 @@
-"""Writing all that follows from a recording's frames. The manifest comes last, and vouches for the rest."""
+"""Derive a recording's corpus, capture and tables from its frames, keeping the user's edits.
 
+The manifest is written last, so that a folder with one is complete.
+"""
+
+import tempfile
+from collections.abc import Mapping
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.fidelity.capture import Capture, write_capture
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.recording import folder as folders
-from aetherjudge.aethermancer.live.recording.edits import write_observed
-from aetherjudge.aethermancer.live.recording.folder import CAPTURE, OBSERVED, Settings
+from aetherjudge.aethermancer.live.recording.folder import (
+    CAPTURE,
+    OBSERVED,
+    UNEDITED,
+    RecordingSettings,
+    RecordingSummary,
+)
 from aetherjudge.aethermancer.live.recording.journal import Say, lines_of
 from aetherjudge.aethermancer.live.recording.observed import observed_files
 from aetherjudge.aethermancer.live.recording.replay import replay
-from aetherjudge.aethermancer.live.recording.summary import Summary
 from aetherjudge.core.corpus.distinct import overlap
 from aetherjudge.core.corpus.model import Corpus
-from aetherjudge.core.corpus.storage import FRAMES, MANIFEST, SNAPSHOTS, read_corpus, write_corpus
+from aetherjudge.core.corpus.storage import (
+    FRAMES,
+    MANIFEST,
+    SNAPSHOTS,
+    read_corpus,
+    read_manifest,
+    write_corpus,
+)
 from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.io import written
 from aetherjudge.io.errors import InputError
-from aetherjudge.io.files import relative
+from aetherjudge.io.files import relative, write_together
 
 _CHAMPION = EngineSpec("beam")
 _MOST_FAULTS_TOLD = 10
 
 
-def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summary:
+def rebuild(folder: Path, settings: RecordingSettings, say: Say, progress: bool) -> RecordingSummary:
     name, content = folder.resolve().name, settings.content_in(folder)
     game = Aethermancer(settings.rules_in(folder), content)
     found = replay(folder / FRAMES, game, progress)
@@ -74,7 +92,7 @@ def rebuild(folder: Path, settings: Settings, say: Say, progress: bool) -> Summa
     else:
         (folder / SNAPSHOTS).unlink(missing_ok=True)
     known = sum(step.moves is not None for step in steps)
-    return Summary(
+    return RecordingSummary(
         id=name,
         folder=str(folder),
         provenance=found.provenance,
@@ -114,3 +132,45 @@ def _tell_faults(path: Path, faults: dict[int, str], say: Say) -> None:
         say(f"{path}, line {number}: {cause}. The line is kept, and counts as a gap.")
     if len(faults) > _MOST_FAULTS_TOLD:
         say(f"{path}: {len(faults) - _MOST_FAULTS_TOLD:,} more such lines; --json lists them.")
+
+
+def write_observed(folder: Path, tables: Mapping[str, bytes], game: Aethermancer, say: Say) -> None:
+    """An edited `observed/` stays whole, as its tables refer to each other, and ours go beside it."""
+    hashes = written.read_hashes(folder) or _hashes_from_frames(folder, game)
+
+    def edited(files: Mapping[str, bytes]) -> list[str]:
+        return [
+            name
+            for name, data in files.items()
+            if (folder / name).exists()
+            and not written.is_unedited(folder / name, hashes.get(name), written.file_hash(data))
+        ]
+
+    if any(name.startswith(OBSERVED) for name in edited(tables)):
+        tables = {name.replace(OBSERVED, UNEDITED): data for name, data in tables.items()}
+        say(
+            f"{folder / OBSERVED}: has your edits, so it is left as it is. What the frames show is in "
+            f"{UNEDITED}/; to have that in its place, delete {OBSERVED}/ and reconcile."
+        )
+    kept = {name: written.free_path(folder / written.EDITED, folder / name) for name in edited(tables)}
+    files: dict[Path, str | bytes] = {place: (folder / name).read_bytes() for name, place in kept.items()}
+    files |= {folder / name: data for name, data in tables.items()}
+    hashes |= {name: written.file_hash(data) for name, data in tables.items()}
+    write_together(files | {folder / written.LIST: written.listing(hashes)})
+    for name, place in kept.items():
+        say(f"{folder / name}: is not as it was written, so it is kept as {place}")
+
+
+def _hashes_from_frames(folder: Path, game: Aethermancer) -> dict[str, str]:
+    """With no list of what we wrote, work it out again from the frames that the manifest covers."""
+    try:
+        manifest = read_manifest(folder)
+    except InputError:
+        return {}
+    with tempfile.TemporaryDirectory() as scratch:
+        covered = Path(scratch) / FRAMES
+        with covered.open("wb") as file:
+            file.writelines(line for _, line in islice(lines_of(folder / FRAMES), manifest.frame_lines))
+        found = replay(covered, game)
+    tables = observed_files(found.sightings, found.provenance or "stand-in")
+    return {name: written.file_hash(data) for name, data in tables.items()}

@@ -1,4 +1,4 @@
-"""Recording frames so that no kill loses one, and reconciling a recording with its frames."""
+"""`Recorder`, which stores frames as they come, and `reconcile`, which rebuilds the derived files."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Self
 
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.recording import folder as folders
+from aetherjudge.aethermancer.live.recording.folder import RecordingSummary
 from aetherjudge.aethermancer.live.recording.journal import (
     Journal,
     Say,
@@ -13,7 +14,6 @@ from aetherjudge.aethermancer.live.recording.journal import (
     refuse_later_frames,
     set_torn_line_aside,
 )
-from aetherjudge.aethermancer.live.recording.summary import Summary
 from aetherjudge.core.corpus.storage import FRAMES, corpus_folder
 from aetherjudge.io.errors import InputError
 
@@ -23,9 +23,19 @@ def _silent(_: str) -> None:
 
 
 class Recorder:
-    """A context manager: adds a sitting to the recording `directory/record_id`, and reconciles on exit.
+    """A context manager that adds frames to a recording, and rebuilds its corpus on exit.
 
-    A setting left at its default keeps the value of earlier sittings.
+    A setting left at its default keeps its value from earlier sittings. After the `with` block, `summary`
+    tells what the recording holds.
+
+    Args:
+        directory: The folder that holds recordings, usually a workspace's `corpora`.
+        record_id: The recording's id, and the name of its folder. An existing one is continued.
+        rules: The preset or rules file to read the frames under.
+        content: A folder of CSV tables to lay over the shipped ones.
+        held_out: Whether to mark the corpus as held out, for independent replays.
+        say: Called with each notice and warning.
+        slice_id: The slice that the recording is made for, to be named in its manifest.
     """
 
     def __init__(
@@ -40,7 +50,7 @@ class Recorder:
         slice_id: str | None = None,
     ) -> None:
         self.folder = Path(directory) / corpus_folder(record_id).name
-        self.summary: Summary | None = None
+        self.summary: RecordingSummary | None = None
         self._given = (None if rules == "game" else rules, content and Path(content), held_out, slice_id)
         self._say = say
         self._journal: Journal | None = None
@@ -67,7 +77,14 @@ class Recorder:
         return self
 
     def append(self, frame: Frame) -> int:
-        """Returns, once the frame is safe on disk, how many the recording holds."""
+        """Add a frame, and return once it is safe on disk.
+
+        Args:
+            frame: From `open_source`. A recording takes live frames or stand-in ones, never both.
+
+        Returns:
+            How many frames the recording holds.
+        """
         journal, provenance = self._journal, provenance_of(frame)
         if journal is None:
             raise RuntimeError("append() works only inside `with Recorder(...)`")
@@ -110,7 +127,7 @@ def reconcile(
     content: Path | None = None,
     say: Say = _silent,
     progress: bool = False,
-) -> Summary:
+) -> RecordingSummary:
     """Rebuild all that follows from a recording's frames. Rules and content, if given, are remembered."""
     folder = Path(folder)
     if not (folder / FRAMES).is_file():
@@ -121,9 +138,11 @@ def reconcile(
         return _rebuild(folder, rules, content and Path(content), say, progress)
 
 
-def _rebuild(folder: Path, rules: str | None, content: Path | None, say: Say, progress: bool) -> Summary:
+def _rebuild(
+    folder: Path, rules: str | None, content: Path | None, say: Say, progress: bool
+) -> RecordingSummary:
     if not (folder / FRAMES).exists():
-        return Summary(folder.resolve().name, str(folder))
+        return RecordingSummary(folder.resolve().name, str(folder))
     settings = folders.settle(folder, rules, content)
 
     # Imported here, so that recording starts without loading a kernel.

@@ -1,28 +1,28 @@
-"""One pass of the follower over a recording's frames."""
+"""Follow a recording's frames from first to last, collecting snapshots, moves and sightings."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tqdm import tqdm
 
-from aetherjudge.aethermancer.fidelity.capture import Frame as Step
+from aetherjudge.aethermancer.fidelity.capture import Transition
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.follower import Followed, Follower
+from aetherjudge.aethermancer.live.following.follower import Followed, Follower
 from aetherjudge.aethermancer.live.frames import Frame, Provenance
 from aetherjudge.aethermancer.live.recording.journal import lines_of, parse_frame
-from aetherjudge.aethermancer.live.recording.sightings import Sightings
+from aetherjudge.aethermancer.live.recording.observed import Sightings
 from aetherjudge.core.corpus.model import Snapshot
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
 
 
 @dataclass
-class Replay:
+class FollowedRecording:
     frames: int = 0
     provenance: Provenance | None = None
     snapshots: dict[str, Snapshot] = field(default_factory=dict)
     """By the digest of their state."""
-    steps: dict[int, Step] = field(default_factory=dict)
+    steps: dict[int, Transition] = field(default_factory=dict)
     """By the line of the frame that each leads to."""
     combats: dict[int, int] = field(default_factory=dict)
     """By line, the combat of each frame that showed something new."""
@@ -30,8 +30,8 @@ class Replay:
     sightings: Sightings = field(default_factory=Sightings)
 
 
-def replay(path: Path, game: Aethermancer, progress: bool = False) -> Replay:
-    found, follower = Replay(), Follower(game)
+def replay(path: Path, game: Aethermancer, progress: bool = False) -> FollowedRecording:
+    found, follower = FollowedRecording(), Follower(game)
     rounds: set[tuple[int, int]] = set()
     total, gap = sum(1 for _ in lines_of(path)), False
     hidden = None if progress else True
@@ -61,7 +61,7 @@ def replay(path: Path, game: Aethermancer, progress: bool = False) -> Replay:
     return found
 
 
-def _keep(found: Replay, frame: Frame, followed: Followed, game: Aethermancer) -> None:
+def _keep(found: FollowedRecording, frame: Frame, followed: Followed, game: Aethermancer) -> None:
     state, number = game.encode(followed.position), int(followed.position.header.round)
     if (key := digest(state)) in found.snapshots:
         return

@@ -1,1 +1,1 @@
-"""A study that records the stand-in game end to end, and then waits for a recording of the real one."""
+"""The `recording` kind of slice: test the recorder on the stand-in game, then await a real recording."""

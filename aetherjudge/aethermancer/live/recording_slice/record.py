@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from aetherjudge.aethermancer.fidelity.slice.record import Check
+from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary
 from aetherjudge.bench.results import Summary
 from aetherjudge.report import banners
 from aetherjudge.report import chart as style
@@ -59,7 +59,7 @@ class RecordingRecord(StoredRecord, frozen=True):
     shared: dict[str, int]
     """The combats that it shares with each corpus of the workspace."""
     control_caught: bool
-    check: Check
+    check: CheckSummary
     engines: tuple[str, str]
     """The baseline and the candidate."""
     bench: Summary

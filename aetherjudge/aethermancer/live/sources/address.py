@@ -1,4 +1,4 @@
-"""From an address to the source that it names."""
+"""`open_source`: choose the reader for an HTTP address, a WebSocket address, a file or a pipe."""
 
 import math
 import re
@@ -24,17 +24,25 @@ def open_source(
     follow: bool = True,
     stop: threading.Event | None = None,
 ) -> Iterator[Frame]:
-    """The frames at an address. What is skipped, lost or waited for is told to `say`.
+    """Iterate over the frames of a running game or of a stream.
 
-    `interval` is the seconds between polls. With `follow`, a file is read as it grows and a lost
-    connection is made again, until `stop` is set. A bad address raises InputError at once.
+    Args:
+        address: `http://HOST:PORT` for the mod, `ws://HOST:PORT/PATH` for a hook, a JSONL file, or `-` for
+            standard input.
+        say: Called with a line of text for whatever is skipped, lost or waited for; `print` will do.
+        interval: Seconds between polls.
+        follow: Whether to read a file as it grows, and to reconnect when a connection is lost.
+        stop: An event that ends the iteration when it is set.
+
+    Raises:
+        InputError: At once, for a bad address or interval.
     """
     if not (math.isfinite(interval) and 0 <= interval <= 3600):
         raise InputError(f"an interval of {interval} seconds cannot be used; give 0 to 3600, such as 0.2")
     feed = Feed(say, interval, follow, stop or threading.Event())
     address = address.strip()
     if "://" not in address:
-        from aetherjudge.aethermancer.live.sources.lines import line_frames
+        from aetherjudge.aethermancer.live.sources.stream import line_frames
 
         return line_frames(_readable(address), feed)
 

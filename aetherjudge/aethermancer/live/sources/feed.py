@@ -1,4 +1,4 @@
-"""What every source keeps between frames, and the loop that connects again."""
+"""The state that every source keeps between frames, and the loop that reconnects a lost source."""
 
 import threading
 from collections.abc import Callable, Generator, Iterator

@@ -1,16 +1,145 @@
-"""Polling the AethermancerHarness mod for the moments at which the player can move."""
+"""Poll the AethermancerHarness mod over HTTP for the moments at which the player can move.
 
+The only requests ever made are GETs of the three `Route`s, none of which changes the game.
+"""
+
+import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from enum import Enum
 from typing import Any
 
+import httpx
+
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.sources.client import ModClient, NoSuchRoute, Route
-from aetherjudge.aethermancer.live.sources.feed import Feed, reconnecting
-from aetherjudge.aethermancer.live.sources.pace import Pace
+from aetherjudge.aethermancer.live.sources import payload
+from aetherjudge.aethermancer.live.sources.feed import Feed, Lost, reconnecting
 from aetherjudge.aethermancer.live.sources.payload import folded, outside_combat, phase_of, scrubbed
 from aetherjudge.aethermancer.mod import wire
-from aetherjudge.aethermancer.mod.document import Unusable, combat_state
+from aetherjudge.aethermancer.mod.document import MOST_BYTES, Unusable, combat_state, too_large
+
+CONNECT_SECONDS = 5.0
+READ_SECONDS = 15.0
+"""The mod itself gives up on the game after 10."""
+
+
+class Route(Enum):
+    READY = "/ready"
+    STATE = "/state"
+    ENEMY_ACTIONS = "/combat/enemy-actions"
+
+
+class NoSuchRoute(Unusable):
+    pass
+
+
+class ModClient:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._http = httpx.Client(
+            trust_env=False,
+            follow_redirects=False,
+            timeout=httpx.Timeout(READ_SECONDS, connect=CONNECT_SECONDS),
+            headers={"Accept-Encoding": "identity"},
+        )
+        self.answered = False
+        self.stand_in = False
+        """Some reply has shown that this is not the game."""
+
+    def close(self) -> None:
+        self._http.close()
+
+    def place(self, route: Route) -> str:
+        return self._address + route.value
+
+    def get(self, route: Route) -> dict[str, Any]:
+        """Raises Unusable for a bad reply, and Lost if nobody is there."""
+        place = self.place(route)
+        status, body = self._fetch(route)
+        if status == httpx.codes.NOT_FOUND:
+            raise NoSuchRoute(f"{place}: does not exist (HTTP 404), so this may not be the mod")
+        if status != httpx.codes.OK:
+            raise Unusable(f"{place}: answered HTTP {status} ({body[:200].decode(errors='replace')})")
+        reply = payload.parse(body, place)
+        self.stand_in |= payload.marked_stand_in(reply)
+        # A menu that the mod cannot read has an Error too, but its phase holds.
+        if (failure := payload.failure_in(reply)) and not payload.outside_combat(reply):
+            raise Unusable(f"{place}: is an error reply ({failure})")
+        return reply
+
+    def _fetch(self, route: Route) -> tuple[int, bytes]:
+        place = self.place(route)
+        try:
+            with self._http.stream("GET", place) as response:
+                self.answered = True
+                self.stand_in |= payload.served_by_stand_in(response.headers)
+                return response.status_code, _bounded_body(response, place)
+        except httpx.ReadTimeout as error:
+            raise _too_slow(place) from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Lost(str(error) or type(error).__name__) from error
+
+
+def _bounded_body(response: httpx.Response, place: str) -> bytes:
+    # The mod never compresses, and a small compressed reply can unpack to any size.
+    if response.headers.get("Content-Encoding", "identity").casefold() != "identity":
+        raise Unusable(f"{place}: is compressed, which no reply of the mod is")
+    body, deadline = bytearray(), time.monotonic() + READ_SECONDS
+    try:
+        for chunk in response.iter_raw():
+            body += chunk
+            if len(body) > MOST_BYTES:
+                raise too_large(place)
+            if time.monotonic() > deadline:
+                raise _too_slow(place)
+    except httpx.RemoteProtocolError as error:
+        raise Unusable(f"{place}: was cut short") from error
+    return bytes(body)
+
+
+def _too_slow(place: str) -> Unusable:
+    return Unusable(f"{place}: gave no whole reply in {READ_SECONDS:g} s")
+
+
+_SHARE_OF_THE_QUIET = 0.25
+_MOST_INTERVALS = 10
+_MOST_SECONDS = 2.0
+
+
+class Pace:
+    """How often to ask for `/state`, which searches the whole scene on the game's main thread.
+
+    The longer nothing has changed, the less is asked. An interval of 0 never backs off.
+    """
+
+    def __init__(self, interval: float) -> None:
+        self._interval = interval
+        self._seen: dict[str, object] = {}
+        self._changed = self._read = time.monotonic()
+
+    def note(self, subject: str, reply: object) -> None:
+        """A reply unlike the last on its subject ends the back-off."""
+        if subject not in self._seen or self._seen[subject] != reply:
+            self._seen[subject], self._changed = reply, time.monotonic()
+
+    def take_turn(self) -> bool:
+        """Whether to read the state in this poll."""
+        now = time.monotonic()
+        if self._read > self._changed and now - self._read < self._gap:
+            return False
+        self._read = now
+        return True
+
+    @property
+    def pause(self) -> float:
+        """Until the next poll. It stays short, since `/ready` is what shows that a move has begun."""
+        return max(self._interval, min(self._gap, 2 * self._interval))
+
+    @property
+    def _gap(self) -> float:
+        quiet = time.monotonic() - self._changed
+        return min(_SHARE_OF_THE_QUIET * quiet, _MOST_INTERVALS * self._interval, _MOST_SECONDS)
+
 
 _REMEDY = "start the game with the AethermancerHarness mod, or check the address"
 _MOST_REMEMBERED = 100

@@ -1,4 +1,4 @@
-"""Reading one reply or message, which may hold anything."""
+"""Parse and sanitise one untrusted JSON reply or message."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""A hook's stream over a WebSocket. We send no message, and no ping."""
+"""Read the frames that a hook inside the game sends over a WebSocket. Nothing is sent, not even a ping."""
 
 import itertools
 import socket

@@ -1,4 +1,4 @@
-"""What the mod would show of a combat, and no more."""
+"""Turn a simulator position into the JSON that the mod would serve, hiding all that it hides."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,11 @@ from aetherjudge.aethermancer.combat.view import AETHERMANCER, CAPTURE, Combat, 
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.frames import STAND_IN_KEY
 from aetherjudge.aethermancer.live.standin import wording
-from aetherjudge.aethermancer.mod import wire, write_state
+from aetherjudge.aethermancer.mod import wire
 from aetherjudge.aethermancer.mod.abilities import Bonuses, bonuses
 from aetherjudge.aethermancer.mod.names import species_of
 from aetherjudge.aethermancer.mod.turns import affordable
+from aetherjudge.aethermancer.mod.writer import write_state
 
 Json = dict[str, Any]
 
@@ -24,7 +25,7 @@ _TARGET_TYPES = {
 _PARTY_KEYS = ("Name", "Hp", "MaxHp", "Elements", "Types", "Traits")
 
 
-class Screen:
+class ModScreen:
     def __init__(self, game: Aethermancer) -> None:
         self._game = game
         self._content = game.content

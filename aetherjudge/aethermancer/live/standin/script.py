@@ -1,4 +1,4 @@
-"""The stand-in's evening, moment by moment, and the frames that a hook would make of it."""
+"""Play the combats that the stand-in serves, and turn them into the frames that a hook would send."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from aetherjudge.aethermancer.corpora.generator import PLAYER
 from aetherjudge.aethermancer.corpora.parties import deal_run_combat
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.frames import Frame
-from aetherjudge.aethermancer.live.standin.screen import Screen
+from aetherjudge.aethermancer.live.standin.screen import ModScreen
 from aetherjudge.aethermancer.live.standin.wording import with_more_damage
 from aetherjudge.aethermancer.mod import names
 from aetherjudge.aethermancer.mod.abilities import bonuses
@@ -23,18 +23,23 @@ from aetherjudge.io.files import seed_from
 
 
 class Script(BaseModel, frozen=True, extra="forbid"):
-    """All that decides what the stand-in plays, beside the game and the beam."""
+    """What the stand-in game plays.
+
+    Args:
+        seed: Any text. The same seed gives the same combats and moves.
+        combats: How many combats to play.
+        stray: The chance that the player makes a random legal move in place of the beam's.
+        perks: Whether monsters have perks, which the mod does not show.
+    """
 
     seed: Annotated[str, Field(min_length=1, max_length=100)] = "standin"
     combats: Annotated[int, Field(ge=1, le=100_000)] = 50
     stray: Annotated[float, Field(ge=0, le=1)] = 0.25
-    """The chance that the player makes a random legal move in place of the beam's."""
     perks: bool = False
-    """Deal perks, which the mod does not show."""
 
 
 @dataclass(frozen=True)
-class Moment:
+class ScriptMoment:
     combat: str
     """On the exploration screen, the combat to come; after the last, that one."""
     position: Position | None
@@ -55,22 +60,22 @@ class Moment:
         return any(all(monster["IsDead"] for monster in side) for side in sides)
 
 
-def moments(game: Aethermancer, script: Script) -> Iterator[Moment]:
+def moments(game: Aethermancer, script: Script) -> Iterator[ScriptMoment]:
     """For each combat the exploration screen, the opening and each move's result; then exploration again."""
-    beam, screen = PLAYER.build(game), Screen(game)
+    beam, screen = PLAYER.build(game), ModScreen(game)
     for number in range(script.combats):
         name = f"{script.seed}-{number + 1:03}"
         # Marked, so that a synthetic corpus of the same seed holds other combats.
         seed = f"stand-in {name}"
         rested = deal_run_combat(game.content, seed, number)
         rested = _renamed(rested if script.perks else _without_perks(rested, game.content))
-        outside = Moment(name, None, (), screen.exploration(rested), None)
+        outside = ScriptMoment(name, None, (), screen.exploration(rested), None)
         yield outside
         world = game.world("sampled", seed_from(seed))
         opening = world.begin(rested, game.rules, game.content)
-        yield Moment(name, opening, (), *screen.combat(opening))
+        yield ScriptMoment(name, opening, (), *screen.combat(opening))
         for move, position in _play(game, world, beam, opening, script.stray, f"{seed} player"):
-            yield Moment(name, position, (names.shown_move(move),), *screen.combat(position))
+            yield ScriptMoment(name, position, (names.shown_move(move),), *screen.combat(position))
     yield outside
 
 
@@ -79,7 +84,7 @@ def stream_frames(game: Aethermancer, script: Script) -> Iterator[Frame]:
     return (frame for _, frame in hooked(moments(game, script)) if frame)
 
 
-def hooked(played: Iterable[Moment]) -> Iterator[tuple[Moment, Frame | None]]:
+def hooked(played: Iterable[ScriptMoment]) -> Iterator[tuple[ScriptMoment, Frame | None]]:
     """Each moment, with the frame that a hook would send at it, if any."""
     levels: dict[str, int] = {}
     moves: tuple[str, ...] = ()
@@ -105,7 +110,7 @@ def hooked(played: Iterable[Moment]) -> Iterator[tuple[Moment, Frame | None]]:
         yield moment, frame
 
 
-def _levels(outside: Moment) -> dict[str, int]:
+def _levels(outside: ScriptMoment) -> dict[str, int]:
     return {member["Name"]: member["Level"] for member in outside.state["Party"]}
 
 

@@ -1,4 +1,4 @@
-"""The stand-in on loopback: the mod's HTTP routes, and a hook's frames by WebSocket or in a file."""
+"""Serve the stand-in on loopback: the mod's HTTP routes, and frames by WebSocket or in a file."""
 
 import contextlib
 import json
@@ -17,7 +17,7 @@ from websockets.sync.server import ServerConnection, serve
 
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.standin import routes, sockets
-from aetherjudge.aethermancer.live.standin.playhead import Playhead
+from aetherjudge.aethermancer.live.standin.routes import Playhead
 from aetherjudge.aethermancer.live.standin.script import Script, moments, stream_frames
 from aetherjudge.io.errors import InputError
 
@@ -32,7 +32,21 @@ _QUIET.addHandler(logging.NullHandler())
 
 
 class StandIn:
-    """Serves within a `with` block. `pace` is seconds a moment; at 0, each reader sets its own pace."""
+    """A context manager that serves an imitation of the running game on this computer.
+
+    Within the `with` block, `url` is the address of the mod's routes and `stream_url` that of the WebSocket.
+    The event `finished` is set when the script has been played.
+
+    Args:
+        game: The simulator whose rules and content to play under.
+        script: What to play.
+        host: `127.0.0.1` or `localhost`.
+        port: The HTTP port; 0 picks a free one.
+        stream_port: The WebSocket's port; 0 picks a free one.
+        pace: Seconds between moves. At 0, it moves on as soon as a reader has read.
+        jsonl: A file to append the frames to as well.
+        exit_when_done: Whether to close the ports as soon as the script has been played.
+    """
 
     def __init__(
         self,

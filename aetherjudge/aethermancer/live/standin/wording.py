@@ -1,4 +1,4 @@
-"""Tooltips in the game's usual formula, made from the tables' effect notation."""
+"""Write tooltips in the game's usual phrasing, from the tables' effect notation."""
 
 import re
 from collections.abc import Sequence
@@ -69,7 +69,7 @@ def with_more_damage(effects: str, more: int) -> str | None:
 
 def damage(raw: str) -> dict[str, int]:
     """A tooltip's first damage figure, as `/combat/enemy-actions` gives it."""
-    figure = tooltips.figure("dmg", cleaned(raw)) or tooltips.Figure(0, 0)
+    figure = tooltips.figure("dmg", cleaned(raw)) or tooltips.HitsAndAmount(0, 0)
     return {
         "damagePerHit": figure.amount,
         "hitCount": figure.hits,

@@ -9,11 +9,10 @@ from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.setup import ONE_ENEMY
 from aetherjudge.aethermancer.combat.simulator import Simulator, position_of
 from aetherjudge.aethermancer.combat.view import Combat
-from aetherjudge.aethermancer.fidelity.capture import Frame as Step
+from aetherjudge.aethermancer.fidelity.capture import Transition
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.following import unseen
-from aetherjudge.aethermancer.live.following.board import Board, read_board
-from aetherjudge.aethermancer.live.following.continuity import looks_restarted, may_continue
+from aetherjudge.aethermancer.live.following.board import Board, looks_restarted, may_continue, read_board
 from aetherjudge.aethermancer.live.following.inference import Explanation, Inference
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.moves import unmodelled_in
@@ -34,7 +33,7 @@ class Followed:
     """Counts the combats that this follower has seen, from 1."""
     position: Position
     """What the frame shows, with what earlier frames and the moves between them imply."""
-    step: Step | None
+    step: Transition | None
     """From the combat's last frame to this one, as `crosscheck` reads it. Its moves are None if unknown."""
     doubts: tuple[str, ...]
     """Why it is unsure who has acted. Empty if it is sure."""
@@ -122,7 +121,7 @@ class Follower:
         )
         return shown if opening.header.outcome else unseen.carried(shown, opening.view(), same_round=False)
 
-    def _continued(self, last: _Track, frame: Frame, board: Board) -> tuple[_Track, Step | None] | None:
+    def _continued(self, last: _Track, frame: Frame, board: Board) -> tuple[_Track, Transition | None] | None:
         """None if the frame is, or may be, of another combat."""
         before, shown = last.beliefs[0], board.combat
         if frame.combat != last.frame.combat or not may_continue(last.board.combat, shown):
@@ -160,7 +159,7 @@ class Follower:
             beliefs = unseen.with_any_tide(beliefs, starts[0])
         forgotten = new_round and not interrupted and not unseen.has_long_memory(starts[0])
         track = _track(frame, board, beliefs, (last.missed_a_move or not moves) and not forgotten)
-        return track, Step(
+        return track, Transition(
             provenance=frame.provenance,
             combat=f"combat-{self._combats:03}",
             state=nearest[0].start.view() if nearest else before,
