@@ -1,12 +1,32 @@
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from forked import ForkedProcess
+
+from aetherjudge.bench import process
+from aetherjudge.bench.process import start_process
 
 # Numba reads this once, on import. Without it, an index out of range overwrites its neighbour in silence.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forked_workers():
+    """Most of a toy bench's time is its workers' imports, so they are forked with those already done."""
+    with pytest.MonkeyPatch.context() as patch:
+        if sys.platform == "linux":
+            patch.setattr(process, "start_process", ForkedProcess)
+        yield
+
+
+@pytest.fixture
+def real_workers(monkeypatch):
+    """Start each worker as a fresh interpreter, as the product does."""
+    monkeypatch.setattr(process, "start_process", start_process)
 
 
 @pytest.fixture(scope="session")

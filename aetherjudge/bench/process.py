@@ -24,7 +24,7 @@ _PROGRAM = (
     "from aetherjudge.bench.worker import serve; serve()"
 )
 # One thread each keeps CPU times honest; a fixed hash seed keeps an engine that walks a set repeatable.
-_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 # A worker that is busy in compiled code cannot notice that its parent was killed. This shell does, when its
 # input closes. It gives the worker a second to tidy up, and then ends the worker's whole process group.
 _GUARDIAN = ("/bin/sh", "-c", "trap '' HUP; read line; sleep 1; kill -KILL 0")
@@ -33,15 +33,19 @@ Inbox = queue.SimpleQueue[tuple["Worker", Any]]
 """Each report with the worker that sent it, and then None when that has ended."""
 
 
+def start_process() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-c", _PROGRAM, *sys.path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | ENVIRONMENT,
+        process_group=0 if os.name == "posix" else None,
+    )
+
+
 class Worker:
     def __init__(self, inbox: Inbox) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _PROGRAM, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
-            process_group=0 if os.name == "posix" else None,
-        )
+        self._process = start_process()
         self._guardian = None
         if os.name == "posix":
             self._guardian = subprocess.Popen(

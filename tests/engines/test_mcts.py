@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import toy_game
@@ -14,9 +15,13 @@ from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.paired.scaling import Point, at_equal_cost
 
 
-@pytest.fixture
-def vectors(shared):
-    return json.loads((shared / "gumbel" / "gumbel-vectors.json").read_text())
+@pytest.fixture(scope="module")
+def vectors():
+    """What `gumbel_muzero_policy` of mctx 0.0.71 (Apache-2.0) gives on small problems, in float64.
+
+    The method is from Danihelka et al., "Policy improvement by planning with Gumbel", ICLR 2022.
+    """
+    return json.loads(Path(__file__).with_name("gumbel-vectors.json").read_text())
 
 
 def test_the_halving_schedules_are_those_of_mctx(vectors):
