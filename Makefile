@@ -11,7 +11,7 @@ SLICES := $(sort $(basename $(notdir $(wildcard slices/*.toml))))
 NOTEBOOKS := $(wildcard notebooks/*.ipynb notebooks/*/*.ipynb)
 STRIP := --keep-id --extra-keys "metadata.papermill cell.metadata.papermill"
 
-.PHONY: help venv setup test lint format lab slices league speed verify pins
+.PHONY: help venv setup test test-slow lint format lab slices league speed verify pins
 # A slice uses every core itself.
 .NOTPARALLEL:
 
@@ -23,7 +23,8 @@ help:
 	@echo "make league     set every engine's strength against its cost"
 	@echo "make speed      measure this machine, and write reports/speed/; QUICK=1 only prints, and sooner"
 	@echo "make verify     check the ledger, and the workspace against it"
-	@echo "make test       run the tests; ARGS='-k NAME' goes to pytest"
+	@echo "make test       run the quick tests; ARGS='-k NAME' goes to pytest, here and in the next"
+	@echo "make test-slow  run the rest: clusters, kills, notebook kernels, soaks and the manual's pages"
 	@echo "make lint       check style, types, layers, and that notebooks hold no output"
 	@echo "make format     format the code and strip the notebooks"
 	@echo "make lab        explore fights in JupyterLab"
@@ -51,8 +52,12 @@ speed: venv
 verify: venv
 	$(RUN) aetherjudge verify
 
-test: venv
-	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+# With bytecode at hand, the processes that tests start need not compile the package each.
+test: MARKS := not slow
+test-slow: MARKS := slow
+test test-slow: venv
+	$(RUN) compileall -q aetherjudge
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "$(MARKS)" $(ARGS)
 
 lint: venv
 	$(RUN) ruff check .

@@ -1,10 +1,11 @@
 """Digests of the code that decides play. They key the trial store, and stand in no result."""
 
 import ast
+import functools
 import hashlib
 import importlib.util
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from aetherjudge.core.catalogue import PLAYING_CODE
@@ -41,7 +42,7 @@ def _with_imports(name: str) -> set[Path]:
     seen, waiting = {name, _OURS}, _files(name)
     while waiting:
         files.add(path := waiting.pop())
-        for imported in set(_imports(path)) - seen:
+        for imported in (_imports(path.read_bytes()) if path.suffix == ".py" else frozenset()) - seen:
             seen.add(imported)
             waiting += _files(imported, skip=_INSTALLED)
     return files
@@ -59,16 +60,19 @@ def _files(name: str, skip: Iterable[Path] = ()) -> list[Path]:
     return [path for root in roots for path in (root, *root.rglob("*")) if path.suffix in _CODE]
 
 
-def _imports(path: Path) -> Iterator[str]:
+@functools.lru_cache(maxsize=256)
+def _imports(source: bytes) -> frozenset[str]:
     try:
-        tree = parsed(path.read_bytes() if path.suffix == ".py" else "")
+        tree = parsed(source)
     except (SyntaxError, ValueError):
-        return
+        return frozenset()
+    modules = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (_top_level(alias.name) for alias in node.names)
+            modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield _top_level(node.module)
+            modules.append(node.module)
+    return frozenset(map(_top_level, modules))
 
 
 def _top_level(module: str) -> str:

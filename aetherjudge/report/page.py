@@ -1,22 +1,25 @@
 """A report as one HTML file that asks the network for nothing."""
 
+from __future__ import annotations
+
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import mistune
-import nbformat
 from markupsafe import escape
-from nbconvert import HTMLExporter
-from nbformat import NotebookNode
 
 from aetherjudge.judge.ledger.events import Superseded
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
 from aetherjudge.report.judgement import gate_table
 from aetherjudge.report.markup import Content, Html, marked_up, stack
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
 
 GATE_TAG = "gate"
 """A notebook cell with this tag goes under the gate's banner. An untagged one is a diagnostic."""
@@ -83,6 +86,7 @@ def render(page: Page) -> str:
     )
 
 
+@functools.cache
 def template(name: str) -> jinja2.Template:
     loader = jinja2.FileSystemLoader(_TEMPLATES)
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)
@@ -117,6 +121,10 @@ def _tagged(cell: NotebookNode, tag: str) -> bool:
 def cells_as_html(cells: Sequence[NotebookNode]) -> Html:
     if not cells:
         return Html()
+    # These take seconds to import, which a page without notebooks is spared.
+    import nbformat
+    from nbconvert import HTMLExporter
+
     exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
         raw_template=(_TEMPLATES / "cells.html.j2").read_text(encoding="utf-8"),

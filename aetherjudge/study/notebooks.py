@@ -1,4 +1,9 @@
-"""Running a notebook through papermill, so that only a whole run counts and equal runs give equal bytes."""
+"""Running a notebook through papermill, so that only a whole run counts and equal runs give equal bytes.
+
+Jupyter takes seconds to import, so functions import it: a slice without notebooks never does.
+"""
+
+from __future__ import annotations
 
 import logging
 import os
@@ -7,18 +12,14 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-
-import nbformat
-import papermill
-from IPython.core.inputtransformer2 import TransformerManager
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient.exceptions import CellTimeoutError, DeadKernelError
-from nbformat import NotebookNode
+from typing import TYPE_CHECKING, Any
 
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import check_nesting, read_text, write_atomically
+
+if TYPE_CHECKING:
+    from jupyter_client.manager import AsyncKernelManager
+    from nbformat import NotebookNode
 
 CELL_SECONDS = 600
 _KERNEL = "python3"
@@ -32,6 +33,8 @@ logging.getLogger("papermill.translators").setLevel(logging.ERROR)
 
 def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     """A notebook that declares each of these parameters. Of a misspelt one, papermill only warns."""
+    import nbformat
+
     text = read_text(path)
     check_nesting(path, text)
     try:
@@ -49,6 +52,8 @@ def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
 
 def _declared(path: Path, notebook: NotebookNode) -> list[str]:
     """The names that the first cell tagged `parameters` assigns."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
     sources = (cell.source for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
     python = TransformerManager().transform_cell(next(sources, ""))  # type: ignore[no-untyped-call]
     try:
@@ -60,6 +65,10 @@ def _declared(path: Path, notebook: NotebookNode) -> list[str]:
 
 def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> NotebookNode:
     """Execute a notebook with `folder` as its working folder, and save it there under its own name."""
+    import nbformat
+    import papermill
+    from nbclient.exceptions import CellTimeoutError, DeadKernelError
+
     notebook = read_notebook(path, parameters)
     with tempfile.TemporaryDirectory(dir=_socket_folder()) as scratch:
         try:
@@ -104,6 +113,8 @@ def _socket_folder() -> str:
 
 def _private_kernel(scratch: Path) -> type[AsyncKernelManager]:
     """A kernel of this very interpreter, off the network and blind to the user's IPython settings."""
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
 
     class PrivateKernel(AsyncKernelManager):
         def __init__(self, **settings: Any) -> None:

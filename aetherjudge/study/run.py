@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
-from nbformat import NotebookNode
 
 from aetherjudge.bench.dispatch import check_scheduler
 from aetherjudge.core.engines.code import outside_code
@@ -31,6 +30,9 @@ from aetherjudge.study.registration import (
 )
 from aetherjudge.study.slices import Slice, read_slice, slice_ids
 from aetherjudge.study.staging import staged
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
 
 _RUNNERS_KEYS = {
     "format", "slice", "title", "question", "draft", "limit", "finding", "verdict", "tags", "reasons",
@@ -141,7 +143,7 @@ def _run_on_record(
     return replace(result, caveats=[*unreproduced, *notes, *result.caveats]), on_record
 
 
-def _page(slice_: Slice, result: Result[Any], notebooks: Sequence[NotebookNode], footer: str) -> Page:
+def _page(slice_: Slice, result: Result[Any], notebooks: Sequence["NotebookNode"], footer: str) -> Page:
     plan, sections = slice_.plan, slice_.kind.sections(result) if result.complete else Sections()
     _expect(sections, Sections, "sections")
     return Page(

@@ -311,15 +311,15 @@ def test_exit_codes(cli, tmp_path, monkeypatch, gain, options, code):
     assert pl.read_csv("a.csv").height == 96
 
 
-def test_it_needs_no_numba_and_no_workspace(tmp_path):
+def test_it_needs_no_numba_no_jupyter_and_no_workspace(tmp_path):
     made_up().write_csv(tmp_path / "a.csv")
     script = (
-        "import atexit, sys; atexit.register(lambda: print('numba' in sys.modules))\n"
+        "import atexit, sys; atexit.register(lambda: print({'numba', 'nbformat'} & {*sys.modules}))\n"
         "from aetherjudge.cli.main import main\n"
         "main('compare a.csv --baseline old --candidate new --report r.html'.split())"
     )
     ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True)
-    assert ended.stdout.split()[-1] == b"False"
+    assert ended.stdout.split()[-1] == b"set()"
     assert sorted(each.name for each in tmp_path.iterdir()) == ["a.csv", "r.html"]
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert html.count("data:image/png;base64") == 2

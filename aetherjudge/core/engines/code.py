@@ -20,6 +20,7 @@ def parsed(source: str | bytes) -> ast.Module:
         return ast.parse(source)
 
 
+@functools.lru_cache(maxsize=256)
 def code_digest(source: str | bytes) -> str:
     return digest(ast.unparse(parsed(source)))
 
