@@ -1,3 +1,5 @@
+import gc
+import io
 import json
 import os
 import sys
@@ -12,6 +14,8 @@ from aetherjudge.bench.process import start_process
 
 # Numba reads this once, on import. Without it, an index out of range overwrites its neighbour in silence.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
+# Each full collection walks every library that the tests have imported.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,6 +31,15 @@ def _forked_workers():
 def real_workers(monkeypatch):
     """Start each worker as a fresh interpreter, as the product does."""
     monkeypatch.setattr(process, "start_process", start_process)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Figures are built but come out as one pixel, for a test that never looks. Drawing takes seconds."""
+    from PIL import Image
+
+    Image.new("RGB", (1, 1)).save(pixel := io.BytesIO(), "png")
+    monkeypatch.setattr("aetherjudge.report.chart.Chart._drawn", lambda chart, kind: pixel.getvalue())
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """A worker forked from a server that has imported what every worker imports, and nothing of a test's."""
 
+import gc
 import multiprocessing.forkserver
 import os
 import signal
@@ -19,7 +20,7 @@ class ForkedProcess:
 
     def __init__(self):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([__name__])
+        context.set_forkserver_preload([__name__, "aetherjudge.core.corpus.model"])
         with mock.patch.dict(os.environ, ENVIRONMENT, PYTHONPATH=_MODULE_PATH):
             multiprocessing.forkserver.ensure_running()
         (its_input, tasks), (reports, its_output) = os.pipe(), os.pipe()
@@ -45,6 +46,8 @@ class ForkedProcess:
 
 
 def _serve(streams, environment):
+    # A collection would touch, and so copy, all that the server had loaded.
+    gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.setpgid(0, 0)
     os.environ.clear()

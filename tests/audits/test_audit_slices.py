@@ -55,6 +55,7 @@ def run_here(path, parameters, folder):
     return notebook
 
 
+@pytest.mark.slow
 def test_the_regret_report_carries_both_of_its_strings_over_its_triage(workspace):
     write(workspace, "r", "regret", HEAD + 'notebooks = ["regret"]\n')
     html = run_slice(workspace, "r").report.read_text(encoding="utf-8")

@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 import toy_game
@@ -105,6 +104,7 @@ def test_two_runs_can_write_at_once(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="signals a process group")
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+@pytest.mark.slow
 def test_a_stopped_bench_resumes_and_counts_no_pair_twice(bench, tmp_path, stop):
     write_corpus(tmp_path / "corpora/toy", toy_game.snapshots(), provenance="synthetic")
     # The candidate hangs once, so the run cannot end by itself, and stops between a pair's two trials.
@@ -112,7 +112,7 @@ def test_a_stopped_bench_resumes_and_counts_no_pair_twice(bench, tmp_path, stop)
     command = [sys.executable, "-m", "aetherjudge", "bench", "--corpus", "toy", "--game", toy_game.GAME.name]
     command += ["--baseline", "toy_game:Greedy", "--candidate", "toy_game:Faulty", "--workers", "1"]
     command += [f"--candidate-set={each}" for each in ("fault=hang", "arena=5", f"marker={marker}")]
-    environment = os.environ | {"PYTHONPATH": str(Path(toy_game.__file__).parent)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:

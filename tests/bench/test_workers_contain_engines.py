@@ -16,7 +16,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
 
 @pytest.fixture(autouse=True)
-def _workspace(tmp_path, monkeypatch):
+def _workspace(tmp_path, monkeypatch, real_workers):
     monkeypatch.chdir(tmp_path)
     write_corpus("corpora/toy", toy_game.snapshots(2, 1), provenance="synthetic", game="toy_game:Duel")
 
@@ -83,6 +83,7 @@ def test_a_constructor_harms_neither_the_parent_nor_its_json(cli, fault, causes)
     assert found["failures"] == {"baseline": {}, "candidate": causes}
 
 
+@pytest.mark.slow
 def test_no_child_outlives_an_overrun(cli):
     found = cli(*command("waits_for_children", "--limit", 1, "--trial-seconds", 2)).json
     assert found["failures"]["candidate"] == {"overran": 1}
@@ -91,6 +92,7 @@ def test_no_child_outlives_an_overrun(cli):
 
 @posix
 @pytest.mark.parametrize("fault", ["holds_the_interpreter", "waits_for_children"])
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_parent(fault):
     with started(fault) as process:
         process.kill()
@@ -98,6 +100,7 @@ def test_nothing_outlives_a_killed_parent(fault):
 
 
 @posix
+@pytest.mark.slow
 def test_a_pause_is_no_overrun():
     with started("waits_for_a_sign", "--limit", "1", "--trial-seconds", "3") as process:
         os.killpg(process.pid, signal.SIGSTOP)

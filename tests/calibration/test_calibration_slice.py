@@ -20,7 +20,7 @@ SLICE = """
 kind = "calibration"
 title = "The judge on trial"
 question = "How often is it wrong?"
-notebooks = ["calibration"]
+notebooks = []
 studies = 5
 table_studies = 1
 
@@ -53,10 +53,15 @@ def record(finished):
     return real.model_copy(update={"cases": cases, "tables": tables})
 
 
-def test_few_studies_give_a_labelled_report_and_no_verdict_on_the_judge(finished):
+def test_few_studies_give_no_verdict_on_the_judge(finished):
     assert finished.record["verdict"] == "INCONCLUSIVE"
     assert [gate["status"] for gate in finished.record["gates"][:2]] == ["failed", "passed"]
-    page = finished.report.read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_few_studies_give_a_labelled_report(tmp_path):
+    prepared(tmp_path, SLICE.replace("notebooks = []", 'notebooks = ["calibration"]'))
+    page = run_slice(tmp_path, "c", RunOptions(workers=1)).report.read_text(encoding="utf-8")
     assert page.count("<img") == 4
     assert all(words in page for words in ("rates are simulated", "not gated", "skewed null", "A/A bench"))
 
@@ -85,6 +90,7 @@ def test_the_first_releases_calibration_keeps_its_plan_and_its_figures():
         released.figure("wrong-verdicts")
 
 
+@pytest.mark.slow
 def test_a_fresh_run_reproduces_the_digest(finished, tmp_path):
     folder = prepared(tmp_path)
     again = run_kind(folder, "c", tmp_path, workers=2)

@@ -93,6 +93,7 @@ def test_a_draft_gives_the_effect_the_spread_and_alpha(cli, here):
 @pytest.mark.parametrize(
     "histogram", [[[-90.5, 3], [10.5, 97]], [[-20.25, 40], [5.5, 30], [44.75, 30]]], ids=["skewed", "even"]
 )
+@pytest.mark.slow
 def test_a_real_valued_measure_is_sized_for_the_test_that_gates(cli, here, histogram):
     pilot, rng = np.repeat(*zip(*histogram, strict=True)), np.random.default_rng(1)
     edit_clusters(here, measure="score", histogram=histogram, count=100, total=pilot.sum(), better=1, worse=1)

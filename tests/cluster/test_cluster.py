@@ -162,6 +162,7 @@ def test_the_digest_is_the_local_one(bench, cluster, pool):
     ("fault", "cause"),
     [("raise", "raised"), ("exit", "died"), ("hang", "overran"), ("start", "never_started")],
 )
+@pytest.mark.slow
 def test_a_faulty_engine_loses_its_pair_and_harms_no_worker(bench, farm, cluster, fault, cause):
     seconds = 3 if fault == "hang" else 60
     result = bench(cluster, toy_game.engine("Faulty", fault=fault, arena=1), limit=3, trial_seconds=seconds)
@@ -171,12 +172,14 @@ def test_a_faulty_engine_loses_its_pair_and_harms_no_worker(bench, farm, cluster
     assert farm.names() == {"one", "two"}
 
 
+@pytest.mark.slow
 def test_a_deadline_ends_the_pairs_in_play(bench, farm, cluster):
     assert bench(cluster, toy_game.engine("Faulty", fault="hang"), budget_seconds=1.5).summary.timed_out
     until(lambda: not farm.busy())
     assert bench(cluster).summary.pairs.finished == 16
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_finished_and_drops_the_rest(bench, farm, cluster, tmp_path):
     def interrupt():
         raise KeyboardInterrupt
@@ -187,6 +190,7 @@ def test_ctrl_c_keeps_what_finished_and_drops_the_rest(bench, farm, cluster, tmp
     assert sum(path.read_text().count('"key"') for path in (tmp_path / STORE).rglob("*.jsonl")) == 1
 
 
+@pytest.mark.slow
 def test_a_worker_killed_in_mid_run_changes_nothing(bench, farm, cluster, pool):
     # The engine hangs once wherever it finds no marker, so "two" is sure to die with a pair in play.
     (farm.home("one") / "marker").touch()
@@ -209,6 +213,7 @@ def test_a_worker_killed_in_mid_run_changes_nothing(bench, farm, cluster, pool):
     until(lambda: all(map(gone, orphans)))
 
 
+@pytest.mark.slow
 def test_a_slice_gets_the_local_digest(farm, cli, tmp_path, monkeypatch):
     write_slice(workspace(tmp_path), "1", ('[[cells]]\nname = "three"\nparameters = { top_k = 3', "# "))
     monkeypatch.chdir(tmp_path)
@@ -220,6 +225,7 @@ def test_a_slice_gets_the_local_digest(farm, cli, tmp_path, monkeypatch):
     assert there["reproduction"]["reproduced"]
 
 
+@pytest.mark.slow
 def test_rules_and_content_travel_with_the_job(farm, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine").mkdir()
@@ -235,6 +241,7 @@ def test_rules_and_content_travel_with_the_job(farm, cli, tmp_path, monkeypatch)
     assert list(farm.folder.rglob("content/monsters.csv"))
 
 
+@pytest.mark.slow
 def test_an_engine_that_no_worker_can_import_travels_by_value(bench, cluster, pool):
     class Striker:
         def __init__(self, game, rng):
@@ -248,6 +255,7 @@ def test_an_engine_that_no_worker_can_import_travels_by_value(bench, cluster, po
     assert there.summary.trials_digest == here.summary.trials_digest
 
 
+@pytest.mark.slow
 def test_another_version_of_open_spiel_is_refused(cluster, monkeypatch):
     pytest.importorskip("pyspiel")
     plan = BenchPlan(EngineSpec("random"), EngineSpec("random"), GameSpec("spiel:tic_tac_toe"))
@@ -269,6 +277,7 @@ def edited(path, more):
         path.write_bytes(was)
 
 
+@pytest.mark.slow
 def test_another_version_of_a_module_is_refused_by_name(bench, farm, cluster, tmp_path):
     refusal = r"worker two \(tcp://127.* another version of the module toy_game.*copy this one"
     with (
@@ -279,6 +288,7 @@ def test_another_version_of_a_module_is_refused_by_name(bench, farm, cluster, tm
     assert not any(path.stat().st_size for path in (tmp_path / STORE).rglob("*.jsonl"))
 
 
+@pytest.mark.slow
 def test_a_missing_module_or_data_file_is_no_defeat_of_the_engine(
     bench, farm, cluster, tmp_path, monkeypatch
 ):
@@ -298,6 +308,7 @@ def test_a_missing_module_or_data_file_is_no_defeat_of_the_engine(
         bench(cluster, EngineSpec("weighted:make"))
 
 
+@pytest.mark.slow
 def test_a_worker_with_other_code_is_refused_in_mid_run_and_before_a_slice_is_registered(
     bench, farm, cluster, cli, tmp_path, monkeypatch
 ):
@@ -326,6 +337,7 @@ def test_a_worker_with_other_code_is_refused_in_mid_run_and_before_a_slice_is_re
             farm.kill("odd")
 
 
+@pytest.mark.slow
 def test_a_worker_on_another_python_is_sent_nothing_even_if_it_joins_in_mid_run(
     bench, farm, cluster, monkeypatch
 ):
@@ -344,6 +356,7 @@ def test_a_worker_on_another_python_is_sent_nothing_even_if_it_joins_in_mid_run(
         farm.kill("alien")
 
 
+@pytest.mark.slow
 def test_a_scheduler_on_another_python_is_refused(farm, monkeypatch):
     alien = {"host": {"python": "3.99.0.final.0"}}
     monkeypatch.setitem(farm.cluster.scheduler.handlers, "versions", lambda: alien)
@@ -351,6 +364,7 @@ def test_a_scheduler_on_another_python_is_refused(farm, monkeypatch):
         open_executor(scheduler=farm.address)
 
 
+@pytest.mark.slow
 def test_a_run_outlives_all_the_workers_that_it_began_with(bench, tmp_path):
     def replace():
         farm.kill("first")
@@ -377,6 +391,7 @@ def test_without_the_extra_the_error_names_it(cli, monkeypatch, command):
     assert (ended.code, "extra `cluster`" in ended.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_is_not_there_has_no_worker_or_goes_away(bench, monkeypatch):
     monkeypatch.setattr("aetherjudge.bench.cluster.client._FIRST_WORKER_SECONDS", 0.2)
     with scheduler() as empty:

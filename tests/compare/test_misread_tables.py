@@ -412,7 +412,7 @@ def test_differences_that_are_alike_within_groups():
 
 
 @pytest.mark.parametrize("groups", [np.arange(200) // 2, np.arange(200) // 40, np.arange(200).clip(2) % 197])
-@pytest.mark.parametrize("decided", [0.02, 0.5])
+@pytest.mark.parametrize("decided", [pytest.param(0.02, marks=pytest.mark.slow), 0.5])
 def test_independent_rows_are_seldom_alike(groups, decided):
     draws = np.random.default_rng(0).choice(
         [-1.0, 0, 1], (200, 200), p=[decided / 4, 1 - decided, decided * 0.75]

@@ -54,6 +54,7 @@ def breaches(here):
     return [each for check in verify(here).checks for each in check.breaches]
 
 
+@pytest.mark.slow
 def test_a_slice_is_registered_judged_and_drawn(here):
     ran = run(here, "1", ("notebooks = []", ""))
     record = json.loads(ran.report.with_name("verdict.json").read_text())

@@ -178,6 +178,7 @@ def test_the_controls_filter_force_jump_and_save(reported):
     assert json.loads((reported / explorer.file.value).read_text())["Round"] == explorer.round.value
 
 
+@pytest.mark.slow
 def test_a_notebook_draws_our_types_without_importing_them_first():
     program = """
 import pkgutil, sys

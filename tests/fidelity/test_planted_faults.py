@@ -33,6 +33,7 @@ def capture():
     return standin_capture(Aethermancer(), "planted", 1000)
 
 
+@pytest.mark.slow
 def test_a_thousand_clean_rounds_raise_no_alarm(capture):
     result = crosscheck(capture, Aethermancer())
     print(f"judged {result.judged} of {result.frames}")
@@ -40,6 +41,7 @@ def test_a_thousand_clean_rounds_raise_no_alarm(capture):
     assert result.judged >= 980
 
 
+@pytest.mark.slow
 def test_every_planted_fault_is_found_and_most_are_named_first(capture):
     some = Capture.of("planted", capture.frames[::5])
     named = {}

@@ -85,7 +85,7 @@ def test_a_score_that_is_not_finite_cannot_gate(judged):
     ("work", "units"),
     [("lasting child", ("cpu", "wall")), ("one-off child", ("cpu", "wall")), ("wait", ("wall",))],
 )
-@pytest.mark.parametrize("steps", [None, 1])
+@pytest.mark.parametrize("steps", [pytest.param(None, marks=pytest.mark.slow), 1])
 def test_work_elsewhere_and_waiting_are_costs(judged, work, units, steps):
     result = judged(player("rich", work, steps=steps), player("safe", steps=steps))
     assert outcome(result) == ("SERIOUS_SIGNAL", "NON_PROMOTABLE_COST")

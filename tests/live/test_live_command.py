@@ -84,6 +84,7 @@ def test_bad_frames_are_skipped_and_recording_goes_on(cli, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.slow
 def test_ctrl_c_writes_the_manifest(tmp_path):
     (tmp_path / "log.jsonl").write_text(lines_of(mod.state()))
     options = ["--source", "log.jsonl", "--no-advice", "--record", "corpora", "--record-id", "x"]

@@ -159,6 +159,7 @@ def test_bad_settings_are_named(cli, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.slow
 def test_ctrl_c_ends_it_cleanly():
     command = [sys.executable, "-m", "aetherjudge", "standin", *FREE_PORTS, "--json"]
     with subprocess.Popen(

@@ -68,6 +68,7 @@ def test_reconciling_needs_only_the_frames_and_changes_nothing_twice(record, fig
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="forks its children")
+@pytest.mark.slow
 def test_twenty_kills_lose_no_frame_that_was_reported_saved(home, fights):
     frames = fights[0] + fights[1]
     Path("source").write_text("\n".join(frame.model_dump_json() for frame in frames), encoding="utf-8")

@@ -66,6 +66,7 @@ def test_a_flipped_switch_agrees_where_it_matters(switch):
     pytest.fail("the switch changed none of these combats")
 
 
+@pytest.mark.slow
 def test_every_action_trait_minion_reset_and_artifact_takes_effect():
     fired = Counter()
     for key, (kind, name) in census.everything().items():

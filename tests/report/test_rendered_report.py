@@ -26,7 +26,8 @@ ODD_NAME = "<script>$x^$ & é</script>"
 ODD_ID = "{x}[1]$a^$ %s#&"
 
 
-@pytest.fixture(scope="module")
+# The mark reaches every test that uses the fixture.
+@pytest.fixture(scope="module", params=[pytest.param("kernels", marks=pytest.mark.slow)])
 def report(tmp_path_factory):
     folder = workspace(tmp_path_factory.mktemp("workspace"))
     edits = (

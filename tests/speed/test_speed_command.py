@@ -53,6 +53,7 @@ def without_yardstick(speed):
     return speed.model_copy(update={"rates": speed.rates.model_copy(update=absent)})
 
 
+@pytest.mark.slow
 def test_a_quick_run_measures_and_writes_nothing(cli, workspace, monkeypatch):
     pytest.importorskip("pyspiel")
     monkeypatch.setattr(workload, "QUICK", TINY)
@@ -82,6 +83,7 @@ def test_a_quick_run_measures_and_writes_nothing(cli, workspace, monkeypatch):
     assert not [text for text in (str(workspace), sys.prefix, f'"{platform.node()}"') if text in finished.out]
 
 
+@pytest.mark.slow
 def test_a_full_run_writes_the_report_and_links_it(cli, workspace, monkeypatch):
     rendering = Rendering(notebook=MOMENT, html=MOMENT)
     monkeypatch.setattr(

@@ -81,6 +81,7 @@ def test_the_yardstick_counts_a_thousand_simulations():
     assert rates.yardstick()() == 1000
 
 
+@pytest.mark.slow
 def test_rates_need_no_openspiel(game, corpus, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     found = rates.measure_rates(game, [game.decode(corpus.snapshots[0].state)], replace(QUICK, rate_rounds=1))

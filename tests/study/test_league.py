@@ -94,6 +94,7 @@ def test_a_repeat_touches_no_file_and_only_played_pairs_reproduce(league, tmp_pa
     assert files(tmp_path)["exemplar.json"] == before["exemplar.json"]
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_it_says_what_moved_and_keeps_other_settings(league, table, tmp_path):
     league(world="exact")
     league()
@@ -110,6 +111,7 @@ def test_it_says_what_moved_and_keeps_other_settings(league, table, tmp_path):
     ]
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_play_that_changed_under_the_same_fingerprints_is_not_the_new_mark(league, tmp_path):
     digest = league().league.record.digest
     path = tmp_path / study.EXEMPLAR
@@ -119,6 +121,7 @@ def test_play_that_changed_under_the_same_fingerprints_is_not_the_new_mark(leagu
     assert "does NOT reproduce" in (tmp_path / study.REPORT).read_text()
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_failed_champion_or_a_damaged_exemplar_leaves_the_last_files(league, table, tmp_path):
     league()
     before = files(tmp_path)
@@ -143,12 +146,14 @@ def test_broken_and_lost_engines_are_told_and_stop_nothing(league, table):
     assert {each.key for each in view.league.entrants} == {"solver", "dice", "broken"}
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_rerankers_zero_losses_are_flagged_in_the_exact_world_only(league, table):
     table.specs["rerank"] = EngineSpec("beam-rerank-v1", {"base": "toy_game:Greedy"})
     assert league(world="exact").by_construction == ["rerank"]
     assert league().by_construction == []
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_held_out_corpus_is_spent_only_when_asked_and_playable(league, tmp_path):
     held = Corpus.of("held", toy_game.snapshots(), provenance="synthetic", held_out=True)
     with pytest.raises(InputError, match="--spend"):
@@ -161,6 +166,7 @@ def test_a_held_out_corpus_is_spent_only_when_asked_and_playable(league, tmp_pat
     assert [look.by for look in read_ledger(tmp_path).events(Look)] == ["league"]
 
 
+@pytest.mark.slow
 def test_the_command_plays_every_registered_engine(cli, tmp_path, monkeypatch, request):
     snapshots = find_corpus("design", request.config.rootpath).snapshots[:2]
     monkeypatch.chdir(tmp_path)

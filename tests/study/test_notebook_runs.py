@@ -51,12 +51,14 @@ def test_a_run_uses_this_interpreter_keeps_text_and_repeats_byte_for_byte(notebo
         ("import os; os._exit(0)", "kernel died"),
     ],
 )
+@pytest.mark.slow
 def test_a_run_that_ends_early_fails_and_saves_nothing(notebook, tmp_path, source, cause):
     with pytest.raises(InputError, match=cause):
         run_notebook(notebook(source, "label"), {}, tmp_path)
     assert not (tmp_path / "trial.ipynb").exists()
 
 
+@pytest.mark.slow
 def test_a_cell_that_hangs_is_cut_off(notebook, tmp_path, monkeypatch):
     monkeypatch.setattr(notebooks, "CELL_SECONDS", 1)
     with pytest.raises(InputError, match="ran for over"):

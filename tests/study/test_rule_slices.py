@@ -76,6 +76,7 @@ def test_the_shipped_sensitivity_slice_flips_every_assumed_rule_alone():
     assert sorted(flipped) == sorted([name] for name in (*assumed, "enemy_hp_percent", "enemy_poise_percent"))
 
 
+@pytest.mark.slow
 def test_cells_play_under_their_own_rules_with_files_found_from_the_workspace(run, tmp_path):
     (tmp_path / "patch").mkdir()
     (tmp_path / "patch/actions.csv").write_text("name,effects\nIce Smash,dmg:3:4:target\n")
@@ -137,6 +138,7 @@ def test_a_result_is_judged_again_without_the_snapshots_that_open_drifts_make_su
     )
 
 
+@pytest.mark.slow
 def test_a_planted_fault_is_found_closed_and_benched(run, tmp_path):
     text = f"""{FIDELITY}{FAULT}{STANDIN}notebooks = ["drift"]
 [bench]
@@ -162,11 +164,12 @@ published.after.cost_ratio = 5.19
     assert run(text).report.read_text(encoding="utf-8") == page
 
 
-def test_a_users_capture_opens_a_drift_and_a_fix_closes_it(run, tmp_path):
+@pytest.mark.parametrize("notebooks", [[], pytest.param(["drift"], marks=pytest.mark.slow)], ids=str)
+def test_a_users_capture_opens_a_drift_and_a_fix_closes_it(run, tmp_path, notebooks):
     (tmp_path / "wrong.toml").write_text("shielded_damage_corrupts = true\n")
     wrong = f'{FIDELITY}{CAPTURE}rules = "wrong.toml"\n'
     assert (verdict(run(wrong, draft=True)), open_mechanics(tmp_path)) == ([None], ())
-    opened = run(wrong + 'notebooks = ["drift"]')
+    opened = run(f"{wrong}notebooks = {notebooks}")
     assert verdict(opened) == ["DRIFT", "P1", "OPEN"]
     drifts = opened.record["checks"]["as it stands"]["drifts"]
     assert set(open_mechanics(tmp_path)) == {each["mechanic"] for each in drifts}
@@ -183,6 +186,7 @@ def test_a_capture_that_goes_largely_unjudged_exonerates_nothing(run, tmp_path):
     assert verdict(run(FIDELITY + CAPTURE)) == ["INCONCLUSIVE"]
 
 
+@pytest.mark.slow
 def test_a_fault_that_the_capture_never_meets_is_no_drift(run):
     finished = run(FIDELITY + STANDIN + 'before = { round_cap = 40 }\nnotebooks = ["drift"]')
     assert (verdict(finished), finished.record["closed"]) == (["INCONCLUSIVE"], None)

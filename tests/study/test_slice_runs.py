@@ -45,8 +45,9 @@ def test_the_command_benches_every_cell_and_corpus_and_files_what_it_prints(fold
     assert "SERIOUS_SIGNAL + SERIOUS_SIGNAL_CONFIRMED" in cli("slice", "list").out
 
 
-def test_a_second_run_reuses_every_pair_and_rewrites_nothing(folder):
-    write_slice(folder, "1", ("notebooks = []", 'notebooks = ["sweep"]'))
+@pytest.mark.parametrize("notebooks", [[], pytest.param(["sweep"], marks=pytest.mark.slow)], ids=str)
+def test_a_second_run_reuses_every_pair_and_rewrites_nothing(folder, notebooks):
+    write_slice(folder, "1", ("notebooks = []", f"notebooks = {notebooks}"))
     first = run_slice(folder, "1")
     before = files(folder / "reports")
     assert run_slice(folder, "1").record["work"] == {"played": 0, "reused": 432}
@@ -58,6 +59,7 @@ def test_a_second_run_reuses_every_pair_and_rewrites_nothing(folder):
     assert fresh["trials_digest"] == first.record["trials_digest"]
 
 
+@pytest.mark.slow
 def test_a_failing_notebook_leaves_the_last_good_report(folder):
     run_slice(folder, "1")
     before = files(folder / "reports")
