@@ -86,3 +86,14 @@ def test_busy_workers_end_with_their_parent(stop):
         assert (run.returncode, said) == (130, "")
     else:
         assert run.returncode == -signal.SIGKILL
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signal masks")
+def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path):
+    # Only a worker has this option, and it gets Ctrl-C before any of our code has run there.
+    press = "import os, sys\nif '--process-name' in sys.orig_argv:\n    os.kill(os.getpid(), 2)\n"
+    (tmp_path / "sitecustomize.py").write_text(press)
+    paths = os.pathsep.join([str(tmp_path), *sys.path])
+    command, environment = [sys.executable, "-c", UNGUARDED], os.environ | {"PYTHONPATH": paths}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert (done.stdout, "Traceback" in done.stderr) == ("[-1, -2, -3]\n", False)

@@ -10,6 +10,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, Pipe
 from typing import Self, TypeVar
 
@@ -72,7 +74,8 @@ class WorkerPool:
 
         try:
             # The executor's own `map` cancels jobs when it is left early, which breaks its shutdown.
-            futures = deque(self._executor.submit(function, job) for job in jobs)
+            with _ctrl_c_blocked():
+                futures = deque(self._executor.submit(function, job) for job in jobs)
             while futures:
                 yield futures.popleft().result()
         except BrokenProcessPool as error:
@@ -82,6 +85,17 @@ class WorkerPool:
 def available_cores() -> int:
     """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _ctrl_c_blocked() -> ExitStack:
+    """Workers inherit the block, or Ctrl-C would print a traceback from each one that is still starting."""
+    block = ExitStack()
+    if sys.platform != "win32":
+        # loky would start this helper later, and that lifts the block.
+        resource_tracker.ensure_running()
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        block.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+    return block
 
 
 def _set_up(lifeline: Connection) -> None:
