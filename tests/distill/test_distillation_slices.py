@@ -16,7 +16,7 @@ from aetherjudge.aethermancer.distill.labels import Grade
 from aetherjudge.aethermancer.distill.slices import figures, students, training
 from aetherjudge.aethermancer.distill.slices.record import Curve, Students
 from aetherjudge.aethermancer.distill.student import FORMULATIONS, Normaliser
-from aetherjudge.aethermancer.distill.table import Table, tabulate
+from aetherjudge.aethermancer.distill.table import GradedTable, tabulate
 from aetherjudge.aethermancer.engines.beam import Beam
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.engines.spec import EngineSpec
@@ -231,12 +231,12 @@ def test_a_normaliser_fitted_on_every_row_is_caught(frozen, monkeypatch):
 
 
 def test_a_normaliser_fitted_on_the_best_candidates_is_caught(frozen, monkeypatch):
-    split = Table.split
+    split = GradedTable.split
 
     def best_only(table, share):
         learnt, held = split(table, share)
         return replace(learnt, inputs=replace(learnt.inputs, present=learnt.grades == Grade.BEST)), held
 
-    monkeypatch.setattr(Table, "split", best_only)
+    monkeypatch.setattr(GradedTable, "split", best_only)
     with pytest.raises(AssertionError, match="a label leaked"):
         check_no_label_reaches_a_normaliser(frozen, monkeypatch)

@@ -6,13 +6,22 @@ import pytest
 from aetherjudge.aethermancer.distill import student
 from aetherjudge.aethermancer.distill.features import FEATURES
 from aetherjudge.aethermancer.distill.labels import Grade
-from aetherjudge.aethermancer.distill.metrics import mark, mark_beam, unseen
-from aetherjudge.aethermancer.distill.slices.record import Cell, Curve, Exam, Point, Rule, Source, Students
-from aetherjudge.aethermancer.distill.slices.verdict import judge_cells, passing, size_answer
+from aetherjudge.aethermancer.distill.metrics import beam_metrics, metrics_of, unseen
+from aetherjudge.aethermancer.distill.slices.curve import size_answer
+from aetherjudge.aethermancer.distill.slices.record import (
+    Curve,
+    CurvePoint,
+    EvaluationSet,
+    GoRule,
+    RowSource,
+    StudentCell,
+    Students,
+)
+from aetherjudge.aethermancer.distill.slices.verdict import judge_cells, passing
 from aetherjudge.aethermancer.distill.student import FORMULATIONS, fit
-from aetherjudge.aethermancer.distill.table import Inputs, Table
+from aetherjudge.aethermancer.distill.table import GradedTable, StudentInputs
 
-RULE = Rule(alpha=0.05, least_gain=0)
+RULE = GoRule(alpha=0.05, least_gain=0)
 
 
 def invented(seed, rows=120, by_actor=False):
@@ -24,7 +33,7 @@ def invented(seed, rows=120, by_actor=False):
     is_best = np.arange(4) == best[:, None]
     actors = np.where(is_best & by_actor, f"star {seed}", f"extra {seed}").astype(object)
     combats = np.array([f"{seed}-{row // 4}" for row in range(rows)], object)
-    return Table(Inputs(features, actors, present), is_best * Grade.BEST, combats)
+    return GradedTable(StudentInputs(features, actors, present), is_best * Grade.BEST, combats)
 
 
 def trained(table, name="pairwise-relative", actor_id=False):
@@ -32,7 +41,7 @@ def trained(table, name="pairwise-relative", actor_id=False):
 
 
 def accuracy(pupil, table):
-    return mark(table, pupil.picks(table.inputs)).accuracy.value
+    return metrics_of(table, pupil.picks(table.inputs)).accuracy.value
 
 
 def test_there_are_fifty_features():
@@ -78,17 +87,21 @@ def cell(wins=0, losses=0, design_wins=1):
         table = invented(1, 30)
         grades = np.tile([2, 2, 0, 0], (30, 1))
         grades[:won, 0], grades[won : won + lost, 1] = 0, 0
-        return mark(Table(table.inputs, grades, np.arange(30).astype(str).astype(object)), np.ones(30, int))
+        return metrics_of(
+            GradedTable(table.inputs, grades, np.arange(30).astype(str).astype(object)), np.ones(30, int)
+        )
 
     found = {"design": marks(design_wins, 0), "independent": marks(wins, losses)}
-    return Cell(formulation="pairwise-relative", actor_id=False, marks=found)
+    return StudentCell(formulation="pairwise-relative", actor_id=False, marks=found)
 
 
 @functools.cache
 def exam():
     table = invented(1)
-    source = Source(id="invented", provenance="synthetic", rows=30, combats=30)
-    return Exam(source=source, digest="", beam=mark_beam(table), chance=0, unseen=unseen(table, table))
+    source = RowSource(id="invented", provenance="synthetic", rows=30, combats=30)
+    return EvaluationSet(
+        source=source, digest="", beam=beam_metrics(table), chance=0, unseen=unseen(table, table)
+    )
 
 
 def record(kind, cells, **more):
@@ -113,7 +126,7 @@ def test_the_rule_allows_for_twelve_cells(first, others, found):
 
 def test_a_gain_must_be_as_large_as_the_rule_asks():
     assert passing([cell(wins=7)], RULE)
-    assert not passing([cell(wins=7)], Rule(alpha=0.05, least_gain=0.25))
+    assert not passing([cell(wins=7)], GoRule(alpha=0.05, least_gain=0.25))
 
 
 @pytest.mark.parametrize(
@@ -130,7 +143,7 @@ def test_the_answer_on_size_follows_the_curve(went, few, many, growth, answer):
     curve = record(
         Curve,
         [cell(many)],
-        smaller=[Point(rows=10, combats=2, cells=(cell(few),))],
+        smaller=[CurvePoint(rows=10, combats=2, cells=(cell(few),))],
         reference="pairwise-relative",
         growth={"pairwise-relative": cell(growth).marks["independent"]},
     )

@@ -9,10 +9,10 @@ from aetherjudge import Aethermancer, GameSpec, find_corpus, open_slice, open_so
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.combat.rules import load_rules
 from aetherjudge.aethermancer.distill.chunks import Chunk
-from aetherjudge.aethermancer.distill.export import Row
-from aetherjudge.aethermancer.distill.labels import Labels
+from aetherjudge.aethermancer.distill.export import CandidateRow
+from aetherjudge.aethermancer.distill.labels import RowLabels
 from aetherjudge.aethermancer.distill.slices import record as distilled
-from aetherjudge.aethermancer.distill.slices.stage import StageStudy
+from aetherjudge.aethermancer.distill.slices.stage import StageContext, read_lines
 from aetherjudge.aethermancer.engines.value.network import read_net
 from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.fidelity.capture import read_capture
@@ -90,8 +90,8 @@ VERDICTS = {
     "recording": (RecordingRecord, lambda it: (it.frames, it.corpus.snapshots), (32, 11)),
     "calibration": (CalibrationRecord, lambda it: (len(it.cases), it.cases[0].studies), (11, 2)),
     "ceiling": (Ceiling, lambda it: it.axes[0].readings[0].measured.value, 0.375),
-    "export": (distilled.Export, lambda it: (it.top_k, it.corpus.rows), (2, 8)),
-    "labels": (distilled.Labels, lambda it: it.stable, True),
+    "export": (distilled.ExportRecord, lambda it: (it.top_k, it.corpus.rows), (2, 8)),
+    "labels": (distilled.LabelsRecord, lambda it: it.stable, True),
     "students": (distilled.Students, lambda it: (it.training_rows, len(it.cells)), (5, 12)),
     "curve": (distilled.Curve, lambda it: (it.training_rows, len(it.cells)), (6, 6)),
 }
@@ -128,9 +128,12 @@ def test_the_frames_of_other_kinds():
 
 
 def test_candidates_and_labels():
-    stage, closed = StageStudy(read_slice(HERE, "labels").plan, HERE, RunOptions()), read_ledger().verdict
-    rows = stage.read_lines("export", "candidates.jsonl", Row, closed("export").trials_digest)
-    labels = stage.read_lines("labels", "labels.jsonl", Labels, closed("labels").trials_digest)
+    stage, closed = (
+        StageContext.of(read_slice(HERE, "labels").plan, HERE, RunOptions()),
+        read_ledger().verdict,
+    )
+    rows = read_lines(stage, "export", "candidates.jsonl", CandidateRow, closed("export").trials_digest)
+    labels = read_lines(stage, "labels", "labels.jsonl", RowLabels, closed("labels").trials_digest)
     assert (len(rows), [each.score for each in rows[0].candidates]) == (8, [43319, 41108])
     assert (len(labels), labels[0].grades) == (8, (2, 0))
 

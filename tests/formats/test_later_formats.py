@@ -9,8 +9,8 @@ import pytest
 
 from aetherjudge import InputError, Recorder, find_corpus, open_slice, read_state
 from aetherjudge.aethermancer.combat.content import load_content
-from aetherjudge.aethermancer.distill.labels import Labels
-from aetherjudge.aethermancer.distill.slices.stage import StageStudy
+from aetherjudge.aethermancer.distill.labels import RowLabels
+from aetherjudge.aethermancer.distill.slices.stage import StageContext, read_lines
 from aetherjudge.aethermancer.engines.value.network import read_net
 from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.fidelity.capture import read_capture
@@ -31,8 +31,8 @@ pytestmark = pytest.mark.usefixtures("v1")
 
 
 def read_labels(path):
-    stage = StageStudy(read_slice(Path(), "labels").plan, Path(), RunOptions())
-    stage.read_lines("labels", path.name, Labels, read_ledger().verdict("labels").trials_digest)
+    stage = StageContext.of(read_slice(Path(), "labels").plan, Path(), RunOptions())
+    read_lines(stage, "labels", path.name, RowLabels, read_ledger().verdict("labels").trials_digest)
 
 
 READERS = [

@@ -1,1 +1,4 @@
-"""Distilling the reranker: export candidates, label them, and train students."""
+"""Distil the reranker into a cheap model: export the beam's candidate plans, label them, and train.
+
+The reranker is called the oracle here, and a trained model a student.
+"""

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, generate
-from aetherjudge.aethermancer.distill.export import BEAM, Row, export
+from aetherjudge.aethermancer.distill.export import BEAM, CandidateRow, export
 from aetherjudge.aethermancer.distill.labels import Grade, grade
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus, Snapshot
@@ -19,16 +19,16 @@ FORMAT_VERSION = 1
 CHUNK_COMBATS = 10
 
 
-class Graded(BaseModel, frozen=True):
+class GradedRow(BaseModel, frozen=True):
     snapshot: Snapshot
-    row: Row
+    row: CandidateRow
     grades: tuple[Grade, ...]
 
 
-class _Stored(BaseModel, frozen=True, extra="forbid"):
+class _StoredChunk(BaseModel, frozen=True, extra="forbid"):
     format_version: int
     key: str
-    rows: tuple[Graded, ...]
+    rows: tuple[GradedRow, ...]
 
 
 @dataclass(frozen=True)
@@ -43,24 +43,24 @@ class Chunk:
     def path(self) -> Path:
         return self.folder / f"{self.key[:24]}.json.gz"
 
-    def read(self) -> tuple[Graded, ...] | None:
+    def read(self) -> tuple[GradedRow, ...] | None:
         """None if it is missing or damaged; gzip carries a checksum."""
         try:
-            stored = _Stored.model_validate_json(gzip.decompress(self.path.read_bytes()))
+            stored = _StoredChunk.model_validate_json(gzip.decompress(self.path.read_bytes()))
         except (OSError, EOFError, ValueError, zlib.error):
             return None
         return stored.rows if (stored.format_version, stored.key) == (FORMAT_VERSION, self.key) else None
 
-    def make(self, game: Aethermancer) -> tuple[Graded, ...]:
+    def make(self, game: Aethermancer) -> tuple[GradedRow, ...]:
         corpus, beam = self.source, BEAM.build(game)
         if isinstance(corpus, CorpusRecipe):
             corpus = Corpus.of(corpus.seed, generate(corpus, game), provenance="synthetic")
         snapshots = {each.id: each for each in corpus.snapshots}
         rows = tuple(
-            Graded(snapshot=snapshots[row.snapshot], row=row, grades=grade(game, beam, state, row))
+            GradedRow(snapshot=snapshots[row.snapshot], row=row, grades=grade(game, beam, state, row))
             for state, row in export(game, corpus, self.top_k)
         )
-        stored = _Stored(format_version=FORMAT_VERSION, key=self.key, rows=rows)
+        stored = _StoredChunk(format_version=FORMAT_VERSION, key=self.key, rows=rows)
         try:
             write_atomically(self.path, gzip.compress(stored.model_dump_json().encode(), 3))
         except OSError as error:

@@ -1,4 +1,4 @@
-"""The beam's best plans for each snapshot, in a form that can be frozen."""
+"""Export the beam's best plans for each snapshot, as rows that can be stored and hashed."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -24,7 +24,7 @@ class Candidate(BaseModel, frozen=True, extra="forbid"):
     leaf_score: int
 
 
-class Row(BaseModel, frozen=True, extra="forbid"):
+class CandidateRow(BaseModel, frozen=True, extra="forbid"):
     """One decision. A candidate's id is its place here, from 0 for the plan that the beam plays."""
 
     snapshot: str
@@ -32,7 +32,7 @@ class Row(BaseModel, frozen=True, extra="forbid"):
     candidates: tuple[Candidate, ...]
 
 
-def export(game: Aethermancer, corpus: Corpus, top_k: int) -> Iterator[tuple[Position, Row]]:
+def export(game: Aethermancer, corpus: Corpus, top_k: int) -> Iterator[tuple[Position, CandidateRow]]:
     beam = BEAM.build_ranking(game)
     for snapshot, state in undecided(game, corpus):
         candidates = tuple(
@@ -43,7 +43,7 @@ def export(game: Aethermancer, corpus: Corpus, top_k: int) -> Iterator[tuple[Pos
             )
             for each in beam.top_k(state, top_k).plans
         )
-        yield state, Row(snapshot=snapshot.id, combat=snapshot.combat, candidates=candidates)
+        yield state, CandidateRow(snapshot=snapshot.id, combat=snapshot.combat, candidates=candidates)
 
 
 def plans_of(state: Position, candidates: Sequence[Candidate]) -> list[tuple[Move, ...]]:

@@ -1,4 +1,4 @@
-"""The oracle's labels: the beam finishes the fight after each candidate, and the endings are compared."""
+"""Label each candidate plan: the beam finishes the fight after it, and the endings are compared."""
 
 import functools
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from aetherjudge.aethermancer.combat.position import Move, Position
-from aetherjudge.aethermancer.distill.export import Row, plans_of
+from aetherjudge.aethermancer.distill.export import CandidateRow, plans_of
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.playout import play_out
 from aetherjudge.core.protocol import AnyEngine, Decision
@@ -27,7 +27,7 @@ class Grade(IntEnum):
     BEST = 2
 
 
-class Labels(BaseModel, frozen=True, extra="forbid"):
+class RowLabels(BaseModel, frozen=True, extra="forbid"):
     """For one row. Each tuple has an item for each candidate."""
 
     snapshot: str
@@ -41,14 +41,14 @@ class Labels(BaseModel, frozen=True, extra="forbid"):
     grades: tuple[Grade, ...]
 
 
-def label(game: Aethermancer, beam: AnyEngine, state: Position, row: Row) -> Labels:
+def label(game: Aethermancer, beam: AnyEngine, state: Position, row: CandidateRow) -> RowLabels:
     """Every rollout is played to its end, just as the reranker plays it."""
     plans = plans_of(state, row.candidates)
     chains = [game.chain(play_out(game, game, beam, state, forced=plan).final) for plan in plans]
     best = max(chains)
     next_best = max((chain for chain in chains if chain != best), default=best)
     steps = (step for step, a, b in zip(game.chain_steps, best, next_best, strict=True) if a != b)
-    return Labels(
+    return RowLabels(
         snapshot=row.snapshot,
         oracle_beats_beam_top=tuple(chain > chains[0] for chain in chains),
         oracle_score_delta_vs_beam_top=tuple(chain[-1] - chains[0][-1] for chain in chains),
@@ -58,7 +58,7 @@ def label(game: Aethermancer, beam: AnyEngine, state: Position, row: Row) -> Lab
     )
 
 
-def grade(game: Aethermancer, beam: AnyEngine, state: Position, row: Row) -> tuple[Grade, ...]:
+def grade(game: Aethermancer, beam: AnyEngine, state: Position, row: CandidateRow) -> tuple[Grade, ...]:
     """The `grades` of `label`, which are all that a student learns from, for less work."""
     finisher = _Finisher(game, beam)
     chains = []

@@ -1,4 +1,4 @@
-"""Marking picks against the oracle. Every interval and test is by combat."""
+"""Measure how often a student picks the oracle's best plan. Every interval and test is by combat."""
 
 from collections.abc import Sequence
 
@@ -7,14 +7,14 @@ from pydantic import BaseModel
 
 from aetherjudge.aethermancer.distill.labels import Grade
 from aetherjudge.aethermancer.distill.student import FORMULATIONS, Student, fit
-from aetherjudge.aethermancer.distill.table import Integers, Table
+from aetherjudge.aethermancer.distill.table import GradedTable, Integers
 from aetherjudge.io.files import digest
 from aetherjudge.stats import intervals
 from aetherjudge.stats.exact import cluster_test
 from aetherjudge.stats.intervals import Estimate
 
 
-class Marks(BaseModel, frozen=True):
+class Metrics(BaseModel, frozen=True):
     """A pick is right if no candidate of its row ends better."""
 
     accuracy: Estimate
@@ -36,7 +36,7 @@ class Unseen(BaseModel, frozen=True):
     candidates: Estimate
 
 
-def mark(table: Table, picks: Integers, rival: Integers | None = None) -> Marks:
+def metrics_of(table: GradedTable, picks: Integers, rival: Integers | None = None) -> Metrics:
     rows = np.arange(len(table))
     _, combats = np.unique(table.combats, return_inverse=True)
     grades, sizes = table.grades[rows, picks], np.bincount(combats)
@@ -45,7 +45,7 @@ def mark(table: Table, picks: Integers, rival: Integers | None = None) -> Marks:
     accuracy, gain = intervals.rate(hits, sizes), intervals.mean(gains, sizes, (-1, 1))
     assert accuracy
     assert gain
-    return Marks(
+    return Metrics(
         accuracy=accuracy,
         strict_accuracy=float(np.mean(grades >= Grade.STRICT_TIE)),
         gain=gain,
@@ -55,16 +55,16 @@ def mark(table: Table, picks: Integers, rival: Integers | None = None) -> Marks:
     )
 
 
-def mark_beam(table: Table) -> Marks:
-    return mark(table, np.zeros(len(table), np.int64))
+def beam_metrics(table: GradedTable) -> Metrics:
+    return metrics_of(table, np.zeros(len(table), np.int64))
 
 
-def chance_accuracy(table: Table) -> float:
+def chance_accuracy(table: GradedTable) -> float:
     """Of a candidate picked at random."""
     return float(np.mean((table.grades == Grade.BEST).sum(axis=1) / table.inputs.present.sum(axis=1)))
 
 
-def unseen(training: Table, table: Table) -> Unseen:
+def unseen(training: GradedTable, table: GradedTable) -> Unseen:
     known, (actors, present) = _ids(training), (table.inputs.actors, table.inputs.present)
     strange = present & ~np.isin(actors, sorted(known))
     _, combats = np.unique(table.combats, return_inverse=True)
@@ -74,7 +74,7 @@ def unseen(training: Table, table: Table) -> Unseen:
 
 
 def train_cells(
-    training: Table, actor_ids: Sequence[bool], iterations: int, ridge: float
+    training: GradedTable, actor_ids: Sequence[bool], iterations: int, ridge: float
 ) -> dict[tuple[str, bool], Student]:
     """Only the formulation and the actor id vary."""
     return {
@@ -84,5 +84,5 @@ def train_cells(
     }
 
 
-def _ids(table: Table) -> set[str]:
+def _ids(table: GradedTable) -> set[str]:
     return set(table.inputs.actors[table.inputs.present])

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from aetherjudge.aethermancer.distill.features import FEATURES, GROUPS
 from aetherjudge.aethermancer.distill.labels import Grade
-from aetherjudge.aethermancer.distill.table import Inputs, Integers, Table
+from aetherjudge.aethermancer.distill.table import GradedTable, Integers, StudentInputs
 
 VERSION = 1
 """Raise it when a feature, a formulation or the descent changes."""
@@ -52,7 +52,7 @@ class Normaliser:
     """The actor ids. Any other adds nothing to a candidate's score."""
 
     @classmethod
-    def fit(cls, formulation: Formulation, inputs: Inputs, *, actor_id: bool) -> "Normaliser":
+    def fit(cls, formulation: Formulation, inputs: StudentInputs, *, actor_id: bool) -> "Normaliser":
         values = _within_rows(formulation, inputs)[inputs.present]
         # The sums are whole numbers, so no order of addition can change them.
         means = values.sum(axis=0) / len(values)
@@ -61,7 +61,7 @@ class Normaliser:
         vocabulary = sorted(set(inputs.actors[inputs.present])) if actor_id else []
         return cls(formulation, tuple(means.tolist()), tuple(deviations.tolist()), tuple(vocabulary))
 
-    def apply(self, inputs: Inputs) -> Integers:
+    def apply(self, inputs: StudentInputs) -> Integers:
         """The columns are the features, the actor ids and a constant."""
         scaled = (_within_rows(self.formulation, inputs) - self.means) / self.deviations
         fixed = np.rint(_ONE * scaled).clip(-_FARTHEST, _FARTHEST).astype(np.int64)
@@ -74,14 +74,14 @@ class Student:
     normaliser: Normaliser
     weights: tuple[int, ...]
 
-    def picks(self, inputs: Inputs) -> Integers:
+    def picks(self, inputs: StudentInputs) -> Integers:
         """A candidate's id for each row. Equal scores keep the beam's order."""
         scores = self.normaliser.apply(inputs) @ np.array(self.weights, np.int64)
         return np.asarray(np.where(inputs.present, scores, np.iinfo(np.int64).min).argmax(axis=1))
 
 
 def fit(
-    formulation: Formulation, training: Table, *, actor_id: bool, iterations: int, ridge: float
+    formulation: Formulation, training: GradedTable, *, actor_id: bool, iterations: int, ridge: float
 ) -> Student:
     normaliser = Normaliser.fit(formulation, training.inputs, actor_id=actor_id)
     examples, shares = _examples(formulation, normaliser.apply(training.inputs), training)
@@ -89,7 +89,7 @@ def fit(
     return Student(normaliser, tuple(np.rint(_ONE * weights).astype(np.int64).tolist()))
 
 
-def _within_rows(formulation: Formulation, inputs: Inputs) -> Integers:
+def _within_rows(formulation: Formulation, inputs: StudentInputs) -> Integers:
     columns = [FEATURES.index(name) for group in formulation.groups for name in GROUPS[group]]
     values = inputs.features[:, :, columns]
     if formulation.normalisation == "standard":
@@ -100,7 +100,7 @@ def _within_rows(formulation: Formulation, inputs: Inputs) -> Integers:
     return np.asarray(sum(np.sign(values - values[:, [at]]) * inputs.present[:, [at], None] for at in rivals))
 
 
-def _examples(formulation: Formulation, values: Integers, table: Table) -> tuple[Reals, Reals]:
+def _examples(formulation: Formulation, values: Integers, table: GradedTable) -> tuple[Reals, Reals]:
     """Vectors that should score above zero, and their shares of the loss. Each row has a share of one."""
     best = table.grades == Grade.BEST
     rest = table.inputs.present & ~best

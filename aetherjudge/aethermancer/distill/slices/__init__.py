@@ -1,1 +1,1 @@
-"""The reports of the distillation slices."""
+"""The four kinds of slice of a distillation: `export`, `labels`, `students` and `curve`."""

@@ -1,82 +1,173 @@
-"""The same students without actor id, on more and more generated rows."""
+"""The `curve` kind of slice: train the students on more and more generated rows, for a learning curve."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from aetherjudge.aethermancer.distill.metrics import mark, train_cells
+from aetherjudge.aethermancer.distill.metrics import metrics_of, train_cells
 from aetherjudge.aethermancer.distill.slices.plan import CurvePlan
-from aetherjudge.aethermancer.distill.slices.record import Curve, Point, Students
-from aetherjudge.aethermancer.distill.slices.sections import curve_sections
-from aetherjudge.aethermancer.distill.slices.training import TrainingStudy, marked, picks_digest
-from aetherjudge.aethermancer.distill.slices.verdict import judge_cells, passing, size_answer
+from aetherjudge.aethermancer.distill.slices.record import Curve, CurvePoint, Students, adjusted, points
+from aetherjudge.aethermancer.distill.slices.stage import read_record, result_fingerprint
+from aetherjudge.aethermancer.distill.slices.training import (
+    TrainingData,
+    evaluate_cells,
+    evaluation_sets,
+    graded_rows,
+    independent_rows,
+    picks_digest,
+    read_training_data,
+    register,
+    result_of,
+)
+from aetherjudge.aethermancer.distill.slices.verdict import judge_cells, passing, training_sections
 from aetherjudge.aethermancer.distill.student import FORMULATIONS, fit
-from aetherjudge.aethermancer.distill.table import Table, joined
+from aetherjudge.aethermancer.distill.table import GradedTable, joined
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
-from aetherjudge.study.kind import History, Kind, Result, RunOptions
+from aetherjudge.report.markup import Html, count, prose, stack, table
+from aetherjudge.report.page import Sections
+from aetherjudge.stats.exact import format_p
+from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
+
+Prepared = tuple[CurvePlan, TrainingData, Students]
+"""With the result of the `students` slice that it follows."""
 
 
-class CurveStudy(TrainingStudy):
-    def __init__(self, plan: CurvePlan, workspace: Path, options: RunOptions) -> None:
-        super().__init__(plan, workspace, options)
-        self._plan, self._earlier = plan, self.read_record(plan.follows[2], Students)
+def prepare(plan: CurvePlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
+    data = read_training_data(plan, workspace, options)
+    earlier = read_record(data.context, plan.follows[2], Students)
+    data = replace(data, fingerprints=data.fingerprints | result_fingerprint(plan.follows[2], earlier))
+    return register(plan, data, (plan, data, earlier))
 
-    def run(self, history: History, folder: Path) -> Result[Curve]:
-        plan = self._plan
-        generated = {recipe.seed: self.gather(recipe) for recipe in plan.recipes}
-        independent = self.look(history)
-        tests = {"design": self.design, "independent": independent}
-        tested = {combat for table in tests.values() if table for combat in table.combats}
-        sources = {seed: table.without(tested) for seed, table in generated.items()}
-        whole = joined(list(sources.values()))
-        if len(whole) <= plan.sizes[-1]:
-            raise InputError(
-                f"sizes: the recipes give only {len(whole):,} rows distinct from the corpora; in a new "
-                "slice, lower the sizes or generate more"
-            )
-        samples = [*(whole.sample(rows) for rows in plan.sizes), whole]
-        students = [train_cells(sample, (False,), plan.iterations, plan.ridge) for sample in samples]
-        points = [
-            Point(rows=len(sample), combats=sample.combat_count, cells=marked(trained, sample, tests))
-            for sample, trained in zip(samples, students, strict=True)
-        ]
-        last, exams = independent or self.design, self.exams(whole, self.design, independent)
-        hashes = [whole.digest, [e.digest for e in exams.values()], [picks_digest(p.cells) for p in points]]
-        record = Curve(
-            trials_digest=digest(hashes),
-            fingerprints=self.fingerprints,
-            rule=plan.rule,
-            training_rows=len(whole),
-            training_combats=whole.combat_count,
-            exams=exams,
-            cells=points[-1].cells,
-            reference=plan.reference,
-            smaller=tuple(points[:-1]),
-            recipes={seed: self._alone(table, tests) for seed, table in sources.items() if table},
-            dropped=len(tested.intersection(c for table in generated.values() for c in table.combats)),
-            growth={
-                cell[0]: mark(last, largest.picks(last.inputs), students[0][cell].picks(last.inputs))
-                for cell, largest in students[-1].items()
-            },
+
+def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Curve]:
+    (plan, data, earlier), work = registration.prepared, {"played": 0, "reused": 0}
+    generated = {recipe.seed: graded_rows(data, recipe, work) for recipe in plan.recipes}
+    independent = independent_rows(data, history, work)
+    tests = {"design": data.design, "independent": independent}
+    tested = {combat for table in tests.values() if table for combat in table.combats}
+    sources = {seed: table.without(tested) for seed, table in generated.items()}
+    whole = joined(list(sources.values()))
+    if len(whole) <= plan.sizes[-1]:
+        raise InputError(
+            f"sizes: the recipes give only {len(whole):,} rows distinct from the corpora; in a new "
+            "slice, lower the sizes or generate more"
         )
-        judgement = None
-        if independent:
-            judged, went = judge_cells(record), bool(passing(self._earlier.cells, self._earlier.rule))
-            answer = size_answer(record, plan.follows[2], went)
-            judgement = replace(judged, reasons=(judged.reasons[0], answer, *judged.reasons[1:]))
-        return self.result(record, judgement, history)
+    samples = [*(whole.sample(rows) for rows in plan.sizes), whole]
+    students = [train_cells(sample, (False,), plan.iterations, plan.ridge) for sample in samples]
+    points = [
+        CurvePoint(
+            rows=len(sample), combats=sample.combat_count, cells=evaluate_cells(trained, sample, tests)
+        )
+        for sample, trained in zip(samples, students, strict=True)
+    ]
+    last, exams = independent or data.design, evaluation_sets(data, whole, data.design, independent)
+    hashes = [whole.digest, [e.digest for e in exams.values()], [picks_digest(p.cells) for p in points]]
+    record = Curve(
+        trials_digest=digest(hashes),
+        fingerprints=data.fingerprints,
+        rule=plan.rule,
+        training_rows=len(whole),
+        training_combats=whole.combat_count,
+        exams=exams,
+        cells=points[-1].cells,
+        reference=plan.reference,
+        smaller=tuple(points[:-1]),
+        recipes={seed: _alone(plan, table, tests) for seed, table in sources.items() if table},
+        dropped=len(tested.intersection(c for table in generated.values() for c in table.combats)),
+        growth={
+            cell[0]: metrics_of(last, largest.picks(last.inputs), students[0][cell].picks(last.inputs))
+            for cell, largest in students[-1].items()
+        },
+    )
+    judgement = None
+    if independent:
+        judged, went = judge_cells(record), bool(passing(earlier.cells, earlier.rule))
+        answer = size_answer(record, plan.follows[2], went)
+        judgement = replace(judged, reasons=(judged.reasons[0], answer, *judged.reasons[1:]))
+    return result_of(data, record, judgement, history, work)
 
-    def _alone(self, table: Table, tests: dict[str, Table | None]) -> Point:
-        plan = self._plan
-        formulation = FORMULATIONS[plan.reference]
-        student = fit(formulation, table, actor_id=False, iterations=plan.iterations, ridge=plan.ridge)
-        cells = marked({(plan.reference, False): student}, table, tests)
-        return Point(rows=len(table), combats=table.combat_count, cells=cells)
+
+def sections(result: Result[Curve]) -> Sections:
+    record = result.details
+    times = record.training_rows / record.exams["design"].source.rows
+    learnt = (
+        f"The largest students learn from {count(record.training_rows, 'synthetic row')} of "
+        f"{count(record.training_combats, 'combat')}, {times:.0f} times the design corpus, and see no actor "
+        "id. None of those combats is in a corpus that they are tested on: all were compared by content, "
+        f"which dropped {record.dropped}. Labels already in .cache/distill/ are reused, and the foot of "
+        "this page says how many were."
+    )
+    closing = {"Growth": _growth(record), "Each recipe alone": _recipes(record)}
+    return training_sections(record, learnt, closing)
 
 
-KIND = Kind(
-    CurvePlan,
-    lambda plan, workspace, options: CurveStudy(plan, workspace, options).registration(),
-    lambda registration, history, folder: registration.prepared.run(history, folder),
-    curve_sections,
-)
+KIND = Kind(CurvePlan, prepare, run, sections)
+
+
+def size_answer(curve: Curve, earlier: str, earlier_went: bool) -> str:
+    smallest, rule = curve.smaller[0], curve.rule
+    grown = sum(p <= rule.alpha for p in adjusted(curve.growth.values()))
+    if earlier_went:
+        answer = f"The question does not arise here: slice {earlier} was a GO already."
+    elif passing(smallest.cells, rule):
+        answer = f"No: {smallest.rows:,} generated rows already earn a GO, so other data was enough."
+    elif passing(curve.cells, rule):
+        answer = "Yes: the same rows earn a GO only when there are more of them."
+    elif grown:
+        answer = "Not of size alone: more rows make better students, but none is shown to beat the beam."
+    else:
+        answer = "Not that this can show: more rows give neither a GO nor a student shown to be better."
+    return (
+        f"Was the failure one of size? {answer} From {smallest.rows:,} to {curve.training_rows:,} rows, "
+        f"{grown} of {count(len(curve.growth), 'formulation')} are shown to improve; {curve.reference} "
+        f"moves by {points(curve.growth[curve.reference].gain)} points."
+    )
+
+
+def _alone(plan: CurvePlan, table: GradedTable, tests: dict[str, GradedTable | None]) -> CurvePoint:
+    """The reference formulation, trained on one recipe's rows."""
+    formulation = FORMULATIONS[plan.reference]
+    student = fit(formulation, table, actor_id=False, iterations=plan.iterations, ridge=plan.ridge)
+    cells = evaluate_cells({(plan.reference, False): student}, table, tests)
+    return CurvePoint(rows=len(table), combats=table.combat_count, cells=cells)
+
+
+def _growth(record: Curve) -> Html:
+    role, p_values = list(record.exams)[-1], adjusted(record.growth.values())
+    rows = [
+        (
+            name,
+            *(f"{point.cells[at].marks[role].accuracy.value:.1%}" for point in record.points),
+            points(growth.gain),
+            format_p(p_values[at]),
+        )
+        for at, (name, growth) in enumerate(record.growth.items())
+    ]
+    header = (
+        "Training rows",
+        *(f"{point.rows:,}" for point in record.points),
+        "Last less first",
+        "Adjusted p",
+    )
+    note = (
+        f"Accuracy on the {role} corpus. Each size is one draw of whole combats, and holds the smaller ones; "
+        "the intervals leave out the luck of that draw."
+    )
+    return stack(table(header, rows), prose(note))
+
+
+def _recipes(record: Curve) -> Html:
+    rows = [
+        (
+            seed,
+            f"{each.combats:,}",
+            f"{each.rows:,}",
+            *(points(each.cells[0].marks[r].gain) for r in record.exams),
+        )
+        for seed, each in record.recipes.items()
+    ]
+    note = (
+        f"Points over the beam for {record.reference}, trained on one recipe's rows. It shows whether the "
+        "kind of combat matters more than their number. No verdict reads it."
+    )
+    return stack(table(("Recipe", "Combats", "Rows", *map(str.capitalize, record.exams)), rows), prose(note))

@@ -1,76 +1,110 @@
-"""Labelling a frozen export, twice over."""
+"""The `labels` kind of slice: grade each exported plan with the oracle, twice, and check that both agree."""
 
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Self
 
 from aetherjudge.aethermancer.distill import labels
-from aetherjudge.aethermancer.distill.export import BEAM, Row, content_hash
-from aetherjudge.aethermancer.distill.slices.frozen import (
-    MODEL_LABELLED,
-    labels_sections,
-    source,
-)
+from aetherjudge.aethermancer.distill.export import BEAM, CandidateRow, content_hash
 from aetherjudge.aethermancer.distill.slices.plan import LabelsPlan
-from aetherjudge.aethermancer.distill.slices.record import LABELS_FILE, Labels
-from aetherjudge.aethermancer.distill.slices.stage import StageStudy, write_lines
+from aetherjudge.aethermancer.distill.slices.record import LABELS_FILE, LabelsRecord
+from aetherjudge.aethermancer.distill.slices.stage import (
+    MODEL_LABELLED,
+    FrozenExport,
+    StageContext,
+    corpus_caveat,
+    hash_table,
+    read_export,
+    write_lines,
+)
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.distinct import undecided
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.games import GameSpec
 from aetherjudge.io.parallel import parallel_map
 from aetherjudge.judge.verdict import Gate, Judgement
+from aetherjudge.report import banners
+from aetherjudge.report.markup import prose, share, stack, table
+from aetherjudge.report.page import Sections
 from aetherjudge.study.identity import identify_corpus
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
 
+Prepared = tuple[StageContext, FrozenExport]
 
-class LabelsStudy(StageStudy):
-    def __init__(self, plan: LabelsPlan, workspace: Path, options: RunOptions) -> None:
-        super().__init__(plan, workspace, options)
-        self._export, self._corpus, self._rows = self.read_export(plan.follows[0])
-
-    def registration(self) -> Registration[Self]:
-        return Registration(self, self.fingerprints, corpora={"design": identify_corpus(self._corpus)})
-
-    def run(self, history: History, folder: Path) -> Result[Labels]:
-        # Backwards, so that a label that depends on the rows before it shows.
-        passes = self._rows, self._rows[::-1]
-        first, second = parallel_map(partial(_label, self.spec, self._corpus), passes, self.workers)
-        write_lines(folder / LABELS_FILE, first)
-        record = Labels(
-            trials_digest=content_hash(first),
-            second_hash=content_hash(second[::-1]),
-            export_hash=self._export.trials_digest,
-            fingerprints=self.fingerprints,
-            corpus=self._export.corpus,
-            rows_by_top=dict(sorted(Counter(each.oracle_top_candidate_id for each in first).items())),
-            rows_by_confidence=Counter(each.oracle_label_confidence for each in first),
-            shared_bests=sum(each.grades.count(labels.Grade.BEST) > 1 for each in first),
-        )
-        caveats, evidence = [MODEL_LABELLED, source(record)], (record.stability, record.headline)
-        return Result(_judge(record), record.model_dump(mode="json"), record, caveats, evidence=evidence)
+_CONFIDENCE = {
+    "high": "Outcome, or allies alive",
+    "medium": "Enemies alive, their HP, or rounds",
+    "low": "The final score alone",
+    "none": "Nothing: all end alike",
+}
 
 
-def _label(spec: GameSpec, corpus: Corpus, rows: Sequence[Row]) -> list[labels.Labels]:
+def prepare(plan: LabelsPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
+    context = StageContext.of(plan, workspace, options)
+    export = read_export(context, plan.follows[0])
+    return Registration(
+        (context, export), export.fingerprints, corpora={"design": identify_corpus(export.corpus)}
+    )
+
+
+def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[LabelsRecord]:
+    context, export = registration.prepared
+    # Backwards, so that a label that depends on the rows before it shows.
+    passes = export.rows, export.rows[::-1]
+    first, second = parallel_map(partial(_label, context.spec, export.corpus), passes, context.workers)
+    write_lines(folder / LABELS_FILE, first)
+    record = LabelsRecord(
+        trials_digest=content_hash(first),
+        second_hash=content_hash(second[::-1]),
+        export_hash=export.record.trials_digest,
+        fingerprints=export.fingerprints,
+        corpus=export.record.corpus,
+        rows_by_top=dict(sorted(Counter(each.oracle_top_candidate_id for each in first).items())),
+        rows_by_confidence=Counter(each.oracle_label_confidence for each in first),
+        shared_bests=sum(each.grades.count(labels.Grade.BEST) > 1 for each in first),
+    )
+    caveats, evidence = [MODEL_LABELLED, corpus_caveat(record)], (record.stability, record.headline)
+    return Result(_judge(record), record.model_dump(mode="json"), record, caveats, evidence=evidence)
+
+
+def sections(result: Result[LabelsRecord]) -> Sections:
+    record = result.details
+    rows = record.corpus.rows
+    tops = [(top, number, share(number, rows)) for top, number in record.rows_by_top.items()]
+    levels = [
+        (level, step, number := record.rows_by_confidence.get(level, 0), share(number, rows))
+        for level, step in _CONFIDENCE.items()
+    ]
+    ties = (
+        f"Candidate 0 is the beam's own. In {record.shared_bests:,} rows several candidates share the best "
+        "ending, and the first of them is named."
+    )
+    return Sections(
+        closing={
+            "The oracle's choice": stack(table(("Candidate", "Rows", "Share"), tops), prose(ties)),
+            "Confidence": table(
+                ("Confidence", "What parts the best ending from the next", "Rows", "Share"), levels, labels=2
+            ),
+            "Hashes": hash_table({LABELS_FILE: record.trials_digest} | record.fingerprints),
+        },
+        gate_banner=banners.LABELS,
+    )
+
+
+KIND = Kind(LabelsPlan, prepare, run, sections)
+
+
+def _label(spec: GameSpec, corpus: Corpus, rows: Sequence[CandidateRow]) -> list[labels.RowLabels]:
     game = spec.load()
     assert isinstance(game, Aethermancer)
     beam, states = BEAM.build(game), {snapshot.id: state for snapshot, state in undecided(game, corpus)}
     return [labels.label(game, beam, states[row.snapshot], row) for row in rows]
 
 
-def _judge(record: Labels) -> Judgement:
+def _judge(record: LabelsRecord) -> Judgement:
     requirement = "A second labelling, in the opposite order, has the same content hash."
     gates = (Gate.of("Bit-stable", requirement, record.stable, record.stability),)
     if not record.stable:
         return Judgement("INCONCLUSIVE", ("UNSTABLE",), (record.stability,), gates)
     return Judgement("NO_VERDICT", ("FROZEN", "BIT_STABLE"), (record.stability, record.headline), gates)
-
-
-KIND = Kind(
-    LabelsPlan,
-    lambda plan, workspace, options: LabelsStudy(plan, workspace, options).registration(),
-    lambda registration, history, folder: registration.prepared.run(history, folder),
-    labels_sections,
-)

@@ -8,14 +8,14 @@ from typing import ClassVar, Self
 from pydantic import Field, PositiveInt, StrictInt, model_validator
 
 from aetherjudge.aethermancer.corpora.generator import CorpusRecipe
-from aetherjudge.aethermancer.distill.slices.record import Published, Rule
+from aetherjudge.aethermancer.distill.slices.record import GoRule, PublishedStudents
 from aetherjudge.aethermancer.distill.student import FORMULATIONS
 from aetherjudge.aethermancer.plan import AethermancerPlan
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.study.slices import read_slice
 
 
-class Stage(AethermancerPlan):
+class StagePlan(AethermancerPlan):
     earlier: ClassVar[tuple[str, ...]] = ()
 
     @model_validator(mode="after")
@@ -35,18 +35,18 @@ class Stage(AethermancerPlan):
         return list(filter(None, names))
 
 
-class ExportPlan(Stage):
+class ExportPlan(StagePlan):
     corpus: str
     top_k: StrictInt = Field(default=8, ge=2, le=32)
 
 
-class LabelsPlan(Stage):
+class LabelsPlan(StagePlan):
     earlier = ("export",)
 
 
-class TrainingPlan(Stage):
+class TrainingPlan(StagePlan):
     independent: str
-    rule: Rule
+    rule: GoRule
     iterations: StrictInt = Field(default=200, ge=1, le=100_000)
     ridge: float = Field(default=10, gt=0)
 
@@ -54,7 +54,7 @@ class TrainingPlan(Stage):
 class StudentsPlan(TrainingPlan):
     earlier = ("export", "labels")
     held_out_share: float = Field(default=0.25, gt=0, lt=1)
-    published: Published | None = None
+    published: PublishedStudents | None = None
 
 
 class CurvePlan(TrainingPlan):

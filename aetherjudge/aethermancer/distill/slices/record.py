@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field
 
-from aetherjudge.aethermancer.distill.metrics import Marks, Unseen
+from aetherjudge.aethermancer.distill.metrics import Metrics, Unseen
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.report.folder import StoredRecord
 from aetherjudge.report.markup import count
@@ -20,12 +20,12 @@ LABELS_FILE = "labels.jsonl"
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Rule(BaseModel, frozen=True, extra="forbid"):
+class GoRule(BaseModel, frozen=True, extra="forbid"):
     alpha: float = Field(gt=0, lt=1)
     least_gain: Share
 
 
-class Published(BaseModel, frozen=True, extra="forbid"):
+class PublishedStudents(BaseModel, frozen=True, extra="forbid"):
     """Someone else's figures, for their cell that did best on the design corpus."""
 
     verdict: str
@@ -36,7 +36,7 @@ class Published(BaseModel, frozen=True, extra="forbid"):
     out_of_vocabulary: Share
 
 
-class Source(BaseModel, frozen=True):
+class RowSource(BaseModel, frozen=True):
     id: str
     provenance: str
     rows: int
@@ -58,10 +58,10 @@ class StageRecord(StoredRecord, frozen=True):
     fingerprints: dict[str, str]
 
 
-class Export(StageRecord, frozen=True):
+class ExportRecord(StageRecord, frozen=True):
     slice_kind = "export"
 
-    corpus: Source
+    corpus: RowSource
     top_k: int
     rows_by_candidates: dict[int, int]
 
@@ -74,10 +74,10 @@ class Export(StageRecord, frozen=True):
         )
 
 
-class Labels(StageRecord, frozen=True):
+class LabelsRecord(StageRecord, frozen=True):
     slice_kind = "labels"
 
-    corpus: Source
+    corpus: RowSource
     export_hash: str
     second_hash: str
     rows_by_top: dict[int, int]
@@ -102,20 +102,22 @@ class Labels(StageRecord, frozen=True):
         return f"The oracle overrules the beam in {overruled:,} of {self.corpus}."
 
 
-class Exam(BaseModel, frozen=True):
+class EvaluationSet(BaseModel, frozen=True):
     """Rows that no student learnt from."""
 
-    source: Source
+    source: RowSource
     digest: str
-    beam: Marks
+    beam: Metrics
     chance: float
     unseen: Unseen
 
 
-class Cell(BaseModel, frozen=True):
+class StudentCell(BaseModel, frozen=True):
+    """One student: a formulation, with or without the actor id as a feature."""
+
     formulation: str
     actor_id: bool
-    marks: dict[str, Marks]
+    marks: dict[str, Metrics]
     """On `training`, `design` and, but in a draft, `independent`."""
 
     @property
@@ -124,14 +126,14 @@ class Cell(BaseModel, frozen=True):
 
 
 class Trained(StageRecord, frozen=True):
-    rule: Rule
+    rule: GoRule
     training_rows: int
     training_combats: int
-    exams: dict[str, Exam]
-    cells: tuple[Cell, ...]
+    exams: dict[str, EvaluationSet]
+    cells: tuple[StudentCell, ...]
 
     @property
-    def chosen(self) -> Cell:
+    def chosen(self) -> StudentCell:
         """Chosen on the design corpus, so that its independent figure is not the best of many."""
         return max(self.cells, key=lambda cell: cell.marks["design"].accuracy.value)
 
@@ -149,7 +151,7 @@ class Trained(StageRecord, frozen=True):
     def provenance(self) -> str:
         exams = "; ".join(str(exam.source) for exam in self.exams.values())
         return (
-            f"Marked on {exams}. Model-labelled, under rules that are partly assumed. AetherJudge, digest "
+            f"Tested on {exams}. Model-labelled, under rules that are partly assumed. AetherJudge, digest "
             f"{self.trials_digest[:8]}."
         )
 
@@ -157,35 +159,37 @@ class Trained(StageRecord, frozen=True):
 class Students(Trained, frozen=True):
     slice_kind = "students"
 
-    published: Published | None
+    published: PublishedStudents | None
 
 
-class Point(BaseModel, frozen=True):
+class CurvePoint(BaseModel, frozen=True):
     rows: int
     combats: int
-    cells: tuple[Cell, ...]
+    cells: tuple[StudentCell, ...]
 
 
 class Curve(Trained, frozen=True):
     slice_kind = "curve"
 
     reference: str
-    smaller: tuple[Point, ...]
-    recipes: dict[str, Point]
+    smaller: tuple[CurvePoint, ...]
+    recipes: dict[str, CurvePoint]
     """The reference formulation on each recipe's rows alone."""
     dropped: int
     """Generated combats that a test corpus holds too."""
-    growth: dict[str, Marks]
+    growth: dict[str, Metrics]
     """By formulation, the student of all the rows against that of the fewest, on the last exam."""
 
     @property
-    def points(self) -> tuple[Point, ...]:
-        return *self.smaller, Point(rows=self.training_rows, combats=self.training_combats, cells=self.cells)
+    def points(self) -> tuple[CurvePoint, ...]:
+        return *self.smaller, CurvePoint(
+            rows=self.training_rows, combats=self.training_combats, cells=self.cells
+        )
 
 
-def adjusted(marks: Iterable[Marks]) -> list[float]:
+def adjusted(metrics: Iterable[Metrics]) -> list[float]:
     """The p of each gain, after Holm's adjustment."""
-    return _holm(tuple(each.p_better for each in marks))
+    return _holm(tuple(each.p_better for each in metrics))
 
 
 # statsmodels collects garbage on every call, which takes longer than training a student.

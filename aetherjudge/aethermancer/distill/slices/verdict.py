@@ -1,16 +1,25 @@
-"""GO or NO-GO, and whether more data is what a NO-GO lacked."""
+"""The GO or NO-GO verdict on a set of students, and the tables that every training report shows."""
 
 from collections.abc import Sequence
 
-from aetherjudge.aethermancer.distill.slices.record import Cell, Curve, Rule, Trained, adjusted, points
+from aetherjudge.aethermancer.distill.slices.record import (
+    GoRule,
+    StudentCell,
+    Trained,
+    adjusted,
+    points,
+)
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.judge.standard import FALSIFYING_P
 from aetherjudge.judge.verdict import Gate, Judgement, Verdict
-from aetherjudge.report.markup import count
+from aetherjudge.report import banners
+from aetherjudge.report.markup import Html, prose, stack, table
+from aetherjudge.report.page import Sections
+from aetherjudge.report.wording import percent
 from aetherjudge.stats.exact import format_p
 
 
-def passing(cells: Sequence[Cell], rule: Rule) -> list[Cell]:
+def passing(cells: Sequence[StudentCell], rule: GoRule) -> list[StudentCell]:
     tests = _tests(cells, rule).values()
     return [cell for cell, *passed in zip(cells, *tests, strict=True) if all(passed)]
 
@@ -20,10 +29,10 @@ def judge_cells(record: Trained) -> Judgement:
     cells, rule = record.cells, record.rule
     went = passing(cells, rule)
     gates = [
-        _clause(name, requirement, sum(passed), len(cells))
+        _gate(name, requirement, sum(passed), len(cells))
         for (name, requirement), passed in _tests(cells, rule).items()
     ]
-    gates.append(_clause("GO", "One cell meets all of the above.", len(went), len(cells)))
+    gates.append(_gate("GO", "One cell meets all of the above.", len(went), len(cells)))
     least = f"The least adjusted p is {format_p(min(_adjusted(cells)))}, against an alpha of {rule.alpha:g}."
     verdict: Verdict
     if went:
@@ -42,31 +51,11 @@ def judge_cells(record: Trained) -> Judgement:
     return Judgement(verdict, tags, (f"{reason} {least}", *record.headlines), tuple(gates))
 
 
-def size_answer(curve: Curve, earlier: str, earlier_went: bool) -> str:
-    smallest, rule = curve.smaller[0], curve.rule
-    grown = sum(p <= rule.alpha for p in adjusted(curve.growth.values()))
-    if earlier_went:
-        answer = f"The question does not arise here: slice {earlier} was a GO already."
-    elif passing(smallest.cells, rule):
-        answer = f"No: {smallest.rows:,} generated rows already earn a GO, so other data was enough."
-    elif passing(curve.cells, rule):
-        answer = "Yes: the same rows earn a GO only when there are more of them."
-    elif grown:
-        answer = "Not of size alone: more rows make better students, but none is shown to beat the beam."
-    else:
-        answer = "Not that this can show: more rows give neither a GO nor a student shown to be better."
-    return (
-        f"Was the failure one of size? {answer} From {smallest.rows:,} to {curve.training_rows:,} rows, "
-        f"{grown} of {count(len(curve.growth), 'formulation')} are shown to improve; {curve.reference} "
-        f"moves by {points(curve.growth[curve.reference].gain)} points."
-    )
-
-
-def _adjusted(cells: Sequence[Cell]) -> list[float]:
+def _adjusted(cells: Sequence[StudentCell]) -> list[float]:
     return adjusted(cell.marks["independent"] for cell in cells)
 
 
-def _tests(cells: Sequence[Cell], rule: Rule) -> dict[tuple[str, str], list[bool]]:
+def _tests(cells: Sequence[StudentCell], rule: GoRule) -> dict[tuple[str, str], list[bool]]:
     """By each clause's name and requirement, whether each cell meets it."""
     size = f"Its independent accuracy is over the beam's by more than {100 * rule.least_gain:g} points."
     test = (
@@ -82,5 +71,42 @@ def _tests(cells: Sequence[Cell], rule: Rule) -> dict[tuple[str, str], list[bool
     }
 
 
-def _clause(name: str, requirement: str, met: int, cells: int) -> Gate:
+def _gate(name: str, requirement: str, met: int, cells: int) -> Gate:
     return Gate.of(name, requirement, met > 0, f"Met by {met} of {cells} cells.")
+
+
+def training_sections(record: Trained, learnt: str, more: dict[str, Html]) -> Sections:
+    sources = " and on ".join(str(exam.source) for exam in record.exams.values())
+    method = (
+        "A pick is right if no candidate of its row ends better on the whole chain, so every candidate that "
+        "ties for the best is right. Brackets hold 95% intervals by combat."
+    )
+    return Sections(
+        setup=prose(learnt, f"They are tested on {sources}. The rules are partly assumed.", method),
+        closing={f"Top-1 accuracy: {role}": _cells(record, role) for role in record.exams} | more,
+        gate_banner=banners.STUDENTS,
+    )
+
+
+def _cells(record: Trained, role: str) -> Html:
+    exam, p_values = record.exams[role], adjusted(cell.marks[role] for cell in record.cells)
+    rows = [
+        ("The beam's own", "", percent(exam.beam.accuracy), "", "", f"{exam.beam.strict_accuracy:.1%}"),
+        *(
+            (
+                cell.name,
+                f"{cell.marks['training'].accuracy.value:.1%}",
+                percent(cell.marks[role].accuracy),
+                points(cell.marks[role].gain),
+                format_p(p),
+                f"{cell.marks[role].strict_accuracy:.1%}",
+            )
+            for cell, p in zip(record.cells, p_values, strict=True)
+        ),
+    ]
+    header = ("Cell", "In training", "Accuracy", "Points over the beam", "Adjusted p", "STRICT")
+    note = (
+        f"A random candidate would be right in {exam.chance:.1%} of these rows. STRICT also accepts a "
+        "candidate that is behind on the final score alone."
+    )
+    return stack(table(header, rows), prose(note))
