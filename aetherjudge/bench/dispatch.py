@@ -11,7 +11,12 @@ from aetherjudge.io.errors import InputError
 def open_executor(
     workers: int | None = None, scheduler: str | None = None
 ) -> AbstractContextManager[Executor]:
-    """The workers of the Dask `scheduler` at that address, or else so many `workers` on this machine."""
+    """Workers for several benches. Use it in a `with` block, which stops them.
+
+    Args:
+        workers: Processes on this machine; by default, one for each core.
+        scheduler: The address of a Dask scheduler, whose workers then play instead.
+    """
     if scheduler is None:
         return Pool(workers)
     if importlib.util.find_spec("distributed") is None:

@@ -3,7 +3,7 @@
 import queue
 from pathlib import Path
 
-from aetherjudge.bench.awake import awake_seconds
+from aetherjudge.bench.clock import awake_seconds
 from aetherjudge.bench.executor import Identity
 from aetherjudge.bench.inputs import stale
 from aetherjudge.bench.plan import BenchPlan

@@ -17,30 +17,40 @@ DEFAULT_SAMPLED_SEEDS = 8
 
 @dataclass(frozen=True)
 class BenchPlan:
+    """Who plays in a bench, in which world, and what is measured.
+
+    Args:
+        baseline: The engine to beat.
+        candidate: The engine to set against it.
+        game: The game, with its options.
+        world: `exact`, which follows the forecast, or `sampled`, with real dice.
+        seeds: Pairs for each snapshot: by default 8 in the sampled world, and always 1 in the exact world.
+        seed: Chooses the sampled world's luck. It has no bearing on the engines' streams.
+        engine_seeds: Choose the baseline's and the candidate's own random streams.
+        measure: What the cluster test adds up. By default, the game's own choice.
+        cost_basis: `total` or `per_decision`. By default, the game's own choice.
+        limit: Play only the corpus's first so many snapshots.
+        trial_seconds: The wall time after which a trial has overrun.
+        budget_seconds: The wall time after which the bench stops, and is flagged as timed out.
+        cost_unit: `steps`, `cpu`, `wall` or one of the engines' counts. By default, the dearest of the first
+            three.
+        cost_gate: A time that is clearly over this ratio stands for the cost, in place of steps that are not.
+    """
+
     baseline: EngineSpec
     candidate: EngineSpec
     game: GameSpec = field(default_factory=GameSpec)
     world: WorldName = "exact"
     seeds: int | None = None
-    """Pairs for each snapshot: by default 8 in the sampled world, and always 1 in the exact world."""
     seed: int = 0
-    """Chooses the sampled world's luck. It has no bearing on the engines' streams."""
     engine_seeds: tuple[int, int] = (0, 0)
-    """Choose the baseline's and the candidate's own random streams."""
     measure: str | None = None
-    """What the cluster test adds up. By default, the game's own choice."""
     cost_basis: CostBasis | None = None
-    """Whether cost is taken in total or for each decision. By default, the game's own choice."""
     limit: int | None = None
-    """Play only the corpus's first so many snapshots."""
     trial_seconds: float = 300.0
-    """The wall time after which a trial has overrun."""
     budget_seconds: float | None = None
-    """The wall time after which the bench stops, and is flagged as timed out."""
     cost_unit: str | None = None
-    """`steps`, `cpu`, `wall` or one of the engines' counts. By default, the dearest of the first three."""
     cost_gate: float = 4.0
-    """A time that is clearly over this ratio stands for the cost, in place of steps that are not."""
 
     def __post_init__(self) -> None:
         for name, choices in (("world", get_args(WorldName)), ("cost_basis", (*get_args(CostBasis), None))):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from aetherjudge.bench.awake import awake_seconds, paused_seconds
+from aetherjudge.bench.clock import awake_seconds, paused_seconds
 from aetherjudge.bench.executor import Finished, Job, Task
 from aetherjudge.bench.inputs import WRITTEN, Inputs, merged
 from aetherjudge.bench.plan import Side

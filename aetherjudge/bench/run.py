@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 from tqdm import tqdm
 
-from aetherjudge.bench.cautions import cost_warnings
+from aetherjudge.bench.cost import cost_warnings
 from aetherjudge.bench.executor import Executor, Identity, Job, Task
 from aetherjudge.bench.identity import identify
 from aetherjudge.bench.inputs import stale
@@ -64,11 +64,16 @@ def run_bench(
     progress: bool | str = True,
     before_look: Callable[[], None] = lambda: None,
 ) -> BenchResult:
-    """Play the plan on the corpus. Each pair is stored as it finishes, so a stopped bench resumes.
+    """Play a plan on a corpus. Each pair is stored as it finishes, so a stopped bench resumes.
 
-    Pass one `Pool` as `executor` to several benches, to start its workers only once. `fresh` ignores stored
-    pairs. `progress` shows a bar on standard error; text labels it. `before_look` is called just before
-    the first pair is played or taken from the store.
+    Args:
+        plan: Who plays, and in which world.
+        corpus: The snapshots to play from.
+        workspace: The folder whose `.cache/` holds the store.
+        executor: Workers from `open_executor`. Pass the same to several benches, to start them only once.
+        fresh: Play every pair again, even those in the store.
+        progress: Show a bar on standard error. Text labels it.
+        before_look: Called just before the first pair is played or taken from the store.
     """
     plan = replace(plan, game=with_tables(plan.game, corpus, option=IN_PYTHON))
     # Loading the game and building the engines compiles them, once, before any worker starts.

@@ -1,18 +1,35 @@
 """`aetherjudge corpus`."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from aetherjudge.cli.options import ContentOption, GameOption, RulesOption
-from aetherjudge.cli.output import JsonOption, note, show, table
-from aetherjudge.cli.playing import game_of
-from aetherjudge.cli.workspace import named_corpus, workspace
-from aetherjudge.io.errors import InputError
+from aetherjudge.cli.options import (
+    ContentOption,
+    FreshOption,
+    GameOption,
+    LeagueSeedsOption,
+    RulesOption,
+    SchedulerOption,
+    SpendOption,
+    WorkersOption,
+    WorldOption,
+)
+from aetherjudge.cli.output import JsonOption, bullets, note, paragraph, show, table
+from aetherjudge.cli.playing import game_of, league_game, named_game, playing
+from aetherjudge.cli.workspace import named_corpus, named_folder, workspace
+from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.io.errors import InputError, invalid
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from aetherjudge.core.corpus.model import Corpus
+
+RecipeT = TypeVar("RecipeT", bound="BaseModel")
 app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
-
 
 _MOST_LISTED = 10
 
@@ -103,3 +120,165 @@ def import_states(
     show(
         {**manifest.model_dump(mode="json"), **caveats, "repeats": repeats}, "\n".join(lines), as_json=as_json
     )
+
+
+@app.command()
+def check(
+    corpus: Annotated[str, typer.Argument(metavar="ID", help="A corpus's id, or its folder.")],
+    *,
+    against: Annotated[str | None, typer.Option(metavar="ID", help="Another, to compare it with.")] = None,
+    world: WorldOption = "sampled",
+    seeds: LeagueSeedsOption = None,
+    content: ContentOption = None,
+    spend: SpendOption = False,
+    fresh: FreshOption = False,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether a corpus can tell engines apart, and how it differs from another."""
+
+    corpora = [named_corpus(name) for name in (corpus, against) if name is not None]
+    game = league_game(corpora, content)
+    with playing(workers, scheduler, fresh) as pool:
+        from aetherjudge.judge.ledger.ledger import read_ledger
+        from aetherjudge.study.admission.figures import FLOOR, WEAK, check_corpus
+        from aetherjudge.study.admission.sentences import read_admission
+        from aetherjudge.study.champions import check_champion
+        from aetherjudge.study.league.play import Ground
+        from aetherjudge.study.spending import admit
+
+        ledger = read_ledger(workspace())
+        check_champion(workspace(), ledger, "bench")
+        champion = ledger.production("bench")
+        engines = {key: ledger.engines()[key] for key in (champion, WEAK, FLOOR)}
+        ground = Ground(champion, engines, game, world, seeds, workspace=workspace(), fresh=fresh)
+        for each in corpora:
+            admit(workspace(), each, game, engines, spend, "corpus check")()
+        found = check_corpus(ground, corpora[0], corpora[1] if corpora[1:] else None, pool)
+    reading = read_admission(found)
+    blocks = [paragraph(reading.title)]
+    for heading, sentences in reading.findings.items():
+        blocks += bullets(f"{heading}:", sentences)
+    warnings = [f"{code}: {text}" for code, text in reading.warnings.items()]
+    blocks += bullets("Warnings:", warnings) or ["No warning."]
+    data = found.model_dump(mode="json") | {"findings": reading.findings, "warnings": reading.warnings}
+    show(data, "\n\n".join(blocks), as_json=as_json)
+
+
+@app.command()
+def generate(
+    corpus_id: Annotated[str, typer.Argument(metavar="ID", help="The new corpus's id.")],
+    combats: Annotated[int, typer.Option("--combats", "--games", help="How many to play.")] = 50,
+    seed: Annotated[str | None, typer.Option(help="Any text; by default the id.")] = None,
+    stages: Annotated[str | None, typer.Option(help="`runs` (the default), `early` or `first`.")] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
+    ] = None,
+    every: Annotated[int | None, typer.Option(help="Keep one round in so many; 1.")] = None,
+    rules: Annotated[str | None, typer.Option(help="A preset (`game` or `paper`), or a rules file.")] = None,
+    content: ContentOption = None,
+    game: GameOption = None,
+    snapshots: Annotated[int | None, typer.Option(help="With --game: snapshots from each game; 1.")] = None,
+    horizon: Annotated[int | None, typer.Option(help="With --game: the moves that a trial lasts.")] = None,
+    held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Generate a synthetic corpus: a beam plays, and each round is kept, or in another game the middle."""
+    from aetherjudge.core.corpus.midgame import generator_of
+    from aetherjudge.core.corpus.storage import corpus_folder
+
+    folder = corpus_folder(corpus_id, workspace())
+    if folder.exists():
+        raise InputError(f"{folder}: already exists; choose another id")
+    spec = named_game(game or DEFAULT_GAME, rules, content)
+    generator, fields = generator_of(spec), dict[str, Any](seed=seed or corpus_id, combats=combats)
+    given = {
+        "stages": stages,
+        "without_species": without,
+        "every": every,
+        "snapshots": snapshots,
+        "horizon": horizon,
+    }
+    for name, value in given.items():
+        if value is not None and name not in generator.recipe.model_fields:
+            raise InputError(f"--{name.partition('_')[0]}: does not apply to {spec.name}; leave it out")
+    recipe = _recipe("corpus generate", generator.recipe, fields | given)
+    made = generator.write(folder, recipe, spec, progress=True, held_out=held_out)
+    _report(made, spec.profile.cluster, as_json)
+
+
+@app.command()
+def regenerate(
+    corpus_id: Annotated[str, typer.Argument(metavar="ID", help="A synthetic corpus.")],
+    content: ContentOption = None,
+    game: GameOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replace a corpus with what its recipe gives under today's rules and beam, and its own tables."""
+    from aetherjudge.core.corpus.midgame import generator_of
+    from aetherjudge.core.corpus.storage import corpus_folder
+    from aetherjudge.judge.ledger.events import Registered
+    from aetherjudge.judge.ledger.ledger import read_ledger
+
+    old = named_corpus(corpus_id)
+    manifest = old.manifest
+    for registered in read_ledger(workspace()).events(Registered):
+        if any(mark.content_hash == manifest.content_hash for mark in registered.corpora.values()):
+            raise InputError(
+                f"corpus {corpus_id}: slice {registered.slice} rests on it; generate another under a new id"
+            )
+    if manifest.recipe is None:
+        raise InputError(f"corpus {corpus_id}: was not generated, so it has no recipe; use `corpus generate`")
+    if game not in (None, manifest.game):
+        raise InputError(
+            f"corpus {corpus_id}: is for {manifest.game}; use `corpus generate` for another game"
+        )
+    spec = game_of(old, None, game, content)
+    generator = generator_of(spec)
+    made = generator.write(
+        corpus_folder(corpus_id, workspace()),
+        _recipe(f"corpus {old.id}: recipe", generator.recipe, manifest.recipe),
+        spec,
+        manifest.excludes_corpus_ids,
+        replace=True,
+        progress=True,
+        **manifest.model_dump(include={"description", "slice", "held_out"}),
+    )
+    if made.manifest.fingerprints.get("content") != manifest.fingerprints.get("content"):
+        note("Its tables are not those that it was last made with.")
+    _report(made, spec.profile.cluster, as_json)
+
+
+def _recipe(place: str, kind: type[RecipeT], fields: dict[str, Any]) -> RecipeT:
+    from pydantic import ValidationError
+
+    try:
+        return kind.model_validate({name: value for name, value in fields.items() if value is not None})
+    except ValidationError as error:
+        raise invalid(place, error) from error
+
+
+def _report(corpus: "Corpus", cluster: str, as_json: bool) -> None:
+    manifest, counts = corpus.manifest, corpus.manifest.counts
+    clusters = f"{cluster.capitalize()}s: {counts.combats}"
+    text = f"Wrote corpora/{corpus.id} (synthetic). Snapshots: {counts.snapshots}. {clusters}."
+    show(manifest.model_dump(mode="json"), text, as_json=as_json)
+
+
+@app.command()
+def reconcile(
+    recording: Annotated[str, typer.Argument(metavar="ID", help="A recording's id, or its folder.")],
+    rules: Annotated[
+        str | None, typer.Option(help="A preset or a rules file. By default, the recording's own.")
+    ] = None,
+    content: ContentOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rebuild a recording's corpus, capture and observed tables from its frames, as after a kill."""
+    from aetherjudge.aethermancer.live.recording import recorder
+
+    summary = recorder.reconcile(
+        named_folder(recording), rules=rules, content=content, say=note, progress=True
+    )
+    show(asdict(summary), str(summary), as_json=as_json)

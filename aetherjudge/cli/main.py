@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from aetherjudge.cli import (
-    admission,
     advise,
     bench,
     compare,
@@ -17,22 +16,19 @@ from aetherjudge.cli import (
     crosscheck,
     engines,
     game,
-    generate,
     init,
     league,
     ledger,
     live,
     play,
     power,
-    reconcile,
     speed,
     standin,
     train,
-    verify,
 )
 from aetherjudge.cli import slice as slice_
+from aetherjudge.cli.options import refuse_repeats
 from aetherjudge.cli.output import note
-from aetherjudge.cli.repeats import refuse_repeats
 from aetherjudge.cli.workspace import workspace
 from aetherjudge.io.errors import InputError, disk_errors
 
@@ -82,11 +78,7 @@ app.command()(power.power)
 app.command()(league.league)
 app.command()(speed.speed)
 app.command()(crosscheck.crosscheck)
-corpus.app.command()(admission.check)
-corpus.app.command()(generate.generate)
-corpus.app.command()(generate.regenerate)
-corpus.app.command()(reconcile.reconcile)
-app.command()(verify.verify)
+app.command()(ledger.verify)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(game.app, name="game")
 app.add_typer(ledger.app, name="ledger")

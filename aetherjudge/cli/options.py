@@ -1,11 +1,14 @@
-"""Options that several commands share."""
+"""Options that several commands share, and refusing one that is given twice."""
 
 import json
 import os
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from aetherjudge.io.errors import InputError
 
@@ -65,3 +68,15 @@ def check_out(out: Path, replace: bool) -> None:
     folder = next(each for each in out.absolute().parents if os.path.exists(each))
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{out}: cannot be written in {folder}; choose another --out")
+
+
+def refuse_repeats(command: Any, arguments: Sequence[str]) -> None:
+    """Check a command's arguments, and its subcommand's. Any other fault is left for the real parse."""
+    parser = command.make_parser(typer.Context(command, resilient_parsing=True))
+    _, rest, given = parser.parse_args(list(arguments))
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, TyperOption) and not (option.multiple or option.is_flag):
+            often = "twice" if times == 2 else f"{times} times"
+            raise InputError(f"{max(option.opts, key=len)}: is given {often}, and takes one value; keep one")
+    if isinstance(command, TyperGroup) and rest and rest[0] in command.commands:
+        refuse_repeats(command.commands[rest[0]], rest[1:])

@@ -44,7 +44,7 @@ def power(
     from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
     from aetherjudge.judge.criteria import COUNTED
     from aetherjudge.report.wording import gain_in
-    from aetherjudge.stats.looks import replay_share
+    from aetherjudge.stats.sequential import replay_share
     from aetherjudge.study.calibration.sample_size import assumed
 
     _within("--saves", saves, _LEAST, 1)

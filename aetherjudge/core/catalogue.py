@@ -15,7 +15,7 @@ GAMES = {
 
 KINDS = {
     "paired": "aetherjudge.study.paired.run:KIND",
-    "results": "aetherjudge.study.results.run:KIND",
+    "results": "aetherjudge.study.results:KIND",
     "disposition": "aetherjudge.study.disposition:KIND",
     "ceiling": "aetherjudge.study.ceiling.run:KIND",
     "audit": "aetherjudge.study.audit_slice:KIND",

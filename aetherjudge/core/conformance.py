@@ -61,7 +61,15 @@ class Conformance:
 def check_game(
     game: Any, states: Sequence[Any] = (), *, games: int = 8, seed: int = 0, most_moves: int = 5000
 ) -> Conformance:
-    """Play at random from `states`, or else from the game's `start(seed)`, in each world by turns."""
+    """Play a game at random, in each world by turns, and check that it keeps the protocol.
+
+    Args:
+        game: The game to check.
+        states: States to play from. By default, those of the game's `start(seed)`.
+        games: How many to play; at least 2.
+        seed: Chooses the moves and the luck.
+        most_moves: A longer game counts as endless.
+    """
     if games < len(get_args(WorldName)):
         raise InputError(f"games is {games}; give at least 2, so that both worlds are played")
     check, dice = _Check(game), random.Random(seed)

@@ -19,17 +19,22 @@ class Measures:
     """What a game may declare as its attribute `measures`.
 
     Every game has `defeats_saved`, `strict_wins` and `score`, which is `evaluate` of the last state.
+
+    Args:
+        higher: Further measures by name, of which more is better. Each is a function of a trial's first state
+            and its last.
+        lower: Likewise, those of which less is better.
+        default: The one that gates unless a plan names another.
+        guards: A clear loss on one of these withholds a pass on any other.
+        cost_basis: `total`, or `per_decision` where lasting longer is better, so that an engine is not too
+            dear for surviving.
     """
 
     higher: Mapping[str, Reading] = field(default_factory=dict)
-    """Further measures by name, of which more is better."""
     lower: Mapping[str, Reading] = field(default_factory=dict)
-    """And those of which less is."""
     default: str = "score"
     guards: tuple[str, ...] = ("defeats_saved", "score")
-    """A clear loss on one of these withholds a pass on any other."""
     cost_basis: CostBasis = "total"
-    """`per_decision` where lasting longer is better, so that an engine is not too dear for surviving."""
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):

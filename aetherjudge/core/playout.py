@@ -39,10 +39,17 @@ def play_out(
     *,
     timed: bool = True,
 ) -> Playout[StateT, MoveT]:
-    """Let the engine make every decision, but for a `forced` first plan.
+    """Play one game to its end.
 
-    The engine is asked again when chance makes its next move illegal, or its plan stops short. Reading the
-    clock is a system call, which a quick rollout may spare: without `timed`, every `cpu_seconds` is 0.
+    The engine is asked again when chance makes its next move illegal, or its plan stops short.
+
+    Args:
+        game: The rules.
+        world: Where the moves really happen: from `game.world`, or the game itself for its forecast.
+        engine: Makes the decisions.
+        state: The state to start from.
+        forced: Moves to play in place of the engine's first plan.
+        timed: If false, every `cpu_seconds` is 0, which spares a quick rollout the clock.
     """
     clock = time.process_time if timed else lambda: 0.0
     turns: list[Turn[StateT, MoveT]] = []

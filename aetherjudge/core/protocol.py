@@ -75,12 +75,18 @@ class Game(Protocol[StateT, MoveT]):
 
 @dataclass(frozen=True)
 class Decision(Generic[MoveT]):
-    """A plan, the ordered moves until the opponent next acts, and what finding it cost."""
+    """An engine's answer: what to play, and what finding it cost.
+
+    Args:
+        plan: The moves, in order, until the opponent next acts.
+        steps: How many moves the search simulated, if it counts them.
+        counts: Such as early exits or tokens, which the bench adds up over a trial. One can be the unit of
+            cost.
+    """
 
     plan: tuple[MoveT, ...]
     steps: int | None = None
     counts: Mapping[str, float] = field(default_factory=dict)
-    """Such as early exits or tokens, which the bench adds up over a trial. One can be the unit of cost."""
 
 
 @dataclass(frozen=True)

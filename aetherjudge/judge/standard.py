@@ -12,8 +12,8 @@ from aetherjudge.judge.criteria import COUNTED, Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Terms
 from aetherjudge.judge.phrases import opening, p_is
 from aetherjudge.judge.verdict import Gate
-from aetherjudge.stats.looks import last_level, replay_share
 from aetherjudge.stats.means import bounded_test, gate_test, hall_test, unseen_share
+from aetherjudge.stats.sequential import last_level, replay_share
 
 FALSIFYING_P = 0.005
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from aetherjudge.io.errors import InputError
+
 Verdict = Literal["OK", "DRIFT", "REJECT", "ARCHIVE", "SERIOUS_SIGNAL", "INCONCLUSIVE", "NO_VERDICT"]
 """NO_VERDICT closes an audit slice, tagged MAP or EXONERATE. The ladder never gives it."""
 Status = Literal["passed", "failed", "not applicable"]
@@ -56,6 +58,11 @@ class Judgement:
     reasons: tuple[str, ...]
     gates: tuple[Gate, ...] = ()
     finding: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("tags", "reasons"):
+            if isinstance(getattr(self, name), str):
+                raise InputError(f'Judgement: {name} is text; give a tuple of texts, as in ("one",)')
 
 
 def with_tags(verdict: str, tags: Iterable[str]) -> str:

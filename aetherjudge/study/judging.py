@@ -22,9 +22,9 @@ from aetherjudge.core.workspace import find_workspace
 from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Terms
+from aetherjudge.judge.failures import blocking
 from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.ledger.ledger import read_ledger
-from aetherjudge.judge.mishaps import blocking
 from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.report.finding import bench_finding, weighting
@@ -95,10 +95,24 @@ def judge_engine(
     spend: bool = False,
     workspace: Path | str | None = None,
 ) -> Assessment:
-    """Bench `candidate` against `baseline`, by default the champion, and take the result up the ladder.
+    """Bench an engine against another, and take the result up the ladder. Nothing is registered.
 
-    An engine is a class, a function, an EngineSpec, a key or an engine file. `criteria` are a slice's.
-    A held-out corpus is refused, unless `spend` lets the ledger record the look.
+    Args:
+        candidate: The engine on trial: a class, a function, an `EngineSpec`, a key, `module:name` or an
+            engine file.
+        baseline: The engine to beat, named in the same ways. By default, the game's champion.
+        corpus: A corpus's id, or its folder.
+        criteria: What a slice's `[criteria]` table holds, such as `measure`, `alpha` and `cost_gate`.
+        world: `sampled` for real dice, or `exact`. By default `sampled`, or under the paper rule `exact`.
+        seeds: Pairs for each snapshot in the sampled world; by default 8.
+        limit: Play only the corpus's first so many snapshots.
+        trial_seconds: The wall time after which a trial is lost.
+        game: By default the corpus's own, which must then be shipped or installed.
+        workers: Processes on this machine; by default, one for each core.
+        executor: Workers from `open_executor`, to use instead.
+        fresh: Play every pair again, even those in the store.
+        spend: Allow a held-out corpus, and let the ledger record the look.
+        workspace: By default, the one that holds the current folder.
     """
     home = find_workspace(workspace)
     terms = _criteria(criteria)

@@ -36,15 +36,15 @@ class Kind(Generic[PlanT, PreparedT, DetailsT]):
         run: `run(registration, history, folder)` gathers the evidence. What it writes in `folder` is kept
             with the report, for notebooks to read.
         sections: `sections(result)` gives its part of the report.
-        benches: `benches(plan, workspace)` lists the benches that it plays, the main one first, so that
-            they can be explored.
     """
 
     plan: type[PlanT]
     prepare: Callable[[PlanT, Path, "RunOptions"], "Registration[PreparedT]"]
     run: Callable[["Registration[PreparedT]", "History", Path], "Result[DetailsT]"]
     sections: Callable[["Result[DetailsT]"], Sections]
+    _: KW_ONLY
     benches: Callable[[PlanT, Path], Sequence[ResolvedPlan]] = lambda plan, workspace: ()
+    """Lists the benches that it plays, the main one first, so that they can be explored."""
 
 
 @dataclass(frozen=True)

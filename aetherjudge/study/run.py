@@ -231,6 +231,7 @@ def _record(slice_: Slice, result: Result[Any], options: RunOptions) -> dict[str
         "work": result.work,
         **({} if result.unit == "pair" else {"work_unit": result.unit}),
         **result.record,
+        "trials_digest": result.digest,
     }
 
 

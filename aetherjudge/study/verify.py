@@ -140,7 +140,7 @@ def _corpora(workspace: Path, ledger: Ledger) -> Iterator[str]:
     for registered in _in_force(ledger):
         if registered.plan.get("kind") == "results":
             # Reading tables takes imports that no other check needs.
-            from aetherjudge.study.results.identity import changed_data
+            from aetherjudge.study.results import changed_data
 
             yield from changed_data(workspace, registered)
     for mark, slice_id in marks.values():

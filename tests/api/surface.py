@@ -3,6 +3,7 @@
 A line of that file is `NAME`, or `NAME: BY POSITION | BY NAME`. An optional argument ends in `?`.
 """
 
+import dataclasses
 import inspect
 import pkgutil
 import re
@@ -136,7 +137,8 @@ def _call(thing):
     for each in inspect.signature(thing).parameters.values():
         if each.kind is each.VAR_KEYWORD:
             named.append("**?")
-        elif each.name != "self":
+        # A record's keyword-only fields are for the shipped plug-ins.
+        elif each.name != "self" and not (each.kind is each.KEYWORD_ONLY and dataclasses.is_dataclass(thing)):
             name = each.name + "?" * (each.default is not each.empty)
             (named if each.kind is each.KEYWORD_ONLY else positional).append(name)
     return Call(tuple(positional), tuple(named))

@@ -30,9 +30,9 @@ def test_the_manual_teaches_only_listed_names():
         code += re.findall(r"^```python\n(.*?)^```$", page.read_text(encoding="utf-8"), re.M | re.S)
     text = "\n".join(code)
     taught = set(re.findall(r"\b(?:aj|aetherjudge)\.([\w.]+)\(", text))
-    for module, names in re.findall(r"^from (aetherjudge\S*) import (.*)", text, re.M):
+    for module, names in re.findall(r"^from (aetherjudge\S*) import (\([^)]*|.*)", text, re.M):
         prefix = "" if module == "aetherjudge" else f"{module}."
-        taught |= {prefix + name for name in names.split(", ")}
+        taught |= {prefix + name for name in re.findall(r"\w+", names)}
     assert {"explore", "compare", "judge_engine"} <= taught
     assert taught - set(surface.listed_names()) == set()
 

@@ -8,7 +8,7 @@ import typer
 
 from aetherjudge import compare
 from aetherjudge.cli import engines, main
-from aetherjudge.cli.repeats import refuse_repeats
+from aetherjudge.cli.options import refuse_repeats
 from aetherjudge.core.catalogue import ENGINES
 from aetherjudge.io.errors import InputError
 

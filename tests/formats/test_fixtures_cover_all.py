@@ -19,8 +19,7 @@ WRITES = re.compile(r'(?<!def )\b(?:write_(?:atomically|together|parquet|text|by
 WRITERS = {
     "aetherjudge.study.league.exemplar": "reports/league/exemplar.json",
     "aetherjudge.bench.store": "cache/trials/*/*.jsonl",
-    "aetherjudge.cli.train_value": "value.json",
-    "aetherjudge.cli.train_weights": "weights.json",
+    "aetherjudge.cli.train": "[vw]*.json",
     "aetherjudge.core.corpus.storage": "corpora/*/manifest.json",
     "aetherjudge.aethermancer.distill.chunks": "cache/distill/*.json.gz",
     "aetherjudge.aethermancer.fidelity.capture": "capture.jsonl",

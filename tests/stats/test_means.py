@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 
 from aetherjudge.stats.exact import cluster_test
-from aetherjudge.stats.looks import last_level, replay_share
 from aetherjudge.stats.means import bounded_test, gate_test, hall_bound, hall_test, unseen_share
 from aetherjudge.stats.rounding import differences
+from aetherjudge.stats.sequential import last_level, replay_share
 
 
 @pytest.mark.parametrize("unit", [1, 1e-30, 1e90])

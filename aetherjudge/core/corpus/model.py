@@ -28,13 +28,19 @@ Name = Annotated[str, AfterValidator(_not_blank)]
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Snapshot:
+    """One saved state of a corpus.
+
+    Args:
+        id: Unique in its corpus.
+        combat: The cluster: snapshots of one combat are one unit of evidence.
+        state: As the game's `encode` gives it.
+        tags: Plain facts to group results by, such as the round or the tier.
+    """
+
     id: Name
     combat: Name
-    """The cluster: snapshots of one combat are one unit of evidence."""
     state: dict[str, Any]
-    """As the game's `encode` gives it."""
     tags: dict[str, Any] = field(default_factory=dict)
-    """Plain facts to group results by, such as the round or the tier."""
 
 
 class Counts(BaseModel, frozen=True, extra="forbid"):

@@ -68,7 +68,12 @@ def readable_corpora(workspace: Path = Path()) -> tuple[list[Corpus], dict[str, 
 
 
 def find_corpus(name: str, workspace: Path | str = Path()) -> Corpus:
-    """Read the workspace's corpus of this id, or else the corpus in the folder of this path."""
+    """Read a corpus, and check it against its manifest.
+
+    Args:
+        name: Its id in the workspace's `corpora/`, or else the path of its folder.
+        workspace: The folder that holds `corpora/`.
+    """
     return read_corpus(find_folder(name, Path(workspace)))
 
 
@@ -129,9 +134,15 @@ def write_corpus(
     content: Path | str | None = None,
     **about: Any,
 ) -> Corpus:
-    """Write a corpus named after its folder. `about` gives further fields of the manifest.
+    """Write a corpus, and return it.
 
-    `content` is the folder of tables that it was made with, of which it keeps a copy.
+    Args:
+        folder: Where it goes. The folder's name is its id.
+        snapshots: The states to play from.
+        provenance: `synthetic`, `live`, `stand-in` or `imported`. Reports show it.
+        replace: Allow a corpus that is there to be replaced.
+        content: The folder of tables that it was made with, of which it keeps a copy.
+        **about: Further fields of the manifest, such as `game`, `description` and `held_out`.
     """
     folder = Path(folder)
     if any((folder / name).exists() for name in _FILES) and not replace:

@@ -30,8 +30,11 @@ from aetherjudge.io.files import digest
 class EngineSpec:
     """An engine and its configuration, as plain data.
 
-    `key` is one of ENGINES, an entry point's name, `module:factory`, or the class or function itself. One
-    from a notebook or a script is copied as it is now, with the helpers and globals that it uses.
+    Args:
+        key: A shipped key, an entry point's name, `module:name`, or the class or function itself. One from a
+            notebook or a script is copied as it is now, with the helpers and globals that it uses.
+        parameters: The factory's arguments, as numbers, text, lists and dicts.
+        packed: Such a copy, made earlier. Leave it out.
     """
 
     key: str
@@ -67,7 +70,12 @@ class EngineSpec:
         )
 
     def build(self, game: AnyGame, seed: int = 0) -> AnyEngine:
-        """A new engine. `seed` starts its own random stream, and must not be the world's seed."""
+        """A new engine.
+
+        Args:
+            game: The game that it will play.
+            seed: Starts its own random stream. It must not be the world's seed.
+        """
         engine: AnyEngine = self._recipe().make(game, np.random.default_rng(seed), dict(self._checked()))
         if not callable(getattr(engine, "decide", None)):
             raise InputError(
@@ -116,6 +124,11 @@ class EngineSpec:
         return self._checked().model_dump(mode="json", fallback=lambda value: type(value).__name__)
 
     def fingerprint(self, game: AnyGame) -> str:
+        """A digest of its code or version, its parameters and its `details`.
+
+        Args:
+            game: The game to build it for.
+        """
         return digest(self.configuration(game))
 
     def code(self) -> str | None:

@@ -9,11 +9,11 @@ from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.results import Clusters
 from aetherjudge.bench.summary import summarize
 from aetherjudge.core.corpus.distinct import decode, overlap
-from aetherjudge.core.corpus.makeup import Duplicates, duplicates, species, tag_shares
 from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.io.errors import InputError
 from aetherjudge.stats.intervals import Estimate, mean
+from aetherjudge.study.admission.makeup import Duplicates, duplicates, species, tag_shares
 from aetherjudge.study.league.play import Ground, Setting, first_error
 
 WEAK = "heuristic-baseline"

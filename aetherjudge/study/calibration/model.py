@@ -51,30 +51,38 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Model:
-    """Every figure is an assumption. Left as they are, the two engines are equal."""
+    """Assumptions about combats and two engines. Left as they are, the engines are equal.
+
+    Args:
+        design_combats: The design corpus's size.
+        independent_combats: The independent corpus's size.
+        snapshots: The fewest and the most in a combat.
+        taper: How common a combat is, against one with a snapshot fewer.
+        seeds: Pairs for each snapshot in the sampled world.
+        defeat_rate: The range from which each corpus draws the baseline's rate.
+        risk_concentration: Of the beta distribution from which each combat draws its own rate. Less is more
+            uneven.
+        divergence: The share of pairs in which play parts, so that each engine meets a fate of its own.
+        later_steps: Of those with the same outcome, the share that a later step of the chain decides.
+        trigger: The share of decided pairs whose first decisions differ.
+        correlation: Between the winners of two decided pairs of one combat.
+        gain: The share of defeats that the candidate truly saves.
+        collapse: The share of combats in which it loses every trial. It saves as many defeats in the others.
+    """
 
     design_combats: int = 32
     independent_combats: int = 50
     snapshots: tuple[int, int] = (3, 15)
     taper: float = 0.75
-    """How common a combat is, against one with a snapshot fewer."""
     seeds: int = DEFAULT_SAMPLED_SEEDS
     defeat_rate: tuple[float, float] = (0.3, 0.5)
-    """The range from which each corpus draws the baseline's rate."""
     risk_concentration: float = 2.0
-    """Of the beta distribution from which each combat draws its own rate. Less is more uneven."""
     divergence: float = 0.5
-    """The share of pairs in which play parts, so that each engine meets a fate of its own."""
     later_steps: float = 0.6
-    """Of those with the same outcome, the share that a later step of the chain decides."""
     trigger: float = 0.6
-    """The share of decided pairs whose first decisions differ."""
     correlation: float = 0.3
-    """Between the winners of two decided pairs of one combat."""
     gain: float = 0.0
-    """The share of defeats that the candidate truly saves."""
     collapse: float = 0.0
-    """The share of combats in which it loses every trial. It saves as many defeats in the others."""
 
     def lengths(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Each number of snapshots that a combat can have, and its chance."""

@@ -48,6 +48,12 @@ class CaseResult(_Studies, frozen=True):
     """Those in which the cluster test fired on the very pairs of `sign_test`."""
 
     def rate(self, rule: Rule, verdict: Verdict) -> Estimate:
+        """The share of studies that ended so, with its 95% interval.
+
+        Args:
+            rule: `standard` or `paper`.
+            verdict: Such as `OK`.
+        """
         return self.share(self.verdicts[rule].get(verdict, 0))
 
 

@@ -14,11 +14,11 @@ from aetherjudge.io.files import digest
 from aetherjudge.io.parallel import available_cores, parallel_map
 from aetherjudge.judge import ladder
 from aetherjudge.study.calibration import model, simulate
-from aetherjudge.study.calibration.assumptions import of_cases, of_corpora, of_pairs
 from aetherjudge.study.calibration.compared import compare_case
 from aetherjudge.study.calibration.plan import CalibrationPlan, SelfBench
 from aetherjudge.study.calibration.record import CalibrationRecord, SelfResult
 from aetherjudge.study.calibration.sections import caveats, headlines, opening, sections
+from aetherjudge.study.calibration.simulate import of_cases, of_corpora, of_pairs
 from aetherjudge.study.calibration.table_cases import TABLE_CASES
 from aetherjudge.study.calibration.verdict import judge_calibration
 from aetherjudge.study.game import game_spec

@@ -14,8 +14,8 @@ from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
 from aetherjudge.report.wording import figure, gain_in
 from aetherjudge.stats.means import hall_test
 from aetherjudge.stats.power import clusters_needed
-from aetherjudge.study.calibration.assumptions import of_pairs
 from aetherjudge.study.calibration.model import Model
+from aetherjudge.study.calibration.simulate import of_pairs
 from aetherjudge.study.paired.record import PairedRecord
 
 _SIMULATED_COMBATS = 20_000

@@ -24,15 +24,24 @@ COLLAPSE = 0.05
 
 @dataclass(frozen=True)
 class Case:
+    """A named model, and how its studies are run.
+
+    Args:
+        name: It also seeds the case.
+        family: The group of cases that a report shows it in.
+        model: The assumptions.
+        candidates: How many are tried on the design corpus. The one with the highest total is replayed.
+        replays: The most that are run, each on a new corpus. OK or REJECT ends them.
+        halving: Whether the ladder is told of the earlier replays. It pools them, or under `paper` halves
+            alpha.
+    """
+
     name: str
     family: Family
     model: Model
     candidates: int = 1
-    """How many are tried on the design corpus. The one with the highest total is replayed."""
     replays: int = 1
-    """The most that are run, each on a new corpus. OK or REJECT ends them."""
     halving: bool = True
-    """Whether the ladder is told of the earlier replays. It pools them, or under `paper` halves alpha."""
 
 
 def cases(model: Model) -> list[Case]:
@@ -143,7 +152,14 @@ class _Study:
 
 
 def simulate(case: Case, studies: int, seed: int, alpha: float) -> CaseResult:
-    """Each study has a stream of its own, so more studies extend fewer, and no case bears on another."""
+    """Put simulated studies through the real ladder, and count their verdicts.
+
+    Args:
+        case: What is true in them.
+        studies: How many. Each has a random stream of its own, so more studies extend fewer.
+        seed: Chooses those streams.
+        alpha: The level of the tests.
+    """
     stream = seed_from(case.name)
     verdicts: dict[Rule, Counter[Verdict]] = {rule: Counter() for rule in RULES}
     promoted_at = {rule: [0] * case.replays for rule in RULES}
@@ -167,3 +183,42 @@ def simulate(case: Case, studies: int, seed: int, alpha: float) -> CaseResult:
         sign_test=fired["sign"],
         cluster_test=fired["cluster"],
     )
+
+
+def of_corpora(model: Model) -> dict[str, str]:
+    return {
+        "Corpora": f"{model.design_combats} design combats and {model.independent_combats} independent "
+        "ones, drawn anew for each study. The exact world has one pair a snapshot, and the same combats "
+        "as the sampled world.",
+        "Chain": f"Where play parts but the outcomes agree, a later step decides {model.later_steps:.0%} of "
+        f"pairs, and final score none. {model.trigger:.0%} of decided pairs are in the trigger subset.",
+    }
+
+
+def of_pairs(model: Model) -> dict[str, str]:
+    low, high = model.defeat_rate
+    rate = f"{low:.0%}" if low == high else f"{low:.0%} to {high:.0%}"
+    return {
+        "Combats": f"{model.snapshots[0]} to {model.snapshots[1]} snapshots each, {model.mean_snapshots:.1f} "
+        f"on average, with {model.seeds} seeds a snapshot in the sampled world.",
+        "Defeats": f"The baseline loses {rate} of a corpus's trials. Combats differ widely around that "
+        f"rate (beta, concentration {model.risk_concentration:g}).",
+        "Play": f"It parts in {model.divergence:.0%} of pairs, and each engine then meets a fate of its own.",
+        "Correlation": "A combat suits one engine or the other, with even odds: the winners of two of its "
+        f"decided pairs correlate at {model.correlation:g}.",
+        "True gain": "The candidate escapes that share of its defeats, and is no better in any other way.",
+    }
+
+
+def of_cases() -> dict[str, str]:
+    return {
+        f"Best of {CANDIDATES}": f"{CANDIDATES} candidates, all equal to the baseline, play one design "
+        "corpus. The one with the highest total in the rule's measure is replayed once.",
+        "Replays": f"That winner is replayed on new corpora until it gets OK or REJECT, at most {REPLAYS} "
+        "times. The standard rule pools the replays, and the paper rule halves alpha at each, unless the "
+        "earlier ones are hidden from the ladder.",
+        "Skewed null": f"In {COLLAPSE:.0%} of combats the candidate loses every trial. In the others it "
+        "saves just enough defeats to break even. With “no other difference”, play never parts by luck.",
+        "Left out": "Cost, guards, failed trials, drift, and any shift from one corpus to the other beyond "
+        "its rate of defeat.",
+    }

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
-from aetherjudge.bench.awake import awake_seconds
+from aetherjudge.bench.clock import awake_seconds
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.core.measures import measures_of
 from aetherjudge.io.files import digest
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Evidence, Totals
+from aetherjudge.judge.failures import blocking
 from aetherjudge.judge.ladder import judge, to_pool
 from aetherjudge.judge.ledger.events import EngineId
-from aetherjudge.judge.mishaps import blocking
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import count
 from aetherjudge.study.kind import History, Kind, Registration, Result
@@ -182,4 +182,4 @@ def _benches(plan: PairedPlan, workspace: Path) -> list[ResolvedPlan]:
     return sorted(plan.benches(workspace), key=lambda each: order.index(each.cell))
 
 
-KIND = Kind(PairedPlan, prepare, run, sections, _benches)
+KIND = Kind(PairedPlan, prepare, run, sections, benches=_benches)

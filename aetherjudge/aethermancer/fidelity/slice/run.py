@@ -143,7 +143,9 @@ def run(registration: Registration[FidelityInputs], history: History, folder: Pa
     )
 
 
-KIND = Kind(FidelityPlan, prepare, run, sections, lambda plan, workspace: plan.benches(workspace)[::-1])
+KIND = Kind(
+    FidelityPlan, prepare, run, sections, benches=lambda plan, workspace: plan.benches(workspace)[::-1]
+)
 
 
 def _capture(prepared: FidelityInputs) -> tuple[Capture, str]:

@@ -1,1 +1,0 @@
-"""Judging results that were made elsewhere, at once or in a slice."""
