@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aetherjudge.aethermancer.live import DEFAULT_ADDRESS
 from aetherjudge.cli.live_screen import Screen
 from aetherjudge.cli.options import ContentOption, RulesOption
 from aetherjudge.cli.output import JsonOption, note
@@ -23,6 +22,9 @@ if TYPE_CHECKING:
     from aetherjudge.aethermancer.live.frames import Frame
     from aetherjudge.aethermancer.live.recording.folder import RecordingSummary
 
+_DEFAULT_ADDRESS = "http://localhost:8080"
+"""The mod's port is fixed, and it listens for this host name alone."""
+
 
 def live(
     source: Annotated[
@@ -32,7 +34,7 @@ def live(
             envvar="AETHERJUDGE_SOURCE",
             help="The mod's http:// address, a ws:// stream, a JSONL file, or - for standard input.",
         ),
-    ] = DEFAULT_ADDRESS,
+    ] = _DEFAULT_ADDRESS,
     record: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Record into DIR/ID; in a workspace, give `corpora`.")
     ] = None,
