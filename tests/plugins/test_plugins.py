@@ -29,7 +29,8 @@ BOUT = Doubting(Duel, champion="toy_game:Greedy", cluster="bout", caveats=("Blow
 
 def width(game, corpus, extra: int = 0):
     moves = (len(game.legal_moves(game.decode(each.state))) for each in corpus.snapshots)
-    return [{"combat": each.combat, "moves": n + extra + int(each.combat[-1])} for each, n in zip(corpus.snapshots, moves)]
+    combats = (each.combat for each in corpus.snapshots)
+    return [{"combat": combat, "moves": n + extra + int(combat[-1])} for combat, n in zip(combats, moves)]
 
 class CountPlan(SlicePlan):
     number: int = 1
