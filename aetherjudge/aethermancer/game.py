@@ -70,29 +70,65 @@ class Aethermancer:
         return self._forecast.resume(combat, self.rules, self.content)
 
     def legal_moves(self, state: Position) -> list[Move]:
+        """The moves that the player may make; none once the combat has ended.
+
+        Args:
+            state: Any position.
+        """
         return self._forecast.legal_moves(state)
 
     def apply(self, state: Position, move: Move) -> Position:
+        """The position after a move, in the exact world. After the last ally's turn the enemies reply.
+
+        Args:
+            state: The position before the move. It is not changed.
+            move: One of its legal moves.
+        """
         self.steps += 1
         return self._forecast.apply(state, move)
 
     def decision_ended(self, before: Position, after: Position) -> bool:
+        """Whether the enemies have had a turn, or the round or combat has ended, between two positions.
+
+        Args:
+            before: The position at which the decision began.
+            after: A position reached from it.
+        """
         was, now = before.header, after.header
         return bool(now.outcome or was.round != now.round or (was.opened ^ now.opened) & layout.ENEMY_SIDE)
 
     def outcome(self, state: Position) -> Outcome | None:
+        """`victory`, `defeat` or `timeout`; None while the combat goes on.
+
+        Args:
+            state: Any position.
+        """
         return _OUTCOMES[state.header.outcome]
 
     def key(self, state: Position) -> Position:
+        """A hashable value that is equal for equal positions: the position itself.
+
+        Args:
+            state: Any position.
+        """
         return state
 
     def evaluate(self, state: Position) -> int:
-        """Our HP less theirs, less Corruption, with a little for each charge kept and enemy captured."""
+        """Our HP less theirs, less Corruption, with a little for each charge kept and enemy captured.
+
+        Args:
+            state: Any position.
+        """
         facts = self.facts(state)
         kept = _CHARGE_WORTH * facts["artifact_charges"] + _CAPTURE_WORTH * facts["captures"]
         return facts["ally_hp"] - facts["enemy_hp"] - facts["ally_corruption"] + kept
 
     def chain(self, state: Position) -> tuple[int, ...]:
+        """The values by which two endings are compared, in the order of `chain_steps`. Higher is better.
+
+        Args:
+            state: Usually the last position of a combat.
+        """
         header, outcome = state.header, self.outcome(state)
         return (
             _OUTCOME_RANK[outcome],
@@ -139,22 +175,55 @@ class Aethermancer:
         }
 
     def encode(self, state: Position) -> dict[str, Any]:
+        """A position as JSON data, as a corpus stores it.
+
+        Args:
+            state: Any position.
+        """
         return state.view().model_dump(mode="json", exclude_defaults=True)
 
     def decode(self, data: Mapping[str, Any]) -> Position:
+        """The position that `encode` gave, under this game's rules and content.
+
+        Args:
+            data: A combat as JSON data.
+        """
         try:
             return self.position(Combat.model_validate(data))
         except ValidationError as error:
             raise invalid("state", error) from error
 
     def encode_move(self, state: Position, move: Move) -> str:
+        """A move as `ACTOR:ACTION[:TARGET]`.
+
+        Args:
+            state: The position that the move is made in.
+            move: One of its legal moves.
+        """
         return move_text(state, move)
 
     def decode_move(self, state: Position, text: str) -> Move:
+        """The legal move that a text names. Any other text raises `InputError`.
+
+        Args:
+            state: The position that the move is made in.
+            text: `ACTOR:ACTION[:TARGET]`.
+        """
         return parse_move(state, text, self.legal_moves(state))
 
+    def usable_actions(self, state: Position) -> set[tuple[str, str]]:
+        """The actor and the action of each legal move, by name."""
+        moves = (self.encode_move(state, move).split(":") for move in self.legal_moves(state))
+        return {(actor, action) for actor, action, *_ in moves}
+
     def world(self, name: WorldName, seed: int) -> Simulator:
-        """Enemies follow the forecast in `exact`; in `sampled`, their scripts, and luck is drawn."""
+        """The simulator in which chosen moves are really played.
+
+        Args:
+            name: In `exact`, enemies and chance follow the engines' forecast. In `sampled`, enemies follow
+                their scripts and chance is drawn.
+            seed: Decides the luck of the sampled world.
+        """
         if name not in ("exact", "sampled"):
             raise InputError(unknown("world", name, ("exact", "sampled")))
         return Simulator("sampled", "scripted", seed) if name == "sampled" else self._forecast
@@ -166,6 +235,7 @@ class Aethermancer:
         return {species_name(table[form]) if form in table else form for form in forms}
 
     def fingerprints(self) -> dict[str, str]:
+        """The digests of the rules and of the content."""
         return fingerprints(self.rules, self.content)
 
     def guard_shared(self, state: Position) -> tuple[str, object]:

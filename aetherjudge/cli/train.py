@@ -73,7 +73,7 @@ def weights(
     """Search the score's weights on freshly dealt combats. The defaults are the shipped weights' recipe."""
     from pydantic import ValidationError
 
-    from aetherjudge.aethermancer.training.weights import Recipe, search_weights
+    from aetherjudge.aethermancer.training.weights import TuningRecipe, search_weights
     from aetherjudge.io.files import write_atomically
     from aetherjudge.io.parallel import available_cores
 
@@ -82,7 +82,7 @@ def weights(
         name: value for name, value in (fields | {"width": width, "seed": seed}).items() if value is not None
     }
     try:
-        recipe = Recipe.model_validate(given)
+        recipe = TuningRecipe.model_validate(given)
     except ValidationError as error:
         raise invalid("train weights", error) from error
     check_out(out, replace)

@@ -6,7 +6,7 @@ from arena import dealt
 from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.engines.weights import resolve_weights
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.training.weights import Recipe
+from aetherjudge.aethermancer.training.weights import TuningRecipe
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
 
@@ -27,7 +27,7 @@ def test_it_is_the_beam_with_only_the_weights_changed(game):
 
 def test_the_shipped_file_is_of_the_default_recipe_and_names_every_weight():
     shipped = read_tuned()
-    assert shipped.recipe == Recipe().model_dump(mode="json") | {"rules": "game"}
+    assert shipped.recipe == TuningRecipe().model_dump(mode="json") | {"rules": "game"}
     assert list(shipped.weights) == list(resolve_weights({}))
 
 

@@ -12,6 +12,7 @@ from filelock import FileLock
 from aetherjudge.aethermancer.speed import figures, workload
 from aetherjudge.aethermancer.speed import run as study
 from aetherjudge.aethermancer.speed.results import Rendering, Size, Speed, Timing
+from aetherjudge.aethermancer.speed.run import measure
 from aetherjudge.aethermancer.speed.targets import Target, targets
 from aetherjudge.core.catalogue import ENGINES
 from aetherjudge.io.errors import InputError
@@ -57,6 +58,7 @@ def without_yardstick(speed):
 def test_a_quick_run_measures_and_writes_nothing(cli, workspace, monkeypatch):
     pytest.importorskip("pyspiel")
     monkeypatch.setattr(workload, "QUICK", TINY)
+    monkeypatch.setattr(study, "measure", measure)
     before = sorted(workspace.rglob("*"))
     finished = cli("speed", "--quick", "--json")
     found = finished.json

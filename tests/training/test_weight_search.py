@@ -9,11 +9,11 @@ from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, FREE, HELD, weights_at
 from aetherjudge.aethermancer.training.weight_trials import WeightBatch, play_batch
-from aetherjudge.aethermancer.training.weights import Recipe, search_weights
+from aetherjudge.aethermancer.training.weights import TuningRecipe, search_weights
 from aetherjudge.cli.train import weights as command
 from aetherjudge.io.errors import InputError
 
-TINY = Recipe(seed="test", generations=2, population=6, combats=2, lookahead=1, width=1)
+TINY = TuningRecipe(seed="test", generations=2, population=6, combats=2, lookahead=1, width=1)
 TINY_OPTIONS = ["--generations=1", "--population=6", "--combats=1", "--width=1", "--workers=1"]
 
 

@@ -1,4 +1,4 @@
-"""Snapshots from a player's saved Aethermancer states."""
+"""Turn a player's saved states into the snapshots of a corpus."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -14,7 +14,7 @@ from aetherjudge.aethermancer.combat.simulator import Simulator, position_of
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT
 from aetherjudge.aethermancer.fidelity.capture import Capture, Transition
 from aetherjudge.aethermancer.fidelity.mechanics import MECHANICS, TOLERANCES, exercised
-from aetherjudge.aethermancer.fidelity.observation import Mismatch, Observation
+from aetherjudge.aethermancer.fidelity.observation import Observation, ValueMismatch
 from aetherjudge.aethermancer.fidelity.search import RollSearch
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.move_text import name_move
@@ -113,7 +113,7 @@ def _moves(start: Position, texts: tuple[str, ...]) -> list[Move] | None:
     return moves if all(start.linked.skills[move.actor][move.skill].effects for move in moves) else None
 
 
-def _bears(touches: set[tuple[int, str]], difference: Mismatch) -> bool:
+def _bears(touches: set[tuple[int, str]], difference: ValueMismatch) -> bool:
     return (difference.slot, difference.field) in touches
 
 

@@ -33,7 +33,7 @@ class ObservedValue(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Mismatch:
+class ValueMismatch:
     slot: int
     who: str
     field: str
@@ -79,12 +79,12 @@ class Observation:
         coarse = int(self._others @ size) + int(np.abs(self._pools @ gap).sum()) + _ALIVE_WEIGHT * lives
         return coarse, int((self._pools @ size).sum())
 
-    def differences(self, position: Position, kinds: bool) -> list[Mismatch]:
+    def differences(self, position: Position, kinds: bool) -> list[ValueMismatch]:
         """Without `kinds`, a pool differs only if its total does."""
         names, simulated = position.linked.names, _read(position.data)
         ours, theirs = position.header.alive, self._position.header.alive
         found = [
-            Mismatch(slot, names[slot], "alive", "", ours >> slot & 1, theirs >> slot & 1)
+            ValueMismatch(slot, names[slot], "alive", "", ours >> slot & 1, theirs >> slot & 1)
             for slot in range(UNITS)
             if (ours ^ theirs) >> slot & 1
         ]
@@ -93,11 +93,11 @@ class Observation:
             if kinds or field != "aether":
                 figures = int(simulated[index]), int(self._seen[index])
                 who = names[slot] if slot != NOBODY else ""
-                found.append(Mismatch(slot, who, field, detail, *figures, not self._matters[index]))
+                found.append(ValueMismatch(slot, who, field, detail, *figures, not self._matters[index]))
         for side, pool in zip(("ally", "enemy"), self._pools, strict=True):
             if not kinds and pool @ simulated != pool @ self._seen:
                 found.append(
-                    Mismatch(NOBODY, "", "aether", side, int(pool @ simulated), int(pool @ self._seen))
+                    ValueMismatch(NOBODY, "", "aether", side, int(pool @ simulated), int(pool @ self._seen))
                 )
         return found
 

@@ -46,9 +46,9 @@ def play(game: Aethermancer, saved: SavedState, moves: Sequence[str]) -> Played:
         move = _decoded(game, position, text, place)
         events += game.narrate(world, position, move)
         position = game.apply(position, move)
-    legal = (game.encode_move(position, move).split(":") for move in game.legal_moves(position))
-    usable = {(actor, action) for actor, action, *_ in legal}
-    state = write_state(position.view(), game.content, usable, saved, game.outcome(position))
+    state = write_state(
+        position.view(), game.content, game.usable_actions(position), saved, game.outcome(position)
+    )
     return Played(state, tuple(events), unmodelled)
 
 

@@ -19,8 +19,7 @@ from aetherjudge.jit.kernels import cache_folder
 
 def measure_start_up(game: Aethermancer, position: Position, starts: int, folder: Path) -> StartUp:
     """The commands run in `folder`, so the advisor is the one that its ledger names, if it has one."""
-    moves = (game.encode_move(position, move).split(":") for move in game.legal_moves(position))
-    state = write_state(position.view(), game.content, {(actor, action) for actor, action, *_ in moves})
+    state = write_state(position.view(), game.content, game.usable_actions(position))
     with tempfile.TemporaryDirectory() as scratch:
         saved = Path(scratch) / "state.json"
         saved.write_text(json.dumps(state), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The space that the search moves in: the logarithm of a factor on each weight, and on each family."""
+"""The space of the weight search: a log factor on each weight, and one on each family of weights."""
 
 import math
 from collections.abc import Mapping, Sequence

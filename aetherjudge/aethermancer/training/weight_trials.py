@@ -1,4 +1,4 @@
-"""Grading variants of the weights on a dealt combat."""
+"""Play one generated combat with several sets of weights, and grade each ending."""
 
 import functools
 from collections.abc import Mapping, Sequence

@@ -21,7 +21,7 @@ _SCOUTS = 6
 _MOST_DEALT_PER_KEPT = 5
 
 
-class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+class TuningRecipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """All that decides a search, beside the game and the optimiser's version."""
 
     seed: str = "weights-1"
@@ -46,7 +46,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 
 def search_weights(
-    recipe: Recipe,
+    recipe: TuningRecipe,
     rules: str = "game",
     content: Path | None = None,
     workers: int = 1,
@@ -99,7 +99,7 @@ def search_weights(
 class _Arena:
     """Deals each combat once, and counts them."""
 
-    def __init__(self, recipe: Recipe, rules: str, content: Path | None, pool: WorkerPool) -> None:
+    def __init__(self, recipe: TuningRecipe, rules: str, content: Path | None, pool: WorkerPool) -> None:
         self._recipe, self._pool = recipe, pool
         self._batch = WeightBatch(recipe.seed, 0, (), recipe.beam, rules, content)
         self.dealt = 0

@@ -4,13 +4,13 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
 from urllib.parse import parse_qs
 
 from aetherjudge.aethermancer.combat.content import Content
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.standin.script import ScriptMoment, hooked
 from aetherjudge.aethermancer.mod.names import species_of
+from aetherjudge.aethermancer.mod.writer import Json
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,6 @@ class Playhead:
                 self.advance()
             return beat, done and last
 
-
-Json = dict[str, Any]
 
 READING = ("/health", "/ready", "/state", "/actions", "/combat/enemy-actions")
 CHANGING = (

@@ -1,7 +1,6 @@
 """Turn a simulator position into the JSON that the mod would serve, hiding all that it hides."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.combat.view import AETHERMANCER, CAPTURE, Combat, Intent, Monster
@@ -12,9 +11,7 @@ from aetherjudge.aethermancer.mod import wire
 from aetherjudge.aethermancer.mod.abilities import Bonuses, bonuses
 from aetherjudge.aethermancer.mod.names import species_of
 from aetherjudge.aethermancer.mod.turns import affordable
-from aetherjudge.aethermancer.mod.writer import write_state
-
-Json = dict[str, Any]
+from aetherjudge.aethermancer.mod.writer import Json, write_state
 
 _TARGET_TYPES = {
     "enemy": "SingleEnemy",
@@ -33,8 +30,7 @@ class ModScreen:
     def combat(self, position: Position) -> tuple[Json, Json]:
         """The replies of `/state` and `/combat/enemy-actions`."""
         game, combat = self._game, position.view()
-        legal = (game.encode_move(position, move).split(":") for move in game.legal_moves(position))
-        usable = {(actor, action) for actor, action, *_ in legal if actor == AETHERMANCER}
+        usable = {(actor, action) for actor, action in game.usable_actions(position) if actor == AETHERMANCER}
         usable |= {
             (ally.name, skill.name)
             for ally in combat.allies
