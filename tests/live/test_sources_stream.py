@@ -167,7 +167,8 @@ def test_a_file_is_followed_as_it_grows_and_is_replaced(path):
 
 def test_standard_input_is_read_as_it_comes_without_a_kernel():
     script = (
-        "import sys; from aetherjudge.live.sources import open_source, harness, websocket\n"
+        "import sys; from aetherjudge import open_source\n"
+        "from aetherjudge.aethermancer.live.sources import harness, websocket\n"
         "print(next(open_source('-', print)).state['Round'], 'numba' in sys.modules)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=-1, stdout=-1) as child:

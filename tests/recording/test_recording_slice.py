@@ -49,7 +49,7 @@ def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
     assert (unblocked["verdict"], unblocked["tags"]) == (again["verdict"], again["tags"]) == ("OK", [])
     assert [each.verdict for each in read_ledger(home).events(Closed)] == ["INCONCLUSIVE", "OK"]
 
-    found = recording.Record.read("reports/slice-1")
+    found = recording.RecordingRecord.read("reports/slice-1")
     assert found.all_steps.right > found.all_steps.wrong
     assert f"{found.all_steps.right}" in recording.inference_table(found)
     for fault in ({"shared": {"design": 1}}, {"joined": 1}, {"control_caught": False}, {"rebuilt": False}):
