@@ -17,7 +17,6 @@ _DRAWN = {
         "core.protocol.Ranking",
         "judge.verdict.Judgement",
         "study.explore.pairs.Pairs",
-        "study.paired.record.Results",
     ),
     "aethermancer.explore.drawing": (
         "aethermancer.combat.position.Position",

@@ -33,6 +33,7 @@ from .core.protocol import Game as Game
 from .io.errors import InputError as InputError
 from .judge.verdict import Gate as Gate
 from .judge.verdict import Judgement as Judgement
+from .report.banners import banner as banner
 from .report.page import Sections as Sections
 from .study.audits.audit import Audit as Audit
 from .study.audits.audit import Finding as Finding
@@ -40,6 +41,7 @@ from .study.audits.audit import audit_finding as audit_finding
 from .study.audits.audit import run_audit as run_audit
 from .study.compare.comparison import compare as compare
 from .study.explore.pairs import open_bench as open_bench
+from .study.explore.slices import open_report as open_report
 from .study.explore.slices import open_slice as open_slice
 from .study.judging import judge_engine as judge_engine
 from .study.kind import Kind as Kind

@@ -7,7 +7,9 @@ import toy_game
 
 from aetherjudge.core.corpus.storage import write_corpus
 from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.report.folder import read_parquet
 from aetherjudge.study.kind import RunOptions
+from aetherjudge.study.paired.record import PairedRecord, Results
 from aetherjudge.study.registration import history_of
 from aetherjudge.study.slices import read_slice
 
@@ -71,3 +73,8 @@ def run_kind(workspace, slice_id, folder, **options):
     slice_ = read_slice(workspace, slice_id)
     registration = slice_.kind.prepare(slice_.plan, workspace, RunOptions(**options))
     return slice_.kind.run(registration, history_of(slice_, registration, read_ledger(workspace)), folder)
+
+
+def read_results(folder):
+    """A paired report's record and trials."""
+    return Results(PairedRecord.read(folder), read_parquet(Path(folder) / "trials.parquet"))

@@ -66,6 +66,8 @@ def _group(
 
 
 app.command()(init.init)
+app.command()(init.upgrade)
+app.command()(init.notebook)
 app.command()(advise.advise)
 app.command()(play.play)
 app.command()(live.live)

@@ -29,6 +29,9 @@ KINDS = {
     "curve": "aetherjudge.aethermancer.distill.slices.curve:KIND",
 }
 
+REPORTS = {"speed.json": "aetherjudge.aethermancer.speed.figures"}
+"""The reports that are no slice's: by the file that holds the record, the module that draws it."""
+
 AUDITS = {
     "regret": "aetherjudge.aethermancer.audits.regret:AUDIT",
     "oracle": "aetherjudge.aethermancer.audits.oracle:AUDIT",

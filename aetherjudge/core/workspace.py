@@ -5,11 +5,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from aetherjudge.io.errors import InputError
+from aetherjudge.core.copies import list_as_copies
+from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import write_atomically
 
 _PACKAGE = Path(__file__).parents[1]
 _TOOLS = ("notebooks", "corpora", "docs")
+_BY_HAND = Path("notebooks/explore.ipynb")
+"""The one notebook that a workspace starts with. Slices find the others in the package."""
 _STUDY = ("reports", "slices")
 _NOT_CARRIED = ("figures", "trials.parquet")
 _LEDGER = Path("slices/ledger.jsonl")
@@ -24,8 +27,12 @@ def find_workspace(given: Path | str | None = None) -> Path:
     here = Path.cwd()
     if os.path.isdir("slices") or os.path.isdir("corpora"):
         return here
-    # A folder above is known by our files: many a home has a corpora/ of something else.
-    return next((each for each in here.parents if any(any(each.glob(mark)) for mark in _MARKS)), here)
+    return workspace_above(here) or here
+
+
+def workspace_above(path: Path) -> Path | None:
+    """It is known by our files: many a home has a corpora/ of something else."""
+    return next((each for each in path.parents if any(any(each.glob(mark)) for mark in _MARKS)), None)
 
 
 def init_workspace(folder: Path, *, empty: bool = False) -> int:
@@ -35,7 +42,8 @@ def init_workspace(folder: Path, *, empty: bool = False) -> int:
     """
     if (folder / _LEDGER).exists():
         raise InputError(f"{folder}: is a workspace already, with a ledger; name a new folder")
-    files = dict(_carried(_TOOLS if empty else _TOOLS + _STUDY))
+    copies = carried_copies()
+    files = copies | dict(_carried(("corpora",) if empty else ("corpora", *_STUDY)))
     try:
         for name, source in files.items():
             if (folder / name).exists() and (folder / name).read_bytes() != source.read_bytes():
@@ -48,9 +56,12 @@ def init_workspace(folder: Path, *, empty: bool = False) -> int:
         if not (folder / ".gitignore").exists():
             write_atomically(folder / ".gitignore", _IGNORED)
         # The ledger comes last: it is what marks the work as done.
-        missing = sorted((name for name in files if not (folder / name).exists()), key=_LEDGER.__eq__)
-        for name in missing:
+        missing = [name for name in files if not (folder / name).exists()]
+        for name in filter(_LEDGER.__ne__, missing):
             write_atomically(folder / name, files[name].read_bytes())
+        list_as_copies(folder / name for name in copies)
+        if _LEDGER in missing:
+            write_atomically(folder / _LEDGER, files[_LEDGER].read_bytes())
     except OSError as error:
         raise InputError(
             f"{error.filename or folder}: cannot be written ({error.strerror}); name a writable folder"
@@ -61,6 +72,32 @@ def init_workspace(folder: Path, *, empty: bool = False) -> int:
 def carried_root() -> Path:
     """A wheel holds these files inside the package. An editable install has the checkout beside it."""
     return _PACKAGE / "carried" if (_PACKAGE / "carried").is_dir() else _PACKAGE.parent
+
+
+def carried_copies() -> dict[Path, Path]:
+    """By its path in a workspace, the source of each file that `init` copies and `upgrade` renews."""
+    return {
+        name: path
+        for name, path in _carried(("docs", "notebooks"))
+        if name.parts[0] == "docs" or name == _BY_HAND
+    }
+
+
+def shipped_notebooks() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(carried_root().glob("notebooks/*.ipynb"))}
+
+
+def copy_notebook(workspace: Path, name: str) -> Path:
+    """Put a shipped notebook in the workspace, to be read, run or edited. It replaces no file."""
+    shipped, name = shipped_notebooks(), name.removesuffix(".ipynb")
+    if name not in shipped:
+        raise InputError(unknown("notebook", name, shipped))
+    path = workspace / "notebooks" / shipped[name].name
+    if os.path.lexists(path):
+        raise InputError(f"{path}: is there already; edit it, or move it away for a new copy")
+    write_atomically(path, shipped[name].read_bytes())
+    list_as_copies([path])
+    return path
 
 
 def _carried(folders: tuple[str, ...]) -> Iterator[tuple[Path, Path]]:

@@ -1,5 +1,6 @@
 """The banners that keep diagnostics and verdicts apart. Their capitals are fixed wording."""
 
+from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.report.markup import Html
 
 _BANNER = Html('<div class="banner {}"><strong>{}</strong> {}</div>')
@@ -24,3 +25,16 @@ LABELS = _BANNER.format("gate", "LABEL CHECK", "No student may learn from labels
 STUDENTS = _BANNER.format(
     "gate", "GO OR NO-GO", "The tag rests on these clauses alone, and promotes nothing."
 )
+
+NAMED = {"diagnostics": DIAGNOSTICS, "audit": AUDIT, "gate": GATE, "fidelity": FIDELITY}
+
+
+def banner(name: str) -> Html:
+    """The banner that tells a notebook's reader what the cells below it may be used for.
+
+    Args:
+        name: `diagnostics`, `audit`, `gate` or `fidelity`.
+    """
+    if name not in NAMED:
+        raise InputError(unknown("banner", name, NAMED))
+    return NAMED[name]

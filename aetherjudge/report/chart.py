@@ -9,14 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib.style
-from matplotlib.figure import Figure, SubFigure
 from PIL import Image
 
 from aetherjudge.io.files import write_atomically
 from aetherjudge.report.markup import Html
+
+# matplotlib takes a second to load, so only what draws imports it.
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure, SubFigure
 
 # Okabe and Ito's palette. Where two colours meet, position or marker tells them apart too.
 BLUE, SKY, VERMILION, ORANGE = "#0072B2", "#56B4E9", "#D55E00", "#E69F00"
@@ -59,12 +61,17 @@ class Chart:
 
     name: str
     title: str
-    figure: Figure
-    panel: SubFigure
+    figure: "Figure"
+    panel: "SubFigure"
     """The part between the title and the caption, to draw in."""
     _drawings: dict[str, bytes] = field(default_factory=dict, init=False)
 
     def save(self, folder: Path | str) -> "Chart":
+        """Write it as PNG and SVG, under its own name, and give it back to be shown.
+
+        Args:
+            folder: Where the two files go. It is made if need be.
+        """
         for kind in ("png", "svg"):
             write_atomically(Path(folder) / f"{self.name}.{kind}", self._drawn(kind))
         return self
@@ -100,6 +107,8 @@ class Chart:
 @contextmanager
 def chart(name: str, title: str, caption: str, height: float) -> Iterator[Chart]:
     """An empty figure to draw in, `height` inches tall between its title and its caption."""
+    from matplotlib.figure import Figure
+
     lines = textwrap.wrap(caption, _CAPTION_COLUMNS)
     foot = _CAPTION_LINE_INCHES * len(lines) + 0.12
     whole = height + foot + _TITLE_INCHES
@@ -114,6 +123,8 @@ def chart(name: str, title: str, caption: str, height: float) -> Iterator[Chart]
 
 @contextmanager
 def _styled() -> Iterator[None]:
+    import matplotlib.style
+
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # A letter that the font lacks is drawn as a box, and the page's text still has it.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")

@@ -45,6 +45,20 @@ class Kind(Generic[PlanT, PreparedT, DetailsT]):
     _: KW_ONLY
     benches: Callable[[PlanT, Path], Sequence[ResolvedPlan]] = lambda plan, workspace: ()
     """Lists the benches that it plays, the main one first, so that they can be explored."""
+    reported: Callable[[Path], Sequence["ReportedBench"]] = lambda folder: ()
+    """Lists those that the report in a folder holds, in the same order."""
+    views: str | None = None
+    """Names a module with the lists `FIGURES` and `TABLES`: the functions that an open report offers by name.
+    Each takes the report, or what the module's `read(report)` makes of it, and then its options."""
+
+
+@dataclass(frozen=True)
+class ReportedBench:
+    cell: str
+    role: str
+    trials_digest: str
+    rows: Mapping[str, str]
+    """By column, the values that pick its pairs out of the report's trials."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Running a notebook through papermill, so that only a whole run counts and equal runs give equal bytes.
+"""Finding a notebook, and running it so that only a whole run counts and equal runs give equal bytes.
 
 Jupyter takes seconds to import, so functions import it: a slice without notebooks never does.
 """
@@ -14,8 +14,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from aetherjudge.core.copies import is_unedited
+from aetherjudge.core.workspace import shipped_notebooks
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import check_nesting, read_text, write_atomically
+from aetherjudge.study.running import Running
 
 if TYPE_CHECKING:
     from jupyter_client.manager import AsyncKernelManager
@@ -31,8 +34,25 @@ logging.getLogger("papermill").addFilter(lambda record: "unknown parameter" not 
 logging.getLogger("papermill.translators").setLevel(logging.ERROR)
 
 
-def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
-    """A notebook that declares each of these parameters. Of a misspelt one, papermill only warns."""
+def find_notebook(workspace: Path, name: str) -> Path:
+    """The workspace's own, or else the shipped one. A copy that nobody edited is not the workspace's own."""
+    shipped = shipped_notebooks()
+    own = {path.stem: path for path in sorted(workspace.glob("notebooks/*.ipynb"))}
+    if name not in own or (name in shipped and is_unedited(own[name])):
+        if name not in shipped:
+            raise InputError(unknown("notebook", name, sorted(shipped | own)))
+        return shipped[name]
+    from aetherjudge.study.notebook_imports import outdated_imports
+
+    if outdated := outdated_imports(load_notebook(own[name]), replaces_shipped=name in shipped):
+        raise InputError(
+            f"{own[name]}: imports {outdated[0]}, which is internal to an earlier release; "
+            "run `aetherjudge upgrade`, which says what to change"
+        )
+    return own[name]
+
+
+def load_notebook(path: Path) -> NotebookNode:
     import nbformat
 
     text = read_text(path)
@@ -42,6 +62,12 @@ def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
         nbformat.validate(notebook)
     except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
         raise InputError(f"{path}: is not a valid notebook; open it in JupyterLab and save it") from error
+    return notebook
+
+
+def read_notebook(path: Path, parameters: Mapping[str, Any]) -> NotebookNode:
+    """A notebook that declares each of these parameters. Of a misspelt one, papermill only warns."""
+    notebook = load_notebook(path)
     notebook.metadata.kernelspec = {"name": _KERNEL, "display_name": "Python 3", "language": "python"}
     declared = _declared(path, notebook)
     for name in parameters:
@@ -63,7 +89,9 @@ def _declared(path: Path, notebook: NotebookNode) -> list[str]:
     return [symbol.get_name() for symbol in symbols if symbol.is_assigned()]
 
 
-def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> NotebookNode:
+def run_notebook(
+    path: Path, parameters: Mapping[str, Any], folder: Path, run: Running | None = None
+) -> NotebookNode:
     """Execute a notebook with `folder` as its working folder, and save it there under its own name."""
     import nbformat
     import papermill
@@ -77,7 +105,7 @@ def run_notebook(path: Path, parameters: Mapping[str, Any], folder: Path) -> Not
                 None,
                 parameters=dict(parameters),
                 kernel_name=_KERNEL,
-                kernel_manager_class=_private_kernel(Path(scratch)),
+                kernel_manager_class=_private_kernel(Path(scratch), run.environment() if run else {}),
                 resources={"metadata": {"path": str(folder)}},
                 # Shutting a kernel down interrupts it, which it sometimes logs as an error.
                 extra_arguments=["--log-level=CRITICAL"],
@@ -111,7 +139,7 @@ def _socket_folder() -> str:
     return usual if sys.platform == "win32" or len(os.fsencode(usual)) <= _LONGEST_TEMP_FOLDER else "/tmp"
 
 
-def _private_kernel(scratch: Path) -> type[AsyncKernelManager]:
+def _private_kernel(scratch: Path, variables: Mapping[str, str]) -> type[AsyncKernelManager]:
     """A kernel of this very interpreter, off the network and blind to the user's IPython settings."""
     from jupyter_client.kernelspec import KernelSpecManager
     from jupyter_client.manager import AsyncKernelManager
@@ -123,7 +151,7 @@ def _private_kernel(scratch: Path) -> type[AsyncKernelManager]:
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **settings)
 
         async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
-            environment = {**os.environ, "IPYTHONDIR": str(scratch), "TQDM_DISABLE": "1"}
+            environment = {**os.environ, **variables, "IPYTHONDIR": str(scratch), "TQDM_DISABLE": "1"}
             await super().start_kernel(env=environment, **settings)
 
     return PrivateKernel

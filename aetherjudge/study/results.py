@@ -202,7 +202,7 @@ def sections(result: Result[ComparisonRecord]) -> Sections:
     return comparison_sections(result.details, is_draft=result.judgement is None)
 
 
-KIND = Kind(ResultsPlan, prepare, run, sections)
+KIND = Kind(ResultsPlan, prepare, run, sections, views="aetherjudge.study.compare.figures")
 
 
 def _informing(history: History, evidence: Evidence) -> Evidence:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from aetherjudge.bench.dispatch import check_scheduler
 from aetherjudge.core.engines.code import outside_code
-from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
@@ -20,7 +20,7 @@ from aetherjudge.report.page import Page, Sections, render, with_correction, wit
 from aetherjudge.study.consequences import consequences
 from aetherjudge.study.index import write_index
 from aetherjudge.study.kind import History, Registration, Result, RunOptions
-from aetherjudge.study.notebooks import read_notebook, run_notebook
+from aetherjudge.study.notebooks import find_notebook, read_notebook, run_notebook
 from aetherjudge.study.registration import (
     abandoning,
     check_runnable,
@@ -28,6 +28,7 @@ from aetherjudge.study.registration import (
     history_of,
     open_run,
 )
+from aetherjudge.study.running import Running
 from aetherjudge.study.slices import Slice, read_slice, slice_ids
 from aetherjudge.study.staging import staged
 
@@ -75,7 +76,7 @@ def run_slice(
         executed = []
         for path, parameters in notebooks.items() if result.complete else ():
             say(f"Running {path.name}")
-            executed.append(run_notebook(path, parameters, folder))
+            executed.append(run_notebook(path, parameters, folder, Running(workspace, slice_id, folder)))
         html = render(_page(slice_, result, executed, _footer(slice_id, filed, options)))
         if not options.draft:
             ledger = read_ledger(workspace)
@@ -186,14 +187,14 @@ def _target(workspace: Path, slice_id: str, options: RunOptions) -> Path:
 
 def _notebooks(workspace: Path, slice_: Slice) -> dict[Path, dict[str, Any]]:
     """Each notebook with its parameters, checked now so that no mistake waits behind the trials."""
-    known = {path.stem: path for path in sorted((workspace / "notebooks").glob("*.ipynb"))}
     notebooks = {}
     for name in slice_.plan.notebooks:
-        if name not in known:
-            raise InputError(f"{slice_.path}: notebooks: {unknown('notebook', name, known)}")
-        parameters = {**slice_.plan.parameters.get(name, {}), "folder": "."}
-        read_notebook(known[name], parameters)
-        notebooks[known[name]] = parameters
+        try:
+            path = find_notebook(workspace, name)
+        except InputError as error:
+            raise InputError(f"{slice_.path}: notebooks: {error}") from error
+        notebooks[path] = {**slice_.plan.parameters.get(name, {}), "folder": "."}
+        read_notebook(path, notebooks[path])
     return notebooks
 
 

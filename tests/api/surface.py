@@ -33,6 +33,7 @@ _TYPES = {
     "aetherjudge.core.corpus.model": "Corpus",
     "aetherjudge.core.playout": "Playout Turn",
     "aetherjudge.report.chart": "Chart",
+    "aetherjudge.study.audits.record": "AuditResult",
     "aetherjudge.study.calibration.record": "CaseResult",
     "aetherjudge.study.compare.comparison": "Comparison",
     "aetherjudge.study.explore.pairs": "Pairs",

@@ -23,7 +23,7 @@ def test_an_empty_workspace_has_a_ledger_of_its_own(cli, tmp_path, monkeypatch):
     assert cli("slice", "new", "mine", "--candidate", "beam-rerank-v1").code == 0
 
 
-@pytest.mark.parametrize("name", ["notebooks/bench.ipynb", "notebooks"])
+@pytest.mark.parametrize("name", ["notebooks/explore.ipynb", "notebooks"])
 def test_a_file_in_the_way_is_kept_and_nothing_is_written(cli, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import pytest
+from toy_slices import read_results
 
 from aetherjudge import Aethermancer, GameSpec, find_corpus, open_slice, open_source, read_state
 from aetherjudge.aethermancer.combat.content import load_content
@@ -34,7 +35,7 @@ from aetherjudge.study.compare.record import ComparisonRecord
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.league.exemplar import read_exemplars
 from aetherjudge.study.lookup import read_engine_file
-from aetherjudge.study.paired.record import PairedRecord, Results
+from aetherjudge.study.paired.record import PairedRecord
 from aetherjudge.study.paired.story import one_pair
 from aetherjudge.study.slices import read_slice
 from aetherjudge.study.verify import verify
@@ -109,7 +110,7 @@ def test_a_slice_and_its_verdict(kind):
 
 
 def test_trials_a_story_and_an_executed_notebook():
-    results = Results.read("reports/slice-paired")
+    results = read_results("reports/slice-paired")
     assert [trials_digest(results.pairs(each)) for each in results.record.results] == [
         each.trials_digest for each in results.record.results
     ]

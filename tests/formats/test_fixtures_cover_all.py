@@ -40,6 +40,7 @@ WRITERS = {
     "aetherjudge.study.paired.story": "reports/*/story.json",
     "aetherjudge.study.compare.comparison": "clusters.csv",
     "aetherjudge.study.run": "reports/*/verdict.json",
+    "aetherjudge.core.copies": "../listed/.written.json",
     "aetherjudge.study.staging": "../listed/.written.json",
     "aetherjudge.aethermancer.training.value": "cache/training/*.npz",
 }
@@ -54,6 +55,7 @@ NO_FORMAT_OF_OURS = {
     "aetherjudge.study.merging",
     "aetherjudge.aethermancer.speed.run",
     "aetherjudge.core.workspace",
+    "aetherjudge.study.upgrade.workspace",
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from aetherjudge import InputError, Recorder, find_corpus, open_slice, read_state
+from aetherjudge import InputError, Recorder, find_corpus, open_report, open_slice, read_state
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.distill.labels import RowLabels
 from aetherjudge.aethermancer.distill.slices.stage import StageContext, read_lines
@@ -22,8 +22,6 @@ from aetherjudge.io.files import digest
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.league.exemplar import read_exemplars
-from aetherjudge.study.paired.record import Results
-from aetherjudge.study.paired.story import one_pair
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import read_slice
 
@@ -44,11 +42,11 @@ READERS = [
     ("slices/ledger.jsonl", lambda path: read_ledger()),
     ("slices/ledger.head", lambda path: read_ledger()),
     ("slices/drifts.json", lambda path: open_drifts(Path())),
-    ("reports/slice-paired/verdict.json", lambda path: Results.read(path.parent)),
+    ("reports/slice-paired/verdict.json", lambda path: open_report(path.parent)),
     ("reports/slice-paired/verdict.json", lambda path: open_slice("paired")),
     ("reports/slice-disposition/verdict.json", lambda path: run_slice(Path(), "disposition")),
-    ("reports/slice-paired/story.json", lambda path: one_pair(Results.read(path.parent), path.parent)),
-    ("reports/slice-paired/trials.parquet", lambda path: Results.read(path.parent)),
+    ("reports/slice-paired/story.json", lambda path: open_report(path.parent).table("one_pair")),
+    ("reports/slice-paired/trials.parquet", lambda path: open_report(path.parent).frame("trials")),
     ("reports/slice-paired/trials.parquet", lambda path: open_slice("paired").frame()),
     ("reports/slice-audit/depth-disagreement.parquet", lambda path: open_slice("audit").frame()),
     ("reports/slice-labels/labels.jsonl", read_labels),

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import nbformat
 import pytest
-from toy_slices import CHECKOUT, workspace, write_slice
+from toy_slices import CHECKOUT, read_results, workspace, write_slice
 
 from aetherjudge import open_slice
 from aetherjudge.io.errors import InputError
@@ -127,12 +127,12 @@ def test_a_notebook_read_alone_has_its_banners(report, name):
 
 
 def test_every_figure_that_can_be_published_is_measured(report):
-    results = Results.read(report.parent)
+    results = read_results(report.parent)
     assert findings._measured(results, results.deciding()).keys() == FIGURES.keys()
 
 
 def test_the_real_game_is_labelled_partly_assumed(report):
-    results = Results.read(report.parent)
+    results = read_results(report.parent)
     results = Results(results.record.model_copy(update={"game": "aethermancer"}), results.trials)
     assert "partly assumed" in findings.findings(results, None, None).caveats[0]
     assert "partly assumed" in results.provenance(results.sweep())

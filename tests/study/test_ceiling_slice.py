@@ -4,17 +4,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+from toy_slices import read_results
 
-from aetherjudge.aethermancer.audits.figures import endings
 from aetherjudge.core.corpus.storage import find_corpus, write_corpus
 from aetherjudge.io.errors import InputError
 from aetherjudge.report import banners
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.audits.record import AuditResult
-from aetherjudge.study.ceiling.record import Ceiling, Reading, beside_the_published
+from aetherjudge.study.ceiling.figures import beside_the_published
+from aetherjudge.study.ceiling.record import Ceiling, Reading
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.paired import ablation
-from aetherjudge.study.paired.record import Results
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import read_slice
 
@@ -66,7 +66,7 @@ def test_diagnostics_are_stored_apart_and_move_no_gate(benched, tmp_path):
     result = AuditResult.read(workspace / "reports" / "slice-1", "damage-debt")
     assert result.frame["combat"].n_unique() == 8
     assert "HYPOTHESIS-GENERATING ONLY" in result.provenance
-    endings.debt_before_the_end(result).save(tmp_path)
+    result.figure("debt_before_the_end").save(tmp_path)
 
 
 def test_a_ceiling_repeats_stored_figures_from_verdict_json_alone(benched, tmp_path):
@@ -130,7 +130,7 @@ def test_a_mechanism_earns_its_cost_only_if_play_is_clearly_worse_without_it(win
 
 
 def test_random_play_reads_as_the_loss_of_a_mechanism_that_earns_its_cost(benched, tmp_path):
-    results = Results.read(benched[0] / "reports" / "slice-1")
+    results = read_results(benched[0] / "reports" / "slice-1")
     assert [each.reading for each in ablation.ablations(results)] == [ablation.EARNS]
     assert "worse in 1 of the 1 cells: default" in ablation.ablation_table(results)
     ablation.strength_against_cost(results).save(tmp_path)

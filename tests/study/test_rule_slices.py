@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from toy_slices import CHECKOUT
+from toy_slices import CHECKOUT, read_results
 
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.combat.rules import Ruleset, load_rules
@@ -101,7 +101,7 @@ cells = [
     assert "made with other rules and content" in page
     assert str(tmp_path) not in page + json.dumps(record)
 
-    results = Results.read(finished.report.parent)
+    results = read_results(finished.report.parent)
     for own, paper, opening in (
         ("SERIOUS_SIGNAL", "SERIOUS_SIGNAL", "The result survives."),
         ("SERIOUS_SIGNAL", "REJECT", "The result does not survive"),

@@ -5,12 +5,11 @@ import nbformat
 import pytest
 import toy_game
 from filelock import FileLock
-from toy_slices import workspace, write_slice
+from toy_slices import read_results, workspace, write_slice
 
 from aetherjudge.core.corpus.storage import write_corpus
 from aetherjudge.io.errors import InputError
 from aetherjudge.study.kind import RunOptions
-from aetherjudge.study.paired.record import Results
 from aetherjudge.study.run import run_slice
 
 
@@ -39,7 +38,7 @@ def test_the_command_benches_every_cell_and_corpus_and_files_what_it_prints(fold
         ("three", "independent", "exact", 72),
         ("two", "independent", "sampled", 144),
     ]
-    assert Results.read(folder / "reports/slice-1").trials.height == record["work"]["played"] == 432
+    assert read_results(folder / "reports/slice-1").trials.height == record["work"]["played"] == 432
     assert record["results"][2]["cost"]["per_decision"]["steps"]["low"] > 4
     assert record["tags"] == ["SERIOUS_SIGNAL_CONFIRMED", "NON_PROMOTABLE_COST"]
     assert "SERIOUS_SIGNAL + SERIOUS_SIGNAL_CONFIRMED" in cli("slice", "list").out

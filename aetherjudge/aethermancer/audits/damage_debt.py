@@ -6,13 +6,18 @@ from typing import Any
 import polars as pl
 
 from aetherjudge.aethermancer.audits.fights import Depth, Seeds, fights
+from aetherjudge.aethermancer.audits.outcome_telemetry import ENDINGS, FIGHTS_NOTE
 from aetherjudge.aethermancer.corpora.generator import round_openings
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import WorldName
+from aetherjudge.report.chart import Chart
+from aetherjudge.report.markup import count
 from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, rate_of, share_in_words
+from aetherjudge.study.audits.estimates import figures_of, mean_of, rate_of, share_in_words
+from aetherjudge.study.audits.forest import forest
+from aetherjudge.study.audits.record import AuditResult
 
 IN_DEBT = pl.col("debt") > 0
 IN_RELATIVE_DEBT = pl.col("relative_debt") > 0
@@ -80,4 +85,26 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("EXONERATE" if rare else "MAP", sentences, figures)
 
 
-AUDIT = Audit(damage_debt, "Damage debt", finding)
+def debt_before_the_end(result: AuditResult, rounds: int = 6) -> Chart:
+    series = {}
+    for outcome, name in ENDINGS.items():
+        fights = result.frame.filter(outcome=outcome)
+        series[f"{name} (n = {fights.filter(rounds_left=0).height:,})"] = {
+            f"{count(left, 'round')} before the last" if left else "The last round": mean_of(
+                fights.filter(rounds_left=left), pl.col("taken") - pl.col("dealt")
+            )
+            for left in reversed(range(rounds))
+        }
+    return forest(
+        result,
+        "before-the-end",
+        "Damage debt as the end nears",
+        series,
+        axis="Mean HP lost less enemy HP removed, in that round (right of 0 is debt)",
+        note=f"Both are net of healing. {FIGHTS_NOTE} A short one is missing from the upper rows.",
+        percent=False,
+        reference=0,
+    )
+
+
+AUDIT = Audit(damage_debt, "Damage debt", finding, figures=[debt_before_the_end])

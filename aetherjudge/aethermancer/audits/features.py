@@ -12,9 +12,12 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out
 from aetherjudge.core.protocol import RankingEngine
+from aetherjudge.report.chart import Chart
 from aetherjudge.stats.exact import format_p
 from aetherjudge.study.audits.audit import Audit, Finding
 from aetherjudge.study.audits.estimates import figures_of, in_words, rate_of, share_in_words
+from aetherjudge.study.audits.forest import forest
+from aetherjudge.study.audits.record import AuditResult
 
 USEFUL_AUC = 0.7
 """Single features are exonerated if each one's interval stays short of this, in both directions."""
@@ -90,4 +93,20 @@ def _features(game: Aethermancer, state: Position, beam: RankingEngine[Position,
     }
 
 
-AUDIT = Audit(win_features, "Single-state features", finding)
+def feature_aucs(result: AuditResult) -> Chart:
+    tests = sorted(feature_tests(result.frame), key=lambda each: -each.auc.value)
+    rows = {
+        f"{each.name} (p {format_p(each.p_adjusted)}){' *' if each.p_adjusted <= ALPHA else ''}": each.auc
+        for each in tests
+    }
+    note = (
+        f"{result.frame['win'].sum()} STRICT wins of {result.record.settings['engine']} over "
+        f"{result.record.settings['baseline']}, in the exact world. Each p is by combat, with Holm's "
+        f"adjustment for {len(tests)} features; * marks p ≤ {ALPHA}. Intervals are not adjusted."
+    )
+    axis = "AUC: the chance that a won snapshot has the higher value (0.5 is no link)"
+    title = "Does one feature of a state predict a win?"
+    return forest(result, "auc", title, {"AUC": rows}, axis=axis, note=note, percent=False, reference=0.5)
+
+
+AUDIT = Audit(win_features, "Single-state features", finding, figures=[feature_aucs])

@@ -16,8 +16,12 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import Playout
 from aetherjudge.core.protocol import WorldName
+from aetherjudge.report.chart import Chart
+from aetherjudge.report.markup import NOT_APPLICABLE, Html, table
 from aetherjudge.study.audits.audit import Audit, Finding
 from aetherjudge.study.audits.estimates import figures_of, in_words, mean_of, rate_of, share_in_words
+from aetherjudge.study.audits.forest import forest
+from aetherjudge.study.audits.record import AuditResult
 
 LOST = pl.col("outcome") == "defeat"
 SIGNS = {
@@ -38,6 +42,8 @@ _SCHEMA = pl.Schema(
     {"combat": str, "snapshot": str, "repeat": int, "outcome": str, "champion": bool, "main_harm": str}
     | dict.fromkeys(_COUNTS, int)
 )
+FIGHTS_NOTE = "n counts fights, each played from its combat's earliest snapshot."
+ENDINGS = {"victory": "Victories", "defeat": "Defeats"}
 
 
 def outcome_telemetry(
@@ -106,4 +112,33 @@ def _telemetry(game: Aethermancer, start: Start, fight: Playout[Position, Move])
     }
 
 
-AUDIT = Audit(outcome_telemetry, "Outcome telemetry", finding)
+def signs_by_outcome(result: AuditResult) -> Chart:
+    series = {}
+    for outcome, name in ENDINGS.items():
+        fights = result.frame.filter(outcome=outcome)
+        rates = {label[0].upper() + label[1:]: rate_of(fights, sign) for label, sign in SIGNS.items()}
+        series[f"{name} (n = {fights.height:,})"] = rates
+    title = "What sets defeats apart"
+    return forest(result, "signs", title, series, axis="Share of fights", note=FIGHTS_NOTE)
+
+
+def endings_table(result: AuditResult) -> Html:
+    columns = {
+        "Rounds": "rounds",
+        "Allies lost": "allies_lost",
+        "Round of first loss": "first_loss_round",
+        "Damage taken": "damage_taken",
+        "Our HP left": "ally_hp",
+        "Their HP left": "enemy_hp",
+    }
+    means = result.frame.group_by("outcome").agg(pl.len(), pl.mean(*columns.values())).sort("outcome")
+    rows = (
+        (outcome, fights, *(NOT_APPLICABLE if each is None else f"{each:.1f}" for each in figures))
+        for outcome, fights, *figures in means.rows()
+    )
+    return table(("Means by outcome", "Fights", *columns), rows)
+
+
+AUDIT = Audit(
+    outcome_telemetry, "Outcome telemetry", finding, figures=[signs_by_outcome], tables=[endings_table]
+)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from aetherjudge.aethermancer.audits.depth_disagreement import depths
 from aetherjudge.aethermancer.audits.fights import Depth, Seeds, follow, starts
 from aetherjudge.aethermancer.combat.position import Move
 from aetherjudge.aethermancer.combat.simulator import Simulator
@@ -15,6 +16,8 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out
 from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError
+from aetherjudge.report.chart import Chart
+from aetherjudge.report.markup import count
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.audits.audit import Audit, Finding
 from aetherjudge.study.audits.estimates import (
@@ -25,6 +28,8 @@ from aetherjudge.study.audits.estimates import (
     ratio_of,
     share_in_words,
 )
+from aetherjudge.study.audits.forest import forest
+from aetherjudge.study.audits.record import AuditResult
 
 _NEGLIGIBLE = 0.1
 _FEWEST_COMBATS = 5
@@ -138,7 +143,42 @@ def foresight_finding(frame: pl.DataFrame) -> Finding:
     return Finding("MAP", sentences, figures)
 
 
-ATTRIBUTION = Audit(drift_attribution, "Disagreement due to drift", attribution_finding)
+def attribution_rates(result: AuditResult) -> Chart:
+    shallow, deep = depths(result)
+    columns = {
+        f"Beam: depth {shallow} against {deep}": "disagree",
+        f"Oracle: depth {shallow} against {deep}": "oracle_disagrees",
+        f"Depth {shallow}: beam against oracle": "shallow_misled",
+        f"Depth {deep}: beam against oracle": "deep_misled",
+    }
+    title = "Disagreement with and without a perfect forecast"
+    return _oracle_rates(result, title, columns, "decision", "Share of decisions that differ")
 
 
-FORESIGHT = Audit(foresight, "Defeats with a perfect forecast", foresight_finding)
+def foresight_rates(result: AuditResult) -> Chart:
+    shallow, deep = depths(result)
+    columns = {
+        f"Beam, depth {shallow}": "shallow_lost",
+        f"Beam, depth {deep}": "deep_lost",
+        f"Oracle, depth {shallow}": "shallow_oracle_lost",
+        f"Oracle, depth {deep}": "deep_oracle_lost",
+    }
+    title = "Defeats with and without a perfect forecast"
+    return _oracle_rates(result, title, columns, "fight", "Share of fights lost")
+
+
+def _oracle_rates(result: AuditResult, title: str, columns: dict[str, str], row: str, axis: str) -> Chart:
+    rows = {label: rate_of(result.frame, pl.col(name)) for label, name in columns.items()}
+    note = (
+        "The ORACLE searches with the world's own seed and scripts, which no engine may see. Every row is of "
+        f"the same {count(result.frame.height, row)}."
+    )
+    return forest(result, "rates", title, {"": rows}, axis=axis, note=note)
+
+
+ATTRIBUTION = Audit(
+    drift_attribution, "Disagreement due to drift", attribution_finding, figures=[attribution_rates]
+)
+
+
+FORESIGHT = Audit(foresight, "Defeats with a perfect forecast", foresight_finding, figures=[foresight_rates])

@@ -11,8 +11,11 @@ from aetherjudge.aethermancer.engines.variants import overuse
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.report.chart import Chart
 from aetherjudge.study.audits.audit import Audit, Finding
 from aetherjudge.study.audits.estimates import figures_of, leaders, rate_of, share_in_words
+from aetherjudge.study.audits.forest import forest, sized
+from aetherjudge.study.audits.record import AuditResult
 
 GRADES = ("LOW", "MED", "HIGH")
 SERIOUS = pl.col("grade").is_in(["MED", "HIGH"])
@@ -82,4 +85,23 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("MAP", tuple(sentences), figures)
 
 
-AUDIT = Audit(regret_lab, "Regret lab", finding)
+def regret_by_grade(result: AuditResult) -> Chart:
+    frame = result.frame
+    groups = {
+        "All decisions": frame,
+        "Flask overused": frame.filter(overuse="flask"),
+        "Whip overused": frame.filter(overuse="whip"),
+    }
+    series = {
+        grade: {label: rate_of(rows, pl.col("grade") == grade) for label, rows in sized(groups).items()}
+        for grade in GRADES
+    }
+    note = (
+        "HIGH costs the fight or an ally. MED costs a later STRICT step, or at least "
+        f"{result.record.settings['med_points']} points of final score. LOW costs less."
+    )
+    title = "Regret by grade, and where an artifact was overused"
+    return forest(result, "grades", title, series, axis="Share of decisions", note=note)
+
+
+AUDIT = Audit(regret_lab, "Regret lab", finding, figures=[regret_by_grade], tables=[rollouts.worst_cases])

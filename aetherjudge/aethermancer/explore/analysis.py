@@ -19,8 +19,12 @@ _LENDS_PLANS = EngineSpec("beam")
 
 @dataclass(frozen=True)
 class Option:
+    """One plan at a moment of a fight."""
+
     moves: tuple[str, ...]
+    """As text that `what_if` and `play` take."""
     score: float
+    """What the engine ranked it by."""
     leaf_score: float
     terms: dict[str, float]
     """The beam's score of the position that the plan is forecast to reach, in points."""
@@ -31,6 +35,8 @@ class Option:
 
 @dataclass(frozen=True)
 class Options:
+    """The best plans at a moment, and the engine that ranked them."""
+
     ranked_by: str
     plans: tuple[Option, ...]
     """Best first."""
@@ -38,6 +44,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Rescue:
+    """A plan that would have won a lost fight."""
+
     at: int
     """The moment of the lost fight."""
     rank: int
@@ -46,24 +54,47 @@ class Rescue:
 
 
 def top_plans(fight: Fight, at: int, k: int = 3) -> Options:
-    """The engine's best plans at a moment. An engine that ranks none borrows the beam's."""
+    """The engine's best plans at a moment. An engine that ranks none borrows the beam's.
+
+    Args:
+        fight: One of a duel's `fights`, or what `what_if` gave.
+        at: The moment, from 0, as `fight.find` gives it.
+        k: How many, at most.
+    """
     ranker = _ranker(fight.setting)
     return Options(ranker.key, tuple(_options(fight, at, k, ranker)))
 
 
 def legal_moves(fight: Fight, at: int) -> list[str]:
+    """The moves that can be made at a moment, as text that `what_if` takes.
+
+    Args:
+        fight: One of a duel's `fights`, or what `what_if` gave.
+        at: The moment, from 0, as `fight.find` gives it.
+    """
     game, state = fight.setting.game, fight.moment(at).state
     return [game.encode_move(state, move) for move in game.legal_moves(state)]
 
 
 def what_if(fight: Fight, at: int, move: str) -> Fight:
-    """The rest of the fight if this move is forced. The same engine goes on, with the same luck."""
+    """The rest of the fight if this move is forced. The same engine goes on, with the same luck.
+
+    Args:
+        fight: One of a duel's `fights`, or what `what_if` gave.
+        at: The moment, from 0, as `fight.find` gives it.
+        move: A legal move, written as in a plan's `moves`.
+    """
     state = fight.moment(at).state
     return fight.setting.play(f"If {move}", state, [fight.setting.game.decode_move(state, move)])
 
 
 def last_rescue(fight: Fight, k: int = RESCUE_PLANS) -> Rescue | None:
-    """The latest decision of a lost fight at which another of the `k` best plans wins."""
+    """The latest decision of a lost fight at which another plan wins. None if no plan that was tried does.
+
+    Args:
+        fight: One that ends in defeat or a timeout.
+        k: How many of the best plans to try at each decision.
+    """
     if not fight.lost:
         raise InputError(f"{fight.name}: is not known to be lost; choose a fight that ends in defeat")
     ranker = _ranker(fight.setting)
@@ -76,7 +107,13 @@ def last_rescue(fight: Fight, k: int = RESCUE_PLANS) -> Rescue | None:
 
 
 def save_position(fight: Fight, at: int, path: Path | str) -> Path:
-    """Write a moment as a state that `advise` and `play` read. A file with other content is left alone."""
+    """Write a moment as a state that `advise` and `play` read, and return its path.
+
+    Args:
+        fight: One of a duel's `fights`, or what `what_if` gave.
+        at: The moment, from 0, as `fight.find` gives it.
+        path: The file. One with other content is refused, and left alone.
+    """
     path = Path(path)
     usable = {(actor, action) for actor, action, *_ in (text.split(":") for text in legal_moves(fight, at))}
     state = write_state(fight.moment(at).state.view(), fight.setting.game.content, usable)

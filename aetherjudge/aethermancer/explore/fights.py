@@ -59,6 +59,8 @@ class Setting:
 
 @dataclass(frozen=True)
 class Fight:
+    """One fight, as the moments at which the player was to move."""
+
     name: str
     setting: Setting = field(repr=False)
     moments: tuple[Moment, ...] = field(repr=False)
@@ -69,6 +71,7 @@ class Fight:
 
     @property
     def outcome(self) -> Outcome | None:
+        """`victory`, `defeat` or `timeout`. None if a record does not say."""
         return self.recorded_outcome if self.final is None else self.setting.game.outcome(self.final)
 
     @property
@@ -84,7 +87,12 @@ class Fight:
         return [at for at, moment in enumerate(self.moments) if moment.round == round]
 
     def find(self, round: int, move: int = 1) -> int | None:
-        """The moment before that move of a round, from 1, or the round's last. None if it has no moment."""
+        """The moment before a move, for `top_plans` and `what_if`. None if that round has no moment.
+
+        Args:
+            round: From 1.
+            move: Which move of the round, from 1. Beyond its last, the last.
+        """
         places = self.in_round(round)
         return places[max(1, min(move, len(places))) - 1] if places else None
 

@@ -34,7 +34,15 @@ def open_combats(
     content: str | None = None,
     workspace: Path | str | None = None,
 ) -> Recorded:
-    """A corpus, by its id or folder, or a capture file. `engine` ranks plans and plays what-ifs."""
+    """Recorded combats, each to be set beside an engine's own fight.
+
+    Args:
+        source: A corpus, by its id or folder, or a capture file. A path starts at the workspace.
+        engine: Ranks the plans and plays the what-ifs. It is named as for `judge_engine`.
+        rules: A preset or a rules file. By default a corpus's own, or else the game's.
+        content: A folder of tables. By default, those that a corpus was made with.
+        workspace: By default, the one that holds the current folder.
+    """
     home = find_workspace(workspace)
     spec, path = find_engine(engine, home), home / source
     found = (
@@ -56,7 +64,12 @@ def open_combats(
 def explore(
     source: str | OpenSlice | Source | None = None, *, workspace: Path | str | None = None
 ) -> Explorer:
-    """The explorer, over one slice, bench, record or duel; by default, over the whole workspace."""
+    """The explorer's controls, for a notebook to show.
+
+    Args:
+        source: A slice or its id, a bench, a record of combats or a duel. By default, the whole workspace.
+        workspace: By default, the one that holds the current folder.
+    """
     home = source.workspace if isinstance(source, OpenSlice) else find_workspace(workspace)
     if source is None:
         return Explorer(dict(_everything(home)), home, None)

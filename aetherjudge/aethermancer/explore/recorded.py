@@ -15,6 +15,8 @@ from aetherjudge.io.errors import InputError, unknown
 
 @dataclass(frozen=True)
 class Recorded:
+    """The combats of a corpus or a capture."""
+
     source: Corpus | Capture = field(repr=False)
     setting: Setting
     engine: str
@@ -28,10 +30,16 @@ class Recorded:
 
     @property
     def combats(self) -> list[str]:
+        """Their ids, in the order recorded."""
         parts = self.source.frames if isinstance(self.source, Capture) else self.source.snapshots
         return list(dict.fromkeys(part.combat for part in parts))
 
     def duel(self, combat: str) -> Duel:
+        """A combat as recorded, beside the engine's own fight from its first position.
+
+        Args:
+            combat: One of `combats`.
+        """
         if combat not in self.combats:
             raise InputError(f"{self.title}: {unknown('combat', combat, self.combats)}")
         game = self.setting.game

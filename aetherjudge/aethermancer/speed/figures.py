@@ -3,11 +3,14 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
+from aetherjudge.aethermancer.speed import tables
 from aetherjudge.aethermancer.speed import targets as marks
 from aetherjudge.aethermancer.speed.results import Speed, Spread
 from aetherjudge.aethermancer.speed.tables import corpus_told, machine_told
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
+from aetherjudge.report.markup import Html, caveat, stack
+from aetherjudge.study.reports import Report
 
 # Keeps a target's line from striking through a figure.
 _BACKING = {"color": "white", "pad": 1}
@@ -103,3 +106,33 @@ def _beside(axes: Axes, ours: Spread | None, target: float, peer: marks.Peer) ->
 
 def _source(speed: Speed) -> str:
     return f"{machine_told(speed)} {corpus_told(speed)}"
+
+
+def notes(speed: Speed) -> Html:
+    return stack(*map(caveat, speed.notes))
+
+
+def corpus(speed: Speed) -> Html:
+    return caveat(tables.corpus_told(speed))
+
+
+def peer_table(speed: Speed) -> tables.Table:
+    return tables.peer_table()
+
+
+def read(report: Report) -> Speed:
+    return Speed.read(report.folder)
+
+
+FIGURES = [beside_the_peers, latency_by_engine, growth]
+TABLES = [
+    notes,
+    corpus,
+    peer_table,
+    tables.target_table,
+    tables.rate_table,
+    tables.latency_table,
+    tables.worker_table,
+    tables.scaling_table,
+    tables.wait_table,
+]

@@ -15,24 +15,21 @@ from aetherjudge.aethermancer.speed.workload import Effort, evenly, makeup, spee
 from aetherjudge.core.catalogue import ENGINES
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.core.workspace import carried_root
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.report.folder import REPORT_FILE
 from aetherjudge.study.index import write_index
-from aetherjudge.study.notebooks import read_notebook, run_notebook
+from aetherjudge.study.notebooks import find_notebook, read_notebook, run_notebook
 from aetherjudge.study.staging import sole_writer, staged
 
 FOLDER = Path("reports/speed")
-NOTEBOOK = Path("notebooks/speed.ipynb")
 _RESCUED = Path(".cache")
 _PARAMETERS = {"folder": "."}
 
 
 def run_speed(workspace: Path, effort: Effort, say: Callable[[str], object]) -> tuple[Speed, Path | None]:
     """The figures, and the report if one was written. Whatever fails, the last good report stays."""
-    own = workspace / NOTEBOOK
-    notebook = own if own.exists() else carried_root() / NOTEBOOK
+    notebook = find_notebook(workspace, "speed")
     read_notebook(notebook, _PARAMETERS)
     if not all((workspace / name).is_dir() for name in ("notebooks", "slices")):
         return _with_rendering(measure(effort, workspace, say), notebook, say), None

@@ -2,8 +2,8 @@
 
 import contextlib
 import inspect
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 import polars as pl
@@ -74,6 +74,10 @@ class Audit:
     function: Callable[..., Any]
     title: str
     finding: Callable[[pl.DataFrame], Finding] = means
+    _: KW_ONLY
+    figures: Sequence[Callable[..., Any]] = ()
+    """Offered by name, as its `tables` are. Each takes what a report's `audit` gives, then its options."""
+    tables: Sequence[Callable[..., Any]] = ()
 
 
 Named = str | Audit | Callable[..., Any]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from matplotlib.ticker import PercentFormatter
+import polars as pl
 
 from aetherjudge.report.chart import BLUE, MUTED, SERIES, Chart, chart
 from aetherjudge.stats.intervals import Estimate
@@ -23,6 +23,8 @@ def forest(
     reference: float | None = None,
 ) -> Chart:
     """Up to three series, each with an estimate for each row's label. Put the sample size in the label."""
+    from matplotlib.ticker import PercentFormatter  # Running an audit draws nothing, and so does not load it.
+
     labels = list(dict.fromkeys(label for rows in series.values() for label in rows))
     caption = f"{note} Bars are 95% intervals by combat. {result.provenance}".strip()
     height = 0.9 + len(labels) * (0.14 + 0.1 * len(series))
@@ -49,3 +51,8 @@ def forest(
         if len(series) > 1:
             drawn.panel.legend(loc="outside upper right", ncols=len(series))
     return drawn
+
+
+def sized(groups: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """The groups that have rows, each labelled with how many."""
+    return {f"{label} (n = {rows.height})": rows for label, rows in groups.items() if rows.height}

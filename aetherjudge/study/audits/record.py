@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 import polars as pl
 from pydantic import BaseModel, JsonValue
@@ -10,9 +11,11 @@ from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.model import Counts
 from aetherjudge.core.games import stored_profile
 from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.report.chart import Chart
 from aetherjudge.report.folder import last_verdict, read_parquet, write_parquet
 from aetherjudge.report.markup import Html, count, prose
-from aetherjudge.study.audits.audit import Tag
+from aetherjudge.report.views import find_view
+from aetherjudge.study.audits.audit import Tag, find_audit
 
 
 class AuditRecord(BaseModel, frozen=True):
@@ -57,14 +60,13 @@ class AuditResult:
     name: str
     record: AuditRecord
     frame: pl.DataFrame
+    """The rows that the audit gave."""
     provenance: str
     """The sample and its source, to end a figure's caption."""
 
     @classmethod
     def read(cls, folder: Path | str, name: str) -> "AuditResult":
-        stored = last_verdict(Path(folder))
-        # A paired slice keeps its audits apart from its evidence.
-        stored |= stored.get("diagnostics", {})
+        stored = with_audits(last_verdict(Path(folder)))
         if "audits" not in stored:
             raise InputError(f"{folder}: holds no report of an audit slice; run one, and name its folder")
         record = AuditsRecord.model_validate(stored)
@@ -80,9 +82,36 @@ class AuditResult:
         )
         return cls(name, audit, read_parquet(path), provenance)
 
+    def figure(self, name: str, **options: Any) -> Chart:
+        """One of the audit's own figures, drawn anew.
+
+        Args:
+            name: As the audit's notebook has it. An unknown name's error lists the others.
+            **options: The figure's own.
+        """
+        figures = find_audit(self.record.audit).figures
+        return cast(Chart, find_view(f"audit {self.name}", "figure", name, figures, options)(self))
+
+    def table(self, name: str, **options: Any) -> Html:
+        """One of the audit's own tables, for a notebook to show.
+
+        Args:
+            name: As the audit's notebook has it. An unknown name's error lists the others.
+            **options: The table's own.
+        """
+        tables = find_audit(self.record.audit).tables
+        return cast(Html, find_view(f"audit {self.name}", "table", name, tables, options)(self))
+
     def finding(self) -> Html:
+        """Its tag and all its sentences, for a notebook to show."""
         first, *rest = self.record.sentences
         return prose(f"{self.record.tag}. {first}", *rest)
+
+
+def with_audits(stored: dict[str, Any]) -> dict[str, Any]:
+    """A verdict.json with any audits at its top. A paired slice keeps them apart from its evidence."""
+    apart = stored.get("diagnostics")
+    return stored | apart if isinstance(apart, dict) and "audits" in apart else stored
 
 
 def label_of(audit: str) -> str:

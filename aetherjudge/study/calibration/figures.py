@@ -1,6 +1,6 @@
-"""The figures of a calibration study."""
+"""The figures and tables of a calibration study's notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -10,8 +10,15 @@ from matplotlib.ticker import PercentFormatter
 from aetherjudge.io.errors import InputError
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
+from aetherjudge.report.markup import Html, table
+from aetherjudge.report.wording import percent
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.calibration.record import RULES, CalibrationRecord, CaseResult
+from aetherjudge.study.calibration.record import (
+    RULES,
+    CalibrationRecord,
+    CaseResult,
+)
+from aetherjudge.study.reports import Report
 
 _SIGN_TEST = "per-snapshot sign test alone"
 _MAIN, _ASIDE = (style.BLUE, "s"), (style.MUTED, "o")
@@ -119,3 +126,42 @@ def _label(axes: Axes, across: str, up: str) -> None:
     axes.set(xlabel=across, ylabel=up, ylim=(0, None))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
+
+
+def false_oks_table(record: CalibrationRecord) -> Html:
+    header = ("Simulated case", *(f"False OK, {rule}" for rule in RULES), *(f"REJECT, {r}" for r in RULES))
+    return _verdicts(header, record.nulls)
+
+
+def true_gains(record: CalibrationRecord) -> Html:
+    header = ("Simulated case", *(f"OK, {rule}" for rule in RULES), *(f"False REJECT, {r}" for r in RULES))
+    return _verdicts(header, record.of("gain"))
+
+
+def bare_tests(record: CalibrationRecord) -> Html:
+    header = ("Simulated case", "Sign test, design", "Sign test, independent", "Cluster test, independent")
+    rows = (
+        _row(case, map(case.share, (case.sign_test_on_design, case.sign_test, case.cluster_test)))
+        for case in record.cases
+    )
+    return table(header, rows)
+
+
+def _verdicts(header: Sequence[str], cases: Iterable[CaseResult]) -> Html:
+    rows = (
+        _row(case, [*(case.rate(r, "OK") for r in RULES), *(case.rate(r, "REJECT") for r in RULES)])
+        for case in cases
+    )
+    return table(header, rows)
+
+
+def _row(case: CaseResult, rates: Iterable[Estimate]) -> tuple[str, ...]:
+    return (case.name, *map(percent, rates))
+
+
+def read(report: Report) -> CalibrationRecord:
+    return CalibrationRecord.read(report.folder)
+
+
+FIGURES = [false_oks, power, wrong_verdicts, replays]
+TABLES = [false_oks_table, true_gains, bare_tests]

@@ -79,7 +79,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     )
 
 
-KIND = Kind(CalibrationPlan, prepare, run, sections)
+KIND = Kind(CalibrationPlan, prepare, run, sections, views="aetherjudge.study.calibration.figures")
 
 
 def _play(own: SelfBench, bench: ResolvedPlan, options: RunOptions, folder: Path) -> SelfResult:

@@ -1,11 +1,19 @@
 """The parts of a calibration study's report that no notebook may leave out."""
 
+from collections.abc import Iterable
+
+from aetherjudge.core.games import stored_profile
 from aetherjudge.report import banners
-from aetherjudge.report.markup import Html, digest_table, prose, stack, table
+from aetherjudge.report.markup import Html, count, digest_table, prose, signed, stack, table
 from aetherjudge.report.page import Sections
-from aetherjudge.report.wording import percent
-from aetherjudge.study.calibration import tables
-from aetherjudge.study.calibration.record import RULES, CalibrationRecord
+from aetherjudge.report.wording import estimate, percent, tally
+from aetherjudge.stats.exact import format_p
+from aetherjudge.study.calibration.record import (
+    RULES,
+    CalibrationRecord,
+    SelfResult,
+    TableCaseResult,
+)
 from aetherjudge.study.kind import Result
 
 _METHOD = (
@@ -33,13 +41,9 @@ def sections(result: Result[CalibrationRecord]) -> Sections:
     record = result.details
     setup = stack(prose(_METHOD), table(("Simulated", "Assumption"), record.assumptions.items(), labels=2))
     closing = {
-        "Hard tables, gated": stack(
-            prose(record.table_provenance), tables.wrong_verdicts(record.gated_tables)
-        ),
-        "Hard tables, not gated": stack(
-            prose(_BEYOND_ANY_TEST), tables.wrong_verdicts(record.ungated_tables)
-        ),
-        "The A/A bench": tables.self_bench(record.bench),
+        "Hard tables, gated": stack(prose(record.table_provenance), _wrong_verdicts(record.gated_tables)),
+        "Hard tables, not gated": stack(prose(_BEYOND_ANY_TEST), _wrong_verdicts(record.ungated_tables)),
+        "The A/A bench": _self_bench(record.bench),
         "Provenance": _provenance(record),
     }
     return Sections(closing, setup, _on_power(record), gate_banner=banners.CALIBRATION)
@@ -109,4 +113,46 @@ def _provenance(record: CalibrationRecord) -> Html:
     return stack(
         prose(f"The judge is version {record.judge}, and the simulation's seed is {record.seed}."),
         digest_table(digests),
+    )
+
+
+def _wrong_verdicts(cases: Iterable[TableCaseResult]) -> Html:
+    rows = (
+        (
+            case.name,
+            case.truth,
+            case.wrong,
+            percent(case.error_rate),
+            "not gated" if case.limit is None else f"{case.limit * 100:g}%",
+            *(f"{case.rate(verdict).value:.1%}" for verdict in ("OK", "REJECT")),
+        )
+        for case in cases
+    )
+    return table(
+        ("Simulated case", "Truth", "Wrong answer", "How often", "Limit", "OK", "REJECT"), rows, labels=3
+    )
+
+
+def _self_bench(bench: SelfResult) -> Html:
+    summary, corpus = bench.summary, bench.corpus
+    rules = f". {stored_profile(bench.game).rules_label(bench.game, None)}"
+    rows = [
+        (
+            name,
+            signed(each.total),
+            estimate(each.mean_difference, "+.3f"),
+            format_p(each.p_value),
+            format_p(each.reverse_p_value),
+        )
+        for name, each in bench.tests.items()
+    ]
+    return stack(
+        prose(
+            f"{bench.engine} played itself with the engine seeds {bench.engine_seeds[0]} and "
+            f"{bench.engine_seeds[1]}, on {corpus.id} ({corpus.provenance}){rules}: "
+            f"{count(summary.pairs.finished, 'pair')} from {count(corpus.combats, 'combat')}, with "
+            f"{count(bench.seeds, 'seed')} a snapshot in the sampled world. STRICT wins, losses and ties "
+            f"were {tally(summary.strict)}, and the sign test on RAW gives p = {format_p(summary.p_value)}."
+        ),
+        table(("Measure", "Total", "A pair, with 95% interval", "Cluster p", "Reversed p"), rows),
     )

@@ -68,7 +68,7 @@ def sections(result: Result[Ceiling]) -> Sections:
     return Sections(closing | untried, setup, banners.AUDIT, diagnostics_banner=banners.AUDIT)
 
 
-KIND = Kind(CeilingPlan, prepare, run, sections)
+KIND = Kind(CeilingPlan, prepare, run, sections, views="aetherjudge.study.ceiling.figures")
 
 
 class StoredSlice:

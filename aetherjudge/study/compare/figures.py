@@ -5,13 +5,11 @@ import math
 from collections import Counter
 from collections.abc import Collection
 
-from matplotlib.font_manager import findfont, get_font
-from matplotlib.ticker import MaxNLocator
-
 from aetherjudge.report.chart import BLUE, INK, MUTED, PALE, VERMILION, Chart, chart
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import cluster_p, estimate
 from aetherjudge.study.compare.record import ComparisonRecord
+from aetherjudge.study.reports import Report
 
 _LONGEST_NAME = 30
 _MOST_BARS = 41
@@ -19,6 +17,8 @@ _MOST_BARS = 41
 
 def net_by_cluster(record: ComparisonRecord) -> Chart:
     """What the test that gates is given."""
+    from matplotlib.ticker import MaxNLocator
+
     caption = (
         f"{_pairing(record)} Blue clusters favour the candidate and red ones the baseline. The test that "
         "gates asks whether the mean of this picture is clearly above 0."
@@ -90,6 +90,8 @@ def label(name: str) -> str:
 
 @functools.cache
 def _letters() -> Collection[int]:
+    from matplotlib.font_manager import findfont, get_font
+
     return get_font(findfont("DejaVu Sans")).get_charmap()
 
 
@@ -99,3 +101,10 @@ def _pairing(record: ComparisonRecord) -> str:
 
 def _colour(gain: float) -> str:
     return BLUE if gain > 0 else VERMILION if gain < 0 else MUTED
+
+
+def read(report: Report) -> ComparisonRecord:
+    return ComparisonRecord.read(report.folder)
+
+
+FIGURES = [score_by_cluster, net_by_cluster]

@@ -10,22 +10,30 @@ from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.finding import bench_finding, means_table
 from aetherjudge.report.judgement import folded, gate_table, ruling
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, count, prose, signed, stack, styled, table
-from aetherjudge.report.wording import cluster_p
+from aetherjudge.report.markup import Html, caveat, count, prose, stack, styled, table
 from aetherjudge.study.explore.pairs import Pairs, pair_label
-from aetherjudge.study.paired.record import Results
+from aetherjudge.study.paired.tables import summaries
 
 _PAIRS_SHOWN = 10
 
 
 def as_html(thing: object) -> str | None:
-    """None for what has no drawing, which a notebook then shows as text."""
+    """A drawing with its style sheet. None for what has no drawing, which a notebook then shows as text.
+
+    Args:
+        thing: What a cell gave.
+    """
     drawn = draw(thing)
     return None if drawn is None else str(styled(drawn))
 
 
 @functools.singledispatch
 def draw(thing: object) -> Html | None:
+    """A drawing, or None. A game registers those of its own types.
+
+    Args:
+        thing: What to draw.
+    """
     return None
 
 
@@ -41,7 +49,7 @@ def _ranking(ranking: Ranking[Any]) -> Html:
 @draw.register
 def _summary(summary: Summary) -> Html:
     means = table(("Measure", "Baseline → candidate", "Difference"), means_table(summary, Terms()))
-    return stack(_summaries({"All pairs": summary}), means)
+    return stack(summaries({"All pairs": summary}), means)
 
 
 @draw.register
@@ -51,15 +59,6 @@ def _bench(result: BenchResult) -> Html:
         bench_finding(result, plan.candidate.key, plan.baseline.key)
     )
     return stack(opening, _summary(result.summary))
-
-
-@draw.register
-def _results(results: Results) -> Html:
-    benches = results.record.results
-    figures = _summaries(
-        {f"{bench.cell}, {bench.place}": bench for bench in benches}, results.record.criteria.rule
-    )
-    return stack(figures, prose(results.provenance(benches)))
 
 
 @draw.register
@@ -73,23 +72,3 @@ def _pairs(pairs: Pairs) -> Html:
 def _judgement(judgement: Judgement) -> Html:
     gates = folded("Gates", gate_table(judgement.gates)) if judgement.gates else Html()
     return stack(ruling(judgement), gates)
-
-
-def _summaries(summaries: dict[str, Summary], rule: str = "standard") -> Html:
-    rows = (
-        (
-            label,
-            each.pairs.finished,
-            each.clusters.count,
-            each.raw,
-            each.strict,
-            signed(each.defeats_delta),
-            cluster_p(each.clusters, rule),
-            NOT_APPLICABLE if each.cost.ratio is None else f"{each.cost.ratio:.2f}×",
-        )
-        for label, each in summaries.items()
-    )
-    header = ("Bench", "Pairs", "Combats", "RAW W-L-T", "STRICT W-L-T", "Defeats", "p by combat", "Cost")
-    late = any(each.timed_out for each in summaries.values())
-    unfair = caveat("Time ran out, so these pairs are not a fair sample.") if late else Html()
-    return stack(table(header, rows), unfair)

@@ -27,7 +27,12 @@ FILTERS = {
 
 @dataclass(frozen=True)
 class Pairs:
-    """One bench, with all that it takes to go through its fights again."""
+    """One bench, with all that it takes to go through its fights again.
+
+    Attributes:
+        frame: A row for each pair.
+        caveat: Why these pairs may mislead, if they may.
+    """
 
     bench: ResolvedPlan = field(repr=False)
     frame: pl.DataFrame = field(repr=False)
@@ -42,12 +47,26 @@ class Pairs:
     def where(
         self, show: str = "all", decided_by: str | None = None, combat: str | None = None
     ) -> pl.DataFrame:
+        """The rows of the pairs that pass every filter given.
+
+        Args:
+            show: `all`, `first decisions differ`, `candidate wins`, `candidate loses`, `ties`,
+                `a fight is lost`, `defeat saved` or `defeat caused`.
+            decided_by: The step of the comparison that decided the pair, such as `outcome`.
+            combat: The cluster that its snapshot is from.
+        """
         if show not in FILTERS:
             raise InputError(unknown("filter", show, FILTERS))
         equal = {"decided_by": decided_by, "cluster": combat}
         return self.frame.filter(FILTERS[show], **{name: each for name, each in equal.items() if each})
 
     def duel(self, snapshot: str, repeat: int = 0) -> Any:
+        """Both engines' fights of one pair, move by move. Only a game that can draw them has any.
+
+        Args:
+            snapshot: Its id, as in the frame's column `snapshot`.
+            repeat: Which of its seeds, from 0, in the sampled world.
+        """
         rows = self.frame.filter(snapshot=snapshot)
         if rows.is_empty():
             raise InputError(unknown("snapshot", snapshot, self.frame["snapshot"].unique().sort()))
@@ -57,6 +76,11 @@ class Pairs:
 
 
 def pair_label(pair: dict[str, Any]) -> str:
+    """A pair in one line: how each side ended, and who won.
+
+    Args:
+        pair: A row of a bench's frame.
+    """
     seed = f" #{pair['repeat']}" if pair["world"] == "sampled" else ""
     endings = " / ".join(pair[f"{side}_outcome"] or "failed" for side in SIDES)
     winner = "candidate" if pair["raw"] > 0 else "baseline"
@@ -72,7 +96,15 @@ def open_bench(
     workspace: Path | str | None = None,
     **settings: Any,
 ) -> Pairs:
-    """The pairs of `aetherjudge bench`, from its store or played now. `settings` are fields of BenchPlan."""
+    """The pairs of `aetherjudge bench`, from its store or played now.
+
+    Args:
+        baseline: An engine, named as for `judge_engine`.
+        candidate: The engine to set against it.
+        corpus: An id or a folder. A held-out one opens only to engines that have already seen it.
+        workspace: By default, the one that holds the current folder.
+        **settings: Fields of `BenchPlan`, such as `world`, `seeds` and `limit`.
+    """
     home = find_workspace(workspace)
     bench = resolve(home, baseline, candidate, find_corpus(corpus, home), **settings)
     bench.check_seen()

@@ -1,77 +1,82 @@
-"""A slice from Python: its verdict, frames and figures."""
+"""A slice from Python, by its id or its report's folder: its verdict, frames, figures and tables."""
 
-import base64
 import contextlib
-import inspect
 import json
-import pkgutil
+import os
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from aetherjudge.bench.pairs import trials_digest
-from aetherjudge.core.workspace import find_workspace
+from aetherjudge.core import catalogue, registry
+from aetherjudge.core.workspace import find_workspace, import_from, workspace_above
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import read_text
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.verdict import Judgement
-from aetherjudge.report.chart import Chart
-from aetherjudge.report.folder import last_verdict, read_parquet, report_folder
+from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
 from aetherjudge.report.markup import Html, prose, styled
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.record import AuditRecord, AuditResult, AuditsRecord, with_audits
 from aetherjudge.study.explore.drawing import as_html
 from aetherjudge.study.explore.pairs import Pairs
-from aetherjudge.study.paired.record import TRIALS_FILE, Bench, PairedRecord, Results
+from aetherjudge.study.kind import ReportedBench
+from aetherjudge.study.paired.record import TRIALS_FILE
+from aetherjudge.study.reports import Report
 from aetherjudge.study.resolved import ResolvedPlan
+from aetherjudge.study.running import Running
 from aetherjudge.study.slices import read_slice
 
-if TYPE_CHECKING:
-    from IPython.display import Image
 
-_FIGURES = {
-    "paired": (
-        "study.paired.figures",
-        "study.paired.ablation",
-        "study.paired.scaling",
-        "study.paired.sensitivity",
-    ),
-    "fidelity": ("aethermancer.fidelity.slice.figures",),
-    "calibration": ("study.calibration.figures",),
-}
+class OpenSlice(Report):
+    """A report with its slice's plan, by which trials that are missing can be played again."""
 
+    def __init__(self, slice_id: str, workspace: Path, folder: Path | None = None) -> None:
+        self.id, self.workspace, self._slice = slice_id, workspace, read_slice(workspace, slice_id)
+        self.plan = self._slice.plan
+        folder = folder or report_folder(workspace, slice_id)
+        super().__init__(folder, last_verdict(folder), self._slice.kind.views)
 
-class OpenSlice:
-    def __init__(self, slice_id: str, workspace: Path) -> None:
-        self.id, self.workspace = slice_id, workspace
-        slice_ = read_slice(workspace, slice_id)
-        self.plan = slice_.plan
-        self._folder = report_folder(workspace, slice_id)
-        self._stored = last_verdict(self._folder)
-        registered = read_ledger(workspace).registration(slice_id)
-        self.benches = slice_.kind.benches(self.plan.as_played(workspace, registered), workspace)
+    @property
+    def record(self) -> dict[str, Any]:
+        """All of its verdict.json."""
+        self._check_exists()
+        return self._stored
 
     @property
     def verdict(self) -> Judgement:
-        if not self._report().get("verdict"):
+        """The verdict, with its reasons and gates. A draft has none."""
+        if not self.record.get("verdict"):
             raise InputError(f"slice {self.id} gives no verdict; read its `frame` or its `figures`")
         return TypeAdapter(Judgement).validate_python(self._stored)
 
-    @property
-    def _results(self) -> Results:
-        """What a paired slice's tables and figures take. A bench's trials are fetched when it is read."""
-        return _Fetching(PairedRecord.model_validate(self._report()), pl.DataFrame(), self.frame)
+    @cached_property
+    def benches(self) -> Sequence[ResolvedPlan]:
+        """Those that its plan names, the main one first."""
+        registered = read_ledger(self.workspace).registration(self.id)
+        return self._slice.kind.benches(self.plan.as_played(self.workspace, registered), self.workspace)
 
     def frame(self, name: str | None = None, role: str = "design") -> pl.DataFrame:
-        """The pairs of one cell on one corpus, or one audit's rows. By default, the reference or first."""
-        if self.plan.kind == "audit":
-            return AuditResult.read(self._folder, name or next(iter(self._report()["audits"]))).frame
-        planned = self._planned(name, role)
-        if (stored := self._stored_pairs(planned)) is not None:
+        """One bench's pairs, one audit's rows, or any other frame that the run wrote.
+
+        Args:
+            name: A cell, an audit, or a file of the report without `.parquet`. By default the reference
+                cell, or else the first audit, or else the first file.
+            role: A cell's corpus: `design`, `independent`, or `sampled` for that one in the sampled world.
+        """
+        cells = [each.cell for each in self._reported or self.benches]
+        name = name or next(iter([*cells, *self._audits]), None)
+        if name not in cells and name in self._audits:
+            return AuditResult.read(self.folder, name).frame
+        if name is None or not cells or (name not in cells and name in self._frame_files()):
+            self._check_exists()
+            return super().frame(name)
+        if (stored := self._stored_pairs(name, role)) is not None:
             return stored
         pairs = self.pairs(name, role)
         if pairs.caveat:
@@ -79,59 +84,42 @@ class OpenSlice:
         return pairs.frame
 
     def pairs(self, cell: str | None = None, role: str = "design") -> Pairs:
-        """One bench, to explore. If its trials are missing, it alone is played again."""
+        """One bench, to explore. If its trials are missing, it alone is played again.
+
+        Args:
+            cell: By default, the reference cell.
+            role: Its corpus, as for `frame`.
+        """
         planned = self._planned(cell, role)
         planned.check_seen()
-        if (frame := self._stored_pairs(planned)) is None:
+        if (frame := self._stored_pairs(planned.cell, role)) is None:
             frame = planned.play(progress=False).pairs
         pairs = Pairs(planned, frame)
-        if (reported := self._reported_digest(planned)) is None:
+        if (reported := self._reported_bench(planned.cell, role)) is None:
             return replace(
                 pairs, caveat=f"Slice {self.id} has no report of this bench. It was played just now."
             )
-        if reported != trials_digest(frame):
+        if reported.trials_digest != trials_digest(frame):
             changed = "An engine, the rules, the corpus or the plan has changed since"
             return replace(
                 pairs, caveat=f"These trials are not those of slice {self.id}'s report. {changed}."
             )
         return pairs
 
-    def figure(self, name: str, **options: Any) -> Chart:
-        """A figure drawn anew, by the name of its function, to restyle or save."""
-        kind = self.plan.kind
-        if kind not in _FIGURES:
-            raise InputError(f"slice {self.id}: its notebooks draw its figures; take one from `figures`")
-        modules = (pkgutil.resolve_name(f"aetherjudge.{each}") for each in _FIGURES[kind])
-        drawers: dict[str, Callable[..., Chart]] = {
-            title: function
-            for module in modules
-            for title, function in inspect.getmembers(module, inspect.isfunction)
-            if title[0] != "_" and function.__annotations__.get("return") is Chart
-        }
-        if (drawer := drawers.get(name.replace("-", "_"))) is None:
-            raise InputError(f"slice {self.id}: {unknown('figure', name, drawers)}")
-        if kind == "paired":
-            return drawer(self._results, **options)
-        record = next(iter(drawer.__annotations__.values()))
-        return drawer(record.model_validate(self._report()), **options)
+    def audit(self, name: str | None = None) -> AuditResult:
+        """One of its audits, with that audit's frame, finding, figures and tables.
 
-    @property
-    def figures(self) -> dict[str, "Image"]:
-        """Every figure of the report, by title, as it was published. They need no trials."""
-        from IPython.display import Image
-
-        self._report()
-        shown = (
-            output.get("data", {})
-            for path in sorted(self._folder.glob("*.ipynb"))
-            for cell in json.loads(read_text(path))["cells"]
-            for output in cell.get("outputs", ())
-        )
-        return {
-            "".join(data["text/plain"]): Image(base64.b64decode("".join(data["image/png"])), width=840)  # type: ignore[no-untyped-call]
-            for data in shown
-            if "image/png" in data
-        }
+        Args:
+            name: What the slice calls it. By default, the first.
+        """
+        self._check_exists()
+        result = AuditResult.read(self.folder, name or next(iter(self._audits), ""))
+        key = result.record.audit
+        # Drawing imports the audit, and a user's module is never imported on a report's word alone.
+        if key not in registry.audits and json.dumps(key) not in json.dumps(self.plan.meaning()):
+            raise InputError(f"{self._slice.path}: no longer lists the audit {key}; read it with `frame`")
+        import_from(self.workspace, key)
+        return result
 
     def __repr__(self) -> str:
         return f"<Slice {self.id}: {self.plan.title}>"
@@ -139,21 +127,34 @@ class OpenSlice:
     def _repr_html_(self) -> str:
         heading = Html("<h4>Slice {}: {}</h4>").format(self.id, self.plan.title)
         said = [] if self._stored else ["It has not been run."]
-        said += [
-            f"{name}: {each['tag']}. {each['sentences'][0]}"
-            for name, each in self._stored.get("audits", {}).items()
-        ]
+        said += [f"{name}: {each.tag}. {each.sentences[0]}" for name, each in self._audits.items()]
         parts: list[str | None] = [styled(heading, prose(self.plan.question, *said))]
         if self._stored.get("verdict"):
             parts.append(as_html(self.verdict))
-        if self._stored and self.plan.kind == "paired":
-            parts.append(as_html(self._results))
+        with contextlib.suppress(InputError):  # Not every kind has one.
+            parts.append(styled(self.table("summary")))
         return "".join(str(part) for part in parts if part)
 
-    def _report(self) -> dict[str, Any]:
+    @property
+    def _place(self) -> str:
+        return f"slice {self.id}"
+
+    def _check_exists(self) -> None:
         if not self._stored:
             raise InputError(f"slice {self.id} has no report; run `aetherjudge slice run {self.id}`")
-        return self._stored
+
+    @cached_property
+    def _audits(self) -> dict[str, AuditRecord]:
+        with contextlib.suppress(ValidationError):  # A kind of one's own may use that key for something else.
+            return AuditsRecord.model_validate(with_audits(self._stored)).audits
+        return {}
+
+    @cached_property
+    def _reported(self) -> Sequence[ReportedBench]:
+        return self._slice.kind.reported(self.folder) if self._stored else ()
+
+    def _reported_bench(self, cell: str, role: str) -> ReportedBench | None:
+        return next((each for each in self._reported if (each.cell, each.role) == (cell, role)), None)
 
     def _planned(self, cell: str | None, role: str) -> ResolvedPlan:
         if not self.benches:
@@ -167,33 +168,51 @@ class OpenSlice:
             raise InputError(f"slice {self.id}, cell {cell}: {unknown('role', role, roles)}")
         return roles[role]
 
-    def _reported_digest(self, planned: ResolvedPlan) -> str | None:
-        if self.plan.kind == "fidelity":
-            summary = (self._stored.get("bench") or {}).get("results", {}).get(planned.cell, {})
-        else:
-            benches = {(each["cell"], each["role"]): each for each in self._stored.get("results", ())}
-            summary = benches.get((planned.cell, planned.role), {})
-        digest: str | None = summary.get("trials_digest")
-        return digest
-
-    def _stored_pairs(self, planned: ResolvedPlan) -> pl.DataFrame | None:
+    def _stored_pairs(self, cell: str, role: str) -> pl.DataFrame | None:
         """The trials are not committed, so after a pull they may be an earlier report's."""
-        fidelity = self.plan.kind == "fidelity"
-        place = {"stage": planned.cell} if fidelity else {"cell": planned.cell, "role": planned.role}
-        with contextlib.suppress(OSError, pl.exceptions.PolarsError):
-            frame = read_parquet(self._folder / TRIALS_FILE).filter(**place)
-            if trials_digest(frame) == self._reported_digest(planned):
-                return frame.drop(*place, "corpus", strict=False)
+        if reported := self._reported_bench(cell, role):
+            with contextlib.suppress(OSError, pl.exceptions.PolarsError):
+                frame = read_parquet(self.folder / TRIALS_FILE).filter(**reported.rows)
+                if trials_digest(frame) == reported.trials_digest:
+                    return frame.drop(*reported.rows, "corpus", strict=False)
         return None
 
 
-@dataclass(frozen=True)
-class _Fetching(Results):
-    fetch: Callable[[str, str], pl.DataFrame] = field(repr=False)
-
-    def pairs(self, bench: Bench) -> pl.DataFrame:
-        return self.fetch(bench.cell, bench.role)
-
-
 def open_slice(slice_id: str, workspace: Path | str | None = None) -> OpenSlice:
-    return OpenSlice(str(slice_id), find_workspace(workspace))
+    """A slice with its last report. In a notebook that this very slice is running, with that run's.
+
+    Args:
+        slice_id: The name of its file in `slices/`, without `.toml`.
+        workspace: By default, the one that holds the current folder.
+    """
+    run = Running.joined()
+    home = run.workspace if run and not workspace else find_workspace(workspace)
+    is_running = run and (run.workspace, run.slice_id) == (home, str(slice_id))
+    return OpenSlice(str(slice_id), home, run.folder if run and is_running else None)
+
+
+def open_report(folder: Path | str) -> Report:
+    """The report in a folder, such as the one that a slice gives its notebooks. It may be a draft's.
+
+    A slice's report opens as `open_slice` opens it, and so needs the slice's file in the workspace.
+
+    Args:
+        folder: A report's folder, such as `reports/slice-4` or `reports/speed`.
+    """
+    path = Path(os.path.abspath(folder))
+    for name, views in catalogue.REPORTS.items():
+        if (path / name).is_file() and not (path / VERDICT_FILE).exists():
+            return Report(path, _read_record(path / name), views)
+    if not isinstance(slice_id := last_verdict(path).get("slice"), str):
+        raise InputError(f"{folder}: holds no report; run a slice, and name its folder in reports/")
+    run = Running.joined()
+    is_running = run and run.folder == path.resolve()
+    home = run.workspace if run and is_running else workspace_above(path) or find_workspace()
+    return OpenSlice(slice_id, home, path)
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_text(path)))
+    except (json.JSONDecodeError, TypeError) as error:
+        raise InputError(f"{path}: is damaged; run the command that wrote it again") from error

@@ -17,7 +17,7 @@ from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.judge.criteria import COUNTED, Criteria
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.verdict import Verdict
-from aetherjudge.report.folder import LONE_CELL, StoredRecord, read_parquet, write_parquet
+from aetherjudge.report.folder import LONE_CELL, StoredRecord, write_parquet
 from aetherjudge.report.markup import count, signed
 from aetherjudge.report.wording import cluster_p, estimate, gain_in, gating_cost, tally
 from aetherjudge.stats.intervals import Estimate
@@ -131,16 +131,6 @@ class Results:
     record: PairedRecord = field(repr=False)
     trials: pl.DataFrame = field(repr=False)
     """Every pair: `cell`, `role` and `corpus`, then the columns of `aetherjudge.bench.pairs.COLUMNS`."""
-
-    @classmethod
-    def read(cls, folder: Path | str) -> Self:
-        folder, remedy = Path(folder), "run the slice again, which reuses its stored trials"
-        if not (folder / TRIALS_FILE).is_file():
-            raise InputError(f"{folder}: holds no {TRIALS_FILE}; {remedy}")
-        try:
-            return cls(PairedRecord.read(folder), read_parquet(folder / TRIALS_FILE))
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"{folder / TRIALS_FILE}: is damaged; {remedy}") from error
 
     def of_cell(self, cell: str = "") -> list[Bench]:
         """The benches of one cell: by default, the reference cell."""

@@ -16,7 +16,7 @@ from aetherjudge.judge.ladder import judge, to_pool
 from aetherjudge.judge.ledger.events import EngineId
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import count
-from aetherjudge.study.kind import History, Kind, Registration, Result
+from aetherjudge.study.kind import History, Kind, Registration, ReportedBench, Result
 from aetherjudge.study.paired.evidence import evidence, replay_alone, sound_cell, with_cell_verdicts
 from aetherjudge.study.paired.flips import flipped, letters
 from aetherjudge.study.paired.plan import PairedPlan
@@ -182,4 +182,20 @@ def _benches(plan: PairedPlan, workspace: Path) -> list[ResolvedPlan]:
     return sorted(plan.benches(workspace), key=lambda each: order.index(each.cell))
 
 
-KIND = Kind(PairedPlan, prepare, run, sections, benches=_benches)
+def _reported(folder: Path) -> list[ReportedBench]:
+    record = PairedRecord.read(folder)
+    return [
+        ReportedBench(each.cell, each.role, each.trials_digest, {"cell": each.cell, "role": each.role})
+        for each in sorted(record.results, key=lambda each: each.cell != record.reference)
+    ]
+
+
+KIND = Kind(
+    PairedPlan,
+    prepare,
+    run,
+    sections,
+    benches=_benches,
+    reported=_reported,
+    views="aetherjudge.study.paired.views",
+)

@@ -1,8 +1,7 @@
 """Whether a result survives other rules: for a sweep whose cells have rules of their own."""
 
 from collections.abc import Sequence
-
-from matplotlib.axes import Axes
+from typing import TYPE_CHECKING
 
 from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report import chart as style
@@ -11,6 +10,9 @@ from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack,
 from aetherjudge.report.wording import defeats, estimate, ratio, tally
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.paired.record import Results
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def unchanged(results: Results) -> list[str]:
@@ -108,7 +110,11 @@ def forest(results: Results) -> Chart:
 
 
 def _intervals(
-    axes: Axes, names: Sequence[str], figures: Sequence[Estimate | None], reference: str, idle: Sequence[str]
+    axes: "Axes",
+    names: Sequence[str],
+    figures: Sequence[Estimate | None],
+    reference: str,
+    idle: Sequence[str],
 ) -> None:
     for row, (name, figure) in enumerate(zip(names, figures, strict=True)):
         if figure is None:

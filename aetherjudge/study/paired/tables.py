@@ -1,13 +1,15 @@
 """The tables and the computed prose of a paired study's notebooks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
+from aetherjudge.bench.results import Summary
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report.folder import LONE_CELL
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, share, signed, stack, table
+from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, count, prose, share, signed, stack, table
 from aetherjudge.report.wording import (
+    cluster_p,
     cost_unit,
     defeats,
     estimate,
@@ -177,3 +179,30 @@ def gaps_table(results: Results, cell: str = "") -> Html:
             rows.append((words(fact), (differences > 0).sum(), (differences < 0).sum(), median))
     header = ("Fact that differs visibly", "Candidate has more", "Candidate has less", "Median difference")
     return stack(summary, table(header, rows)) if rows else summary
+
+
+def summary_table(results: Results) -> Html:
+    """Every bench, a row each."""
+    benches = results.record.results
+    labelled = {f"{bench.cell}, {bench.place}": bench for bench in benches}
+    return stack(summaries(labelled, results.record.criteria.rule), prose(results.provenance(benches)))
+
+
+def summaries(labelled: Mapping[str, Summary], rule: str = "standard") -> Html:
+    rows = (
+        (
+            label,
+            each.pairs.finished,
+            each.clusters.count,
+            each.raw,
+            each.strict,
+            signed(each.defeats_delta),
+            cluster_p(each.clusters, rule),
+            NOT_APPLICABLE if each.cost.ratio is None else f"{each.cost.ratio:.2f}×",
+        )
+        for label, each in labelled.items()
+    )
+    header = ("Bench", "Pairs", "Combats", "RAW W-L-T", "STRICT W-L-T", "Defeats", "p by combat", "Cost")
+    late = any(each.timed_out for each in labelled.values())
+    unfair = caveat("Time ran out, so these pairs are not a fair sample.") if late else Html()
+    return stack(table(header, rows), unfair)

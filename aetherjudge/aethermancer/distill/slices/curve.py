@@ -101,7 +101,7 @@ def sections(result: Result[Curve]) -> Sections:
     return training_sections(record, learnt, closing)
 
 
-KIND = Kind(CurvePlan, prepare, run, sections)
+KIND = Kind(CurvePlan, prepare, run, sections, views="aetherjudge.aethermancer.distill.slices.figures")
 
 
 def size_answer(curve: Curve, earlier: str, earlier_went: bool) -> str:

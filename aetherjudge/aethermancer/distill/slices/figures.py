@@ -10,6 +10,7 @@ from aetherjudge.aethermancer.distill.slices.record import Curve, Students
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
 from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.reports import Report
 
 _ROLES = {"design": "Design corpus", "independent": "Independent corpus"}
 _OTHERS = (
@@ -17,7 +18,8 @@ _OTHERS = (
 )  # fmt: skip
 
 
-def gains(record: Students) -> Chart:
+def gains(report: Report) -> Chart:
+    record = Students.read(report.folder)
     caption = f"Bars are 95% intervals by combat, not adjusted for the number of cells. {record.provenance}"
     names = list(dict.fromkeys(cell.formulation for cell in record.cells))
     with chart("gains", "Each student's top-1 accuracy, less the beam's own", caption, 3.6) as made:
@@ -39,7 +41,8 @@ def gains(record: Students) -> Chart:
     return made
 
 
-def learning_curve(record: Curve) -> Chart:
+def learning_curve(report: Report) -> Chart:
+    record = Curve.read(report.folder)
     caption = (
         f"The band is the 95% interval by combat of {record.reference}'s gain, laid on the beam's accuracy. "
         f"No student sees an actor id, and all learn from synthetic rows. {record.provenance}"
@@ -71,3 +74,6 @@ def learning_curve(record: Curve) -> Chart:
 def _ends(figures: Sequence[Estimate]) -> NDArray[np.float64]:
     """The low ends, the values and the high ends. An end that is unknown is not drawn."""
     return np.array([(each.low, each.value, each.high) for each in figures], np.float64).T
+
+
+FIGURES = [gains, learning_curve]

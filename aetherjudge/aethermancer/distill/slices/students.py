@@ -68,7 +68,7 @@ def sections(result: Result[Students]) -> Sections:
     return training_sections(record, learnt, closing)
 
 
-KIND = Kind(StudentsPlan, prepare, run, sections)
+KIND = Kind(StudentsPlan, prepare, run, sections, views="aetherjudge.aethermancer.distill.slices.figures")
 
 
 def _vocabulary(record: Students) -> Html:

@@ -21,7 +21,7 @@ from aetherjudge.io.files import digest
 from aetherjudge.judge.verdict import Gate, Judgement
 from aetherjudge.report.markup import count
 from aetherjudge.study.identity import identify_corpus
-from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
+from aetherjudge.study.kind import History, Kind, Registration, ReportedBench, Result, RunOptions
 from aetherjudge.study.lookup import reranks
 from aetherjudge.study.paired.record import CorpusFacts, write_trials
 from aetherjudge.study.resolved import ResolvedPlan
@@ -143,8 +143,20 @@ def run(registration: Registration[FidelityInputs], history: History, folder: Pa
     )
 
 
+def _reported(folder: Path) -> list[ReportedBench]:
+    bench = FidelityRecord.read(folder).bench
+    stages = reversed(bench.results.items()) if bench else ()
+    return [ReportedBench(stage, "design", each.trials_digest, {"stage": stage}) for stage, each in stages]
+
+
 KIND = Kind(
-    FidelityPlan, prepare, run, sections, benches=lambda plan, workspace: plan.benches(workspace)[::-1]
+    FidelityPlan,
+    prepare,
+    run,
+    sections,
+    benches=lambda plan, workspace: plan.benches(workspace)[::-1],
+    reported=_reported,
+    views="aetherjudge.aethermancer.fidelity.slice.figures",
 )
 
 

@@ -185,7 +185,9 @@ def run(
     )
 
 
-KIND = Kind(RecordingPlan, prepare, run, sections)
+KIND = Kind(
+    RecordingPlan, prepare, run, sections, views="aetherjudge.aethermancer.live.recording_slice.figures"
+)
 
 
 def _record(

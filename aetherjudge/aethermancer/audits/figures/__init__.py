@@ -1,1 +1,0 @@
-"""Showing audits: their stored frames, figures and tables."""

@@ -1,0 +1,81 @@
+"""What a notebook imports of AetherJudge beyond its public names."""
+
+import ast
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from IPython.core.inputtransformer2 import TransformerManager
+from nbformat import NotebookNode
+
+import aetherjudge
+
+_PUBLIC_IN_MODULES = {
+    "aetherjudge.study.calibration.model.Model",
+    "aetherjudge.study.calibration.simulate.Case",
+    "aetherjudge.study.calibration.simulate.simulate",
+}
+
+Import = ast.Import | ast.ImportFrom
+
+
+@dataclass(frozen=True)
+class CodeCell:
+    number: int
+    """From 1, among cells of every type, as JupyterLab counts."""
+    source: str
+    tree: ast.Module
+
+    def text(self, node: ast.AST) -> str:
+        return ast.get_source_segment(self.source, node) or ""
+
+
+def code_cells(notebook: NotebookNode) -> list[CodeCell]:
+    """Those that parse. Running the notebook tells of the others."""
+    cells = []
+    for number, cell in enumerate(notebook.cells, 1):
+        if cell.cell_type == "code":
+            try:
+                source = TransformerManager().transform_cell(cell.source)  # type: ignore[no-untyped-call]
+                cells.append(CodeCell(number, source, ast.parse(source)))
+            except (SyntaxError, ValueError):
+                continue
+    return cells
+
+
+def internal_imports(tree: ast.AST) -> Iterator[tuple[Import, dict[str, str]]]:
+    """Each statement that has any, with their full names by the name that the code then uses."""
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, Import):
+            names = {each.asname or each.name: full_name(node, each) for each in node.names}
+            if internal := {local: name for local, name in names.items() if _is_internal(name)}:
+                yield node, internal
+        elif not isinstance(node, ast.Try):  # There its author has allowed for a failure.
+            yield from internal_imports(node)
+
+
+def full_name(statement: Import, alias: ast.alias) -> str:
+    return f"{statement.module}.{alias.name}" if isinstance(statement, ast.ImportFrom) else alias.name
+
+
+def exists(name: str) -> bool:
+    try:
+        pkgutil.resolve_name(name.removesuffix(".*"))
+    except (ImportError, AttributeError, ValueError):
+        return False
+    return True
+
+
+def outdated_imports(notebook: NotebookNode, *, replaces_shipped: bool) -> list[str]:
+    """Internal names that are gone; and all of them, in an edited copy from before `open_report`."""
+    cells = code_cells(notebook)
+    names = [name for cell in cells for _, each in internal_imports(cell.tree) for name in each.values()]
+    gone = [name for name in names if not exists(name)]
+    is_old_copy = replaces_shipped and not any("open_report" in cell.source for cell in cells)
+    return gone or (names if is_old_copy else [])
+
+
+def _is_internal(name: str) -> bool:
+    package, _, rest = name.partition(".")
+    is_public = rest in ("", "*", *aetherjudge.__all__) or name in _PUBLIC_IN_MODULES
+    return package == "aetherjudge" and not is_public

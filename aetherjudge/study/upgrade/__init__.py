@@ -1,0 +1,1 @@
+"""Bringing a workspace of an earlier release up to date."""
