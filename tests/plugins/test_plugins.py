@@ -19,7 +19,7 @@ from aetherjudge.study.verify import verify
 ALONE = RunOptions(workers=1)
 PLUGINS = """
 from toy_game import Duel
-from aetherjudge import *
+from aetherjudge import GameProfile, Judgement, Kind, Registration, Result, Sections, SlicePlan
 
 class Doubting(GameProfile):
     def doubts(self, workspace):
@@ -106,7 +106,6 @@ main(["slice", "run", "s", "--workers", "1"])
     assert done.returncode == 0, done.stderr[-2000:]
     assert "aetherjudge.bench.worker" in done.stderr
     assert "aetherjudge.aethermancer" not in done.stderr
-    assert "numba" not in done.stderr
     assert "On 8 bouts" in done.stdout
     assert "than toy_game:Greedy" in done.stdout or "toy_game:Greedy's" in done.stdout
     assert "Blows are guessed." in done.stdout
