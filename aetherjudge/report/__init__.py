@@ -1,1 +1,1 @@
-"""Tables, figures, banners and HTML."""
+"""Pages, charts, tables and their wording. Nothing here knows a game or a kind of slice."""

@@ -1,30 +1,26 @@
 """The banners that keep diagnostics and verdicts apart. Their capitals are fixed wording."""
 
 from aetherjudge.io.errors import InputError, unknown
-from aetherjudge.report.markup import Html
+from aetherjudge.report.markup import PARTS, Html
 
-_BANNER = Html('<div class="banner {}"><strong>{}</strong> {}</div>')
-
-DIAGNOSTICS = _BANNER.format(
+DIAGNOSTICS = PARTS.banner(
     "diagnostics",
     "HYPOTHESIS-GENERATING METRICS",
     "(NOT a promotion gate). These figures say where to look. No verdict is drawn from them.",
 )
-AUDIT = _BANNER.format("diagnostics", "HYPOTHESIS-GENERATING ONLY", "An audit says where to look.")
-FIDELITY = _BANNER.format("gate", "FIDELITY CHECK", "The verdict rests on the cross-check alone.")
-RECORDING = _BANNER.format("gate", "RECORDING CHECK", "The verdict rests on these clauses alone.")
-GATE = _BANNER.format("gate", "PROMOTION-GATE", "The verdict rests on these paired results alone.")
-COMPARISON = _BANNER.format("gate", "GATES", "The verdict rests on these paired results alone.")
-DISPOSITION = _BANNER.format(
+AUDIT = PARTS.banner("diagnostics", "HYPOTHESIS-GENERATING ONLY", "An audit says where to look.")
+FIDELITY = PARTS.banner("gate", "FIDELITY CHECK", "The verdict rests on the cross-check alone.")
+RECORDING = PARTS.banner("gate", "RECORDING CHECK", "The verdict rests on these clauses alone.")
+GATE = PARTS.banner("gate", "PROMOTION-GATE", "The verdict rests on these paired results alone.")
+COMPARISON = PARTS.banner("gate", "GATES", "The verdict rests on these paired results alone.")
+DISPOSITION = PARTS.banner(
     "gate", "PROMOTION-GATE", "The verdict rests on the earlier slice's, and on these clauses."
 )
-CALIBRATION = _BANNER.format(
+CALIBRATION = PARTS.banner(
     "gate", "CALIBRATION CHECK", "The verdict is on the judge, and promotes no engine."
 )
-LABELS = _BANNER.format("gate", "LABEL CHECK", "No student may learn from labels that fail it.")
-STUDENTS = _BANNER.format(
-    "gate", "GO OR NO-GO", "The tag rests on these clauses alone, and promotes nothing."
-)
+LABELS = PARTS.banner("gate", "LABEL CHECK", "No student may learn from labels that fail it.")
+STUDENTS = PARTS.banner("gate", "GO OR NO-GO", "The tag rests on these clauses alone, and promotes nothing.")
 
 NAMED = {"diagnostics": DIAGNOSTICS, "audit": AUDIT, "gate": GATE, "fidelity": FIDELITY}
 

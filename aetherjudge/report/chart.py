@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from aetherjudge.io.files import write_atomically
-from aetherjudge.report.markup import Html
+from aetherjudge.report.markup import PARTS, Html
 
 # matplotlib takes a second to load, so only what draws imports it.
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Chart:
 
     def as_image(self) -> Html:
         """For a page that no notebook draws."""
-        return Html('<img alt="{}" src="data:image/png;base64,{}">').format(self.title, self._embedded())
+        return PARTS.image(self.title, self._embedded())
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, Any]]:
         data = {"image/png": self._embedded(), "text/plain": self.title}

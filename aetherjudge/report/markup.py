@@ -1,17 +1,21 @@
-"""Prose and tables that draw themselves in a notebook. Whatever is not `Markup` is escaped."""
+"""Prose and tables, for a page or a notebook. Text is escaped unless it is already `Markup`."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
-from importlib.resources import files
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from markupsafe import Markup
 
+from aetherjudge.judge.verdict import Gate, Judgement, with_tags
+
 if TYPE_CHECKING:
+    import jinja2
     import polars as pl
 
 Content: TypeAlias = "str | pl.DataFrame"
 NOT_APPLICABLE = "n/a"
+TEMPLATES = Path(__file__).parent / "templates"
 _DIGEST_SHOWN = 12
 
 
@@ -26,33 +30,105 @@ class Html(Markup):
         printer.text("(shown as HTML)")
 
 
+@functools.cache
+def template(path: Path) -> "jinja2.Template":
+    """Load a Jinja template, with escaping on.
+
+    Args:
+        path: Its file. It may extend, import or include the files beside it and those in `TEMPLATES`.
+    """
+    # Commands that only print text import this module too, and should not wait for Jinja.
+    import jinja2
+
+    loader = jinja2.FileSystemLoader([path.parent, TEMPLATES])
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    return environment.get_template(path.name)
+
+
+class Macros:
+    """The macros of a template, as methods that return `Html`.
+
+    Args:
+        path: The template's file, which is read at the first call.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __getattr__(self, name: str) -> Callable[..., Html]:
+        macro = getattr(template(self._path).module, name)
+        return lambda *arguments: Html(macro(*arguments))
+
+
+PARTS = Macros(TEMPLATES / "parts.html.j2")
+"""The shared pieces, such as `PARTS.heading(text)`. Those that need some Python have a function below."""
+
+
 def stack(*parts: Markup) -> Html:
+    """Set pieces of markup one under another.
+
+    Args:
+        parts: The pieces, from the top.
+    """
     return Html("\n").join(parts)
 
 
 def prose(*paragraphs: str) -> Html:
-    return stack(*(Html("<p>{}</p>").format(text) for text in paragraphs if text))
+    """Make paragraphs.
+
+    Args:
+        paragraphs: The text of each. Empty ones are left out.
+    """
+    return stack(*(PARTS.paragraph(text) for text in paragraphs if text))
 
 
 def caveat(text: str) -> Html:
-    return Html('<p class="caveat">{}</p>').format(text)
+    """Make a highlighted paragraph.
+
+    Args:
+        text: What the reader must not miss.
+    """
+    return PARTS.caveat(text)
+
+
+def listed(items: Iterable[str]) -> Html:
+    """Make a bulleted list.
+
+    Args:
+        items: The text of each bullet.
+    """
+    return PARTS.listed(items)
+
+
+def folded(title: str, body: Html) -> Html:
+    """Hide markup until the reader asks for it.
+
+    Args:
+        title: The line to click on.
+        body: What it reveals.
+    """
+    return PARTS.folded(title, body)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, labels: int = 1) -> Html:
-    """The first `labels` columns hold words; the rest hold figures, and are set flush right."""
+    """Make a table.
 
-    def line(tag: str, cells: Sequence[object]) -> Html:
-        plain, figure = Html("<{0}>{1}</{0}>"), Html('<{0} class="figure">{1}</{0}>')
-        marked = ((plain if at < labels else figure).format(tag, cell) for at, cell in enumerate(cells))
-        return Html("<tr>{}</tr>").format(Html().join(marked))
-
-    body = stack(*(line("td", row) for row in rows))
-    frame = Html('<div class="wide"><table>\n<thead>{}</thead>\n<tbody>\n{}\n</tbody></table></div>')
-    return frame.format(line("th", header) if header else "", body)
+    Args:
+        header: The columns' titles. If it is empty, the table has none.
+        rows: The cells of each row.
+        labels: How many of the first columns hold words. The rest hold figures, and are set flush right.
+    """
+    return PARTS.table(header, rows, labels)
 
 
 def marked_up(content: Content) -> Html:
-    """Markup as it is, text as a paragraph, and a frame as a table."""
+    """Turn what a section holds into markup.
+
+    Args:
+        content: Markup stays as it is, text becomes a paragraph, and a frame becomes a table.
+    """
     if isinstance(content, Markup):
         return Html(content)
     if isinstance(content, str):
@@ -62,33 +138,72 @@ def marked_up(content: Content) -> Html:
 
 
 def digest_table(digests: Mapping[str, str | None]) -> Html:
-    code = Html("<code>{}</code>")
-    rows = ((name, code.format((each or "")[:_DIGEST_SHOWN])) for name, each in digests.items())
+    """Show the first characters of some digests.
+
+    Args:
+        digests: Each digest, by the name of what it covers.
+    """
+    rows = ((name, PARTS.code((each or "")[:_DIGEST_SHOWN])) for name, each in digests.items())
     return table(("Digest of", "Begins"), rows, labels=2)
 
 
-def listed(items: Iterable[str]) -> Html:
-    return Html("<ul>{}</ul>").format(stack(*map(Html("<li>{}</li>").format, items)))
+def ruling(judgement: Judgement) -> Html:
+    """Show the finding, and then the verdict with its reasons.
+
+    Args:
+        judgement: What the judge said.
+    """
+    finding = PARTS.lead(judgement.finding) if judgement.finding else Html()
+    verdict = PARTS.heading(with_tags(judgement.verdict, judgement.tags))
+    return stack(finding, verdict, prose(*judgement.reasons))
+
+
+def gate_table(gates: Sequence[Gate]) -> Html:
+    """Show which gates passed and which failed.
+
+    Args:
+        gates: A judgement's gates. Those that do not apply are folded away under the table.
+    """
+    applied = [each for each in gates if each.status in ("passed", "failed")]
+    shown = PARTS.gate_table(applied)
+    if not (idle := [f"{each.name}: {each.finding}" for each in gates if each not in applied]):
+        return shown
+    return stack(shown, folded(f"Not applicable: {count(len(idle), 'gate')}", listed(idle)))
+
+
+def styled(*parts: Markup) -> Html:
+    """Add the style that markup needs in a notebook, where dollar signs in it are then not mathematics.
+
+    Args:
+        parts: The pieces, from the top.
+    """
+    return PARTS.styled(stack(*parts))
 
 
 def count(number: int, noun: str) -> str:
+    """Write a number with its noun, as in "1,200 pairs".
+
+    Args:
+        number: How many.
+        noun: The singular.
+    """
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def share(part: float, whole: float) -> str:
+    """Write a fraction as a whole percentage.
+
+    Args:
+        part: The numerator.
+        whole: The denominator. If it is 0, the result is "n/a".
+    """
     return f"{part / whole:.0%}" if whole else NOT_APPLICABLE
 
 
 def signed(number: float | None) -> str:
+    """Write a number with its sign, as in "+3".
+
+    Args:
+        number: With None, the result is "n/a".
+    """
     return NOT_APPLICABLE if number is None else f"{number:+g}".replace("-", "−") if number else "0"
-
-
-def styled(*parts: Markup) -> Html:
-    """Markup with its style, so that it stands alone. Dollar signs in it are not mathematics."""
-    frame = Html('<style>{}</style><div class="aj tex2jax_ignore mathjax_ignore">{}</div>')
-    return frame.format(_style(), stack(*parts))
-
-
-@functools.cache
-def _style() -> Html:
-    return Html(files("aetherjudge.report").joinpath("templates/notebook.css").read_text("utf-8"))

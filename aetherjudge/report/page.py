@@ -1,22 +1,18 @@
-"""A report as one HTML file that asks the network for nothing."""
+"""The page builder. Every report is one HTML file that asks the network for nothing."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import jinja2
 import mistune
 from markupsafe import escape
 
 from aetherjudge.judge.ledger.events import Superseded
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
-from aetherjudge.report.judgement import gate_table
-from aetherjudge.report.markup import Content, Html, marked_up, stack
+from aetherjudge.report.markup import PARTS, TEMPLATES, Content, Html, gate_table, marked_up, stack, template
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -25,10 +21,6 @@ GATE_TAG = "gate"
 """A notebook cell with this tag goes under the gate's banner. An untagged one is a diagnostic."""
 STANDALONE_TAG = "standalone"
 """A cell with this tag serves only the notebook when it is read alone."""
-
-_TEMPLATES = Path(__file__).parent / "templates"
-_FALL_ID = 'id="fallen"'
-_CORRECTION_ID = 'id="superseded"'
 
 
 @dataclass(frozen=True)
@@ -39,6 +31,8 @@ class Sections:
         closing: Sections by title, shown after the gates. Each is text, a polars frame or HTML markup.
         setup: What was done, shown first.
         summary: The main figures, shown with the verdict.
+        gate_banner: Stands over the gates, to say what the verdict rests on.
+        diagnostics_banner: Stands over the notebooks' diagnostics, to say that no verdict rests on them.
     """
 
     closing: Mapping[str, Content] = field(default_factory=dict)
@@ -51,24 +45,43 @@ class Sections:
 
 @dataclass(frozen=True)
 class Page:
+    """All that a report shows.
+
+    Args:
+        name: What sort of report it is, such as "Slice 3" or "League".
+        title: Its heading.
+        question: What it answers.
+        judgement: The verdict. It is None in a draft, and on a page that has an `opening`.
+        sections: The parts that its kind supplies.
+        caveats: Warnings, shown under the verdict.
+        finding: The sentence that opens a draft.
+        notes: The author's hypothesis and postmortem, in Markdown.
+        notebooks: Executed notebooks, whose cells become the diagnostics and the results.
+        footer: The last line.
+        opening: For a page that judges nothing, what it shows instead of a verdict.
+    """
+
     name: str
     title: str
     question: str
-    judgement: Judgement | None
-    """None in a draft, which opens with `finding`."""
-    sections: Sections
+    judgement: Judgement | None = None
+    sections: Sections = Sections()
     caveats: Sequence[str] = ()
     finding: str = ""
     notes: str = ""
-    """The author's hypothesis and postmortem, in Markdown."""
     notebooks: Sequence[NotebookNode] = ()
     footer: str = ""
+    opening: Html | None = None
 
 
 def render(page: Page) -> str:
-    """The verdict, the diagnostics, the gates, then the closing sections."""
+    """Write a page as HTML: the verdict, the diagnostics, the gates, and then the closing sections.
+
+    Args:
+        page: What to show. Empty sections are left out.
+    """
     judgement, own = page.judgement, page.sections
-    cells = [cell for each in page.notebooks for cell in each.cells if not _tagged(cell, STANDALONE_TAG)]
+    cells = [cell for each in page.notebooks for cell in each.cells]
     diagnostics = cells_as_html([cell for cell in cells if not _tagged(cell, GATE_TAG)])
     results = cells_as_html([cell for cell in cells if _tagged(cell, GATE_TAG)])
     sections = {
@@ -81,37 +94,51 @@ def render(page: Page) -> str:
         sections["Results"] = results
     sections |= {title: marked_up(body) for title, body in own.closing.items()}
     filled = {title: body for title, body in sections.items() if body.strip()}
-    return (
-        template("report.html.j2").render(page=page, sections=filled, summary=marked_up(own.summary)) + "\n"
-    )
+    layout = template(TEMPLATES / "report.html.j2")
+    return layout.render(page=page, sections=filled, summary=marked_up(own.summary)) + "\n"
 
 
-@functools.cache
-def template(name: str) -> jinja2.Template:
-    loader = jinja2.FileSystemLoader(_TEMPLATES)
-    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(name)
+def is_page(html: bytes, name: str) -> bool:
+    """Tell whether a file is a report of one sort, and so may be replaced by another.
+
+    Args:
+        html: The file's contents.
+        name: The `Page.name` of that sort.
+    """
+    return PARTS.kicker(name).encode() in html
 
 
 def with_correction(html: str, correction: Superseded | None) -> str:
-    """A rendered report, under a banner if its verdict was superseded."""
-    if correction is None or _CORRECTION_ID in html:
+    """Put a banner on a report whose verdict was superseded.
+
+    Args:
+        html: The rendered report.
+        correction: The ledger's entry that supersedes it. With None, nothing changes.
+    """
+    if correction is None:
         return html
     text = f"Slice {correction.by} replaces this verdict. The reason given: {correction.reason}"
-    return _under_banner(html, _CORRECTION_ID, "SUPERSEDED", text)
+    return _under_banner(html, "superseded", text)
 
 
 def with_fall(html: str, why: str | None) -> str:
-    """A rendered report, under a banner if its promotion fell in a merge."""
-    if why is None or _FALL_ID in html:
+    """Put a banner on a report whose promotion fell when two ledgers were merged.
+
+    Args:
+        html: The rendered report.
+        why: The reason. With None, nothing changes.
+    """
+    if why is None:
         return html
-    return _under_banner(
-        html, _FALL_ID, "FALLEN", f"Since two branches were merged, this verdict promotes nothing: {why}."
-    )
+    text = f"Since two branches were merged, this verdict promotes nothing: {why}."
+    return _under_banner(html, "fallen", text)
 
 
-def _under_banner(html: str, mark: str, word: str, text: str) -> str:
-    banner = Html('<div {} class="banner gate"><strong>{}</strong> {}</div>').format(Html(mark), word, text)
-    return html.replace("<body>", f"<body>\n{banner}", 1)
+def _under_banner(html: str, word: str, text: str) -> str:
+    # The report may be an earlier release's, and cannot be rendered again, so its text is edited.
+    if f'id="{word}"' in html:
+        return html
+    return html.replace("<body>", f"<body>\n{PARTS.banner('gate', word.upper(), text, word)}", 1)
 
 
 def _tagged(cell: NotebookNode, tag: str) -> bool:
@@ -119,7 +146,12 @@ def _tagged(cell: NotebookNode, tag: str) -> bool:
 
 
 def cells_as_html(cells: Sequence[NotebookNode]) -> Html:
-    if not cells:
+    """Show the prose and the outputs of an executed notebook, without its code.
+
+    Args:
+        cells: The cells to show. Those with `STANDALONE_TAG` are left out.
+    """
+    if not (cells := [cell for cell in cells if not _tagged(cell, STANDALONE_TAG)]):
         return Html()
     # These take seconds to import, which a page without notebooks is spared.
     import nbformat
@@ -127,7 +159,7 @@ def cells_as_html(cells: Sequence[NotebookNode]) -> Html:
 
     exporter = HTMLExporter(  # type: ignore[no-untyped-call]
         template_name="basic",
-        raw_template=(_TEMPLATES / "cells.html.j2").read_text(encoding="utf-8"),
+        raw_template=(TEMPLATES / "cells.html.j2").read_text(encoding="utf-8"),
         exclude_input=True,
         exclude_raw=True,
         exclude_anchor_links=True,

@@ -14,7 +14,7 @@ from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS, SURFACES, Closed
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.folder import LONE_CELL, REPORT_FILE, last_verdict, report_folder
-from aetherjudge.report.page import template
+from aetherjudge.report.markup import template
 from aetherjudge.study.game import registered_spec
 from aetherjudge.study.slices import read_listed, slice_ids
 
@@ -47,7 +47,7 @@ def render_index(rungs: Sequence[Rung], ledger: Ledger, links: Mapping[str, str]
     kinds = kinds if not games or DEFAULT_GAME in games else {}
     still_open = [each.slice for each in ledger.open_signals()]
     shown = {"rungs": rungs, "ledger": ledger, "kinds": kinds, "still_open": still_open, "links": links}
-    return template("index.html.j2").render(**shown, lone_cell=LONE_CELL) + "\n"
+    return template(Path(__file__).with_name("index.html.j2")).render(**shown, lone_cell=LONE_CELL) + "\n"
 
 
 def write_index(workspace: Path) -> Path:

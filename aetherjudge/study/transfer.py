@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote
 
 from pydantic import ValidationError, model_validator
 
@@ -12,7 +11,7 @@ from aetherjudge.io.files import digest
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, last_verdict, report_folder
-from aetherjudge.report.markup import Html, prose, stack, table
+from aetherjudge.report.markup import PARTS, Html, prose, stack, table
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import estimate, gain_in, gating_cost, tally
 from aetherjudge.study.consequences import corrections
@@ -115,8 +114,8 @@ def _section(part: Part) -> Html:
         f"{part.candidate} against {part.baseline} in {part.game}: {part.ruling}. It is judged on the "
         f"{gain_in(part.measure)}, and the cost gate is {criteria.cost_gate:g}×."
     )
-    link = Html('<p><a href="../slice-{}/{}">The full report</a></p>').format(quote(part.slice), REPORT_FILE)
-    return stack(prose(terms, " ".join(part.reasons)), link)
+    link = PARTS.link("The full report", f"../slice-{part.slice}/{REPORT_FILE}")
+    return prose(terms, " ".join(part.reasons), link)
 
 
 def _read_part(workspace: Path, slice_id: str, draft: bool) -> Part:

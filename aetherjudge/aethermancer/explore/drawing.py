@@ -6,25 +6,39 @@ from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.combat.view import Combat
 from aetherjudge.aethermancer.explore import views
 from aetherjudge.aethermancer.explore.analysis import Options, Rescue
-from aetherjudge.aethermancer.explore.board import board
 from aetherjudge.aethermancer.explore.fights import Duel, Fight, Moment, Setting
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.advice import Advice, Plan
 from aetherjudge.aethermancer.mod.reader import SavedState
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import Playout
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, caveat, stack, table
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, caveat, stack, table
 from aetherjudge.study.explore.drawing import draw
 
 
 @draw.register
 def _combat(combat: Combat) -> Html:
-    return stack(Html("<h4>Round {}</h4>").format(combat.round), board(combat))
+    return views.with_style(stack(PARTS.heading(f"Round {combat.round}"), views.board(combat)))
 
 
 @draw.register
 def _position(position: Position) -> Html:
     return _combat(position.view())
+
+
+@draw.register
+def _fight(fight: Fight) -> Html:
+    return views.with_style(views.fight_view(fight))
+
+
+@draw.register
+def _duel(duel: Duel) -> Html:
+    return views.with_style(views.duel_view(duel))
+
+
+@draw.register
+def _options(options: Options) -> Html:
+    return views.with_style(views.options_view(options))
 
 
 @draw.register
@@ -43,15 +57,15 @@ def _playout(playout: Playout[Any, Any]) -> Html | None:
         for number, turn in enumerate(playout.turns)
         for state, move in turn.played
     )
-    return views.fight_view(Fight("Playout", Setting(game, EngineSpec("beam")), moments, playout.final))
+    return _fight(Fight("Playout", Setting(game, EngineSpec("beam")), moments, playout.final))
 
 
 @draw.register
 def _advice(advice: Advice) -> Html:
     notes = [f"Not modelled: {line}" for line in advice.unmodelled]
     notes += [f"Assumed: {line}" for line in advice.assumed]
-    heading = Html("<pre>{}</pre><h4>Plans of {}, best first</h4>").format(advice.board, advice.engine)
-    return stack(heading, _advised(*advice.plans), *map(caveat, notes))
+    heading = PARTS.heading(f"Plans of {advice.engine}, best first")
+    return stack(views.text_board(advice.board), heading, _advised(*advice.plans), *map(caveat, notes))
 
 
 @draw.register(Plan)
@@ -71,9 +85,4 @@ def _advised(*plans: Plan) -> Html:
 
 @draw.register
 def _rescue(rescue: Rescue) -> Html:
-    return views.fight_view(rescue.option.rollout)
-
-
-draw.register(Fight, views.fight_view)
-draw.register(Duel, views.duel_view)
-draw.register(Options, views.options_view)
+    return _fight(rescue.option.rollout)

@@ -1,13 +1,43 @@
-"""Fights, plans and what-ifs as HTML."""
+"""Boards, fights, plans and what-ifs as HTML. The markup is in views.html.j2."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from aetherjudge.aethermancer.explore.analysis import Option, Options, Rescue
-from aetherjudge.aethermancer.explore.board import board, chip
+from aetherjudge.aethermancer.combat.view import Combat
+from aetherjudge.aethermancer.explore.analysis import Options, Rescue
 from aetherjudge.aethermancer.explore.fights import Duel, Fight
-from aetherjudge.report.markup import Html, count, prose, stack, table
+from aetherjudge.report.markup import PARTS, Html, Macros, count, folded, prose, stack, table
 
 ASSUMED = "Simulated under partly assumed rules. One fight says where to look, and proves nothing."
+
+_HTML = Macros(Path(__file__).with_name("views.html.j2"))
+
+
+def with_style(view: Html) -> Html:
+    """Add the board's style sheet, once for a whole output.
+
+    Args:
+        view: Markup that may hold boards.
+    """
+    return stack(_HTML.style(), view)
+
+
+def board(combat: Combat) -> Html:
+    """Draw both sides' monsters and Aether.
+
+    Args:
+        combat: The position, as `state.view()` gives it.
+    """
+    return _HTML.board(combat)
+
+
+def text_board(text: str) -> Html:
+    """Show a board as the terminal does.
+
+    Args:
+        text: The board in words.
+    """
+    return _HTML.text_board(text)
 
 
 def ending(fight: Fight) -> str:
@@ -30,32 +60,29 @@ def duel_view(duel: Duel, round: int | None = None, move: int = 1) -> Html:
         parted = f"They part at move {parting[1]} of round {parting[0]}."
     else:
         parted = "They play the same moves." if duel.moves_known else "Not all of its moves are recorded."
-    sides = stack(*(_side(fight, round, move) for fight in duel.fights))
-    return stack(prose(f"{duel.title}. {parted}"), Html('<div class="sides">{}</div>').format(sides))
+    sides = [_side(fight, round, move) for fight in duel.fights]
+    return stack(prose(f"{duel.title}. {parted}"), _HTML.side_by_side(sides))
 
 
 def fight_view(fight: Fight) -> Html:
     """Its ending, and each round folded away."""
-    fold = Html("<details><summary>Round {}: {}</summary>{}{}</details>")
     rounds = []
     for round in dict.fromkeys(moment.round for moment in fight.moments):
         places = fight.in_round(round)
         moves = " · ".join(_spoken(text) for at in places for text in fight.moments[at].played)
         drawn = board(fight.moments[places[0]].state.view())
-        rounds.append(fold.format(round, moves or "moves not recorded", drawn, _moves(fight, places)))
-    last = (
-        []
-        if fight.final is None
-        else [fold.format(fight.final.header.round, "the end", board(fight.final.view()), "")]
-    )
-    return stack(_heading(fight), *rounds, *last)
+        title = f"Round {round}: {moves or 'moves not recorded'}"
+        rounds.append(folded(title, stack(drawn, _moves(fight, places))))
+    if fight.final is not None:
+        rounds.append(folded(f"Round {fight.final.header.round}: the end", board(fight.final.view())))
+    return stack(_heading(fight), *rounds)
 
 
 def what_if_view(fight: Fight, forced: Fight) -> Html:
     after = forced.moments[1].state if len(forced.moments) > 1 else forced.final
-    drawn = Html() if after is None else stack(Html("<h4>After that move</h4>"), board(after.view()))
+    drawn = Html() if after is None else stack(PARTS.heading("After that move"), board(after.view()))
     told = stack(fight_view(forced), prose(f"As played: {ending(fight)}."))
-    return Html('<div class="sides"><div>{}</div><div>{}</div></div>').format(told, drawn)
+    return _HTML.side_by_side([told, drawn])
 
 
 def options_view(options: Options) -> Html:
@@ -64,9 +91,9 @@ def options_view(options: Options) -> Html:
     header = ["Plan", "Moves", "Rollout", "Score", "At horizon", *(name.replace("_", " ") for name in terms)]
     rows = (
         [
-            Html("{} {}").format(rank, chip("played", "now") if plan.played else ""),
+            _HTML.rank(rank, plan.played),
             move_lines(plan.moves),
-            _rollout(plan),
+            _HTML.rollout(ending(plan.rollout), fight_view(plan.rollout)),
             *(
                 f"{points:.1f}"
                 for points in (plan.score, plan.leaf_score, *(plan.terms[name] for name in terms))
@@ -74,11 +101,11 @@ def options_view(options: Options) -> Html:
         ]
         for rank, plan in enumerate(plans, 1)
     )
-    key = Html(
-        "<p><small>Ranked by {}. The terms are the beam's points for the position just after the plan, so "
-        "they do not add up to its score, which looks further.</small></p>"
+    key = PARTS.note(
+        f"Ranked by {options.ranked_by}. The terms are the beam's points for the position just after the "
+        "plan, so they do not add up to its score, which looks further."
     )
-    return stack(table(header, rows, labels=3), key.format(options.ranked_by))
+    return stack(table(header, rows, labels=3), key)
 
 
 def rescue_words(fight: Fight, rescue: Rescue | None, tried: int) -> str:
@@ -94,7 +121,7 @@ def rescue_words(fight: Fight, rescue: Rescue | None, tried: int) -> str:
 
 
 def move_lines(moves: Sequence[str]) -> Html:
-    return stack(*(Html('<div style="white-space:nowrap">{}</div>').format(_spoken(text)) for text in moves))
+    return _HTML.move_lines(map(_spoken, moves))
 
 
 def _spoken(move: str) -> str:
@@ -102,13 +129,8 @@ def _spoken(move: str) -> str:
     return f"{actor}: {rest.replace(':', ' → ')}"
 
 
-def _rollout(plan: Option) -> Html:
-    fold = Html('<details style="min-width:150px"><summary>{}</summary>{}</details>')
-    return fold.format(ending(plan.rollout), fight_view(plan.rollout))
-
-
 def _heading(fight: Fight) -> Html:
-    return Html("<h4>{}: {}</h4>").format(fight.name, ending(fight))
+    return PARTS.heading(f"{fight.name}: {ending(fight)}")
 
 
 def _side(fight: Fight, round: int, move: int) -> Html:
@@ -118,18 +140,13 @@ def _side(fight: Fight, round: int, move: int) -> Html:
         shown = stack(board(fight.final.view()), prose("Its last position."))
     else:
         shown = prose(f"No position of round {round} is recorded.")
-    return Html("<div>{}{}</div>").format(_heading(fight), shown)
+    return stack(_heading(fight), shown)
 
 
 def _moves(fight: Fight, places: Sequence[int], now: int | None = None) -> Html:
-    item = Html('<li class="{}"><details><summary>{}</summary><small>{}</small></details></li>')
-    items = [
-        item.format(
-            "now" if at == now else "",
-            " · ".join(map(_spoken, fight.moments[at].played)),
-            " ".join(fight.moments[at].events) or "Its events are not recorded.",
-        )
+    played = [
+        (" · ".join(map(_spoken, moment.played)), moment.events, at == now)
         for at in places
-        if fight.moments[at].played
+        if (moment := fight.moments[at]).played
     ]
-    return Html("<ol>{}</ol>").format(stack(*items)) if items else Html()
+    return _HTML.moves(played)

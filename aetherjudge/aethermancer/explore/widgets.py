@@ -15,7 +15,7 @@ from aetherjudge.aethermancer.explore.fights import Duel, Fight
 from aetherjudge.aethermancer.explore.recorded import Recorded
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.io.errors import InputError
-from aetherjudge.report.markup import Html, caveat, prose, styled
+from aetherjudge.report.markup import PARTS, caveat, prose, styled
 from aetherjudge.study.explore.pairs import FILTERS, Pairs, pair_label
 
 Source = Pairs | Recorded | Duel
@@ -60,7 +60,7 @@ class Explorer:
                 self.options,
                 self.forced,
                 self.outcome,
-                ui.HTML(styled(Html("<small>{}</small>").format(views.ASSUMED))),
+                ui.HTML(styled(views.with_style(PARTS.note(views.ASSUMED)))),
             ]
         )
         self.widget = ui.VBox([_row(self.source, self.pair), self._filters, self.status, self._fight])

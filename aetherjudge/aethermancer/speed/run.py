@@ -4,9 +4,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from nbformat import NotebookNode
+
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.speed.machine import describe_machine, timed
-from aetherjudge.aethermancer.speed.page import render_speed
 from aetherjudge.aethermancer.speed.rates import measure_latency, measure_rates
 from aetherjudge.aethermancer.speed.results import SPEED_FILE, Rendering, Speed, SpeedRates, Workers
 from aetherjudge.aethermancer.speed.scaling import measure_scaling, measure_workers
@@ -18,6 +19,7 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.report.folder import REPORT_FILE
+from aetherjudge.report.page import Page, cells_as_html, render
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import find_notebook, read_notebook, run_notebook
 from aetherjudge.study.staging import sole_writer, staged
@@ -57,7 +59,7 @@ def _with_rendering(speed: Speed, notebook: Path, say: Callable[[str], object]) 
 def _render(speed: Speed, notebook: Path, folder: Path) -> Rendering:
     speed.write(folder)
     executed, running = timed(lambda: run_notebook(notebook, _PARAMETERS, folder))
-    html, converting = timed(lambda: render_speed(speed, executed))
+    html, converting = timed(lambda: render(_page(speed, executed)))
     write_atomically(folder / REPORT_FILE, html)
     return Rendering(notebook=running, html=converting)
 
@@ -120,3 +122,14 @@ def notes(effort: Effort, rates: SpeedRates, workers: Workers) -> Iterator[str]:
             f"A quick run takes fewer snapshots and rounds, and only {len(effort.engines)} cheap engines. It "
             "leaves out the larger corpora, compiling and rendering."
         )
+
+
+def _page(speed: Speed, notebook: NotebookNode) -> Page:
+    return Page(
+        "Speed",
+        "What a second buys",
+        "How much evidence can this machine afford?",
+        caveats=speed.notes,
+        opening=cells_as_html(notebook.cells),
+        footer="To measure it all again: aetherjudge speed",
+    )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from aetherjudge.aethermancer.speed.results import Speed, Spread
 from aetherjudge.aethermancer.speed.targets import PEERS, QUOTED, targets
-from aetherjudge.report.markup import NOT_APPLICABLE, count, prose, share, stack, table
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, count, share, stack, table
 
 
 @dataclass(frozen=True, repr=False)
@@ -15,7 +15,7 @@ class Table:
     labels: int = 1
 
     def _repr_html_(self) -> str:
-        return str(stack(table(self.header, self.rows, labels=self.labels), prose(self.legend)))
+        return str(stack(table(self.header, self.rows, labels=self.labels), PARTS.note(self.legend)))
 
     def __repr__(self) -> str:
         return f"<Table: {self.header[0]}>"

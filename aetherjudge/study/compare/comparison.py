@@ -85,9 +85,11 @@ class Comparison:
             path: Where to write. Only an empty file or an earlier report is written over.
         """
         # Drawing takes longer to import than a comparison takes to run.
+        from aetherjudge.report.page import is_page
         from aetherjudge.study.compare.sections import standalone
 
-        return self._save(Path(path), standalone(self.record, self.judgement).encode(), _is_report)
+        html = standalone(self.record, self.judgement).encode()
+        return self._save(Path(path), html, lambda old: is_page(old, "Comparison"))
 
     def save_clusters(self, path: Path | str) -> Path:
         """Write `clusters` as CSV, and return the file's path.
@@ -117,10 +119,6 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return str(in_a_notebook(self.record, self.judgement))
-
-
-def _is_report(html: bytes) -> bool:
-    return '<p class="kicker">AetherJudge · Comparison</p>'.encode() in html
 
 
 def compare(

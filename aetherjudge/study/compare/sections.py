@@ -10,8 +10,19 @@ from aetherjudge.judge import phrases
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
 from aetherjudge.report.finding import finding
-from aetherjudge.report.judgement import folded, gate_table, ruling
-from aetherjudge.report.markup import Html, caveat, count, digest_table, prose, stack, table
+from aetherjudge.report.markup import (
+    PARTS,
+    Html,
+    caveat,
+    count,
+    digest_table,
+    folded,
+    gate_table,
+    prose,
+    ruling,
+    stack,
+    table,
+)
 from aetherjudge.report.page import Page, Sections, render
 from aetherjudge.report.wording import (
     both_means,
@@ -98,7 +109,7 @@ def in_a_notebook(record: ComparisonRecord, judgement: Judgement) -> Html:
         folded("Gates", gate_table(judgement.gates)),
     )
     # Dollar signs in a name are not mathematics.
-    return Html('<div class="tex2jax_ignore mathjax_ignore">{}</div>').format(parts)
+    return PARTS.without_math(parts)
 
 
 def _figures(record: ComparisonRecord, result: TableResult) -> dict[str, str]:

@@ -9,8 +9,19 @@ from aetherjudge.core.protocol import Ranking
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.finding import bench_finding, means_table
-from aetherjudge.report.judgement import folded, gate_table, ruling
-from aetherjudge.report.markup import Html, caveat, count, prose, stack, styled, table
+from aetherjudge.report.markup import (
+    PARTS,
+    Html,
+    caveat,
+    count,
+    folded,
+    gate_table,
+    prose,
+    ruling,
+    stack,
+    styled,
+    table,
+)
 from aetherjudge.study.explore.pairs import Pairs, pair_label
 from aetherjudge.study.paired.tables import summaries
 
@@ -55,9 +66,7 @@ def _summary(summary: Summary) -> Html:
 @draw.register
 def _bench(result: BenchResult) -> Html:
     plan = result.plan
-    opening = Html("<p><strong>{}</strong></p>").format(
-        bench_finding(result, plan.candidate.key, plan.baseline.key)
-    )
+    opening = PARTS.lead(bench_finding(result, plan.candidate.key, plan.baseline.key))
     return stack(opening, _summary(result.summary))
 
 

@@ -21,7 +21,7 @@ from aetherjudge.io.files import read_text
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
-from aetherjudge.report.markup import Html, prose, styled
+from aetherjudge.report.markup import PARTS, prose, styled
 from aetherjudge.study.audits.record import AuditRecord, AuditResult, AuditsRecord, with_audits
 from aetherjudge.study.explore.drawing import as_html
 from aetherjudge.study.explore.pairs import Pairs
@@ -125,7 +125,7 @@ class OpenSlice(Report):
         return f"<Slice {self.id}: {self.plan.title}>"
 
     def _repr_html_(self) -> str:
-        heading = Html("<h4>Slice {}: {}</h4>").format(self.id, self.plan.title)
+        heading = PARTS.heading(f"Slice {self.id}: {self.plan.title}")
         said = [] if self._stored else ["It has not been run."]
         said += [f"{name}: {each.tag}. {each.sentences[0]}" for name, each in self._audits.items()]
         parts: list[str | None] = [styled(heading, prose(self.plan.question, *said))]

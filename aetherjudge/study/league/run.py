@@ -10,10 +10,10 @@ from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.report.page import render
 from aetherjudge.study.champions import check_champion
 from aetherjudge.study.league.exemplar import compare_with_exemplar, read_exemplars, write_exemplars
 from aetherjudge.study.league.figure import strength_against_cost
-from aetherjudge.study.league.page import render_league
 from aetherjudge.study.league.play import Ground, play_league
 from aetherjudge.study.league.view import LeagueView
 from aetherjudge.study.lookup import identity_of, reranks
@@ -67,5 +67,5 @@ def run_league(
         )
         write_exemplars(folder / EXEMPLAR.name, kept, view.comparison.exemplar)
         figure = strength_against_cost(view).save(folder / "figures")
-        write_atomically(folder / REPORT.name, render_league(view, figure))
+        write_atomically(folder / REPORT.name, render(view.page(figure.as_image())))
     return view

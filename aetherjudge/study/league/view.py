@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from aetherjudge.core.catalogue import EngineStatus
 from aetherjudge.judge.ladder import FEW_CLUSTERS
-from aetherjudge.report.markup import NOT_APPLICABLE, count
+from aetherjudge.report import banners
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, caveat, count, prose, stack, table
+from aetherjudge.report.page import Page, Sections
 from aetherjudge.report.wording import estimate, rate
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.league.exemplar import Comparison
@@ -22,6 +24,20 @@ _MOVED = {
     "moves": "its moves or endings",
     "steps": "its cost in steps",
 }
+_ON_STRENGTH = (
+    "A defeat is saved when the engine wins a combat that the champion loses with the same luck; the reverse "
+    "counts against it. A STRICT win is a better ending on any step of the chain but the final score. "
+    "Brackets hold 95% intervals by combat. Kinds are those on the bench surface."
+)
+_ON_COST = (
+    "A ratio is the engine's total over the champion's, on the same pairs, so an engine that loses early "
+    "also looks cheap. Steps are the same on every machine. CPU time moves with the machine's load, so trust "
+    "its ratio, which is measured side by side, over the milliseconds."
+)
+_ON_EXEMPLAR = (
+    "The mark that a challenger has to beat on this corpus, in this world. It is kept in `exemplar.json`, "
+    "and each later league is checked against it."
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,38 @@ class LeagueView:
     """Rerankers of the champion that lost no pair in the exact world."""
     left_out: Mapping[str, str]
     """Why each engine that did not play could not."""
+
+    def page(self, figure: Html) -> Page:
+        """The league's report.
+
+        Args:
+            figure: The chart of strength against cost.
+        """
+        setting, history = self.league.setting, self.exemplar_history()
+        unexplained = self.comparison.status == "unexplained"
+        reading = (
+            f"{self.reading()} That is read from each 95% interval alone, with no allowance for comparing "
+            "several engines. Only a slice can change an engine's kind."
+        )
+        caveats = map(caveat, [history] * unexplained + self.caveats())
+        sections = {
+            "Strength": stack(prose(_ON_STRENGTH), table(STRENGTH, self.strength_rows(), labels=2)),
+            "Cost": stack(prose(_ON_COST), table(COST, self.cost_rows())),
+            "The exemplar": stack(
+                prose(PARTS.with_code(_ON_EXEMPLAR)),
+                table((), self.exemplar_rows(), labels=2),
+                prose("" if unexplained else history),
+            ),
+        }
+        options = f"--corpus {setting.corpus} --world {setting.world} --seeds {setting.seeds}"
+        return Page(
+            "League",
+            "Every engine against the champion",
+            f"How strong is each engine beside {self.league.champion}, and at what cost?",
+            opening=stack(banners.DIAGNOSTICS, prose(self.provenance(), reading), *caveats, figure),
+            sections=Sections(sections),
+            footer=f"To play it all again: aetherjudge league {options} --fresh",
+        )
 
     def provenance(self) -> str:
         league, setting = self.league, self.league.setting

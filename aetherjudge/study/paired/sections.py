@@ -8,7 +8,7 @@ from aetherjudge.judge.phrases import named
 from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.finding import difference, finding, means_table, weighting
 from aetherjudge.report.folder import LONE_CELL
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, digest_table, prose, stack, table
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, count, digest_table, prose, stack, table
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import (
     cost_unit,
@@ -87,7 +87,7 @@ def _at_a_glance(results: Results) -> Html:
             "Wins–losses–ties (STRICT)": tally(bench.strict),
             "Defeats": defeats(bench),
             **{
-                name: Html("{}<br><small>{}</small>").format(*told)
+                name: PARTS.captioned(*told)
                 for name, *told in means_table(bench, record.terms)
                 if not name.startswith("Pairs won")
             },
@@ -97,12 +97,12 @@ def _at_a_glance(results: Results) -> Html:
         for bench in benches
     ]
     rows = [(name, *(each.get(name, NOT_APPLICABLE) for each in columns)) for name in columns[0]]
-    key = Html(
-        "<p><small>Means are the baseline's → the candidate's, over their difference and its 95% interval. "
-        "Every pair weighs the same. The p tests the {}.</small></p>"
+    key = PARTS.note(
+        "Means are the baseline's → the candidate's, over their difference and its 95% interval. "
+        f"Every pair weighs the same. The p tests the {gain_in(record.measure)}."
     )
     header = ("", *(bench.place.capitalize() for bench in benches))
-    return stack(table(header, rows), key.format(gain_in(record.measure)))
+    return stack(table(header, rows), key)
 
 
 def _unlike_the_corpora(results: Results) -> str:

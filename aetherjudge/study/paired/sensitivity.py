@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, count, prose, stack, table
 from aetherjudge.report.wording import defeats, estimate, ratio, tally
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.paired.record import Results
@@ -59,9 +59,9 @@ def variants_table(results: Results) -> Html:
         wins, saved = results.per_pair(bench, "strict_wins"), results.per_pair(bench, "defeats_saved")
         figures = (estimate(wins, ".2f"), estimate(saved, ".2f"), ratio(bench.cost.interval))
         # Each interval goes under its figure, so that the table fits the page.
-        stacked = [Html("<br>").join(each.replace(" [", "\n[").split("\n")) for each in figures]
+        stacked = [PARTS.lines(each.replace(" [", "\n[").split("\n")) for each in figures]
         ladder = with_tags(alone.verdict, alone.tags) if alone else NOT_APPLICABLE
-        label = Html("{}<br><small>{}</small>").format(name + mark, ladder)
+        label = PARTS.captioned(name + mark, ladder)
         rows.append((label, tally(bench.strict), defeats(bench), *stacked))
     header = (
         "Variant, and the ladder's verdict",

@@ -13,9 +13,11 @@ from aetherjudge.bench.replay import replay
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.protocol import AnyGame, Outcome
 from aetherjudge.io.files import read_text, refuse_later_format, write_atomically
-from aetherjudge.report.markup import Html, count, prose, stack
+from aetherjudge.report.markup import Html, Macros, count, prose, stack
 from aetherjudge.report.wording import words
 from aetherjudge.study.paired.record import STORY_FILE, Results
+
+_HTML = Macros(Path(__file__).with_name("story.html.j2"))
 
 
 class Move(BaseModel, frozen=True):
@@ -104,33 +106,5 @@ def one_pair(results: Results, folder: Path | str) -> Html:
         f"{', and '.join(endings)}. They part at decision {parting + 1}, and the {story.winner} wins the "
         f"pair on {words(story.decided_by)}. This pair was picked for being clear and short, not typical."
     )
-    decision = Html('<details{}><summary>Decision {}</summary><div class="sides">\n{}\n</div></details>')
-    decisions = (
-        decision.format(
-            " open" if at == parting else "",
-            at + 1,
-            stack(*map(_side, names.values(), fights, both)),
-        )
-        for at, both in enumerate(turns)
-    )
-    last = Html("<div><h4>{}: {}</h4>{}</div>")
-    lasts = (
-        last.format(name, fight.outcome, _board(fight.turns[-1].board))
-        for name, fight in zip(names.values(), fights, strict=True)
-    )
-    closing = Html('<div class="sides">{}</div>').format(stack(*lasts))
-    return stack(introduction, _board(fights[0].board), *decisions, closing)
-
-
-def _side(name: str, fight: Fight, turn: Turn | None) -> Html:
-    if turn is None:
-        told = Html("<p><small>Already over: {}.</small></p>").format(fight.outcome)
-    else:
-        item = Html("<li><code>{}</code><small>{}</small></li>")
-        moves = stack(*(item.format(move.text, " ".join(move.events)) for move in turn.moves))
-        told = Html("<ol>{}</ol>{}").format(moves, _board(turn.board))
-    return Html("<div><h4>{}</h4>{}</div>").format(name, told)
-
-
-def _board(text: str) -> Html:
-    return Html('<pre class="board">{}</pre>').format(text) if text else Html()
+    sides = list(zip(names.values(), fights, strict=True))
+    return stack(introduction, _HTML.both_fights(sides, len(turns), parting))

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary, FidelityRecord
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, prose, stack, table
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, prose, stack, table
 from aetherjudge.study.reports import Report
 
 SEVERITIES = {
@@ -157,8 +157,8 @@ def examples(record: FidelityRecord) -> Html:
         rows = [
             ("Mechanic", f"{example.mechanic} ({example.severity})"),
             ("Frame", f"Round {example.round} of {example.combat}: line {example.line} of {record.capture}"),
-            ("Moves", Html("<br>").join(example.moves)),
-            ("Differences", Html("<br>").join(differences)),
+            ("Moves", PARTS.lines(example.moves)),
+            ("Differences", PARTS.lines(differences)),
         ]
         parts.append(table((), rows, labels=2))
     return stack(*parts) if parts else prose("No frame drifts, so there is no example.")

@@ -8,6 +8,7 @@ from aetherjudge.bench.results import Summary
 from aetherjudge.report import banners
 from aetherjudge.report.markup import (
     NOT_APPLICABLE,
+    PARTS,
     Html,
     caveat,
     count,
@@ -21,11 +22,13 @@ from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import cluster_p, cost_unit, defeats, estimate, ratio, tally
 from aetherjudge.study.kind import Result
 
-_HOW_TO_MEASURE = Html(
-    "<p>It is unmeasured, and a player can measure it. Record rounds of real play as a capture, one state, "
-    "moves and next state to a line, as docs/fidelity.md describes. Then run "
-    "<code>aetherjudge crosscheck CAPTURE.jsonl</code>. For a report like this one, name the file as "
-    "<code>capture</code> in a slice of the kind <code>fidelity</code>.</p>"
+_HOW_TO_MEASURE = prose(
+    PARTS.with_code(
+        "It is unmeasured, and a player can measure it. Record rounds of real play as a capture, one state, "
+        "moves and next state to a line, as docs/fidelity.md describes. Then run "
+        "`aetherjudge crosscheck CAPTURE.jsonl`. For a report like this one, name the file as "
+        "`capture` in a slice of the kind `fidelity`."
+    )
 )
 
 
