@@ -107,7 +107,7 @@ main(["slice", "run", "s", "--workers", "1"])
     assert "aetherjudge.bench.worker" in done.stderr
     assert "aetherjudge.aethermancer" not in done.stderr
     assert "On 8 bouts" in done.stdout
-    assert "than toy_game:Greedy" in done.stdout or "toy_game:Greedy's" in done.stdout
+    assert "for toy_game:Greedy" in done.stdout
     assert "Blows are guessed." in done.stdout
     assert "Blows are guessed." in (home / "reports/slice-s/report.html").read_text()
 
