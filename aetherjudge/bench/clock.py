@@ -1,4 +1,4 @@
-"""The clocks: an engine's wall and CPU time with all its children, and time that skips a suspension."""
+"""Timing: an engine's wall and CPU time, child processes included, and a clock that skips suspensions."""
 
 import contextlib
 import os
@@ -13,7 +13,7 @@ _WAITED_SECONDS = 0.001
 
 
 class Clock:
-    """For one trial. Children that are running already are charged only from now on."""
+    """Times the decisions of one trial. Child processes that already run are charged only from now on."""
 
     def __init__(self) -> None:
         self.latencies: list[float] = []
@@ -35,10 +35,10 @@ class Clock:
 
     def stop(self) -> None:
         """Charge the last decision with any child that was started, and never waited for."""
-        known = self._children_seconds()
+        charged = self._children_seconds()
         self._children = _children()
         if self.latencies:
-            self.latencies[-1] += max(0.0, self._children_seconds() - known)
+            self.latencies[-1] += max(0.0, self._children_seconds() - charged)
 
     def _children_seconds(self) -> float:
         # A child that has ended is counted with its parent's children.
@@ -71,7 +71,7 @@ def _children() -> list[psutil.Process]:
 
 _BEAT_SECONDS = 0.2
 _PAUSE_SECONDS = 1.0
-"""A longer gap between two beats is a pause."""
+"""A longer gap between two heartbeats means that the process was suspended."""
 
 
 class _Heartbeat:
@@ -97,7 +97,7 @@ class _Heartbeat:
 
 
 paused_seconds = _Heartbeat().paused
-"""In all, since this clock was first read."""
+"""The total time for which this process was suspended, since the first call."""
 
 
 def awake_seconds() -> float:

@@ -12,14 +12,14 @@ from aetherjudge.core.measures import CostBasis
 from aetherjudge.stats.intervals import Estimate, cost_ratio
 
 _COLUMNS = {"steps": "steps", "cpu": "cpu_seconds", "wall": "wall_seconds", "given": "cost"}
-"""By unit. Any other unit is one of the engines' own counts."""
+"""Each unit's column. Any other unit is one of the engines' own counts."""
 _TIMES = ("cpu", "wall")
 _HIDDEN_WORK = 2.0
-"""Steps no longer speak for the cost when a time's ratio is clearly over this many times theirs."""
+"""Time gates in place of steps when its ratio is clearly more than this many times the ratio of steps."""
 
 
 def cost_of(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -> Cost:
-    """Unless a `unit` is named, the dearest gates."""
+    """Summarise the cost ratios. `unit` is the one that gates; if None, `_dearest` chooses."""
     unit = "given" if table.has("baseline_cost") else unit
     total, per_decision = _ratios(table, "total", unit, gate), _ratios(table, "per_decision", unit, gate)
     chosen = total if basis == "total" else per_decision
@@ -38,7 +38,7 @@ def cost_of(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -
 def cluster_costs(table: ByCluster, unit: str, basis: CostBasis) -> tuple[Column, Column]:
     """The candidate's and the baseline's cost in each cluster, in a unit that has a ratio.
 
-    Per decision, the figures are linearised: their mean is the cost of a decision, and their spread is its.
+    Per decision, the figures are linearised, to have the mean and variance of the cost per decision.
     """
     costs, decisions = table.costs(cost_column(unit)), table.costs("decisions")
     assert costs is not None
@@ -52,7 +52,7 @@ def cluster_costs(table: ByCluster, unit: str, basis: CostBasis) -> tuple[Column
 
 
 def cost_column(unit: str) -> str:
-    """Its name in the frame of pairs, after the side."""
+    """The unit's column in the frame of pairs, without the `baseline_` or `candidate_` prefix."""
     return _COLUMNS.get(unit, f"count_{unit}")
 
 
@@ -60,7 +60,7 @@ def _ratio(table: ByCluster, unit: str, basis: CostBasis) -> Estimate | None:
     costs, per = table.costs(cost_column(unit)), table.costs("decisions") if basis == "per_decision" else None
     if costs is None or (basis == "per_decision" and per is None):
         return None
-    # No decision takes no time: the clock was too coarse to tell.
+    # A time of zero means that the clock was too coarse, not that the decisions were free.
     return None if unit in _TIMES and not costs[0].any() else cost_ratio(*costs, per)
 
 
@@ -72,7 +72,9 @@ def _ratios(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -
 
 
 def _dearest(steps: Estimate | None, cpu: Estimate | None, wall: Estimate | None, gate: float) -> str | None:
-    """Steps repeat exactly, and CPU time is steadier than wall time. Each gives way only to a clear gap."""
+    """Choose the unit that gates: the steadiest (steps, then CPU, then wall) unless another is clearly
+    higher.
+    """
     if steps is None:
         return None if cpu is None else "wall" if _least(wall) > cpu.value else "cpu"
     limit = min(_HIDDEN_WORK * steps.value, gate if steps.value <= gate else math.inf)

@@ -1,4 +1,4 @@
-"""What a bench asks of whatever plays its pairs. Jobs and tasks are plain data, and need no shared disk."""
+"""The interface of whatever plays a bench's pairs. Jobs and tasks are plain data, and need no shared disk."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Identity:
 
     configuration: dict[str, Any]
     inputs: Inputs = field(default_factory=dict)
-    """What it read meanwhile. Only an engine that runs the user's code is watched."""
+    """The files that it read while being built. Only an engine that runs the user's code is watched."""
     code: str | None = None
     compiled: bool = False
     error: str | None = None
@@ -38,7 +38,7 @@ class Identity:
         # The factory's own module is its version already, unless it declares one.
         covered = (WRITTEN, self.configuration.get("version"))
         read = sorted(
-            [PurePath(name).name, mark] for name, mark in self.inputs.items() if mark not in covered
+            [PurePath(name).name, hashed] for name, hashed in self.inputs.items() if hashed not in covered
         )
         return digest([self.core, read]) if read else self.core
 
@@ -54,7 +54,7 @@ class Job:
     engines: Mapping[Side, Identity] = field(default_factory=dict)
     workspace: Path = Path()
     run: str = ""
-    """Tells this bench from every other."""
+    """A unique id for this run of the bench."""
 
 
 @dataclass(frozen=True)

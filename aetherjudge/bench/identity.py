@@ -1,4 +1,4 @@
-"""What an engine is. One of the user's is built in a process of its own, where it can harm nothing."""
+"""Identify an engine by building it once. A user's engine is built in a subprocess, to do no harm."""
 
 import queue
 from pathlib import Path
@@ -15,13 +15,13 @@ from aetherjudge.io.errors import InputError, WorkerError
 
 _MOST_KEPT = 256
 _kept: dict[str, Identity] = {}
-"""Starting a process takes a second or two, and a slice asks several times."""
+"""A cache: starting a process takes a second or two, and a slice asks several times."""
 
 
 def identify(
     spec: EngineSpec, game: GameSpec, workspace: Path = Path(), seconds: float = BenchPlan.trial_seconds
 ) -> Identity:
-    """An engine that cannot start, within so many `seconds`, is a result: its trials will say why."""
+    """Build an engine and return its identity. If it crashes or takes over `seconds`, `error` says so."""
     if not spec.is_outside:
         return _accepted(examine(spec, game.load()))
     spec.settings()

@@ -18,12 +18,12 @@ from typing import Any
 from aetherjudge.core.engines.code import code_digest
 
 Inputs = dict[str, str]
-"""By a name that holds no path of one machine where that can be helped, a digest or one of the next three."""
+"""Maps a file's name, machine-independent if possible, to its digest or one of the next three values."""
 ABSENT = "absent"
 WRITTEN = "written"
 """The engine writes it too, as a log or a cache, so it is no input."""
 _UNSTEADY = "unsteady"
-"""It was read with two contents."""
+"""The file had different contents on two reads."""
 
 _NOT_THE_USERS = (
     Path(__file__).parents[1],
@@ -37,26 +37,27 @@ _LARGE_BYTES = 10_000_000
 
 def merged(*parts: Mapping[str, str]) -> Inputs:
     found: Inputs = {}
-    for name, mark in (item for part in parts for item in part.items()):
-        known = found.setdefault(name, mark)
-        if known != mark:
-            found[name] = WRITTEN if WRITTEN in (known, mark) else _UNSTEADY
+    for name, hashed in (item for part in parts for item in part.items()):
+        seen = found.setdefault(name, hashed)
+        if seen != hashed:
+            found[name] = WRITTEN if WRITTEN in (seen, hashed) else _UNSTEADY
     return found
 
 
 def as_now(inputs: Mapping[str, str], workspace: Path) -> Inputs:
     return {
-        name: mark if mark == WRITTEN else _digest(_place(name, workspace)) for name, mark in inputs.items()
+        name: hashed if hashed == WRITTEN else _digest(_place(name, workspace))
+        for name, hashed in inputs.items()
     }
 
 
 def stale(inputs: Mapping[str, str], workspace: Path) -> list[str]:
-    """Those that are no longer as they were read."""
-    return [name for name, mark in as_now(inputs, workspace).items() if mark != inputs[name]]
+    """The names of the inputs that have changed since they were read."""
+    return [name for name, hashed in as_now(inputs, workspace).items() if hashed != inputs[name]]
 
 
 class Watch:
-    """Hears, through Python's audit hooks, what this process opens and starts. It cannot be removed."""
+    """Records the files and programs that this process opens, by an audit hook, which cannot be removed."""
 
     def __init__(self) -> None:
         self._heard: dict[str, bool] | None = None
@@ -64,8 +65,10 @@ class Watch:
         sys.addaudithook(self._hear)
 
     @contextlib.contextmanager
-    def listening(self, known: Inputs, workspace: Path) -> Iterator[Inputs]:
-        """Gives what is new beside `known`, once the block has ended, and adds it there."""
+    def listening(self, seen: Inputs, workspace: Path) -> Iterator[Inputs]:
+        """Yield a dict that, when the block ends, holds the inputs not yet in `seen`. They are added there
+        too.
+        """
         heard, news, began = dict[str, bool](), Inputs(), time.time_ns()
         self._heard = heard
         try:
@@ -74,10 +77,10 @@ class Watch:
             self._heard = None
             for path, written in {_source(Path(each)): written for each, written in heard.items()}.items():
                 name = _name(path, workspace) if _is_the_users(path) else None
-                if name and known.get(name) != WRITTEN and (written or name not in known):
+                if name and seen.get(name) != WRITTEN and (written or name not in seen):
                     # A program that the engine starts can write a file unheard.
                     news[name] = WRITTEN if written or _changed_since(path, began) else _digest(path)
-            known.update(news)
+            seen.update(news)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if (heard := self._heard) is not None and event in _EVENTS:
@@ -89,7 +92,7 @@ class Watch:
 
 
 def _started(program: Any, words: Any, folder: Any = None) -> Iterator[tuple[str, bool]]:
-    """The program, and each file or program that its arguments name, as a script or a shell's command is."""
+    """Yield the program that a subprocess runs, and any script or program that its arguments name."""
     given = [os.fsdecode(each) for each in ([words] if isinstance(words, str | bytes) else words)]
     commands = [word for flag, line in itertools.pairwise(given) if flag == "-c" for word in _words(line)]
     for word in (os.fsdecode(program or given[0]), *commands[:1]):
@@ -136,7 +139,7 @@ def _is_the_users(path: Path) -> bool:
 
 
 def _roots(workspace: Path) -> dict[str, list[Path]]:
-    """By the prefix that stands for them in a name."""
+    """The folders that an input's name can be relative to, by the prefix that stands for them."""
     return {
         "": [workspace.absolute()],
         "<module path>/": [Path(each).absolute() for each in sys.path],
@@ -181,6 +184,6 @@ def _digest(path: Path) -> str:
 
 @functools.lru_cache(maxsize=256)
 def _hashed(path: Path, size: int, changed: int) -> str:
-    """The last two only key the cache, which spares reading large weights again and again."""
+    """Hash a file. `size` and `changed` only key the cache, which avoids rereading large weights."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

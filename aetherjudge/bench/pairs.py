@@ -70,7 +70,7 @@ class Pair:
 
 
 def compare(baseline: Trial, candidate: Trial, chain_steps: Sequence[str]) -> tuple[int, int, str | None]:
-    """RAW, STRICT and the step that decided. A failed candidate loses even to a failed baseline."""
+    """Return a pair's RAW sign, STRICT sign and deciding step. A failed candidate always loses."""
     if candidate.failure or baseline.failure:
         sign = -1 if candidate.failure else 1
         return sign, sign, "failure"

@@ -17,7 +17,7 @@ from aetherjudge.bench.inputs import WRITTEN, Inputs, merged
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.process import LOADING_SECONDS, Inbox, Worker, ending
 from aetherjudge.bench.trial import Trial
-from aetherjudge.bench.worker import Began, Broke, Played
+from aetherjudge.bench.worker import Began, Broke, Ended
 from aetherjudge.io.errors import InputError, WorkerError
 from aetherjudge.io.parallel import available_cores
 
@@ -27,14 +27,14 @@ _LONG_PAUSE_SECONDS = 5.0
 
 @dataclass
 class _Flight:
-    """A pair in play. It outlives a worker that fails, and goes on with the trials still missing."""
+    """A pair being played. If its worker fails, another worker plays the trials still missing."""
 
     task: Task
     trials: dict[Side, Trial] = field(default_factory=dict)
     side: Side | None = None
     due: float = math.inf
     forgiven: set[str | None] = field(default_factory=set)
-    """What has had its one more try: a side, the loading of the game (None), or a pause."""
+    """What has used its one retry: a side, the loading of the game (None), or "pause"."""
     paused: float = 0.0
     inputs: dict[Side, Inputs] = field(default_factory=dict)
     """Kept apart, since a worker reports each input once, and that trial may be played again."""
@@ -47,7 +47,7 @@ class _Flight:
         self.side, self.due = side, awake_seconds() + seconds
 
     def forgive(self, what: str | None) -> bool:
-        """Whether this is the first time."""
+        """Use up the one retry for `what`. Return whether it was still available."""
         first = what not in self.forgiven
         self.forgiven.add(what)
         return first
@@ -64,7 +64,7 @@ class Pool:
         self._idle: list[Worker] = []
         self._busy: dict[Worker, _Flight] = {}
         self._used: set[Worker] = set()
-        """Those in which an outside candidate has played, and may have leaked memory or files."""
+        """Workers in which a user's candidate has played, and may have leaked memory or files."""
         self._run, self._baseline_fails = "", False
         self._sources: dict[str, str] = {}
         self._loaded: Inputs = {}
@@ -88,7 +88,7 @@ class Pool:
         deadline: float | None,
         wanted: Callable[[], bool] = lambda: True,
     ) -> Generator[Finished, None, None]:
-        """As `Executor.play`. It also stops, within a second, once `wanted` says no."""
+        """Implement `Executor.play`. It also stops within a second once `wanted()` is false."""
         self._begin(job)
         end = math.inf if deadline is None else awake_seconds() + deadline - time.monotonic()
         waiting = deque(_Flight(task) for task in tasks)
@@ -110,9 +110,11 @@ class Pool:
             self._abandon()
 
     def _begin(self, job: Job) -> None:
-        """No worker may play with older code or weights, or with files that this bench has not heard of."""
+        """Stop the workers if they hold outdated code or weights, or have read files that this job does not
+        list.
+        """
         inputs = merged(*(each.inputs for each in job.engines.values()))
-        unheard = any(mark not in (WRITTEN, inputs.get(name)) for name, mark in self._loaded.items())
+        unheard = any(hashed not in (WRITTEN, inputs.get(name)) for name, hashed in self._loaded.items())
         outdated = any(self._sources.get(name, digest) != digest for name, digest in job.sources.items())
         if job.run != self._run:
             self._run, self._baseline_fails = job.run, False
@@ -162,7 +164,7 @@ class Pool:
                 flight.watch(side, job.plan.trial_seconds)
                 if side == "candidate" and job.plan.candidate.is_outside:
                     self._used.add(worker)
-            case Played(side, trial):
+            case Ended(side, trial):
                 return self._played(worker, flight, side, trial)
             case Broke(details):
                 if worker in self._used and flight.forgive(None):
@@ -189,7 +191,9 @@ class Pool:
         return self._busy.pop(worker)
 
     def _may_be_spoiled(self, worker: Worker, flight: _Flight) -> bool:
-        """Whether a failure may be the candidate's doing. Once the baseline has failed by itself, none is."""
+        """Whether the candidate may have caused a baseline's failure. Never, once the baseline has failed
+        alone.
+        """
         return flight.side == "baseline" and worker in self._used and not self._baseline_fails
 
     def _died(self, worker: Worker, flight: _Flight) -> _Flight:

@@ -1,4 +1,4 @@
-"""One worker process, as its parent holds it. Neither it nor anything that it starts outlives the parent.
+"""The parent's handle on a worker process. Neither the worker nor its children outlive the parent.
 
 It is a fresh interpreter, not a `multiprocessing` child: that would import the caller's main module again.
 """
@@ -16,7 +16,7 @@ from aetherjudge.bench.clock import end_children
 from aetherjudge.bench.worker import receive, send
 
 LOADING_SECONDS = 900.0
-"""For a worker to start and load its game, which may have to be compiled."""
+"""The time allowed for a worker to start and load its game, which may have to be compiled."""
 
 # Ctrl-C is the parent's to handle.
 _PROGRAM = (
@@ -30,7 +30,7 @@ ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHS
 _GUARDIAN = ("/bin/sh", "-c", "trap '' HUP; read line; sleep 1; kill -KILL 0")
 
 Inbox = queue.SimpleQueue[tuple["Worker", Any]]
-"""Each report with the worker that sent it, and then None when that has ended."""
+"""A queue of (worker, report). The report is None when that worker has ended."""
 
 
 def start_process() -> subprocess.Popen[bytes]:

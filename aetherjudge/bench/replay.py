@@ -12,7 +12,7 @@ from aetherjudge.io.errors import InputError, unknown
 
 
 @dataclass(frozen=True)
-class Step:
+class ReplayedMove:
     decision: int
     """Which of the engine's decisions the move belongs to, from 0."""
     before: Any
@@ -25,12 +25,12 @@ class Step:
 class Replay:
     world: World[Any, Any]
     start: Any
-    steps: tuple[Step, ...]
+    steps: tuple[ReplayedMove, ...]
     final: Any
 
 
 def replay(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -> Replay:
-    """One side of a row of the pairs frame, such as `pairs.row(0, named=True)`. Its ending is checked."""
+    """Replay one side of a row such as `pairs.row(0, named=True)`, and check that it ends as recorded."""
     place = f"the {side}'s trial of snapshot {pair['snapshot']}"
     if failure := pair[f"{side}_failure"]:
         raise InputError(f"{place} failed ({failure}), and has no moves; choose another pair")
@@ -47,7 +47,7 @@ def replay(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -
                 move = game.decode_move(state, text)
             except InputError as error:
                 raise InputError(changed) from error
-            steps.append(Step(decision, state, move, text, world.apply(state, move)))
+            steps.append(ReplayedMove(decision, state, move, text, world.apply(state, move)))
             state = steps[-1].after
     if game.outcome(state) != pair[f"{side}_outcome"] or list(game.chain(state)) != list(
         pair[f"{side}_chain"]

@@ -12,7 +12,7 @@ class _Part(BaseModel):
 
 
 class Tally(_Part):
-    """Pairs, from the candidate's side."""
+    """Counts of the pairs that the candidate won, lost and tied."""
 
     wins: int
     losses: int
@@ -36,14 +36,14 @@ class Rates(_Part):
 
 
 class Defeats(_Part):
-    """A timeout and a failure count as defeats."""
+    """Counts and rates of defeats. A timeout and a failure count as defeats."""
 
     baseline: int
     candidate: int
     saved: int
     """Pairs in which only the baseline was defeated."""
     caused: int
-    """Pairs in which only the candidate was."""
+    """Pairs in which only the candidate was defeated."""
     baseline_rate: Estimate | None
     candidate_rate: Estimate | None
 
@@ -60,7 +60,7 @@ class Clusters(_Part):
     """The greater of `p_value` and Hall's, which allows for skew. It gates under the standard rule."""
     reverse_gate_p_value: float | None = None
     p_is_bound: bool
-    """Whether `p_value` stands for something smaller still."""
+    """Whether `p_value` is only an upper bound, because the true value is below `P_FLOOR`."""
     measure: str
     total: int | float
     """More favours the candidate, whichever way the measure runs."""
@@ -68,9 +68,9 @@ class Clusters(_Part):
     """Clusters with a positive total."""
     worse: int
     mean_difference: Estimate | None
-    """The gain for each pair."""
+    """The mean gain per pair."""
     lower_bound: float | None = None
-    """Its one-sided 95% bound, allowing for skew. One or two large losses make it very low."""
+    """The one-sided 95% bound on that gain, allowing for skew. One or two large losses make it very low."""
     mean_of_means: float | None = None
     """The gain for each pair, if every cluster weighed the same."""
     histogram: list[tuple[int | float, int]]
@@ -91,7 +91,7 @@ class Means(_Part):
     is_rate: bool
     """Whether every value is 0 or 1."""
     gain: Estimate
-    """For each pair, signed so that more favours the candidate."""
+    """The mean gain per pair, signed so that more favours the candidate."""
 
 
 class CostRatios(_Part):
@@ -101,16 +101,16 @@ class CostRatios(_Part):
     cpu: Estimate | None
     wall: Estimate | None = None
     named: Estimate | None = None
-    """In the one unit that the plan names, or in a table's own."""
+    """The ratio in the unit that the plan names, or in a results table's own cost column."""
     gating_unit: str | None
-    """That unit, or else the dearest. None if the cost could not be measured."""
+    """The named unit, or else the one that `cost_of` chose. None if the cost could not be measured."""
 
     def of(self, unit: str) -> Estimate | None:
         return {"steps": self.steps, "cpu": self.cpu, "wall": self.wall}.get(unit, self.named)
 
     @property
     def measured(self) -> dict[str, Estimate]:
-        """By unit, the ratios that the gate holds for."""
+        """The ratios that the cost gate applies to, by unit."""
         if self.gating_unit is None:
             return {}
         if self.named:
@@ -123,10 +123,10 @@ class CostRatios(_Part):
 
 
 class Cost(_Part):
-    """The first five figures are on the chosen `basis`."""
+    """The candidate's cost over the baseline's. The first five fields are on the chosen `basis`."""
 
     ratio: float | None
-    """The one that gates."""
+    """The ratio that the cost gate tests."""
     cpu_ratio: float | None
     steps_ratio: float | None
     interval: Estimate | None
@@ -173,7 +173,7 @@ class Summary(_Part):
     trigger_strict: Tally | None
     defeats_delta: int | None
     p_value: float
-    """The sign test on RAW. It takes pairs for independent, so it is shown and never gates."""
+    """The sign test on RAW. It assumes that pairs are independent, so it is shown but never gates."""
     p_is_bound: bool
     clusters: Clusters
     measures: dict[str, Means] = {}
@@ -193,7 +193,7 @@ class Summary(_Part):
     fingerprints: dict[str, str]
     """Of `baseline`, `candidate` and `corpus`, and the game's own, such as `rules` and `content`."""
     differs_from_corpus: tuple[str, ...] = ()
-    """Those of the game's fingerprints that were others when the corpus was made."""
+    """The names of the game's fingerprints that have changed since the corpus was made."""
     warnings: tuple[str, ...] = Field(default=(), exclude_if=lambda warnings: not warnings)
     """Why the figures may mislead. A stored summary with none has no such key."""
     errors: tuple[str, ...] = Field(default=(), exclude_if=lambda errors: not errors)

@@ -44,7 +44,7 @@ class BenchResult:
     """In the corpus's order, with the columns of `aetherjudge.bench.pairs.COLUMNS`."""
     summary: Summary
     engines: Mapping[Side, Identity] = field(default_factory=dict, repr=False)
-    """With all that each was seen to read."""
+    """Each side's identity, with every file that it was seen to read."""
 
 
 @dataclass(frozen=True)
@@ -148,13 +148,13 @@ def run_bench(
     notes = {
         "differs_from_corpus": differing,
         "warnings": (*unsteady, *cost_warnings(frame, summary.cost, compiled)),
-        "errors": tuple(_failures_told(frame, summary.failures)),
+        "errors": tuple(_describe_failures(frame, summary.failures)),
     }
     return BenchResult(plan, frame, summary.model_copy(update=notes), seen)
 
 
-def _failures_told(pairs: pl.DataFrame, failures: Failures) -> Iterator[str]:
-    """Each cause of failure, with its first case."""
+def _describe_failures(pairs: pl.DataFrame, failures: Failures) -> Iterator[str]:
+    """Yield a line for each cause of failure, with its count and its first case."""
     for side, causes in failures:
         for cause, count in causes.items():
             first = pairs.filter(**{f"{side}_failure": cause}).row(0, named=True)
@@ -174,7 +174,9 @@ def _factories(configuration: Mapping[Any, Any]) -> Iterator[str]:
 
 
 def _match_key(job: Job, engines: Mapping[Side, Any]) -> str:
-    """All that decides a pair's result, but for the snapshot and the seeds, which are in the task's key."""
+    """Digest all that decides a pair's result, except the snapshot and the seeds, which are in the task's
+    key.
+    """
     plan = job.plan
     game = [plan.game.name, repr(sorted(plan.game.options.items())), job.game_fingerprints]
     return digest([job.sources, engines, game, plan.world, float(plan.trial_seconds)])[:32]
@@ -185,7 +187,7 @@ def _slots(plan: BenchPlan, snapshots: Sequence[Snapshot]) -> Iterator[_Slot]:
         content = digest(snapshot.state)
         for repeat in range(plan.pairs_per_snapshot):
             world_seed = seed_from(["world", plan.seed, content, repeat]) if plan.world == "sampled" else 0
-            # These come from roots of their own: neither kind of seed says anything of the other.
+            # Engine seeds have their own roots, so that they reveal nothing about the world's seed.
             roots = zip(SIDES, plan.engine_seeds, strict=True)
             engine_seeds = {side: seed_from(["engine", root, content, repeat]) for side, root in roots}
             key = digest([content, world_seed, engine_seeds])[:32]
@@ -196,9 +198,10 @@ def _slots(plan: BenchPlan, snapshots: Sequence[Snapshot]) -> Iterator[_Slot]:
 
 
 def _short_last(slots: Sequence[_Slot]) -> list[_Slot]:
-    """So that no core waits for a long pair at the end. More rounds follow an early snapshot.
+    """Order the final pairs longest first, so that no core idles while a long one ends the bench.
 
-    The rest keep their order, in which a worker meets a combat's snapshots together and links it once.
+    An early snapshot of a combat has more rounds left to play. The other pairs keep their order, so that a
+    worker gets a combat's snapshots together and links the combat once.
     """
     following = Counter(slot.snapshot.combat for slot in slots)
     lengths = []

@@ -1,4 +1,4 @@
-"""Digests of the code that decides play. They key the trial store, and stand in no result."""
+"""Digests of the code that decides play. They key the trial store, and appear in no result."""
 
 import ast
 import functools
@@ -80,6 +80,6 @@ def _top_level(module: str) -> str:
 
 
 def _digest(paths: Iterable[Path]) -> str:
-    """Of names and contents, so that moving a whole tree changes nothing."""
+    """Digest the files' names and contents but not their folders, so that moving a tree changes nothing."""
     files = sorted(hashlib.sha256(path.name.encode() + b"\0" + path.read_bytes()).digest() for path in paths)
     return hashlib.sha256(b"".join(files)).hexdigest()

@@ -49,9 +49,9 @@ class TrialStore:
                 raise self._unwritable(error) from error
 
     def load(self, keys: Container[str]) -> dict[str, dict[Side, Trial]]:
-        """The stored pairs among these, of the runs whose engines read what they would read now.
+        """Load the stored pairs with these keys, skipping runs whose engines' input files have since changed.
 
-        Of a pair stored twice, the later run's stands.
+        If a pair was stored twice, the later run's is used.
         """
         pairs: dict[str, dict[Side, Trial]] = {}
         for path in sorted(self._folder.glob("*.jsonl")):
@@ -66,13 +66,15 @@ class TrialStore:
         return pairs
 
     def note(self, inputs: Mapping[Side, Inputs]) -> None:
-        """The engines have read these, so the pairs of this run depend on them."""
+        """Record files that the engines have read, on which this run's pairs therefore depend."""
         if any(inputs.values()):
             self._unsaved.append(inputs)
             self.inputs = {side: merged(self.inputs[side], inputs[side]) for side in SIDES}
 
     def add(self, key: str, trials: Mapping[Side, Trial]) -> None:
-        """Once this returns, a kill cannot lose the pair. A failed one is not kept: its cause may pass."""
+        """Store a pair, safe from a kill once this returns. A failed pair is skipped: its cause may be
+        temporary.
+        """
         self.note({side: trials[side].inputs for side in SIDES})
         if any(each.failure for each in trials.values()):
             return

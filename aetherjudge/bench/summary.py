@@ -38,7 +38,7 @@ def summarize(
     planned: int | None = None,
     fingerprints: Mapping[str, str] | None = None,
 ) -> Summary:
-    """Only the columns `cluster` and `raw` are required; figures that need an absent column are None.
+    """Summarise pairs. Only `cluster` and `raw` are required; figures that need an absent column are None.
 
     `lower_is_better` names the measures of which less is better.
     `planned` is the number of pairs that there should be: with fewer, the summary is flagged as timed out.

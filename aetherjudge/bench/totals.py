@@ -18,7 +18,7 @@ _MOST_EXACT_TOTALS = 1000
 
 
 class ByCluster:
-    """Only the columns `cluster` and `raw` are required."""
+    """A frame of pairs, grouped by cluster. Only the columns `cluster` and `raw` are required."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
         self.frame = frame
@@ -30,7 +30,7 @@ class ByCluster:
 
     @property
     def measures(self) -> list[str]:
-        """Those that the frame has columns for."""
+        """The measures that the frame has columns for."""
         defeats = ["defeats_saved"] if self.has("baseline_defeated", "candidate_defeated") else []
         others = (name.removeprefix("gain_") for name in self.frame.columns if name.startswith("gain_"))
         return [*defeats, "strict_wins", *others]
@@ -67,7 +67,7 @@ class ByCluster:
         return np.asarray(theirs - ours if measure == "defeats_saved" else ours - theirs)
 
     def gains(self, measure: str) -> Column:
-        """Their total in each cluster."""
+        """The total of `row_gains` in each cluster."""
         gains = self.row_gains(measure)
         return without_residue(self.totals(gains), self.totals(np.abs(gains)))
 

@@ -20,7 +20,7 @@ _LONGEST_ERROR = 300
 
 @dataclass(frozen=True)
 class Trial:
-    """Plain data. A failed trial has only `failure`, `error` and `inputs`."""
+    """The record of one trial, as plain data. A failed trial has only `failure`, `error` and `inputs`."""
 
     outcome: Outcome | None = None
     chain: list[float] = field(default_factory=list)
@@ -39,10 +39,12 @@ class Trial:
     failure: Failure | None = None
     error: str | None = None
     inputs: dict[str, str] = field(default_factory=dict)
-    """What its worker saw the engine read for the first time."""
+    """The files that the engine read for the first time in this worker."""
 
     def sharing_text(self) -> "Trial":
-        """An equal trial in less memory. A bench holds all of its trials, and their moves repeat."""
+        """An equal trial with interned strings, to save memory: a bench holds all its trials, and moves
+        repeat.
+        """
         facts = {interned(name): figure for name, figure in self.facts.items()}
         measures = {interned(name): figure for name, figure in self.measures.items()}
         return replace(self, moves=interned(self.moves), facts=facts, measures=measures)

@@ -33,13 +33,13 @@ from aetherjudge.io.errors import InputError
 
 @dataclass(frozen=True)
 class Began:
-    """From now on the clock, and the blame for a crash, are this side's."""
+    """A side's trial has begun, so time and crashes are now charged to that side."""
 
     side: Side
 
 
 @dataclass(frozen=True)
-class Played:
+class Ended:
     side: Side
     trial: Trial
 
@@ -53,7 +53,7 @@ class Broke:
 
 @dataclass(frozen=True)
 class Probe:
-    """Asks what an engine is."""
+    """A request that a worker build an engine and report its identity."""
 
     spec: EngineSpec
     game: GameSpec
@@ -70,10 +70,10 @@ def examine(spec: EngineSpec, game: AnyGame) -> Identity | InputError:
         return Identity.unstarted(spec, in_brief(error))
 
 
-def _less_alias(spec: EngineSpec, inputs: Inputs) -> Inputs:
-    """Importing an engine under another name makes no other engine."""
+def _without_alias(spec: EngineSpec, inputs: Inputs) -> Inputs:
+    """Drop a module that only re-exports the engine, so that importing it by another name changes nothing."""
     alias = spec.alias() if inputs else None
-    return {name: mark for name, mark in inputs.items() if mark != alias}
+    return {name: hashed for name, hashed in inputs.items() if hashed != alias}
 
 
 class Player:
@@ -97,9 +97,13 @@ class Player:
         yield Began("candidate")
         with self._watch.listening(inputs, probe.workspace):
             found = examine(probe.spec, game)
-        yield replace(found, inputs=_less_alias(probe.spec, inputs)) if isinstance(found, Identity) else found
+        yield (
+            replace(found, inputs=_without_alias(probe.spec, inputs))
+            if isinstance(found, Identity)
+            else found
+        )
 
-    def play(self, job: Job, task: Task) -> Iterator[Began | Played]:
+    def play(self, job: Job, task: Task) -> Iterator[Began | Ended]:
         for side in task.order:
             spec, seed, inputs = job.plan.engine(side), task.engine_seeds[side], Inputs()
             if (name := repr((job.plan.game, spec))) not in self._warm:
@@ -118,7 +122,7 @@ class Player:
             yield Began(side)
             with self._listening(job, side) as more:
                 trial = play_trial(guard, world, spec, seed, state)
-            yield Played(side, replace(trial, inputs=_less_alias(spec, inputs | more)))
+            yield Ended(side, replace(trial, inputs=_without_alias(spec, inputs | more)))
 
     def _listening(self, job: Job, side: Side) -> contextlib.AbstractContextManager[Inputs]:
         if not job.plan.engine(side).is_outside:
@@ -148,7 +152,7 @@ def send(stream: IO[bytes], message: object) -> None:
 
 
 def receive(stream: IO[bytes]) -> Iterator[Any]:
-    """Messages, until the other process goes away."""
+    """Yield messages until the other process goes away."""
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             yield pickle.load(stream)

@@ -30,7 +30,7 @@ KINDS = {
 }
 
 REPORTS = {"speed.json": "aetherjudge.aethermancer.speed.figures"}
-"""The reports that are no slice's: by the file that holds the record, the module that draws it."""
+"""Reports that belong to no slice: maps the record's file name to the module that draws its figures."""
 
 AUDITS = {
     "regret": "aetherjudge.aethermancer.audits.regret:AUDIT",
@@ -55,7 +55,7 @@ PLAYING_CODE = (
     "core.catalogue", "core.engines", "core.games", "core.measures", "core.mutation", "core.playout",
     "core.protocol", "jit", "search",
 )  # fmt: skip
-"""Our modules that can decide a trial. An edit to one of them leaves every stored trial behind."""
+"""Our modules that can affect a trial. After an edit to one of them, no stored trial is reused."""
 
 EngineStatus = Literal["production", "baseline", "candidate", "archive", "rejected"]
 """The ledger and the manual call it an engine's kind."""
@@ -65,12 +65,12 @@ EngineStatus = Literal["production", "baseline", "candidate", "archive", "reject
 class EngineEntry:
     factory: str
     status: EngineStatus
-    """Until a verdict changes it."""
+    """Its initial status, which a verdict can change."""
     summary: str
     version: str = "1"
-    """Raised whenever the engine's play changes."""
+    """Increase it whenever the engine's play changes."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    """What sets this key apart from its factory's defaults."""
+    """The arguments that this key passes to its factory."""
     game: str | None = DEFAULT_GAME
     """The game that it plays with those parameters; None for any."""
     in_league: bool = True
@@ -156,4 +156,4 @@ IDENTITIES = {
     f"{_ANY}.chance:Dither": "aetherjudge.engines.chance:Dither",
     f"{_ANY}.chance:RandomPlayer": "aetherjudge.engines.chance:RandomPlayer",
 }
-"""By where a factory lives, the name that fingerprints and ledgers know it by. That name never changes."""
+"""Maps a factory's import path to its permanent name in fingerprints and ledgers, so that code can move."""

@@ -29,7 +29,7 @@ REMEDIES = {
     "worlds": "draw a world's luck from its seed and the state alone, and keep no generator between calls",
     "termination": "end every game, with 'timeout' at a cap on its rounds if need be",
 }
-"""By clause."""
+"""How to mend a breach of each requirement."""
 
 _METHODS = [name for name, member in vars(Game).items() if callable(member) and not name.startswith("_")]
 _MUTABLE = (list, dict, set, bytearray)
@@ -51,7 +51,7 @@ class Conformance:
     games: int
     moves: int
     breaches: tuple[Breach, ...]
-    """The first of each clause."""
+    """The first breach of each requirement."""
 
     @property
     def holds(self) -> bool:
@@ -107,7 +107,7 @@ class _Check:
 
     @contextmanager
     def clause(self, name: str) -> Iterator[None]:
-        """Whatever goes wrong inside is a breach of this clause, and the check goes on."""
+        """Record any exception in the block as a breach of the named requirement, and carry on."""
         try:
             yield
         except Exception as error:
@@ -157,7 +157,7 @@ class _Check:
                     _require(same, "one seed, state and move gave two results")
 
     def _inspect(self, state: Any) -> list[Any]:
-        """Check all that concerns one state. Returns its moves, unless it has ended."""
+        """Run the checks on one state. Return its legal moves, or none if the game has ended."""
         game, moves, outcome = self._game, [], None
         with self.clause("outcome"):
             moves, outcome = list(game.legal_moves(state)), game.outcome(state)
@@ -240,13 +240,13 @@ def _is_finite(figure: object) -> bool:
 
 
 def _mutable_part(value: Any) -> str | None:
-    """The type of a part that is plainly mutable. Other classes are judged by how they behave."""
+    """The type name of a plainly mutable part of `value`, or None. Other classes are checked by behaviour."""
     parts: Any = value if isinstance(value, tuple) else ()
     if is_dataclass(value):
         declared = value.__dataclass_params__  # type: ignore[union-attr]
         if not declared.frozen:
             return "dataclass"
-        # One that is compared by identity is a table that states share, and no part of them.
+        # A dataclass compared by identity is a table shared between states, so its fields are skipped.
         parts = [getattr(value, name) for name in value.__dataclass_fields__ if declared.eq]
     if isinstance(value, _MUTABLE):
         return type(value).__name__

@@ -12,7 +12,7 @@ from aetherjudge.io.files import read_text, write_atomically
 
 
 def content_hash(path: Path) -> str | None:
-    """Of what a user would edit. To run a notebook, or to save it again, is no edit. None if unreadable."""
+    """Hash a file's editable content, or None if unreadable. Running or resaving a notebook is no edit."""
     if path.suffix != ".ipynb":
         return written.file_hash(path.read_bytes()) if path.is_file() else None
     try:
@@ -34,7 +34,7 @@ def is_unedited(path: Path) -> bool:
 
 
 def list_as_copies(paths: Iterable[Path]) -> None:
-    """Note in their folders what these files hold now, so that a later release knows them for ours."""
+    """Record these files' hashes in their folders, so that a later release can tell if they were edited."""
     paths = list(paths)
     for folder in {path.parent for path in paths}:
         hashes = {path.name: each for path in paths if path.parent == folder and (each := content_hash(path))}
@@ -43,5 +43,5 @@ def list_as_copies(paths: Iterable[Path]) -> None:
 
 @functools.cache
 def _unlisted() -> dict[str, list[str]]:
-    """The hashes of all that was copied before copies were listed. It needs no more entries."""
+    """Hashes of the files copied by releases that recorded none. This list needs no more entries."""
     return dict(json.loads(files("aetherjudge.core").joinpath("unlisted-copies.json").read_bytes()))

@@ -17,11 +17,11 @@ Rules = str | dict[str, JsonValue]
 
 
 class Generator(NamedTuple):
-    """How a game makes synthetic corpora."""
+    """A game's generator of synthetic corpora: its settings' model, and the function that writes one."""
 
     recipe: type[BaseModel]
     write: Callable[..., Any]
-    """As `core.corpus.midgame.write_midgames`."""
+    """Takes the same arguments as `core.corpus.midgame.write_midgames`."""
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,15 @@ class GameProfile:
         return {} if chosen is None else {"rules": chosen}
 
     def rules_type(self) -> Any:
-        """The type by which a misspelt `rules` is mended. With None, it stays as typed."""
+        """The type against which the spelling of `rules` is normalised, or None to leave it as typed."""
         return None
 
     def rules_label(self, name: str, rules: str | None) -> str:
-        """For a caption."""
+        """Name the game and its rules for a figure's caption."""
         return f"The game {name}" + (f", “{rules}” rules" if rules else "")
 
     def fingerprints(self, spec: "GameSpec") -> dict[str, str]:
-        """Those of the game that `spec` would load."""
+        """The fingerprints of the game that `spec` would load."""
         return spec.load().fingerprints()
 
     @property
@@ -85,7 +85,7 @@ class GameProfile:
         return False
 
     def generator(self) -> Generator | None:
-        """With None, corpora are cut from the middles of whole games."""
+        """The game's own corpus generator, or None to take snapshots from the middles of whole games."""
         return None
 
     def openings(self, game: AnyGame, count: int, seed: int) -> list[Any]:
@@ -93,7 +93,7 @@ class GameProfile:
         return []
 
     def duel(self, pairs: Any, pair: Mapping[str, Any]) -> Any:
-        """Both fights of one row of a `study.explore.pairs.Pairs`, to draw."""
+        """Both engines' fights for one row of a `study.explore.pairs.Pairs`, ready to draw."""
         raise InputError("this game has no board to draw; read the bench as a frame")
 
 
@@ -116,7 +116,7 @@ class GameSpec:
 
     @property
     def is_registered(self) -> bool:
-        """Importing a module runs it, so a stored file may ask only for a shipped or an installed game."""
+        """Whether the game is shipped or installed. Stored files load no other: importing runs code."""
         return self._key in registry.games
 
     @property
@@ -140,6 +140,6 @@ class GameSpec:
 
 
 def stored_profile(name: str) -> GameProfile:
-    """Of a game that only a stored file names. For a user's module, which is not imported, the defaults."""
+    """The profile of a game named in a stored file. A user's module gets the defaults, unimported."""
     spec = GameSpec(name)
     return spec.profile if spec.is_registered else GameProfile(spec.load)

@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args
 from aetherjudge.io.errors import InputError, unknown
 
 CostBasis = Literal["total", "per_decision"]
-Reading = Callable[[Any, Any], float]
-"""From a trial's first state and its last, a number."""
+MeasureFunction = Callable[[Any, Any], float]
+"""Computes a measure from a trial's first and last states."""
 
 BUILT_IN = ("defeats_saved", "strict_wins", "score")
 
@@ -30,8 +30,8 @@ class Measures:
             dear for surviving.
     """
 
-    higher: Mapping[str, Reading] = field(default_factory=dict)
-    lower: Mapping[str, Reading] = field(default_factory=dict)
+    higher: Mapping[str, MeasureFunction] = field(default_factory=dict)
+    lower: Mapping[str, MeasureFunction] = field(default_factory=dict)
     default: str = "score"
     guards: tuple[str, ...] = ("defeats_saved", "score")
     cost_basis: CostBasis = "total"
@@ -54,7 +54,7 @@ class Measures:
         return name
 
     def guards_of(self, named: str | None) -> tuple[str, ...]:
-        """Whoever names `strict_wins` has asked about wins, so the score does not guard."""
+        """The guards for a plan with this measure. Naming `strict_wins` drops the guard on the score."""
         return tuple(name for name in self.guards if (named, name) != ("strict_wins", "score"))
 
 

@@ -27,7 +27,7 @@ class Registry:
 
     noun: str
     shipped: Mapping[str, str]
-    """By key, each as `module:name`."""
+    """Maps each shipped key to its `module:name`."""
 
     def offers(self) -> dict[str, list[Offer]]:
         """The entry points of the group `aetherjudge.<noun>s`, by key. Two packages may claim the same."""
@@ -37,7 +37,7 @@ class Registry:
         return list({**self.shipped, **self.offers()})
 
     def __contains__(self, key: str) -> bool:
-        """Whether it is shipped or installed, and so may be imported on a stored file's word alone."""
+        """Whether the key is shipped or installed, and so is safe to import when a stored file names it."""
         return key in self.shipped or (":" not in key and key in self.offers())
 
     def target(self, key: str) -> str:
@@ -75,7 +75,7 @@ class Registry:
 
 @functools.lru_cache(maxsize=8)
 def _offers(group: str, path: tuple[str, ...]) -> dict[str, list[Offer]]:
-    """`path` is sys.path, on which the answer depends."""
+    """Read a group's entry points. `path` is sys.path, and serves only as part of the cache key."""
     found: dict[str, list[Offer]] = {}
     for point in entry_points(group=group):
         package = (point.dist.name, point.dist.version) if point.dist else ("an unknown package", "")

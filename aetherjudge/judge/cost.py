@@ -1,11 +1,11 @@
-"""The clauses on cost."""
+"""The gates on the candidate's cost, relative to the baseline's."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Cost, Run
+from aetherjudge.judge.evidence import Cell, Run, UnitCost
 from aetherjudge.judge.phrases import costing, opening, p_is
 from aetherjudge.judge.verdict import Gate
 from aetherjudge.stats.means import gate_test
@@ -16,18 +16,18 @@ _UNMEASURED = (
 )
 
 
-def over(run: Run, gate: float) -> Cost | None:
-    """The cost, if there is one, whose whole interval is over the gate."""
+def over(run: Run, gate: float) -> UnitCost | None:
+    """The first cost whose whole interval is over the limit `gate`, or None."""
     return next((cost for cost in run.costs or () if cost.low > gate), None)
 
 
-def likely_over(run: Run, gate: float) -> Cost | None:
-    """The steady cost, if there is one, whose estimate is over the gate. One dear cluster can do that."""
+def likely_over(run: Run, gate: float) -> UnitCost | None:
+    """The first cost, noisy ones aside, whose estimate is over `gate`. One costly cluster can cause that."""
     return next((cost for cost in run.costs or () if cost.ratio > gate and not cost.noisy), None)
 
 
-def is_within(costs: Sequence[Cost], gate: float, level: float | None, *, strictly: bool = False) -> bool:
-    """With a `level`, the clusters' own costs must also pass the test that gates a gain."""
+def is_within(costs: Sequence[UnitCost], gate: float, level: float | None, *, strictly: bool = False) -> bool:
+    """Whether the costs are within `gate`. Given a `level`, they must also pass `gate_test`."""
     steady = [cost for cost in costs if not cost.noisy]
     return (
         bool(steady)
@@ -38,7 +38,7 @@ def is_within(costs: Sequence[Cost], gate: float, level: float | None, *, strict
 
 
 def affordable(cell: Cell, criteria: Criteria, level: float | None) -> Gate:
-    """The replay's cost gates. Without a replay, only a cost that is unknown or clearly too high fails."""
+    """The cost gate, judged on the replay. With no replay, only an unknown or clearly high cost fails."""
     run, gate = cell.deciding, criteria.cost_gate
     basis = "per decision" if criteria.cost_basis == "per_decision" else "in total"
     name, requirement = "Cost", f"At most {gate:g}× {basis}"
@@ -89,10 +89,10 @@ def _against(run: Run, gate: float, level: float | None, *, strictly: bool) -> t
     return within, f"{opening(run.where)}, the candidate costs {costing(cost)}: {reading}."
 
 
-def _is_on(cost: Cost, gate: float) -> bool:
-    """Exactly on the gate in every cluster, as equal counts of steps are on a gate of 1."""
+def _is_on(cost: UnitCost, gate: float) -> bool:
+    """Whether the cost ratio equals `gate` in every cluster, as with equal step counts and a gate of 1."""
     return bool(np.allclose(cost.candidate, gate * cost.baseline, rtol=1e-12, atol=0))
 
 
-def _p_within(cost: Cost, gate: float) -> float:
+def _p_within(cost: UnitCost, gate: float) -> float:
     return gate_test(gate * cost.baseline - cost.candidate)

@@ -17,19 +17,19 @@ class Criteria(BaseModel):
 
     rule: Literal["standard", "paper"] = "standard"
     measure: str | None = None
-    """Left out, it is the game's own choice, or the paper rule's."""
+    """If None, the game's default measure, or `strict_wins` under the paper rule."""
     goal: Literal["better", "cheaper"] = "better"
     margin: float = Field(default=0.0, ge=0)
-    """With the goal `cheaper`, the loss that may be accepted, in the measure for each pair."""
+    """For the goal `cheaper`: the acceptable mean loss per pair, in the measure's units."""
     worst_loss: float | None = Field(default=None, gt=0)
-    """With that goal, the most that one pair can lose. Left out, it is the range of the values seen."""
+    """For the goal `cheaper`: the most that one pair can lose. If None, the range of the values seen."""
     alpha: float = Field(default=0.05, gt=0, le=0.5)
     cost_gate: float = Field(default=4.0, gt=0)
     cost_unit: str | None = None
-    """Left out, the gate holds for the dearest of steps, CPU time and wall time."""
+    """If None, the cost gate applies to the highest ratio among steps, CPU time and wall time."""
     cost_basis: CostBasis | None = None
     promotion: bool = False
-    """Whether the slice asks for promotion, so that a signal alone is no answer."""
+    """Whether the slice asks for promotion. If so, a signal without a fair replay is INCONCLUSIVE."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -48,7 +48,7 @@ class Criteria(BaseModel):
         return min(1.0, self.cost_gate) if self.goal == "cheaper" else self.cost_gate
 
     def check(self, measures: Measures) -> None:
-        """That they can be asked of a game or a table with these measures."""
+        """Raise InputError if these criteria do not fit a game or table with these measures."""
         measure = measures.check(self.measure or self.defaults(measures)["measure"])
         if self.margin >= 1 and measure in COUNTED:
             raise InputError(f"margin: a pair can lose 1 at most in {measure}; give a margin under 1")
@@ -60,5 +60,5 @@ class Criteria(BaseModel):
         return {"measure": measures.default, "cost_basis": measures.cost_basis}
 
     def settled(self, defaults: Mapping[str, str]) -> Self:
-        """With nothing left out."""
+        """A copy with the unset fields filled in from `defaults`."""
         return self.model_copy(update={name: getattr(self, name) or each for name, each in defaults.items()})

@@ -1,4 +1,4 @@
-"""Closing a confirmed signal that costs too much: the archive, or path E."""
+"""Verdicts on an engine that is better but too costly: archive it, or waive the cost gate (path E)."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ STANDARD_GATE = 4.0
 
 @dataclass(frozen=True)
 class Replayed:
-    """What the ledger holds of the slice that is disposed of."""
+    """What the ledger records of the earlier slice, whose replay the disposition rests on."""
 
     slice: str
     engine: str
@@ -45,7 +45,7 @@ def archive(replayed: Replayed) -> Judgement:
 
 
 def path_e(replayed: Replayed, request: PathE) -> Judgement:
-    """It suspends the cost gate and nothing else, on one surface, and only if all five conditions hold."""
+    """Waive the cost gate, and no other, on one surface, if all five conditions hold."""
     gates = (_only_cost_failed(replayed), *_conditions(replayed, request))
     if refusal := _short_of_evidence(replayed, gates, "promote under path E"):
         return refusal

@@ -1,4 +1,4 @@
-"""All that the ladder may know: plain figures from paired benches, and nothing from a diagnostic."""
+"""The judge's input: plain figures from paired benches, and nothing from a diagnostic."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ Totals = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """One measure over one bench. More favours the candidate."""
+    """One measure's gains in one bench, totalled by cluster. Positive favours the candidate."""
 
     measure: str
     totals: Totals
@@ -39,32 +39,34 @@ class Signal:
 
     @cached_property
     def mirrored(self) -> "Signal":
-        """From the baseline's side, so that its tests ask whether the candidate is worse."""
+        """The same signal with its signs reversed, so that its tests ask whether the candidate is worse."""
         return Signal(self.measure, -self.totals, self.rows)
 
     def forgiving(self, margin: float) -> "Signal":
-        """With this much added for each pair, so that a loss within the margin counts as a gain."""
+        """The same signal with `margin` added for each pair, so that a loss within the margin counts as a
+        gain.
+        """
         return Signal(self.measure, self.totals + margin * self.rows, self.rows) if margin else self
 
 
 @dataclass(frozen=True, eq=False)
-class Cost:
+class UnitCost:
     """The candidate's cost over the baseline's in one unit, on the plan's basis, with its 95% interval."""
 
     ratio: float
     low: float
     high: float
     unit: str
-    """In words."""
+    """The unit's name, as a sentence gives it."""
     candidate: Totals
     baseline: Totals
     noisy: bool = False
-    """A time beside a steadier unit. It fails a gate only if its whole interval is over."""
+    """True for a time when a steadier unit is available. It fails only if its whole interval is over."""
 
 
 @dataclass(frozen=True)
 class Terms:
-    """What the findings call things. No verdict depends on it."""
+    """The words that findings use for clusters, corpora and so on. No verdict depends on them."""
 
     cluster: str = "combat"
     item: str = "snapshot"
@@ -80,10 +82,10 @@ class Terms:
 
 @dataclass(frozen=True)
 class Run:
-    """One bench. A figure that has no meaning for the data is None."""
+    """The figures of one bench. One that has no meaning for the data is None."""
 
     where: str
-    """Such as "on the design corpus"."""
+    """A phrase for findings, such as "on the design corpus"."""
     signal: Signal
     decided: int
     guards: Sequence[Signal] = ()
@@ -95,8 +97,8 @@ class Run:
     """STRICT wins less losses among the pairs whose first decisions differ."""
     baseline_defeats: int | None = None
     defeats_delta: int | None = None
-    costs: Sequence[Cost] | None = None
-    """The dearest first. Empty if the cost could not be measured, and None if the data have none."""
+    costs: Sequence[UnitCost] | None = None
+    """Highest first. Empty if the cost could not be measured, and None if the data record no cost."""
     baseline_failures: int | None = 0
 
     @property
@@ -155,9 +157,9 @@ class Evidence:
     has_ledger: bool = True
     """If not, nothing is known of earlier rejections, and no later replay needs a share of alpha."""
     earlier_looks: int = 0
-    """Looks at held-out data that this configuration has had. Under the paper rule, each halves alpha."""
+    """How often this configuration has met held-out data before. Under the paper rule, each halves alpha."""
     earlier_replays: Sequence[Mapping[str, Totals] | None] = ()
-    """The different replays among them: what `ladder.to_pool` gave, or None if one cannot be pooled."""
+    """For each distinct earlier replay, its totals from `ladder.to_pool`, or None if it cannot be pooled."""
     terms: Terms = field(default_factory=Terms)
 
     def earlier_totals(self, measure: str) -> list[Totals]:

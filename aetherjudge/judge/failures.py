@@ -1,4 +1,4 @@
-"""Failed trials that would decide a verdict. A server that was down says nothing of an engine."""
+"""Withhold a verdict that failed trials would decide. A server outage says nothing about an engine."""
 
 from dataclasses import replace
 
@@ -16,10 +16,10 @@ _REMEDY = (
 def blocking(
     evidence: Evidence, sound: Cell | None, criteria: Criteria, *, replay_due: bool = False
 ) -> Evidence:
-    """The evidence, blocked if its verdict would rest on failed trials.
+    """Return the evidence, marked as blocked if its verdict would rest on failed trials.
 
-    `sound` is the reference cell without the pairs that hold one, or None if there are none. With
-    `replay_due`, a guard that is lost through them blocks too, so that no held-out corpus is spent in vain.
+    `sound` is the reference cell without the pairs in which a trial failed, or None if none failed. With
+    `replay_due`, a guard that fails only through them blocks too, so no held-out corpus is spent in vain.
     """
     if sound is None:
         return evidence

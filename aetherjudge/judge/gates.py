@@ -1,4 +1,4 @@
-"""The clauses that both rules share. Each states its requirement and its finding; none gives a verdict."""
+"""The gates that both rules share. Each states its requirement and its finding; none gives a verdict."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,7 +11,7 @@ LEAST_CLUSTERS = 5
 def counted(
     name: str, requirement: str, cell: Cell, count: Callable[[Run], int | None], least: int, terms: Terms
 ) -> Gate:
-    """That each corpus has at least so many of something."""
+    """A gate that passes if `count` is at least `least` on every corpus."""
     counts = [(found, run.where) for run in cell.runs.values() if (found := count(run)) is not None]
     if not counts:
         return Gate.of(name, requirement, None, "The data record none.")
@@ -22,7 +22,7 @@ def counted(
 
 
 def admissible(evidence: Evidence) -> Iterator[Gate]:
-    """Whether the evidence can be judged at all."""
+    """The gates that decide whether the evidence can be judged at all."""
     cell, terms = evidence.reference, evidence.terms
     corpus, cluster = terms.corpus, terms.cluster
 

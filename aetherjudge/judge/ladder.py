@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from aetherjudge.judge import cost, paper, standard
-from aetherjudge.judge import gates as clauses
+from aetherjudge.judge import gates as shared_gates
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Cell, Evidence, Signal, Terms, Totals
 from aetherjudge.judge.phrases import costing, opening
@@ -18,7 +18,7 @@ TOO_DEAR = "NON_PROMOTABLE_COST"
 
 
 class _Rule(Protocol):
-    """What the modules `standard` and `paper` each say in their own way."""
+    """The functions that each rule's module, `standard` or `paper`, provides."""
 
     def p_value(self, signal: Signal) -> float: ...
     def admissible(self, cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]: ...
@@ -34,11 +34,11 @@ _RULES: dict[str, _Rule] = {"standard": standard, "paper": paper}
 
 
 def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
-    """Every clause is checked and shown; the first rung that applies decides."""
+    """Give the verdict. Every gate is checked and reported; the first case below that applies decides."""
     if not isinstance(evidence, Evidence):
         raise TypeError(f"a gate reads only the Evidence of paired benches, not a {type(evidence).__name__}")
     rule, cell, terms = _RULES[criteria.rule], evidence.reference, evidence.terms
-    admissible = [*clauses.admissible(evidence), *rule.admissible(cell, criteria, terms)]
+    admissible = [*shared_gates.admissible(evidence), *rule.admissible(cell, criteria, terms)]
     not_falsified = list(rule.not_falsified(cell, criteria, terms))
     corpora, sampled = (
         list(rule.passes(cell, criteria, evidence)),
@@ -47,7 +47,7 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     guards = list(rule.guards(cell, criteria, evidence))
     agreement = _cells_agree(evidence, criteria, falsified=bool(_failed(not_falsified)))
     drift = _no_open_drift(evidence, criteria)
-    key, replay = clauses.not_burned(evidence), clauses.replayed(evidence)
+    key, replay = shared_gates.not_burned(evidence), shared_gates.replayed(evidence)
     affordable = cost.affordable(cell, criteria, rule.cost_level(criteria, evidence))
     gates = (
         *admissible,
@@ -119,13 +119,13 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
 
 
 def to_pool(evidence: Evidence, criteria: Criteria) -> dict[str, Totals]:
-    """By measure, what this replay adds to a later one. Evidence that is unsound adds nothing."""
+    """The cluster totals, by measure, that a later replay may pool with. Empty if the evidence is unsound."""
     run = evidence.reference.independent
     if (
         run is None
         or criteria.rule != "standard"
         or evidence.blocked
-        or _failed(clauses.admissible(evidence))
+        or _failed(shared_gates.admissible(evidence))
     ):
         return {}
     return {each.measure: each.totals for each in (run.signal.forgiving(criteria.margin), *run.guards)}
@@ -141,7 +141,7 @@ def _claim(cell: Cell, criteria: Criteria) -> str:
 def _notes(
     verdict: Verdict, cell: Cell, criteria: Criteria, terms: Terms, affordable: Gate
 ) -> dict[str, str]:
-    """What is said whichever rung decides, by its tag. The assumption has none."""
+    """Remarks added to any verdict, by tag. The test's assumption has the empty tag."""
     notes, gate = {}, criteria.cost_gate
     if criteria.rule == "standard":
         if cost.over(cell.deciding, gate):
@@ -180,7 +180,7 @@ def _no_open_drift(evidence: Evidence, criteria: Criteria) -> Gate:
 
 
 def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> Gate:
-    """Whether another cell would get the opposite verdict: a pass, if the reference cell is `falsified`."""
+    """Fails if another cell gets the opposite verdict: a pass if `falsified`, else a clear loss."""
     name, requirement = "Other cells", "None would get the opposite verdict, after Holm's adjustment"
     if not evidence.others:
         return Gate.of(name, requirement, None, "There is only one cell.")
@@ -204,4 +204,4 @@ def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> 
 
 
 def _failed(gates: Iterable[Gate]) -> list[Gate]:
-    return [clause for clause in gates if clause.failed]
+    return [gate for gate in gates if gate.failed]

@@ -1,4 +1,4 @@
-"""The clauses of the `paper` rule, which re-executes the published study."""
+"""The gates of the `paper` rule, which re-executes the published study."""
 
 from collections.abc import Iterator
 
@@ -47,7 +47,7 @@ def not_falsified(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate
 
 
 def rejection(cell: Cell, criteria: Criteria) -> str:
-    """This rule rejects on a count alone, so a rejection need not mean that the candidate is worse."""
+    """The reason for a rejection. This rule rejects on a count alone, so the candidate need not be worse."""
     if any(min(run.signal.total, run.trigger_net or 0) < 0 for run in cell.runs.values()):
         return "The study's rule rejects a candidate that loses more pairs than it wins."
     if criteria.goal == "cheaper":
@@ -76,12 +76,12 @@ def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]
 
 
 def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
-    """It has none: its clauses on defeats do that work."""
+    """No guards: this rule's gates on defeats do that work."""
     return iter(())
 
 
 def cost_level(criteria: Criteria, evidence: Evidence) -> float | None:
-    """Cost is held to its interval alone."""
+    """None: this rule judges cost by its interval alone, with no test."""
     return None
 
 

@@ -1,12 +1,12 @@
-"""The figures of a bench as the findings word them."""
+"""Phrases that put a bench's figures into the findings of gates."""
 
-from aetherjudge.judge.evidence import Cost, Run, Signal, Terms
+from aetherjudge.judge.evidence import Run, Signal, Terms, UnitCost
 from aetherjudge.stats.exact import P_FLOOR, format_p
 from aetherjudge.stats.power import clusters_needed
 
 
 def opening(text: str) -> str:
-    """For the start of a sentence. The rest may be a file's name, whose case must stay."""
+    """Capitalise the first letter only. The rest may be a file's name, whose case must stay."""
     return text[:1].upper() + text[1:]
 
 
@@ -54,8 +54,8 @@ def net_wins(total: float, terms: Terms) -> str:
 
 
 def result(run: Run, terms: Terms) -> str:
-    told = lead(run.signal.measure, run.signal.total, terms)
-    return f"{opening(run.where)}, {told}, in {run.clusters:,} {terms.cluster}{_plural(run.clusters)}."
+    difference = lead(run.signal.measure, run.signal.total, terms)
+    return f"{opening(run.where)}, {difference}, in {run.clusters:,} {terms.cluster}{_plural(run.clusters)}."
 
 
 def to_settle(signal: Signal, alpha: float, terms: Terms) -> str:
@@ -68,7 +68,7 @@ def to_settle(signal: Signal, alpha: float, terms: Terms) -> str:
     )
 
 
-def costing(cost: Cost) -> str:
+def costing(cost: UnitCost) -> str:
     return f"{cost.ratio:.2f}× (95% interval {cost.low:.2f} to {cost.high:.2f}) the baseline's {cost.unit}"
 
 

@@ -1,4 +1,4 @@
-"""The clauses of the `standard` rule, which asks whether the candidate's mean is the better."""
+"""The gates of the `standard` rule, which asks whether the candidate's mean is better."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ def p_value(signal: Signal) -> float:
 
 
 def admissible(cell: Cell, criteria: Criteria, terms: Terms) -> Iterator[Gate]:
-    """It asks for nothing more: a corpus with no defeat to save can still show harm."""
+    """No further gates: a corpus with no defeat to save can still show harm."""
     return iter(())
 
 
@@ -66,10 +66,10 @@ def rejection(cell: Cell, criteria: Criteria) -> str:
 
 @dataclass(frozen=True)
 class _Sample:
-    """The clusters that one clause tests."""
+    """The clusters that one gate tests."""
 
     name: str
-    told: str
+    result: str
     runs: Sequence[Run]
     signal: Signal
     """With the margin added, and with the totals of any earlier replays."""
@@ -77,7 +77,7 @@ class _Sample:
 
 
 def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
-    """The replay carries the guarantee. Both corpora together can only withhold a pass."""
+    """The gates for a pass. The replay's test bounds false passes; the joint test can only veto."""
     terms, (deciding, *together) = evidence.terms, _samples(cell, criteria, evidence)
     if criteria.goal == "cheaper":
         worst = _worst_loss(cell, criteria)
@@ -88,33 +88,33 @@ def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]
     for both in together:
         p = hall_test(both.signal.totals)
         # Hall's test is an approximation, which far in the tail says little more than "small".
-        finding = f"{both.told} {both.name} together give {'p < 0.0001' if p < 1e-4 else p_is(p)}."
+        finding = f"{both.result} {both.name} together give {'p < 0.0001' if p < 1e-4 else p_is(p)}."
         yield Gate.of(both.name, f"Pooled p ≤ {both.level:.3g}", p <= both.level, finding)
 
 
 def _samples(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[_Sample]:
     terms, run = evidence.terms, cell.deciding
-    told, signal = phrases.result(run, terms), run.signal.forgiving(criteria.margin)
+    result, signal = phrases.result(run, terms), run.signal.forgiving(criteria.margin)
     if cell.independent is None:
-        yield _Sample(opening(terms.design), told, [run], signal, criteria.alpha)
+        yield _Sample(opening(terms.design), result, [run], signal, criteria.alpha)
         return
     if earlier := evidence.earlier_totals(signal.measure):
-        told += f" Earlier replays add {sum(each.size for each in earlier):,} {terms.cluster}s."
+        result += f" Earlier replays add {sum(each.size for each in earlier):,} {terms.cluster}s."
         signal = replace(signal, totals=np.concatenate([*earlier, signal.totals]))
-    yield _Sample(opening(terms.independent), told, [run], signal, replay_level(run, criteria, evidence))
+    yield _Sample(opening(terms.independent), result, [run], signal, replay_level(run, criteria, evidence))
     design = cell.design.signal.forgiving(criteria.margin)
     both = replace(signal, totals=np.append(design.totals, signal.totals))
-    told = phrases.result(cell.design, terms)
-    yield _Sample(f"Both {terms.corpora}", told, [cell.design, run], both, criteria.alpha)
+    result = phrases.result(cell.design, terms)
+    yield _Sample(f"Both {terms.corpora}", result, [cell.design, run], both, criteria.alpha)
 
 
 def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
-    """It plays one world only."""
+    """No gates: this rule plays only one world."""
     return iter(())
 
 
 def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
-    """Each is tested on the data that a pass rests on: the replay, and all corpora together."""
+    """A gate for each guard, tested on the data that a pass rests on: the replay, and all corpora together."""
     run, terms = cell.deciding, evidence.terms
     for guard in run.guards:
         samples = {run.where: guard.totals}
@@ -134,7 +134,7 @@ def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]
 
 
 def replay_level(run: Run, criteria: Criteria, evidence: Evidence) -> float:
-    """A replay that cannot be pooled has used up its share of alpha, and adds no evidence."""
+    """The replay's significance level. An earlier one that cannot be pooled still used up some alpha."""
     if not evidence.has_ledger:
         return criteria.alpha
     earlier = [each[run.signal.measure].size if each else 0 for each in evidence.earlier_replays]
@@ -143,13 +143,13 @@ def replay_level(run: Run, criteria: Criteria, evidence: Evidence) -> float:
 
 
 def cost_level(criteria: Criteria, evidence: Evidence) -> float:
-    """Half of alpha, and less for a later replay, so that trying again buys no pass on cost either."""
+    """The cost test's level: half of alpha, and less for a later replay, so retrying buys no pass."""
     run = evidence.reference.independent
     return (replay_level(run, criteria, evidence) if run and evidence.earlier_replays else criteria.alpha) / 2
 
 
 def assumption(cell: Cell, criteria: Criteria, terms: Terms, *, rejected: bool) -> str:
-    """Without a bound on what one cluster can lose, no test of a mean can do without this."""
+    """State what any test of a mean must assume when there is no bound on what one cluster can lose."""
     clusters = min(run.clusters for run in cell.runs.values()) if rejected else cell.deciding.clusters
     larger = "gains" if rejected else "losses or costs" if cell.deciding.costs else "losses"
     return (
@@ -174,41 +174,41 @@ def _better(sample: _Sample, terms: Terms) -> Gate:
         cause = "The lead is too uneven to be sure of" if signal.flip_p <= level else "That could be luck"
         remedy = phrases.to_settle(signal, level, terms)
         reading = f"{cause} ({phrases.tested(signal)}; a pass needs {level:.3g}). {remedy}"
-    return Gate.of(sample.name, f"Cluster p ≤ {level:.3g}", holds, f"{sample.told} {reading}")
+    return Gate.of(sample.name, f"Cluster p ≤ {level:.3g}", holds, f"{sample.result} {reading}")
 
 
 def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms) -> Gate:
-    def clause(holds: bool, finding: str) -> Gate:
+    def gate(holds: bool, finding: str) -> Gate:
         requirement = f"A loss of over {margin:g} a pair is excluded, at p ≤ {sample.level:.3g}"
         return Gate.of(sample.name, requirement, holds, finding)
 
     if all(run.identical for run in sample.runs):
         where = " and ".join(run.where for run in sample.runs)
-        return clause(True, f"{opening(where)}, both engines made the very same moves.")
+        return gate(True, f"{opening(where)}, both engines made the very same moves.")
     if not worst:
         unknown = "Every value is the same, so nothing shows how much a pair can lose"
-        return clause(False, f"{sample.told} {unknown}; give {terms.worst_loss}.")
+        return gate(False, f"{sample.result} {unknown}; give {terms.worst_loss}.")
     rows, totals = np.concatenate([run.signal.rows for run in sample.runs]), sample.signal.totals
     p = bounded_test(totals, max(0.0, worst - margin) * rows.sum() / max(1, rows.size))
     holds = p <= sample.level
     finding = (
-        f"{sample.told} {f'Over {sample.name.lower()}, a' if sample.runs[1:] else 'A'} loss of over "
+        f"{sample.result} {f'Over {sample.name.lower()}, a' if sample.runs[1:] else 'A'} loss of over "
         f"{margin:g} a pair is {'excluded' if holds else 'not excluded'} ({p_is(p)}, if one pair can lose "
         f"{worst:.4g})."
     )
     if holds or sample.runs[1:]:
-        return clause(holds, finding)
+        return gate(holds, finding)
     if not margin:
         finding += " Ties cannot show that nothing is lost; give a margin above 0."
     elif totals.sum() > 0:
         # So many are needed even if every pair ties.
         needed = max(math.ceil(-math.log(sample.level) * worst / margin), totals.size + 1)
         finding += f" That would take at least {needed:,} {terms.cluster}s."
-    return clause(holds, finding)
+    return gate(holds, finding)
 
 
 def _worst_loss(cell: Cell, criteria: Criteria) -> float:
-    """The most that one pair can lose. It is never less than a cluster was seen to lose for each pair."""
+    """The most that one pair can lose, and never less than the worst mean loss seen in a cluster."""
     signals = [run.signal for run in cell.runs.values()]
     if criteria.worst_loss:
         return max(

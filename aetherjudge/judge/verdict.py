@@ -1,4 +1,4 @@
-"""What the ladder answers."""
+"""The judge's output: a verdict, and the gates that it rests on."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ P_FLOOR = 1e-300
 _MOST_DIRECT_CLUSTERS = 900  # 2^-900 is still an ordinary float.
 _MOST_DIRECT_WORK = 2_000_000
 _MOST_WEIGHT = 5_000_000
-"""The test takes time and memory in proportion to the sum of its whole numbers."""
+"""The largest sum of rounded totals, to which the test's time and memory are proportional."""
 _LEVELS = 200
 
 
@@ -62,7 +62,7 @@ def holm(p_values: ArrayLike) -> list[float]:
 
 
 def _whole(values: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Real or huge totals are rounded to a grid. It is symmetric about 0, which keeps the test exact."""
+    """Make totals whole. Fractional or huge ones go on a symmetric grid, which keeps the test exact."""
     sizes = np.abs(values)
     if sizes.sum() > _MOST_WEIGHT or (values != np.round(values)).any():
         shares = values / sizes.max()

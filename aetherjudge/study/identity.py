@@ -13,7 +13,7 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.io.files import digest
 from aetherjudge.judge.ledger.events import Closed, CorpusId, EngineId, Look, Registered
-from aetherjudge.judge.ledger.ledger import Ledger, first_kind
+from aetherjudge.judge.ledger.ledger import Ledger, initial_status
 
 _IDENTITY_DIGITS = 12
 
@@ -82,7 +82,7 @@ def _subjects(ledger: Ledger) -> Iterator[EngineId]:
 
 def is_reference(subject: EngineId) -> bool:
     """A declared champion or baseline, unmodified. It is no candidate, so its play spends no corpus."""
-    return first_kind(subject.engine) in ("production", "baseline") and not subject.parameters
+    return initial_status(subject.engine) in ("production", "baseline") and not subject.parameters
 
 
 def identify_corpus(corpus: Corpus, game: AnyGame | None = None) -> CorpusId:

@@ -9,7 +9,7 @@ from aetherjudge.bench import trial
 from aetherjudge.bench.executor import Job, Task
 from aetherjudge.bench.guard import Guard
 from aetherjudge.bench.plan import BenchPlan
-from aetherjudge.bench.worker import Played, Player
+from aetherjudge.bench.worker import Ended, Player
 from aetherjudge.core.corpus.model import Corpus, Snapshot
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.engines.spec import EngineSpec
@@ -26,7 +26,7 @@ def play(game, state, candidate, world="exact", player=None):
     """Both trials, the cheat's first, without their timings."""
     job = Job(BenchPlan(cheat(), candidate, game, world), game.load().fingerprints(), {})
     task = Task("key", "s", state, 5, {"baseline": 0, "candidate": 0}, ("candidate", "baseline"))
-    reports = [each for each in (player or Player()).play(job, task) if isinstance(each, Played)]
+    reports = [each for each in (player or Player()).play(job, task) if isinstance(each, Ended)]
     return [replace(each.trial, latencies=[], wall_seconds=None) for each in reports]
 
 

@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal
+from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Run, Signal, UnitCost
 from aetherjudge.judge.ladder import judge, to_pool
 from aetherjudge.stats.power import clusters_needed
 
@@ -19,7 +19,7 @@ def signal(better, worse, level=0, measure="defeats_saved", gain=1.0, loss=1.0):
 
 
 def cost(ratio, low, high, clusters=40, noisy=False):
-    return Cost(ratio, low, high, "steps", np.full(clusters, float(ratio)), np.ones(clusters), noisy)
+    return UnitCost(ratio, low, high, "steps", np.full(clusters, float(ratio)), np.ones(clusters), noisy)
 
 
 def run(found, **rest):

@@ -1,4 +1,4 @@
-"""Whether a worker would play as the machine that started the bench would. It imports no Dask."""
+"""Check that a Dask worker would play exactly as the machine that started the bench. Imports no Dask."""
 
 import importlib
 import importlib.metadata
@@ -23,11 +23,11 @@ _NO_START = "does not start: "
 RELAY = digest(
     [path.read_text("utf-8") for pattern in _CARRIES_PAIRS for path in sorted(_BENCH.glob(pattern))]
 )
-"""Of the code that carries pairs to and fro. Taken on import, since a Dask worker may outlive an upgrade."""
+"""A digest of the code that relays pairs. Taken on import, since a Dask worker may outlive an upgrade."""
 
 
 class RefusedError(Exception):
-    """The message goes on from the worker's name, with the cause and the remedy."""
+    """A worker cannot be used. The message gives cause and remedy, and is worded to follow "it"."""
 
 
 def check_code(sources: Mapping[str, str]) -> None:
@@ -46,21 +46,22 @@ def check_code(sources: Mapping[str, str]) -> None:
             )
 
 
-def marks_of(job: Job, engines: Mapping[Side, Identity | InputError]) -> dict[str, str]:
-    """What decides play on this machine and is in no source digest, by the name that a refusal gives it."""
-    marks = {f"the {side}": _mark(each) for side, each in engines.items()}
+def describe_setup(job: Job, engines: Mapping[Side, Identity | InputError]) -> dict[str, str]:
+    """Describe this machine's engines and libraries, which affect play but are in no source digest."""
+    setup = {f"the {side}": _describe_engine(each) for side, each in engines.items()}
     for library in job.plan.game.profile.libraries:
-        marks[library] = f"is version {importlib.metadata.version(library)}"
-    return marks
+        setup[library] = f"is version {importlib.metadata.version(library)}"
+    return setup
 
 
 def checked_game(terms: bytes) -> AnyGame:
-    """Stands in for the game's factory, so that every process that plays is checked before its first pair.
+    """Load the job's game after checking this process's code, rules, engines and libraries.
 
-    Without it, a library or a data file that one machine lacks would be stored as the engine's defeat.
+    It replaces the game's factory, so every process is checked before its first pair. Otherwise a library or
+    data file that one machine lacks would be stored as the engine's defeat.
     """
     unpacked: tuple[Job, dict[str, str]] = pickle.loads(terms)
-    job, marks = unpacked
+    job, setup = unpacked
     check_code(job.sources)
     try:
         game: AnyGame = job.plan.game.load()
@@ -69,16 +70,16 @@ def checked_game(terms: bytes) -> AnyGame:
     if game.fingerprints() != job.game_fingerprints:
         raise RefusedError("finds other rules or content in the game; copy the files that the game reads")
     engines = {side: examine(job.plan.engine(side), game) for side in SIDES}
-    for name, mark in marks_of(job, engines).items():
-        if mark != marks[name] and not (mark.startswith(_NO_START) and marks[name].startswith(_NO_START)):
+    for name, found in describe_setup(job, engines).items():
+        if found != setup[name] and not (found.startswith(_NO_START) and setup[name].startswith(_NO_START)):
             raise RefusedError(
-                f"differs in {name}, which there {mark} (here it {marks[name]}); "
+                f"differs in {name}, which there {found} (here it {setup[name]}); "
                 "give it the same libraries and data files"
             )
     return game
 
 
-def _mark(found: Identity | InputError) -> str:
+def _describe_engine(found: Identity | InputError) -> str:
     if isinstance(found, InputError):
         return f"{_NO_START}{found}"
     return f"{_NO_START}{found.error}" if found.error else f"has the fingerprint {found.core[:16]}"

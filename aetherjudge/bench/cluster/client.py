@@ -37,7 +37,7 @@ _Answer = tuple[str, str, Any]
 
 
 def _messenger() -> Callable[..., _Answer]:
-    """A nested function travels by value, so it runs even where AetherJudge is missing or different."""
+    """Make the function that workers run. It is nested to be pickled by value, and so needs no import."""
 
     def call(relay: str, name: str, arguments: bytes, dask_worker: Any = None) -> _Answer:
         import distributed
@@ -157,7 +157,9 @@ class Cluster:
             time.sleep(0.1)
 
     def _examine(self, sources: Mapping[str, str]) -> None:
-        """Refuse early. A worker that gives no answer, or joins later, is examined with its first batch."""
+        """Refuse workers whose code differs. One that is silent, or joins later, is checked at its first
+        batch.
+        """
         self._roster.refresh()
         answers = sorted(self._everywhere(self._call, RELAY, "examine", pickle.dumps((sources,))).values())
         if refusals := [refusal(who, why) for who, how, why in answers if how == "refused"]:
@@ -202,7 +204,7 @@ def _connect(address: str) -> Any:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """Closing cancels Dask's search for a lost scheduler, which it would log as an error."""
+    """A log filter. Closing cancels Dask's search for a lost scheduler, which Dask would log as an error."""
     return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 

@@ -1,4 +1,4 @@
-"""What runs in a Dask worker. No engine does: each busy thread hands its pairs to a process of its own."""
+"""The code that runs in a Dask worker. Engines do not: each thread hands its pairs to its own subprocess."""
 
 import contextlib
 import functools
@@ -64,9 +64,9 @@ def release(worker: Worker, client: str) -> None:
 
 @functools.lru_cache(maxsize=4)
 def _job(bench: str, payload: bytes, scratch: str) -> Job:
-    """Checked once for each `bench`. Dask clears its scratch folder, even after a worker that was killed."""
+    """Check and unpack a job, once per `bench`. Dask clears `scratch`, even after a worker is killed."""
     sources, packed = pickle.loads(payload)
-    # Other code might not even read the job.
+    # Check first: another version of the code might fail to unpickle the job.
     check_code(sources)
     job: Job = pickle.loads(packed).unpack(Path(scratch) / "aetherjudge")
     return job

@@ -1,4 +1,4 @@
-"""Who may be sent code. Dask ships functions as bytecode, which crashes a process on another Python.
+"""Which Dask workers run our version of Python. Dask sends bytecode, which crashes any other.
 
 So the scheduler and each worker are first asked for their version, by a request that carries no code.
 """
@@ -21,13 +21,16 @@ class Roster:
         self._client = client
         self._asked: dict[str, concurrent.futures.Future[dict[str, Any]]] = {}
         self.threads: dict[str, int] = {}
-        """By address, for each worker that is known to run our Python."""
+        """The thread count of each worker that is known to run our Python, by address."""
         versions = client.sync(client.scheduler.versions, callback_timeout=_ANSWER_SECONDS)
         if (python := _python(versions)) != _OURS:
             raise InputError(f"scheduler {address}: runs Python {python}; start it with Python {_OURS}")
 
     def refresh(self, advice: str = "") -> None:
-        """`advice` ends a refusal. A silent worker is waited for once, and then left out until it answers."""
+        """Update the list of workers, and raise if one runs another Python, with `advice` ending the message.
+
+        A silent worker is waited for once, and then left out until it answers.
+        """
         present = self._client.nthreads()
         new = {address: self._ask(address) for address in present if address not in self._asked}
         concurrent.futures.wait(new.values(), _ANSWER_SECONDS)

@@ -27,19 +27,19 @@ class Overlap:
 def overlap(a: Corpus, b: Corpus, game: AnyGame) -> Overlap:
     """Two combats are the same if they share a state, or if the game's `combat_identity` agrees."""
     ids_by_state: dict[str, list[str]] = {}
-    combats_by_mark: dict[str, set[str]] = {}
+    combats_by_key: dict[str, set[str]] = {}
     for snapshot in a.snapshots:
         state, identity = identities(game, decode(game, a, snapshot))
         ids_by_state.setdefault(state, []).append(snapshot.id)
-        for mark in (state, identity):
-            combats_by_mark.setdefault(mark, set()).add(snapshot.combat)
+        for key in (state, identity):
+            combats_by_key.setdefault(key, set()).add(snapshot.combat)
     snapshots: set[tuple[str, str]] = set()
     combats: set[tuple[str, str]] = set()
     for snapshot in b.snapshots:
         state, identity = identities(game, decode(game, b, snapshot))
         snapshots.update((id, snapshot.id) for id in ids_by_state.get(state, ()))
-        for mark in (state, identity):
-            combats.update((combat, snapshot.combat) for combat in combats_by_mark.get(mark, ()))
+        for key in (state, identity):
+            combats.update((combat, snapshot.combat) for combat in combats_by_key.get(key, ()))
     return Overlap(tuple(sorted(snapshots)), tuple(sorted(combats)))
 
 

@@ -23,12 +23,12 @@ _MOST_MISSES = 200
 
 
 class MidgameRecipe(BaseModel, frozen=True, extra="forbid"):
-    """All that decides such a corpus, beside the game, the player and the corpora that it excludes."""
+    """The settings of a generated corpus. With the game, the player and the excluded corpora, they fix it."""
 
     seed: str
     combats: Annotated[int, Field(ge=1, le=100_000)]
     snapshots: Annotated[int, Field(ge=1, le=1000)] = 1
-    """From each game, at most."""
+    """The most snapshots to take from one game."""
     horizon: Annotated[int, Field(ge=1)] | None = None
     """The moves that a trial lasts; by default, to the game's end."""
     stray: Annotated[float, Field(ge=0, le=1)] = 0.25
@@ -49,16 +49,19 @@ class _Straying:
 def generate(
     recipe: MidgameRecipe, game: AnyGame, excluded: Sequence[Corpus] = (), progress: bool = False
 ) -> list[Snapshot]:
-    """A game is passed over if it shares its identity or a snapshot with an earlier or an excluded one."""
+    """Play games and take snapshots, skipping a game that repeats an earlier or an excluded one.
+
+    A game is a repeat if it shares its identity or a snapshot with the other.
+    """
     if not hasattr(game, "start"):
         raise InputError("the game cannot open a game of its own; give it a method start(seed)")
     if recipe.horizon and not hasattr(game, "with_horizon"):
         raise InputError("horizon: the game has no method with_horizon(state, moves); add it, or give none")
     seen = {
-        mark
+        key
         for corpus in excluded
         for snapshot in corpus.snapshots
-        for mark in identities(game, decode(game, corpus, snapshot))
+        for key in identities(game, decode(game, corpus, snapshot))
     }
     snapshots: list[Snapshot] = []
     hidden, attempt = None if progress else True, 0
@@ -66,8 +69,8 @@ def generate(
         for _ in range(_MOST_MISSES):
             attempt += 1
             states = _middle(recipe, game, name := f"{recipe.seed}-{attempt:03}")
-            marks = {mark for state in states.values() for mark in identities(game, state)}
-            if marks and seen.isdisjoint(marks):
+            keys = {key for state in states.values() for key in identities(game, state)}
+            if keys and seen.isdisjoint(keys):
                 break
         else:
             others = f" that {' and '.join(each.id for each in excluded)} lack" if excluded else ""
@@ -75,7 +78,7 @@ def generate(
                 f"found only {kept} different games{others}, and then none in {_MOST_MISSES} tries; "
                 "ask for fewer, or let start(seed) vary more"
             )
-        seen |= marks
+        seen |= keys
         snapshots += [
             Snapshot(f"{name}/{number}", name, game.encode(state), {"decision": number})
             for number, state in states.items()
@@ -112,9 +115,13 @@ def write_midgames(
 
     It shares no game with the corpora whose ids are `excludes`: by default, all of the same game and rules.
     """
-    workspace, kin = folder.parents[1], (spec.name, spec.options.get("rules"))
+    workspace, game_and_rules = folder.parents[1], (spec.name, spec.options.get("rules"))
     excluded = (
-        [each for each in readable_corpora(workspace)[0] if (each.manifest.game, each.manifest.rules) == kin]
+        [
+            each
+            for each in readable_corpora(workspace)[0]
+            if (each.manifest.game, each.manifest.rules) == game_and_rules
+        ]
         if excludes is None
         else [find_corpus(name, workspace) for name in excludes]
     )

@@ -35,7 +35,7 @@ from aetherjudge.io.settings import respelt, with_keys
 MANIFEST = "manifest.json"
 SNAPSHOTS = "snapshots.jsonl"
 FRAMES = "frames.jsonl"
-"""Only a recording has it."""
+"""Only a recorded corpus has this file."""
 
 _FILES = (MANIFEST, SNAPSHOTS, FRAMES)
 _ID = re.compile(r"\w([\w.-]{0,98}\w)?")
@@ -57,7 +57,7 @@ def corpus_ids(workspace: Path = Path()) -> list[str]:
 
 
 def readable_corpora(workspace: Path = Path()) -> tuple[list[Corpus], dict[str, str]]:
-    """The workspace's corpora, and by id what is wrong with the rest, such as a recording under way."""
+    """Return the readable corpora, and an error by id for each of the rest, such as a recording under way."""
     corpora, faults = [], {}
     for name in corpus_ids(workspace):
         try:
@@ -216,7 +216,7 @@ def _parse(place: str, text: str) -> dict[str, Any]:
 
 
 def _sharing_text(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Snapshots repeat a few names without end, and a copy of each would double a corpus in memory."""
+    """Build a JSON object with interned strings. Copies of repeated names would double the memory."""
     return {sys.intern(name): interned(value) for name, value in fields}
 
 

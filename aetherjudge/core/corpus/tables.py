@@ -10,7 +10,7 @@ from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest, read_text
 
 OURS_ALONE = ""
-"""As a slice's `content`: the shipped tables, whatever its corpora were made with."""
+"""The value of a slice's `content` that selects the shipped tables, whatever its corpora were made with."""
 IN_PYTHON = 'game=GameSpec(options={"content": FOLDER})'
 
 
@@ -19,7 +19,7 @@ def read_tables(folder: Path) -> dict[str, str]:
 
 
 def name_of(tables: Mapping[str, str]) -> str:
-    """Of the copy's folder. It follows from the text, so an edit shows, and no other folder is in the way."""
+    """Name the copy's folder by a digest of the tables, so that an edit shows and names never collide."""
     return f"tables-{digest(tables)[:12]}"
 
 
@@ -32,7 +32,7 @@ def has_own_tables(manifest: Manifest) -> bool:
 
 
 def tables_of(*corpora: tuple[Manifest, Path | None], option: str = "--content") -> Path | None:
-    """The one folder of tables that these corpora, each with its folder, were made with; None for ours."""
+    """The folder of tables that all these (manifest, folder) corpora were made with; None if the shipped."""
     made = {m.fingerprints.get("content", m.tables) if has_own_tables(m) else None for m, _ in corpora}
     if made <= {None}:
         return None
@@ -56,7 +56,7 @@ def tables_of(*corpora: tuple[Manifest, Path | None], option: str = "--content")
 
 
 def with_tables(game: GameSpec, *corpora: Corpus, option: str = "--content") -> GameSpec:
-    """The game under the corpora's tables, unless it names some. `content=None` names ours alone."""
+    """Give the game the corpora's tables, unless it sets `content`. `content=None` means the shipped ones."""
     if "content" in game.options or not game.profile.has_tables:
         return game
     tables = tables_of(*((each.manifest, each.folder) for each in corpora), option=option)

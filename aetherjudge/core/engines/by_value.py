@@ -1,4 +1,4 @@
-"""A factory that no worker could import, such as one from a notebook cell, carried as bytes."""
+"""Pickle and hash an engine factory that a worker cannot import, such as one from a notebook cell."""
 
 import dis
 import functools
@@ -25,12 +25,12 @@ _BOOKKEEPING = (
 
 @dataclass(frozen=True)
 class Packed:
-    """A factory with the functions, classes and values of the notebook that it uses, as they were then."""
+    """A pickled factory, with the notebook's functions, classes and values as they were when packed."""
 
     digest: str
     """The same for the same code and values, in any process of one version of Python."""
     modules: tuple[str, ...] = field(repr=False, compare=False)
-    """Those that it uses, which travel by name."""
+    """The modules that it uses. They are not pickled, so a worker must import them."""
     data: bytes = field(repr=False, compare=False)
 
 
@@ -43,16 +43,16 @@ def is_importable(thing: object) -> bool:
 
 
 def pack(factory: Callable[..., Any], name: str) -> Packed:
-    stream, reader = io.BytesIO(), _Reader()
+    stream, hasher = io.BytesIO(), _Hasher()
     try:
         _Pickler(stream).dump(factory)
-        reader.read(factory)
+        hasher.read(factory)
     except Exception as error:
         raise InputError(
             f"engine {name}: uses a value that cannot be sent to a worker ({error}). Open files and make "
             "games inside the engine, and use the `game` that it is given, not one of the notebook's"
         ) from error
-    return Packed(reader.hashed.hexdigest(), tuple(sorted(reader.modules - {"__main__"})), stream.getvalue())
+    return Packed(hasher.hashed.hexdigest(), tuple(sorted(hasher.modules - {"__main__"})), stream.getvalue())
 
 
 @functools.lru_cache(maxsize=32)
@@ -86,10 +86,10 @@ def _cached_property(function: Callable[..., Any], name: str) -> Any:
     return made
 
 
-class _Reader:
-    """Hashes what a pickle holds, less what differs between kernels: file names, lines and sets' order."""
+class _Hasher:
+    """Hashes what a pickle would hold, without what varies by kernel: file names, line numbers, set order."""
 
-    def __init__(self, above: "_Reader | None" = None) -> None:
+    def __init__(self, above: "_Hasher | None" = None) -> None:
         self.hashed = hashlib.sha256()
         self.modules: set[str] = above.modules if above else set()
         self._open: list[int] = above._open if above else []
@@ -165,9 +165,9 @@ class _Reader:
             yield from (list(each) if isinstance(each, Iterator) else each for each in reduced)
 
     def _apart(self, thing: object) -> str:
-        reader = _Reader(self)
-        reader.read(thing)
-        return reader.hashed.hexdigest()
+        hasher = _Hasher(self)
+        hasher.read(thing)
+        return hasher.hashed.hexdigest()
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -12,7 +12,7 @@ from typing import Any
 from aetherjudge.io.files import digest
 
 _PARSING = threading.Lock()
-"""Some releases of Python fail if two threads parse at once, as those of a cluster's worker would."""
+"""Some releases of Python fail if two threads parse at once, as a Dask worker's threads would."""
 
 
 def parsed(source: str | bytes) -> ast.Module:
@@ -27,7 +27,7 @@ def code_digest(source: str | bytes) -> str:
 
 @functools.cache
 def module_digest(module: str) -> str:
-    """Of a module that is already imported."""
+    """The code digest of an imported module, or "unknown" if it has no source."""
     try:
         return code_digest(inspect.getsource(sys.modules[module]))
     except (OSError, TypeError):
@@ -35,7 +35,7 @@ def module_digest(module: str) -> str:
 
 
 def outside_code(name: str, *functions: Callable[..., Any]) -> dict[str, str]:
-    """As a slice's fingerprint, the digest of the modules of those functions that are a user's."""
+    """A slice's fingerprint entry for the user's modules that define these functions, if any."""
     modules = sorted(
         {each.__module__ for each in functions if not each.__module__.startswith("aetherjudge.")}
     )
@@ -47,7 +47,7 @@ def only_imports(source: str | bytes) -> bool:
 
 
 def nameless_digest(factory: Callable[..., Any]) -> str | None:
-    """Of a class or a function, whatever it is called and wherever it stands. None if it has no source."""
+    """Digest a class's or function's code, ignoring its name and location. None if it has no source."""
     try:
         tree = parsed(textwrap.dedent(inspect.getsource(factory)))
     except (OSError, TypeError, SyntaxError):

@@ -1,7 +1,7 @@
-"""Finding an engine by its key, building it, and telling what decides its play.
+"""Find an engine by its key, build it, and fingerprint it.
 
-A factory is called as `factory(game, rng, **parameters)`, less what it does not name. Its annotations type
-the parameters.
+A factory is called as `factory(game, rng, **parameters)`, omitting arguments that it does not declare. The
+parameters are validated against its annotations.
 """
 
 import contextlib
@@ -61,7 +61,7 @@ class EngineSpec:
 
     @property
     def is_outside(self) -> bool:
-        """Whether it runs any code but ours, as a shipped wrapper does around an engine of the user's."""
+        """Whether it runs a user's code, either directly or inside a shipped wrapper."""
         named = (each for each in self.parameters.values() if isinstance(each, str) and each not in ENGINES)
         return (
             bool(self.packed)
@@ -85,14 +85,14 @@ class EngineSpec:
         return engine if self._is_ours() else Outside(engine, game)
 
     def build_ranking(self, game: AnyGame, seed: int = 0) -> RankingEngine[Any, Any]:
-        """As `build`, for a wrapper that chooses among the engine's plans."""
+        """Build an engine that has `top_k`, for a wrapper that chooses among its plans."""
         engine = self.build(game, seed)
         if not hasattr(engine, "top_k"):
             raise InputError(f"engine {self.key} has no top_k, so it cannot be wrapped; use base = 'beam'")
         return cast(RankingEngine[Any, Any], engine)
 
     def configuration(self, game: AnyGame, engine: AnyEngine | None = None) -> dict[str, Any]:
-        """Its version, its parameters, and the `details`, such as weights, of an `engine` built from it."""
+        """The factory, version, parameters and `details` (such as weights) of `engine`, or a new one."""
         settings = self.settings()
         details = getattr(self.build(game) if engine is None else engine, "details", None)
         if self.packed:
@@ -102,7 +102,7 @@ class EngineSpec:
         return {**origin, "parameters": settings, "details": details}
 
     def unstarted(self) -> dict[str, Any]:
-        """What stands for the configuration of an engine that raises while it is built."""
+        """A substitute for `configuration`, for an engine that raises while it is built."""
         code = {"version": self.packed.digest, "by_value": True} if self.packed else {}
         factory = IDENTITIES.get(self.entry.factory, self.entry.factory)
         return {"factory": factory, "parameters": repr(self.parameters), "starts": False, **code}
@@ -132,7 +132,7 @@ class EngineSpec:
         return digest(self.configuration(game))
 
     def code(self) -> str | None:
-        """For a factory of the user's, a digest that survives its being renamed or moved."""
+        """A digest of a user's factory that survives renaming or moving it. None for a shipped factory."""
         if self._is_ours():
             return None
         return nameless_digest(self._recipe().factory) or digest(self.key)
@@ -159,7 +159,7 @@ class EngineSpec:
         return _imported(self.key, self.entry.factory)
 
     def _version(self) -> str:
-        """An outside factory may declare a `version`. If it does not, its module's code stands for one."""
+        """The catalogue's version for a shipped factory; else its `version`, or a digest of its module."""
         factory = self._factory()
         if factory.__module__.partition(".")[0] == "aetherjudge":
             return self.entry.version
@@ -211,7 +211,7 @@ _imported_recipe = functools.cache(recipe_of)
 
 @functools.cache
 def _imported(key: str, target: str) -> Callable[..., AnyEngine]:
-    """`target` is what the key stands for today, which an entry point can change."""
+    """Import a factory. `target` is in the cache key because an entry point can change what `key` means."""
     factory: Callable[..., AnyEngine] = registry.engines.load(key)
     if not callable(factory):
         raise InputError(f"engine {target}: cannot be called; name a class or a function")

@@ -1,1 +1,1 @@
-"""The append-only record of slices, and the standing of engines that is read from it."""
+"""The append-only record of slices, and the status of each engine that follows from it."""

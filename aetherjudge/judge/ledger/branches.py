@@ -8,7 +8,7 @@ from typing import Any
 from aetherjudge.judge.ledger.events import Entry, Frozen, KindChanged, Merged
 
 START = "0" * 64
-"""What a first entry follows."""
+"""The `previous` hash of the first entry."""
 
 
 def parents(entry: Entry) -> set[str]:
@@ -22,7 +22,7 @@ def tips(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def in_order(entries: Sequence[Entry]) -> list[Entry]:
-    """By time, each after those it follows: the same order whoever merges. An orphan is left out."""
+    """Sort by time, but each entry after its parents, so any merge gives one order. Orphans are dropped."""
     waiting = {entry.hash: parents(entry) or {START} for entry in entries}
     children = defaultdict(list)
     for entry in entries:
@@ -35,7 +35,7 @@ def in_order(entries: Sequence[Entry]) -> list[Entry]:
         for child in children[last]:
             waiting[child.hash].remove(last)
             if not waiting[child.hash]:
-                # What a verdict causes stays with it.
+                # A verdict's consequences sort first, so that they directly follow it.
                 time = "" if isinstance(child.event, KindChanged | Frozen) else child.time
                 heapq.heappush(ready, (time, child.hash, child))
         if not ready:
@@ -45,14 +45,14 @@ def in_order(entries: Sequence[Entry]) -> list[Entry]:
 
 
 class Ancestry:
-    """Which entries were on the branch that wrote each one."""
+    """Answers whether one entry was already on the branch where another was written."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.places = {entry.hash: place for place, entry in enumerate(entries, 1)}
         self.unseen: dict[str, int] = {}
-        """A bit for each earlier place that was on another branch."""
+        """By entry hash, a bit mask of the earlier places that were on another branch."""
         self.last_merge: dict[str, Merged | None] = {}
-        """The one in force on its branch, once the entry was written."""
+        """By entry hash, the latest merge on its branch, which may be the entry itself."""
         for place, entry in enumerate(entries, 1):
             unseen = -1
             for parent in parents(entry) or {START}:

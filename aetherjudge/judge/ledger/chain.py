@@ -35,17 +35,17 @@ class _Head(Plain, frozen=True):
 @dataclass(frozen=True)
 class Chain:
     entries: tuple[Entry, ...]
-    """As far as they can be trusted."""
+    """The entries before the first fault."""
     lines: tuple[str, ...]
     torn: str = ""
-    """A last line, past the head, that a kill cut short. It never counted."""
+    """An unfinished last line from a killed write. The head does not count it, so it is ignored."""
     line_fault: str = ""
     head_fault: str = ""
-    """Both faults end with their remedy."""
+    """Like `line_fault`, a message that ends with its remedy, or empty."""
 
 
 def read_chain(workspace: Path) -> Chain:
-    """Whatever can be read, and what is wrong with the rest."""
+    """Read as much of the ledger as is sound, and describe any fault."""
     # The head is read first and written last, so a writer at work never looks like a cut tail.
     head_text, text = _text(workspace / HEAD), _text(workspace / LEDGER)
     for path, each in ((LEDGER, text), (HEAD, head_text)):
@@ -75,7 +75,7 @@ def read_entries(workspace: Path) -> tuple[Entry, ...]:
 
 @contextmanager
 def writing(workspace: Path) -> Iterator[Callable[[Sequence[Event]], tuple[Entry, ...]]]:
-    """Hold the lock, so that what is read inside still holds when `append` is called."""
+    """Lock the ledger and yield a function that appends events, so that nothing changes after a read."""
     try:
         with FileLock(workspace / ".cache" / "locks" / "ledger.lock"):
             yield lambda events: _append(workspace, events)
@@ -86,9 +86,9 @@ def writing(workspace: Path) -> Iterator[Callable[[Sequence[Event]], tuple[Entry
 
 
 def join(workspace: Path, copies: Sequence[str], rule: Callable[[list[Entry]], Merged]) -> Entry | None:
-    """Keep every entry of the ledger and of its other `copies` once, as it was written.
+    """Merge the ledger with the texts of its other `copies`, keeping each entry once and unchanged.
 
-    Returns the entry that joins their branches, which `rule` gives, or None if they are one chain.
+    Returns the entry that joins the branches, whose event `rule` makes, or None if they form one chain.
     """
     with writing(workspace):
         lines, found = {}, {}
@@ -111,7 +111,7 @@ def join(workspace: Path, copies: Sequence[str], rule: Callable[[list[Entry]], M
 
 
 def _append(workspace: Path, events: Sequence[Event]) -> tuple[Entry, ...]:
-    """All of them or none: the file is replaced by a longer copy of itself."""
+    """Append all the events or none, by replacing the file with a longer copy."""
     if not events:
         return ()
     chain = _sound(workspace)
@@ -171,7 +171,7 @@ def _parsed(line: str) -> dict[str, Any] | None:
 
 @functools.cache
 def _entry(where: str, line: str) -> Entry | str:
-    """A line's entry, or what is wrong with it. One command reads the ledger several times."""
+    """Parse a line into its entry, or an error message. Cached, as commands reread the ledger."""
     if (row := _parsed(line)) is None:
         return f"{where} was edited: it is not a JSON object"
     if not _hash_holds(row):

@@ -15,9 +15,9 @@ Histogram = tuple[tuple[float, int], ...]
 Inputs = dict[str, dict[str, str]]
 """By an engine's fingerprint, the digest of each module, data file and program that it was seen to use."""
 OUTSIDE_RESULTS = "results"
-"""Stands for the game and for the factory where tables of results were judged, and nothing was played."""
+"""The name of the game and of the factory when tables of results were judged and nothing was played."""
 BLOCKED = "EXECUTION_BLOCKED"
-"""The tag of a verdict that waits for a person. It is the only kind that the same slice can replace."""
+"""The tag of a verdict that waits for a person. No other verdict can be replaced by the same slice."""
 
 
 class Plain(BaseModel, frozen=True, extra="forbid"):
@@ -43,7 +43,7 @@ class EngineId(Plain, frozen=True):
         return EngineSpec(self.engine, self.parameters)
 
     def may_be(self, recorded: "EngineId") -> bool:
-        """The first release recorded no files, so its record matches whatever the engine reads today."""
+        """Whether this matches a recorded engine. The first release listed no files: `core` is enough."""
         return recorded.fingerprint in (self.fingerprint, None if recorded.core else self.core)
 
     def is_variant_of(self, recorded: "EngineId") -> bool:
@@ -71,19 +71,19 @@ class Registered(Plain, frozen=True):
     slice: str
     plan_hash: str
     plan: dict[str, JsonValue]
-    """The plan's meaning: what `plan_hash` is the digest of."""
+    """The plan as plain data, of which `plan_hash` is the digest."""
     corpora: dict[str, CorpusId] = {}
-    """By role."""
+    """By role, such as `design` or `independent`."""
     subjects: tuple[EngineId, ...] = ()
     fingerprints: dict[str, str] = {}
     baseline: EngineId | None = None
     inputs: Inputs = {}
     defaults: dict[str, str] = {}
-    """What the criteria that the plan leaves out meant then. Read it through `criteria_defaults`."""
+    """The values that unset criteria had at registration. Read it through `criteria_defaults`."""
 
     @property
     def criteria_defaults(self) -> dict[str, str]:
-        """The first release wrote none down, so its defaults are read from the plan."""
+        """The defaults at registration. The first release stored none, so they are derived from the plan."""
         plan: dict[str, Any] = self.plan
         if self.defaults:
             return self.defaults
@@ -100,7 +100,7 @@ class Registered(Plain, frozen=True):
 
 
 def terms_of(plan: Mapping[str, Any], defaults: Mapping[str, str]) -> dict[str, Any]:
-    """What must not be chosen with the results in sight."""
+    """The plan's terms: the settings and criteria that must be fixed before any result is seen."""
     names = ("baseline", "baseline_parameters", "rules", "content", "world", "seeds", "scoring")
     return {
         **{name: plan.get(name) for name in names},
@@ -145,7 +145,7 @@ class Closed(Plain, frozen=True):
     fingerprints: dict[str, str] = {}
     game: str | None = None
     surface: Surface | None = None
-    """Where it can change a kind. None for a slice that changes none."""
+    """The surface on which it can change an engine's status. None if it can change none."""
     candidate: EngineId | None = None
     baseline: EngineId | None = None
     champion: str | None = None
@@ -198,7 +198,7 @@ class Superseded(Plain, frozen=True):
 
 
 class Merged(Plain, frozen=True):
-    """Joins branches, and says how their entries are read from now on. It repeats what earlier ones said."""
+    """Joins branches, and says how to read their entries. It includes earlier merges' rulings."""
 
     type: Literal["merged"] = "merged"
     joins: tuple[str, ...]
@@ -206,7 +206,7 @@ class Merged(Plain, frozen=True):
     fallen: dict[str, str] = {}
     """By the hash of a verdict, why it can promote nothing."""
     void: tuple[str, ...] = ()
-    """The hashes of the changes of kind that no longer count."""
+    """The hashes of the `KindChanged` entries that no longer count."""
     renamed: dict[str, dict[str, str]] = {}
     """By an entry's hash, the new id of each slice in it whose id the other branch keeps."""
 

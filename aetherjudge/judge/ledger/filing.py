@@ -7,11 +7,11 @@ from aetherjudge.io.files import digest
 from aetherjudge.judge.ledger.events import Entry, Event, KindChanged, Look, Registered
 
 ASIDE = "/"
-"""In the id that a merge gives to a slice whose own id the other branch keeps. No file's name has it."""
+"""The separator in the new id that a merge gives a slice whose id clashes. No file name can contain it."""
 
 
 class Filing:
-    """Places count from 1. They are the entries' numbers, except where two branches ran side by side."""
+    """Maps keys to places: positions in the file, from 1. Unless branches ran side by side, entry numbers."""
 
     def __init__(self, entries: Sequence[Entry], renamed: Mapping[str, Mapping[str, str]]) -> None:
         self.entries = [_renamed(each, renamed.get(each.hash)) for each in entries]

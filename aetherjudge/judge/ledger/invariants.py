@@ -72,7 +72,7 @@ def burned_stays_burned(ledger: Ledger) -> Iterator[str]:
 
 
 def merged_soundly(ledger: Ledger) -> Iterator[str]:
-    """The last merge answers for all, as it repeats what the earlier ones said."""
+    """Check the last merge's ruling. It includes the earlier ones, so they need no check."""
     for _, entry, merged in list(ledger.history(Merged))[-1:]:
         due = ruling(ledger.written[: ledger.ancestry.places[entry.hash] - 1], merged.renamed)
         for name in due.fallen.keys() - merged.fallen.keys():

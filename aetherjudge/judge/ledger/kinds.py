@@ -1,21 +1,21 @@
-"""How a verdict changes kinds. Nothing else does, and `verify` derives every change again from here."""
+"""How verdicts change an engine's status. Nothing else does, and `verify` derives each change again here."""
 
 from aetherjudge.core.catalogue import GAMES, EngineStatus
 from aetherjudge.core.games import GameSpec
 from aetherjudge.judge.ledger.events import SURFACES, Closed, EngineId, KindChanged, Superseded, Surface
-from aetherjudge.judge.ledger.ledger import Ledger, first_kind
+from aetherjudge.judge.ledger.ledger import Ledger, initial_status
 
 
 def after_verdict(ledger: Ledger, closed: Closed) -> list[KindChanged]:
-    """`ledger` is as it was before the verdict."""
+    """The changes of status that a verdict causes, given the ledger as it was before that verdict."""
     candidate, baseline, surface, game = closed.candidate, closed.baseline, closed.surface, closed.game
     if not (candidate and surface and game) or ledger.burned(candidate, game):
         return []
 
-    def change(subject: EngineId, where: Surface, kind: EngineStatus) -> list[KindChanged]:
-        if ledger.kind(subject.key, where, game) == kind:
+    def change(engine: EngineId, where: Surface, kind: EngineStatus) -> list[KindChanged]:
+        if ledger.kind(engine.key, where, game) == kind:
             return []
-        return [KindChanged(slice=closed.slice, game=game, subject=subject, surface=where, kind=kind)]
+        return [KindChanged(slice=closed.slice, game=game, subject=engine, surface=where, kind=kind)]
 
     declared = declared_champion(closed)
     if closed.verdict == "OK" and baseline and is_champion(ledger, baseline, surface, game, declared):
@@ -23,7 +23,7 @@ def after_verdict(ledger: Ledger, closed: Closed) -> list[KindChanged]:
         return [*demotion, *change(candidate, surface, "production")]
     # A champion or a baseline that loses a bench was no candidate there, and its key stays usable.
     in_use = any(ledger.kind(candidate.key, where, game) == "production" for where in SURFACES)
-    if in_use or candidate.key == declared or first_kind(candidate.key) in ("production", "baseline"):
+    if in_use or candidate.key == declared or initial_status(candidate.key) in ("production", "baseline"):
         return []
     if closed.verdict == "REJECT":
         return [each for where in SURFACES for each in change(candidate, where, "rejected")]
@@ -31,7 +31,7 @@ def after_verdict(ledger: Ledger, closed: Closed) -> list[KindChanged]:
 
 
 def after_correction(ledger: Ledger, correction: Superseded) -> list[KindChanged]:
-    """A promotion falls with its verdict, unless the correction is OK too. A burned key stays burned."""
+    """Undo a superseded verdict's promotion, unless the correction is OK too. A burned key stays burned."""
     old, new = ledger.verdict(correction.slice), ledger.verdict(correction.by)
     if not (
         old and new and old.verdict == "OK" and old.candidate and old.baseline and old.surface and old.game
@@ -42,13 +42,13 @@ def after_correction(ledger: Ledger, correction: Superseded) -> list[KindChanged
         return []
     kinds: list[tuple[EngineId, EngineStatus]] = [(old.candidate, "candidate"), (old.baseline, "production")]
     return [
-        KindChanged(slice=correction.by, game=old.game, subject=subject, surface=old.surface, kind=kind)
-        for subject, kind in kinds
+        KindChanged(slice=correction.by, game=old.game, subject=engine, surface=old.surface, kind=kind)
+        for engine, kind in kinds
     ]
 
 
 def is_champion(ledger: Ledger, engine: EngineId, surface: Surface, game: str, declared: str | None) -> bool:
-    """Only beating the champion promotes. In a game that has `declared` none, the first baseline is it."""
+    """Whether beating `engine` promotes. With no champion promoted or `declared`, any baseline counts."""
     if champion := ledger.champion(surface, game):
         return champion.spec == engine.spec
     return declared is None or (engine.key == declared and not engine.parameters)

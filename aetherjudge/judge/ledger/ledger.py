@@ -1,4 +1,4 @@
-"""What the ledger implies: kinds, burned keys, spent corpora, open signals and frozen flags."""
+"""What the ledger implies: engines' statuses, burned keys, spent corpora, open signals and frozen flags."""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -29,7 +29,7 @@ from aetherjudge.judge.ledger.view import View
 
 class Ledger(View):
     def registration(self, slice_id: str) -> Registered | None:
-        """A slice that a merge renamed may share its registration with the one that kept the id."""
+        """A slice's registration. One that a merge renamed may share it with the slice that kept the id."""
         names = (slice_id, slice_id.partition(ASIDE)[0])
         return next((each for name in names for each in self.find(Registered, (Registered, name))), None)
 
@@ -52,7 +52,7 @@ class Ledger(View):
         return self.merge.fallen.get(closing.hash) if closing else None
 
     def unblocks(self, slice_id: str, tags: tuple[str, ...]) -> bool:
-        """Whether a verdict with these tags may follow the slice's last, which waited for a person."""
+        """Whether a verdict with these tags may replace the slice's last, because that one was blocked."""
         last = self.verdict(slice_id)
         return bool(last and BLOCKED in last.tags and BLOCKED not in tags and not self.superseded(slice_id))
 
@@ -60,9 +60,9 @@ class Ledger(View):
         return next(self.find(Superseded, (Superseded, slice_id)), None)
 
     def kind(self, key: str, surface: Surface, game: str = DEFAULT_GAME) -> EngineStatus:
-        """The first is declared; every later one comes from a verdict."""
+        """An engine's status: the latest that a verdict gave it, or else its initial one."""
         changes = self.find(KindChanged, ("kind", game, surface, key), backwards=True)
-        return next((each.kind for each in changes), first_kind(key))
+        return next((each.kind for each in changes), initial_status(key))
 
     def production(self, surface: Surface, game: str = DEFAULT_GAME) -> str:
         """The key of a game's champion on a surface: the last promoted, or else the one that it declares."""
@@ -72,7 +72,7 @@ class Ledger(View):
         return key
 
     def advisor(self, key: str | None = None) -> tuple[str, EngineSpec]:
-        """The engine of this key, or else the one in production for advice, with its key."""
+        """The key and spec of the named engine, by default the one in production on the advisor surface."""
         key = key or self.production("advisor")
         return key, self.engines().get(key) or self.spec(key, {})
 
@@ -107,45 +107,45 @@ class Ledger(View):
             else EngineSpec(key, parameters)
         )
 
-    def burned(self, subject: EngineId, game: str) -> KindChanged | None:
+    def burned(self, engine: EngineId, game: str) -> KindChanged | None:
         """The rejection of this key, or of this very configuration under any name."""
         # The first release recorded fingerprints without the files that an engine reads.
         found = (
             self.find(KindChanged, ("burned", game, name))
-            for name in (subject.key, subject.fingerprint, subject.core)
+            for name in (engine.key, engine.fingerprint, engine.core)
         )
         same = (
-            each for each in chain(*found) if subject.key == each.subject.key or subject.may_be(each.subject)
+            each for each in chain(*found) if engine.key == each.subject.key or engine.may_be(each.subject)
         )
         return next(same, None)
 
     def why_spent(
-        self, subject: EngineId, corpus: CorpusId, terms: Mapping[str, Any], slice_id: str
+        self, engine: EngineId, corpus: CorpusId, terms: Mapping[str, Any], slice_id: str
     ) -> str | None:
         """Why a corpus can reject this configuration but not promote it, if that is so."""
         if not corpus.held_out:
             return f"{corpus.id} is not held out, so looks at it go unrecorded"
-        fixed = next(self.places(("fixed", subject.fingerprint)), None)
+        fixed = next(self.places(("fixed", engine.fingerprint)), None)
         earlier = self.before(fixed) if fixed else self
         for look in earlier.looks_at(corpus):
-            if any(map(subject.is_variant_of, look.subjects)):
+            if any(map(engine.is_variant_of, look.subjects)):
                 return f"{look.by} showed it to this factory before this configuration was fixed"
         for each in earlier.find(Registered, ("design", corpus.content_hash)):
-            if any(map(subject.is_variant_of, each.subjects)):
+            if any(map(engine.is_variant_of, each.subjects)):
                 return f"it was the design corpus of slice {each.slice}"
         for look in self.looks_at(corpus):
             if look.by == f"slice {slice_id}":
                 continue
-            if subject.fingerprint in _fingerprints(look.subjects):
+            if engine.fingerprint in _fingerprints(look.subjects):
                 then = self.registration(look.by.removeprefix("slice "))
-                if not (then and then.subjects[0].fingerprint == subject.fingerprint and then.terms == terms):
+                if not (then and then.subjects[0].fingerprint == engine.fingerprint and then.terms == terms):
                     return f"{look.by} showed its results there before these terms were fixed"
         return None
 
-    def earlier_looks(self, subject: EngineId, slice_id: str) -> list[Look]:
-        """Looks at any held-out corpus that this configuration has had, but for this slice's own."""
+    def earlier_looks(self, engine: EngineId, slice_id: str) -> list[Look]:
+        """The looks at held-out corpora that this configuration has had outside this slice."""
         others = (look for look in self.events(Look) if look.by != f"slice {slice_id}")
-        return [look for look in others if any(map(subject.may_be, look.subjects))]
+        return [look for look in others if any(map(engine.may_be, look.subjects))]
 
     def open_signals(self) -> list[Closed]:
         """Each SERIOUS_SIGNAL that no later verdict on its engine has resolved."""
@@ -165,11 +165,11 @@ class Ledger(View):
 
 
 def read_ledger(workspace: Path = Path()) -> Ledger:
-    """With no ledger there, every engine has its first kind."""
+    """Read a workspace's ledger. If it has none, every engine has its initial status."""
     return Ledger(read_entries(workspace))
 
 
-def first_kind(key: str) -> EngineStatus:
+def initial_status(key: str) -> EngineStatus:
     return ENGINES[key].status if key in ENGINES else "candidate"
 
 

@@ -7,7 +7,7 @@ from aetherjudge.judge.ledger.events import CorpusId, EngineId, Histogram, Look,
 from aetherjudge.judge.ledger.ledger import Ledger
 
 _OF_ONE_RUN = (" corpus", " table", " in cell ", " of cell ")
-"""Fingerprints so named may differ between two replays of one experiment."""
+"""Fingerprints whose names contain one of these may differ between two replays of one experiment."""
 
 
 def earlier_replays(
@@ -18,9 +18,9 @@ def earlier_replays(
     Only a fair replay of the same experiment, on other combats, is pooled. The same experiment on the
     same corpus, as for a second surface, is the same replay, and is not counted again.
     """
-    subject, pooled = now.subjects[0], [corpus]
+    engine, pooled = now.subjects[0], [corpus]
     seen, replays = {corpus.content_hash}, list[Mapping[str, Histogram] | None]()
-    for look in ledger.earlier_looks(subject, now.slice):
+    for look in ledger.earlier_looks(engine, now.slice):
         then = ledger.registration(look.by.removeprefix("slice "))
         closed = ledger.verdict(then.slice) if then else None
         same = (

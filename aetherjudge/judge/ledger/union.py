@@ -1,4 +1,4 @@
-"""What follows when two branches' entries are taken together."""
+"""The rules for merging two branches of the ledger: which slices are renamed, and which promotions fall."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +25,7 @@ Rivals = list[tuple[Entry, Registered | None]]
 
 
 def set_aside(entries: Sequence[Entry], choose: Callable[[str, Rivals], Entry]) -> Renamed:
-    """Where both branches used one slice id, the chosen entry's branch keeps it."""
+    """Rename slices whose id both branches used. The branch of the entry that `choose` returns keeps it."""
     ledger, ancestry = Ledger(entries), Ancestry(entries)
     renamed = {name: dict(ids) for each in ledger.events(Merged)[-1:] for name, ids in each.renamed.items()}
     naming = defaultdict(list)
@@ -49,7 +49,7 @@ def set_aside(entries: Sequence[Entry], choose: Callable[[str, Rivals], Entry]) 
 
 
 def ruling(entries: Sequence[Entry], renamed: Renamed) -> Merged:
-    """The entry that joins the branches. A promotion can fall by it, and none can arise."""
+    """Make the event that joins the branches. It can cancel a promotion, but never create one."""
     ends, ancestry = tips(entries), Ancestry(entries)
     earlier = Ledger(entries).events(Merged)
     fallen = {name: why for each in earlier for name, why in each.fallen.items()}
@@ -59,7 +59,7 @@ def ruling(entries: Sequence[Entry], renamed: Renamed) -> Merged:
     due: list[KindChanged] = []
     for place, entry in enumerate(union.entries, 1):
         event = entry.event
-        # What every branch had is settled.
+        # Entries from before the fork need no ruling.
         if all(ancestry.knew(end, entry) for end in ends):
             continue
         if isinstance(event, KindChanged):
@@ -100,26 +100,29 @@ def _registers(entry: Entry, slice_id: str) -> bool:
 
 
 def _unfair(union: Ledger, ancestry: Ancestry, entry: Entry, closed: Closed) -> Iterator[str]:
-    """Clocks cannot show who knew what, so all that the other branch did counts as having come first."""
-    subject, replay = closed.candidate, closed.disposes_of or closed.slice
-    assert subject is not None
-    known = [e for e in union.entries if not (ancestry.knew(e, entry) or isinstance(e.event, Merged))]
+    """Yield reasons why this verdict's replay is unfair, given what the other branch did.
+
+    Clocks cannot show who knew what, so everything on the other branch counts as having come first.
+    """
+    engine, replay = closed.candidate, closed.disposes_of or closed.slice
+    assert engine is not None
+    prior = [e for e in union.entries if not (ancestry.knew(e, entry) or isinstance(e.event, Merged))]
     fixing = [
         each
-        for each in known
+        for each in prior
         if isinstance(each.event, Registered)
-        and any(one.fingerprint == subject.fingerprint for one in each.event.subjects)
+        and any(one.fingerprint == engine.fingerprint for one in each.event.subjects)
     ]
-    then = Ledger(sorted(known, key=lambda each: any(ancestry.knew(each, fix) for fix in fixing)))
-    if burn := then.burned(subject, closed.game or ""):
+    then = Ledger(sorted(prior, key=lambda each: any(ancestry.knew(each, fix) for fix in fixing)))
+    if burn := then.burned(engine, closed.game or ""):
         yield f"slice {burn.slice} rejected {burn.subject.key}"
     terms = registered.terms if (registered := then.registration(replay)) else {}
     own = [look.corpus for look in then.looks_by(replay)]
     for corpus in own:
-        if why := then.why_spent(subject, corpus, terms, replay):
+        if why := then.why_spent(engine, corpus, terms, replay):
             yield f"corpus {corpus.id} is spent: {why}"
-    elsewhere = Ledger([each for each in known if ancestry.apart(each, entry)])
-    for look in elsewhere.earlier_looks(subject, replay):
+    elsewhere = Ledger([each for each in prior if ancestry.apart(each, entry)])
+    for look in elsewhere.earlier_looks(engine, replay):
         other = union.verdict(look.by.removeprefix("slice "))
         if not (other and (other.verdict == "OK" or _CONFIRMED in other.tags)) and look.corpus not in own:
             yield f"{look.by} also tried it, on {look.corpus.id}, and its test did not allow for that try"
@@ -132,7 +135,7 @@ def _overtaken(
     due: list[KindChanged],
     unseated: set[tuple[str | None, str | None, str]],
 ) -> Iterator[str]:
-    """Only beating the champion promotes, and in the union that may be another engine."""
+    """Yield a reason if a promotion beat an engine that is not the champion after the merge."""
     promoted = any(each.kind == "production" for each in union.changes_by(closed.slice))
     if not (promoted and closed.baseline and closed.candidate and closed.surface and closed.game):
         return

@@ -16,7 +16,7 @@ _UNMERGED = Merged(joins=())
 
 
 class View:
-    """The views of one ledger share its index, so an earlier one costs next to nothing."""
+    """Queries over the entries. All views of one ledger share its index, so making one is cheap."""
 
     def __init__(self, entries: Sequence[Entry] = (), merge: Merged | None = None) -> None:
         self.written, self.ancestry = tuple(entries), Ancestry(entries)
@@ -31,13 +31,13 @@ class View:
         return tuple(map(self.at, self._shown(range(1, self._end + 1))))
 
     def before(self, place: int) -> Self:
-        """Only the entries above that place."""
+        """A view of only the entries before that place."""
         view = copy(self)
         view._end = min(self._end, place - 1)
         return view
 
     def known_to(self, entry: Entry) -> Self:
-        """As things stood on its own branch when that entry was about to be written."""
+        """A view of the entry's own branch, just before the entry was written."""
         view = self.before(self.ancestry.places[entry.hash])
         view._unseen = self.ancestry.unseen[entry.hash]
         view._read_as(self.ancestry.last_merge.get(entry.previous))
@@ -49,7 +49,9 @@ class View:
         return view
 
     def history(self, *kinds: type[EventT]) -> Iterator[tuple[Self, Entry, EventT]]:
-        """Each such event as it was written, with what its branch knew then."""
+        """Yield each event of these types as written, with its entry and the view that `known_to` gives for
+        it.
+        """
         for entry in self.written[: self._end]:
             if isinstance(entry.event, kinds):
                 yield self.known_to(entry), entry, entry.event
@@ -70,7 +72,9 @@ class View:
         return self._shown(filed[step] for step in (reversed(steps) if backwards else steps))
 
     def looks_at(self, corpus: CorpusId) -> list[Look]:
-        """At any part of it. Of looks that are alike it gives two, so that one is another slice's."""
+        """The looks at any part of a corpus. Of like looks only two are kept, enough to include another
+        slice's.
+        """
         names = (corpus.content_hash, *corpus.combats)
         groups = {alike[0]: alike for name in names for alike in self._filing.looks.get(name, ())}
         places = (place for alike in groups.values() for place in islice(self._shown(alike), 2))

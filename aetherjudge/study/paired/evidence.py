@@ -13,7 +13,7 @@ from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.totals import ByCluster
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Cost, Evidence, OpenDrift, Run, Signal
+from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Run, Signal, UnitCost
 from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report.wording import cost_unit
@@ -140,11 +140,11 @@ def _signal(table: ByCluster, measure: str) -> Signal:
     return Signal(measure, table.gains(measure), table.sizes, extremes)
 
 
-def _costs(table: ByCluster, summary: Summary) -> list[Cost]:
+def _costs(table: ByCluster, summary: Summary) -> list[UnitCost]:
     cost, measured = summary.cost, summary.cost.ratios.measured
     steady = {"steps"} if "steps" in measured else {"cpu", cost.unit}
     return [
-        Cost(
+        UnitCost(
             measured[unit].value,
             # A ratio without an interval could be anything, so it clears no gate.
             measured[unit].low or 0.0,
