@@ -83,7 +83,7 @@ def bench(
         budget_seconds=budget_seconds,
     )
     with playing(workers, scheduler, fresh) as pool:
-        result = resolved.play(pool, fresh, before_look=resolved.admit(spend, "--spend"))
+        result = resolved.play(pool, fresh, before_look=resolved.check_held_out(spend, "--spend"))
     provenance = found.manifest.provenance
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)
@@ -96,7 +96,7 @@ def bench(
         finding,
         "",
         f"Corpus: {found.id} ({provenance}).",
-        *_told(result.summary, resolved.plan.game.profile.cluster),
+        *_as_lines(result.summary, resolved.plan.game.profile.cluster),
         *errors,
         *([_BY_CONSTRUCTION] if rigged else []),
     ]
@@ -104,7 +104,7 @@ def bench(
     show(data | {"no_losses_by_construction": rigged}, "\n".join(lines), as_json=as_json)
 
 
-def _told(summary: "Summary", cluster: str) -> list[str]:
+def _as_lines(summary: "Summary", cluster: str) -> list[str]:
     from aetherjudge.judge.evidence import Terms
     from aetherjudge.report.finding import means_table, weighting
     from aetherjudge.report.wording import cluster_p, cost_unit, gain_in, pair_p

@@ -88,7 +88,7 @@ def compare(
     notes = [f"warning: {warning}" for warning in found.record.warnings]
     notes += [f"Report: {found.save_report(report)}"] if report else []
     notes += [f"Clusters: {found.save_clusters(export)}"] if export else []
-    show(found.to_dict(), _told(found), as_json=as_json)
+    show(found.to_dict(), _as_text(found), as_json=as_json)
     for text in notes:
         note(text)
     if require and found.verdict not in _MEETS[require.upper()]:
@@ -96,7 +96,7 @@ def compare(
         raise typer.Exit(_NOT_MET)
 
 
-def _told(found: "Comparison") -> str:
+def _as_text(found: "Comparison") -> str:
     from aetherjudge.study.compare.sections import figures_of
 
     record, judgement = found.record, found.judgement

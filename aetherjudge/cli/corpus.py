@@ -146,7 +146,7 @@ def check(
         from aetherjudge.study.admission.sentences import read_admission
         from aetherjudge.study.champions import check_champion
         from aetherjudge.study.league.play import Ground
-        from aetherjudge.study.spending import admit
+        from aetherjudge.study.spending import check_held_out
 
         ledger = read_ledger(workspace())
         check_champion(workspace(), ledger, "bench")
@@ -154,7 +154,7 @@ def check(
         engines = {key: ledger.engines()[key] for key in (champion, WEAK, FLOOR)}
         ground = Ground(champion, engines, game, world, seeds, workspace=workspace(), fresh=fresh)
         for each in corpora:
-            admit(workspace(), each, game, engines, spend, "corpus check")()
+            check_held_out(workspace(), each, game, engines, spend, "corpus check")()
         found = check_corpus(ground, corpora[0], corpora[1] if corpora[1:] else None, pool)
     reading = read_admission(found)
     blocks = [paragraph(reading.title)]
@@ -224,7 +224,7 @@ def regenerate(
     old = named_corpus(corpus_id)
     manifest = old.manifest
     for registered in read_ledger(workspace()).events(Registered):
-        if any(mark.content_hash == manifest.content_hash for mark in registered.corpora.values()):
+        if any(corpus.content_hash == manifest.content_hash for corpus in registered.corpora.values()):
             raise InputError(
                 f"corpus {corpus_id}: slice {registered.slice} rests on it; generate another under a new id"
             )

@@ -14,25 +14,25 @@ def engines(as_json: JsonOption = False) -> None:
     from aetherjudge.study.champions import changed_champions
 
     ledger = read_ledger(workspace())
-    known, rows, problems = ledger.engines(), [], []
+    specs, rows, problems = ledger.engines(), [], []
     for key, offered in registry.engines.offers().items():
-        if key in ENGINES or ":" in key or (key in known and known[key].key != key):
+        if key in ENGINES or ":" in key or (key in specs and specs[key].key != key):
             problems += [
                 f"engine {key}: the entry point of {each.package} is ignored, as that key is taken or not "
                 f"allowed; name its engine as {each.target}"
                 for each in offered
             ]
         else:
-            known.setdefault(key, EngineSpec(key))
-    for key, spec in known.items():
+            specs.setdefault(key, EngineSpec(key))
+    for key, spec in specs.items():
         try:
             if spec.key in registry.engines.offers():
                 # Only an import shows that an entry point works.
                 with prints_aside():
                     spec.check_factory()
-            kinds = ledger.kind(key, "bench"), ledger.kind(key, "advisor")
+            statuses = ledger.status(key, "bench"), ledger.status(key, "advisor")
             summary = spec.entry.summary if spec.key == key else f"A variant of {spec.key}, from a slice"
-            rows.append((key, *kinds, spec.entry.version, summary))
+            rows.append((key, *statuses, spec.entry.version, summary))
         except InputError as error:
             problems.append(str(error))
     problems += changed_champions(workspace(), ledger)

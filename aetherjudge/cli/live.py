@@ -69,7 +69,7 @@ def live(
 
     frames = open_source(source, note, interval=interval, follow=follow)
     advisor = _advisor(engine, plans, deadline_ms, rules, content) if advice else None
-    sitting = _Sitting(advisor, as_json)
+    session = _Session(advisor, as_json)
     recorder = None
     with ExitStack() as stack:
         if record and record_id is not None:
@@ -79,8 +79,8 @@ def live(
         note(f"Reading {source}. Ctrl-C ends it.")
         with suppress(KeyboardInterrupt), _ending_like_ctrl_c():
             for frame in frames:
-                sitting.show(frame, recorder.append(frame) if recorder else None)
-    sitting.close(recorder.summary if recorder else None)
+                session.show(frame, recorder.append(frame) if recorder else None)
+    session.close(recorder.summary if recorder else None)
 
 
 def _advisor(engine: str | None, plans: int, deadline_ms: int, rules: str, content: Path | None) -> "Advisor":
@@ -97,7 +97,7 @@ def _advisor(engine: str | None, plans: int, deadline_ms: int, rules: str, conte
 
 @contextmanager
 def _ending_like_ctrl_c() -> Iterator[None]:
-    """A polite kill must write the manifest too."""
+    """Treat SIGTERM as Ctrl-C, so that the recording's manifest is still written."""
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
@@ -105,8 +105,8 @@ def _ending_like_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-class _Sitting:
-    """Prints as frames come. With --json that is one object a line."""
+class _Session:
+    """One session of `live`. It prints as frames come: with --json, one object a line."""
 
     def __init__(self, advisor: "Advisor | None", as_json: bool) -> None:
         self._advisor, self._as_json = advisor, as_json

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 
 class Screen:
-    """It scrolls rather than clears, so that no message is lost. An assumption is told once a combat."""
+    """Formats advice to scroll, so that no message is lost. Each assumption is shown once a combat."""
 
     def __init__(self) -> None:
-        self._told: set[tuple[int, str]] = set()
+        self._shown: set[tuple[int, str]] = set()
 
     def text(self, advice: "LiveAdvice") -> str:
         label = "" if advice.provenance == "live" else f" ({advice.provenance}: not the real game)"
@@ -25,8 +25,8 @@ class Screen:
             lines.append(_wrapped(f"You played {'; '.join(map(_move, advice.played))}."))
         if advice.outcome:
             return "\n".join([*lines, f"The combat has ended in {advice.outcome}."])
-        news = [line for line in advice.assumed if (advice.combat, line) not in self._told]
-        self._told |= {(advice.combat, line) for line in news}
+        news = [line for line in advice.assumed if (advice.combat, line) not in self._shown]
+        self._shown |= {(advice.combat, line) for line in news}
         blocks = [
             "\n".join([*lines, *bullets("Assumed:", news), *bullets("Not modelled:", advice.unmodelled)]),
             advice.board,

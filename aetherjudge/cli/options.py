@@ -60,7 +60,7 @@ def parameters_of(option: str, settings: list[str] | None) -> dict[str, Any]:
 
 
 def check_out(out: Path, replace: bool) -> None:
-    """Before a long run, so that its result has somewhere to go."""
+    """Refuse an `--out` that cannot be written, before a long run begins."""
     if os.path.isdir(out):
         raise InputError(f"{out}: is a folder; give --out a file's name")
     if os.path.exists(out) and not replace:

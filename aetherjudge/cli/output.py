@@ -14,7 +14,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothin
 
 
 def prints_aside() -> contextlib.AbstractContextManager[object]:
-    """What a user's engine or game prints meanwhile goes to stderr, so that JSON stays JSON."""
+    """Send what a user's engine or game prints to stderr, so that standard output stays valid JSON."""
     return contextlib.redirect_stdout(sys.stderr)
 
 

@@ -21,7 +21,7 @@ def game_of(
     content: Path | None = None,
     played: Sequence["Corpus"] | None = None,
 ) -> "GameSpec":
-    """The game that a corpus is for. Importing a module runs it, so a manifest alone cannot ask for that.
+    """The game that a corpus is for. A user's module must be `named`, since importing it runs its code.
 
     With no `content`, it has the tables of the corpora that are `played`; by default, of this one.
     """
@@ -43,7 +43,7 @@ def named_game(name: str, rules: str | None, content: Path | None = None) -> "Ga
 
 
 def league_game(corpora: Sequence["Corpus"], content: Path | None) -> "GameSpec":
-    """All are played under the first one's rules, so that a difference is the corpora's own."""
+    """The game for these corpora. All get the first one's rules, so that any difference is their own."""
     from aetherjudge.core.games import stored_profile
 
     for corpus in corpora:

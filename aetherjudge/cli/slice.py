@@ -151,12 +151,12 @@ def _run(ids: list[str], options: "RunOptions", every: bool, as_json: bool) -> N
             read_slice(Path(), each)
         runs = [run_slice(Path(), each, options, note) for each in ids]
     records = [each.record | {"report": (top / each.report).as_posix()} for each in runs]
-    text = "\n\n".join(_told(record, each.headlines) for record, each in zip(records, runs, strict=True))
+    text = "\n\n".join(_as_text(record, each.headlines) for record, each in zip(records, runs, strict=True))
     show({"slices": records} if every else records[-1], text, as_json=as_json)
 
 
 def _from_top(value: Any) -> Any:
-    """A plan's paths start at the workspace's top, and a typed one at the current folder."""
+    """Make a typed path, which starts at the current folder, relative to the workspace's top."""
     typed = isinstance(value, str) and os.path.isfile(value) and not os.path.isabs(value)
     return Path(os.path.relpath(value, workspace())).as_posix() if typed else value
 
@@ -173,7 +173,7 @@ def _verdict(record: dict[str, Any]) -> str:
     return with_tags(record["verdict"], record["tags"]) if record["verdict"] else ""
 
 
-def _told(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
+def _as_text(record: dict[str, Any], headlines: tuple[str, ...]) -> str:
     work, again, flips = record["work"], record.get("reproduction"), record.get("flipped")
     flipped = [] if flips is None else [f"Pairs that flipped: {len(flips)}"]
     flipped += ["  {pair} ({bench}): {was}, now {now}".format(**flip) for flip in (flips or [])[:_MOST_FLIPS]]

@@ -31,11 +31,11 @@ def speed(
         why = "--quick writes none" if quick else "this folder is no workspace; `aetherjudge init` makes one"
         notes.append(f"No report was written: {why}.")
     data = found.model_dump(mode="json") | {"notes": notes, "report": report and report.as_posix()}
-    blocks = [*_told(found), *bullets("Notes:", notes), *([f"Report: {report}"] if report else [])]
+    blocks = [*_as_blocks(found), *bullets("Notes:", notes), *([f"Report: {report}"] if report else [])]
     show(data, "\n\n".join(blocks), as_json=as_json)
 
 
-def _told(found: "Speed") -> list[str]:
+def _as_blocks(found: "Speed") -> list[str]:
     from aetherjudge.aethermancer.speed import tables
 
     parts = [

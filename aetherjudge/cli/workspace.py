@@ -13,20 +13,20 @@ if TYPE_CHECKING:
 
 
 def workspace() -> Path:
-    """The way there from the current folder, so that a printed path can be used as it is."""
+    """The workspace, relative to the current folder, so that a printed path can be used as it is."""
     return Path(os.path.relpath(find_workspace()))
 
 
 @contextlib.contextmanager
 def at_top() -> Iterator[Path]:
-    """For work on plans and the ledger, whose paths start at the workspace's top. Yields `workspace()`."""
+    """Change to the workspace's top, where plans' paths start. Yields the way there from the old folder."""
     top = workspace()
     with contextlib.chdir(top):
         yield top
 
 
 def named_folder(name: str) -> Path:
-    """That of the workspace's corpus of this id, or else the one at this path from the current folder."""
+    """The folder of the workspace's corpus with this id, or else this path from the current folder."""
     from aetherjudge.core.corpus.storage import corpus_ids, find_folder
 
     top = workspace()

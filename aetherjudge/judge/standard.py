@@ -114,7 +114,7 @@ def robust(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]
 
 
 def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
-    """A gate for each guard, tested on the data that a pass rests on: the replay, and all corpora together."""
+    """A gate for each guard, tested on the data behind a pass: the replay, and all corpora together."""
     run, terms = cell.deciding, evidence.terms
     for guard in run.guards:
         samples = {run.where: guard.totals}

@@ -24,7 +24,7 @@ class _Node(NamedTuple):
 
 
 class _Worth(NamedTuple):
-    """Greater is better: the outcome, then the chain of a won or lost game, then the line that lasted."""
+    """A sort key, greater being better: the outcome, a won or lost game's chain, the depth, the value."""
 
     rank: int
     chain: tuple[float, ...]
@@ -59,7 +59,7 @@ class GenericBeam:
         return Decision(ranking.plans[0].plan, ranking.steps)
 
     def top_k(self, state: Any, k: int) -> Ranking[Any]:
-        """Plans that reach distinct states, each scored by its best line at the last level that held one."""
+        """Plans that reach distinct states, each scored by its best line at the last depth that had one."""
         game, steps = self._game, self._game.steps
         beam = [_Node(state, (), None, False)]
         found: dict[Hashable, tuple[_Worth, _Node]] = {}

@@ -1,4 +1,4 @@
-"""Engines that play by chance, from their own stream: a floor for strength, and a subject for A/A benches."""
+"""Engines that play at random, from their own stream: a floor for strength, and for A/A benches."""
 
 from typing import Annotated, Any
 

@@ -14,11 +14,13 @@ Chain = tuple[float, ...]
 
 
 class LeanRerank(Rerank):
-    """`reuse` keeps the winning rollout for later decisions, `share` keeps the others too, and `cut` stops a
+    """Makes the same choices as `Rerank`, with three savings that can each be switched off.
+
+    `reuse` keeps the winning rollout for later decisions, `share` keeps the others too, and `cut` stops a
     rollout once the game's `best_chain` shows that it cannot win.
 
-    All three skip questions to the base engine, so they need one that is `repeatable`. With any other, this
-    is the plain reranker. What it remembers goes with the engine, which lasts one trial.
+    All three skip calls to the base engine, so they need one that is `repeatable`. With any other, this is
+    the plain reranker. Its caches last as long as the engine, which is one trial.
     """
 
     def __init__(
@@ -78,7 +80,9 @@ class LeanRerank(Rerank):
         return line, game.chain(state)
 
     def _search(self, state: Any) -> Ranking[Any]:
-        """A rollout asks for as many plans as a decision does, since its state may yet come to be played."""
+        """Rank a state's plans, or reuse them. A rollout asks for `top_k` too, as its state may be played
+        later.
+        """
         if (ranking := self._rankings.get(self._game.key(state))) is None:
             ranking = self._base.top_k(state, self._top_k)
             self._steps += ranking.steps

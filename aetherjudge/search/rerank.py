@@ -11,9 +11,10 @@ from aetherjudge.core.protocol import AnyGame, Decision, Ranking, ScoredPlan
 
 
 class Rerank:
-    """An early exit plays the first plan untried if it leads by over `margin` points.
+    """Chooses among a base engine's `top_k` plans by playing each to the end.
 
-    `leaf-margin` reads the lead at the search's horizon, and `dominance` in the base engine's final scores.
+    With `early_exit`, a first plan that leads by over `margin` points is played untried. `leaf-margin` reads
+    the lead at the search's horizon, and `dominance` in the base engine's final scores.
     """
 
     def __init__(

@@ -77,7 +77,9 @@ class SampledRerank:
         return Decision(plans[chosen], self._steps, {"reranks": 1, "overrides": int(chosen > 0)})
 
     def _halve(self, state: Any, plans: Sequence[tuple[Any, ...]], grades: list[list[float]]) -> int:
-        """The rank of the plan to play. The first plan meets every future, since it is the yardstick."""
+        """Return the rank of the plan to play. The first plan meets every future, as the rest are compared to
+        it.
+        """
         rivals, futures = list(range(1, len(plans))), 0
         for stage, added in enumerate(self._stages):
             futures += added

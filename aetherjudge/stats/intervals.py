@@ -25,10 +25,10 @@ class Estimate:
     value: float
     low: float | None = None
     high: float | None = None
-    """With `low`, the two-sided 95% interval."""
+    """The upper end of the two-sided 95% interval; `low` is the lower."""
     at_least: float | None = None
     at_most: float | None = None
-    """With `at_least`, the two one-sided 95% bounds."""
+    """The one-sided 95% upper bound; `at_least` is the lower one."""
 
 
 def mean(totals: ArrayLike, sizes: ArrayLike, limits: tuple[float, float] | None = None) -> Estimate | None:
@@ -52,7 +52,7 @@ def mean(totals: ArrayLike, sizes: ArrayLike, limits: tuple[float, float] | None
 
 
 def rate(hits: ArrayLike, tries: ArrayLike) -> Estimate | None:
-    """A share: Clopper and Pearson's interval at the effective sample size, after Korn and Graubard."""
+    """The rate hits / tries, with Korn and Graubard's interval: Clopper-Pearson at the effective size."""
     made, tried = _used(hits, tries)
     if not tried.size:
         return None

@@ -12,8 +12,11 @@ _NO_SPREAD = 1e-12
 
 
 def gate_test(totals: ArrayLike) -> float:
-    """Both tests must pass. Sign flips are exact where the two systems are interchangeable, and Hall's
-    test withholds where many small gains may only balance a few large losses."""
+    """The larger of the sign-flip and Hall p-values, so that both tests must pass.
+
+    Sign flips are exact if the two systems are interchangeable. Hall's test guards against many small gains
+    that only balance a few large losses.
+    """
     return max(cluster_test(totals), hall_test(totals))
 
 
@@ -72,7 +75,7 @@ def unseen_share(clusters: int, alpha: float) -> float:
 
 
 def _scaled(totals: ArrayLike) -> NDArray[np.float64]:
-    """No test depends on the unit, and the cubes of large scores would overflow."""
+    """Scale totals to at most 1 in size. No test depends on the unit, and large cubes would overflow."""
     values = np.asarray(totals, dtype=np.float64)
     return values / np.abs(values).max() if values.any() else values
 

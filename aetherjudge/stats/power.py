@@ -1,4 +1,4 @@
-"""How much evidence a question needs."""
+"""Sample sizes for the cluster test."""
 
 import functools
 import math

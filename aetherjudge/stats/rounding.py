@@ -22,5 +22,5 @@ def differences(ours: ArrayLike, theirs: ArrayLike) -> NDArray[np.float64]:
 
 
 def without_residue(totals: NDArray[np.float64], sizes: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Sums, with 0 where their terms cancel but for rounding. `sizes` add up the terms' magnitudes."""
+    """Zero the totals that are only rounding error. `sizes` are the sums of their terms' magnitudes."""
     return np.where((np.abs(totals) <= _RELATIVE * sizes) & (totals != np.round(totals)), 0.0, totals)

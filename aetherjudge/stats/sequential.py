@@ -20,9 +20,9 @@ def replay_share(number: int, alpha: float) -> float:
 
 @functools.lru_cache(maxsize=256)
 def last_level(sizes: tuple[int, ...], shares: tuple[float, ...]) -> float:
-    """The p-value at which the last look passes, on all clusters so far.
+    """The significance level of the last look, which tests all clusters so far.
 
-    Each look adds `sizes` clusters and spends `shares` of alpha. The level is over the share, because a
+    Each look adds `sizes` clusters and spends `shares` of alpha. The level exceeds the share, because a
     sample that would pass now by luck has often passed before (Lan and DeMets).
     """
     if len(sizes) == 1:

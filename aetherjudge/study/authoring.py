@@ -33,7 +33,7 @@ _NOTES = "## Hypothesis\n\n{}\n"
 def scaffold(
     workspace: Path, slice_id: str, candidate: str, parameters: Mapping[str, Any], key: str | None = None
 ) -> Path:
-    """A slice that challenges the bench's champion, on a held-out corpus that no candidate has seen."""
+    """Write a slice against the bench's champion, naming a held-out corpus that no candidate has seen."""
     ledger = read_ledger(workspace)
     path = _new_path(workspace, ledger, slice_id)
     check_champion(workspace, ledger, "bench")
@@ -107,7 +107,7 @@ def _write_new(path: Path, plan: str, hypothesis: str) -> None:
 
 
 def supersede(workspace: Path, slice_id: str, by: str, reason: str) -> None:
-    """The old verdict and its report stay, under a banner."""
+    """Record that slice `by` corrects another. The old verdict and its report stay, under a banner."""
     if not reason.strip():
         raise InputError("a correction needs a reason; say what was wrong with the old verdict")
     correction = Superseded(slice=slice_id, by=by, reason=reason.strip())

@@ -21,13 +21,13 @@ def changed_champions(workspace: Path, ledger: Ledger) -> Iterator[str]:
 
 
 def check_champion(workspace: Path, ledger: Ledger, surface: Surface, game: str = DEFAULT_GAME) -> None:
-    """Call before an engine is used as the champion."""
+    """Raise InputError if the champion has changed since it was judged. Call this before using it."""
     if change := _change(workspace, ledger, surface, game):
         raise InputError(change)
 
 
 def advisor(workspace: Path, ledger: Ledger, key: str | None) -> tuple[str, EngineSpec]:
-    """As `Ledger.advisor`, but a champion that has changed gives no advice."""
+    """Return `Ledger.advisor(key)`, but refuse a default engine that changed since it was judged."""
     if key is None:
         check_champion(workspace, ledger, "advisor")
     return ledger.advisor(key)
@@ -46,22 +46,20 @@ def _change(workspace: Path, ledger: Ledger, surface: Surface, game: str) -> str
     )
 
 
-def _what_changed(workspace: Path, ledger: Ledger, subject: EngineId, slice_id: str, game: str) -> str | None:
+def _what_changed(workspace: Path, ledger: Ledger, engine: EngineId, slice_id: str, game: str) -> str | None:
     """How an engine differs from the one that this slice recorded."""
-    if subject.core:
-        changed = stale(recorded_inputs(ledger).get(subject.fingerprint, {}), workspace)
+    if engine.core:
+        changed = stale(recorded_inputs(ledger).get(engine.fingerprint, {}), workspace)
         return f"{', '.join(changed)} changed" if changed else None
     closed = ledger.verdict(slice_id)
     registered = ledger.registration((closed and closed.disposes_of) or slice_id)
     # Without its files on record, only building it tells. That is slow, so a shipped one is built only if a
     # parameter may name a file.
-    may_change = subject.spec.is_outside or any(isinstance(each, str) for each in subject.parameters.values())
-    if not (registered and may_change) or subject.factory == OUTSIDE_RESULTS:
+    may_change = engine.spec.is_outside or any(isinstance(each, str) for each in engine.parameters.values())
+    if not (registered and may_change) or engine.factory == OUTSIDE_RESULTS:
         return None
     try:
-        today = identity_of(
-            subject.spec, registered_spec(workspace, registered, game), workspace, subject.key
-        )
+        today = identity_of(engine.spec, registered_spec(workspace, registered, game), workspace, engine.key)
     except InputError as error:
         return f"it cannot be built ({error})"
-    return None if today.core == subject.fingerprint else "its fingerprint has moved"
+    return None if today.core == engine.fingerprint else "its fingerprint has moved"

@@ -35,16 +35,16 @@ class DispositionPlan(SlicePlan):
     may_freeze = True
 
     of: str
-    """The slice whose verdict is disposed of."""
+    """The earlier slice, whose engine is to be archived or promoted."""
     path_e: PathERequest | None = None
-    """Left out, the question is whether to archive."""
+    """If None, the slice asks whether to archive the engine."""
     published: str | None = None
     """Someone else's verdict, to show beside ours."""
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """The slice that is disposed of."""
+    """What was read of the earlier slice that `DispositionPlan.of` names."""
 
     plan: DispositionPlan
     closed: Closed
@@ -101,7 +101,7 @@ def run(registration: Registration[Earlier], history: History, folder: Path) -> 
     )
     if request := earlier.plan.path_e:
         asked = PathE(
-            **dict(request), same_engine=earlier.same_engine, bench_kind=ledger.kind(key, "bench", game)
+            **dict(request), same_engine=earlier.same_engine, bench_kind=ledger.status(key, "bench", game)
         )
         judgement = path_e(replayed, asked)
     else:

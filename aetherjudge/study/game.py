@@ -51,7 +51,7 @@ def content_of(
 
 
 def _manifests(workspace: Path, corpora: Sequence[str]) -> Iterator[tuple[Manifest, Path]]:
-    """One that cannot be read is left to the slice, which knows whether it needs it."""
+    """Yield each manifest with its folder. An unreadable one is skipped: the slice reports it if needed."""
     for name in corpora:
         with suppress(InputError):
             folder = find_folder(name, workspace)

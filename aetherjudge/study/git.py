@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def ask_git(workspace: Path, *arguments: str) -> str:
-    """Empty if there is no git, no repository or no answer."""
+    """Run git and return its output, or "" if there is no git, no repository or no answer."""
     try:
         done = subprocess.run(["git", *arguments], cwd=workspace, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):

@@ -40,23 +40,23 @@ def identify_engine(key: str, spec: EngineSpec, identity: Identity) -> EngineId:
 
 
 def recognised(
-    subject: EngineId, identity: Identity, ledger: Ledger, workspace: Path
+    engine: EngineId, identity: Identity, ledger: Ledger, workspace: Path
 ) -> tuple[EngineId, Inputs]:
-    """The engine under the fingerprint that the ledger has for it, with all that it is known to read.
+    """Return the engine under the fingerprint that the ledger has for it, and its known input files.
 
-    Building an engine does not show the files that it reads later, or that it goes on to write. The ledger
-    has those from earlier play.
+    Building an engine does not reveal the files that it reads or writes later, in play. The ledger has those
+    from earlier runs.
     """
-    recorded, known = recorded_inputs(ledger), Inputs()
-    alike = (each.fingerprint for each in _subjects(ledger) if each.core and each.core == subject.core)
-    read = {name for name, mark in identity.inputs.items() if mark != WRITTEN}
+    recorded, all_inputs = recorded_inputs(ledger), Inputs()
+    alike = (each.fingerprint for each in _subjects(ledger) if each.core and each.core == engine.core)
+    read = {name for name, hashed in identity.inputs.items() if hashed != WRITTEN}
     for fingerprint in dict.fromkeys(alike):
         then = recorded.get(fingerprint, {})
         if read <= then.keys() and not stale(then, workspace):
-            return subject.model_copy(update={"fingerprint": fingerprint}), then
-        known |= then
-    whole = replace(identity, inputs=merged(as_now(known, workspace), identity.inputs))
-    return subject.model_copy(update={"fingerprint": whole.fingerprint}), whole.inputs
+            return engine.model_copy(update={"fingerprint": fingerprint}), then
+        all_inputs |= then
+    whole = replace(identity, inputs=merged(as_now(all_inputs, workspace), identity.inputs))
+    return engine.model_copy(update={"fingerprint": whole.fingerprint}), whole.inputs
 
 
 def recorded_inputs(ledger: Ledger) -> dict[str, Inputs]:
@@ -80,13 +80,13 @@ def _subjects(ledger: Ledger) -> Iterator[EngineId]:
         yield from look.subjects
 
 
-def is_reference(subject: EngineId) -> bool:
-    """A declared champion or baseline, unmodified. It is no candidate, so its play spends no corpus."""
-    return initial_status(subject.engine) in ("production", "baseline") and not subject.parameters
+def is_reference(engine_id: EngineId) -> bool:
+    """Whether this is an unmodified shipped champion or baseline. Its play spends no corpus."""
+    return initial_status(engine_id.engine) in ("production", "baseline") and not engine_id.parameters
 
 
 def identify_corpus(corpus: Corpus, game: AnyGame | None = None) -> CorpusId:
-    """With a `game`, it lists the combats too."""
+    """Identify a corpus for the ledger. Given a `game`, the result lists its combats too."""
     firsts = {snapshot.combat: snapshot for snapshot in corpus.snapshots[::-1]}.values()
     combats = (
         {digest(identities(game, decode(game, corpus, each))[1])[:_IDENTITY_DIGITS] for each in firsts}

@@ -41,7 +41,7 @@ class Rung:
 
 
 def render_index(rungs: Sequence[Rung], ledger: Ledger, links: Mapping[str, str]) -> str:
-    kinds = {key: [ledger.kind(key, surface) for surface in SURFACES] for key in ledger.engines()}
+    kinds = {key: [ledger.status(key, surface) for surface in SURFACES] for key in ledger.engines()}
     # A ledger of other games or of outside results has no use for the default game's engines.
     games = {each.game for each in ledger.events(Closed) if each.game}
     kinds = kinds if not games or DEFAULT_GAME in games else {}

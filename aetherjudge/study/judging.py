@@ -133,7 +133,7 @@ def judge_engine(
     measures = measures_of(resolved.game)
     terms.check(measures)
     guards, terms = measures.guards_of(terms.measure), terms.settled(terms.defaults(measures))
-    record_look = resolved.admit(spend, "spend=True")
+    record_look = resolved.check_held_out(spend, "spend=True")
     with contextlib.ExitStack() as stack:
         executor = executor or stack.enter_context(Pool(workers))
         bench = resolved.judged_by(terms).play(executor, fresh, before_look=record_look)

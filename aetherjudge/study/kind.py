@@ -44,9 +44,9 @@ class Kind(Generic[PlanT, PreparedT, DetailsT]):
     sections: Callable[["Result[DetailsT]"], Sections]
     _: KW_ONLY
     benches: Callable[[PlanT, Path], Sequence[ResolvedPlan]] = lambda plan, workspace: ()
-    """Lists the benches that it plays, the main one first, so that they can be explored."""
+    """Lists the benches that a plan plays, the main one first, so that they can be explored."""
     reported: Callable[[Path], Sequence["ReportedBench"]] = lambda folder: ()
-    """Lists those that the report in a folder holds, in the same order."""
+    """Lists the benches in a report's folder, in the same order."""
     views: str | None = None
     """Names a module with the lists `FIGURES` and `TABLES`: the functions that an open report offers by name.
     Each takes the report, or what the module's `read(report)` makes of it, and then its options."""
@@ -90,7 +90,7 @@ class Registration(Generic[PreparedT]):
     game: str | None = None
     _: KW_ONLY
     corpora: Mapping[str, CorpusId] = field(default_factory=dict)
-    """By role. Those that will be replayed list their combats."""
+    """The corpora by role. Those that will be replayed list their combats."""
     subjects: tuple[EngineId, ...] = ()
     """The candidate's configurations, the reference cell's first."""
     baseline: EngineId | None = None
@@ -107,7 +107,7 @@ class Registration(Generic[PreparedT]):
     """Raises InputError if the ledger forbids the run, and else returns warnings."""
 
     def as_first_recorded(self) -> Self:
-        """With the fingerprints of the first release, which leave out what an engine reads."""
+        """A copy with the first release's fingerprints, which leave out the files that an engine reads."""
         engines = [*self.subjects, *filter(None, [self.baseline])]
         cores = {each.fingerprint: each.core or each.fingerprint for each in engines}
         then = [
@@ -130,11 +130,11 @@ class History:
     registered: Registered
     """This run's plan and fingerprints, with the defaults that held when the plan was registered."""
     registration: Registration[Any]
-    """The run's, as the ledger knows it."""
+    """What the kind's `prepare` returned, with fingerprints in the form that the ledger recorded."""
     ledger: Ledger
     """The ledger before this slice's verdict. A closed slice is judged again on what was known then."""
     changed: tuple[str, ...] | None = None
-    """Since registration. None in a draft."""
+    """What has changed since registration. None in a draft."""
     record_look: Callable[[], None] = lambda: None
     """To be called before any pair is played on a held-out corpus."""
     is_closed: bool = False
@@ -147,18 +147,21 @@ class History:
         """Why the independent corpus cannot promote the candidate, if there is one and it cannot."""
         if (corpus := self.registration.corpora.get("independent")) is None:
             return None
-        subject = self.registration.subjects[0]
-        if why := self.ledger.why_spent(subject, corpus, self.registered.terms, self.slice_id):
+        engine = self.registration.subjects[0]
+        if why := self.ledger.why_spent(engine, corpus, self.registered.terms, self.slice_id):
             return why
-        # An engine that was renamed and changed at once leaves only one trace: its old name leads nowhere.
-        for look in self.ledger.looks_at(corpus) if subject.code and not self.is_closed else ():
+        # An engine renamed and changed at once leaves only one trace: its old name no longer imports.
+        for look in self.ledger.looks_at(corpus) if engine.code and not self.is_closed else ():
             gone = (each.factory for each in look.subjects if _is_gone(each))
             if name := next(gone, None):
-                return f"{look.by} showed it to {name}, which is gone, and may have become this engine"
+                return (
+                    f"{look.by} already ran {name} on these data. That engine can no longer be imported, so "
+                    "this candidate may be the same one under a new name"
+                )
         return None
 
     def informing(self, evidence: Evidence) -> Evidence:
-        """The evidence, with all that the ledger knows of its candidate."""
+        """Add to the evidence what the ledger knows of the candidate."""
         burn = self.ledger.burned(self.registration.subjects[0], self.registration.game or "")
         looks, replays = self._earlier()
         return replace(
@@ -183,7 +186,7 @@ class History:
         return [warning] if replays else []
 
     def _earlier(self) -> tuple[int, list[dict[str, Totals] | None]]:
-        """Earlier looks count only against a slice that replays the candidate again."""
+        """The count of earlier looks, and the earlier replays. Neither counts if this slice has no replay."""
         if (corpus := self.registration.corpora.get("independent")) is None:
             return 0, []
         replays = [
@@ -234,11 +237,11 @@ class Result(Generic[DetailsT]):
         return str(self.record.get("trials_digest") or digest(self.record))
 
 
-def _is_gone(subject: EngineId) -> bool:
-    if ":" not in subject.factory or subject.factory.startswith("aetherjudge."):
+def _is_gone(engine: EngineId) -> bool:
+    if ":" not in engine.factory or engine.factory.startswith("aetherjudge."):
         return False
     try:
-        EngineSpec(subject.factory).check_factory()
+        EngineSpec(engine.factory).check_factory()
     except InputError:
         return True
     return False

@@ -22,7 +22,7 @@ Named = str | Path | EngineSpec | Callable[..., Any]
 
 
 def find_engine(engine: Named, workspace: Path, parameters: Mapping[str, Any] | None = None) -> EngineSpec:
-    """`parameters` are laid over those of a key or an engine file."""
+    """Resolve a named engine. `parameters` override those of a key or an engine file."""
     if isinstance(engine, str | Path):
         engine = _named_engine(read_ledger(workspace), str(engine), parameters or {})
     spec = engine if isinstance(engine, EngineSpec) else EngineSpec(engine)
@@ -37,7 +37,7 @@ def name_of(engine: Named) -> str:
 
 
 def game_of(corpus: Corpus) -> GameSpec:
-    """Importing a module runs it, so a manifest alone cannot ask for an outside game."""
+    """The game that a corpus names. A user's module is refused, since importing it would run its code."""
     name, rules = corpus.manifest.game, corpus.manifest.rules
     if not GameSpec(name).is_registered:
         raise InputError(
@@ -69,7 +69,7 @@ def read_engine_file(path: Path, overrides: Mapping[str, Any]) -> tuple[str, dic
 
 
 def _named_engine(ledger: Ledger, name: str, parameters: Mapping[str, Any]) -> EngineSpec:
-    """By key, as `module:factory`, or from an engine file, over which `parameters` are laid."""
+    """Resolve a key, `module:factory` or engine file. `parameters` override the engine's own."""
     if not is_engine_file(name):
         return ledger.spec(name, parameters)
     spec = ledger.spec(*read_engine_file(Path(name), parameters))

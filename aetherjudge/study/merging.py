@@ -29,13 +29,13 @@ class Merge:
     fallen: dict[str, str]
     """By slice, why its promotion falls."""
     renamed: dict[str, str]
-    """By new id, the id that the other branch's slice keeps."""
+    """Maps a renamed slice's new id to its old one, which the other branch's slice keeps."""
     to_run: tuple[str, ...]
-    """Slices whose report is not that of the verdict that keeps the id."""
+    """Slices to run again, because their report is not that of the verdict that kept the id."""
 
 
 def merge_ledger(workspace: Path) -> Merge:
-    """It can be repeated, as after a kill."""
+    """Merge the ledger's branches and update the reports. It is safe to repeat, as after a kill."""
     slice_ids(workspace)
     # Git still has both sides if the file was settled by taking one.
     sides = [

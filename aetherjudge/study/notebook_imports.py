@@ -22,7 +22,7 @@ Import = ast.Import | ast.ImportFrom
 @dataclass(frozen=True)
 class CodeCell:
     number: int
-    """From 1, among cells of every type, as JupyterLab counts."""
+    """Counted from 1 over cells of every type, as JupyterLab counts."""
     source: str
     tree: ast.Module
 
@@ -31,7 +31,7 @@ class CodeCell:
 
 
 def code_cells(notebook: NotebookNode) -> list[CodeCell]:
-    """Those that parse. Running the notebook tells of the others."""
+    """The code cells that parse. Running the notebook reports the others."""
     cells = []
     for number, cell in enumerate(notebook.cells, 1):
         if cell.cell_type == "code":
@@ -44,13 +44,13 @@ def code_cells(notebook: NotebookNode) -> list[CodeCell]:
 
 
 def internal_imports(tree: ast.AST) -> Iterator[tuple[Import, dict[str, str]]]:
-    """Each statement that has any, with their full names by the name that the code then uses."""
+    """Yield each import of internal names, with a map from each local name to its full name."""
     for node in ast.iter_child_nodes(tree):
         if isinstance(node, Import):
             names = {each.asname or each.name: full_name(node, each) for each in node.names}
             if internal := {local: name for local, name in names.items() if _is_internal(name)}:
                 yield node, internal
-        elif not isinstance(node, ast.Try):  # There its author has allowed for a failure.
+        elif not isinstance(node, ast.Try):  # An import inside `try` is allowed to fail.
             yield from internal_imports(node)
 
 
@@ -67,7 +67,7 @@ def exists(name: str) -> bool:
 
 
 def outdated_imports(notebook: NotebookNode, *, replaces_shipped: bool) -> list[str]:
-    """Internal names that are gone; and all of them, in an edited copy from before `open_report`."""
+    """The imported internal names that are gone; or, in a copy from before `open_report`, all of them."""
     cells = code_cells(notebook)
     names = [name for cell in cells for _, each in internal_imports(cell.tree) for name in each.values()]
     gone = [name for name in names if not exists(name)]

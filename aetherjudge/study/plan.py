@@ -55,11 +55,11 @@ class SlicePlan(Settings):
         return ()
 
     def as_played(self, workspace: Path, registered: Registered | None) -> Self:
-        """With whatever it leaves to the workspace filled in."""
+        """Return the plan with the settings that it leaves to the workspace filled in."""
         return self
 
     def meaning(self) -> dict[str, Any]:
-        """All that can bear on the verdict. Defaults are left out, so writing one down changes nothing."""
+        """The settings that can affect the verdict. Defaults are omitted, so stating one changes nothing."""
         said = self.model_dump(mode="json", exclude_defaults=True, exclude=_PRESENTATION)
         return {
             name: " ".join(value.split()) if name == "question" else value for name, value in said.items()
@@ -70,18 +70,18 @@ class GamePlan(SlicePlan):
     game: str = DEFAULT_GAME
     rules: str | None = None
     content: str | None = None
-    """A folder of tables. Left out, those that the slice's corpora were made with."""
+    """A folder of content tables. If None, those that the slice's corpora were made with."""
 
     def corpus_names(self, workspace: Path) -> Sequence[str]:
         """The corpora that it plays."""
         return ()
 
     def game_spec(self, workspace: Path, variant: Rules | None = None) -> GameSpec:
-        """`variant` is the rules of one part of the slice, such as a cell."""
+        """The slice's game. `variant` gives the rules of one part of the slice, such as a cell."""
         return game_spec(workspace, self.game, self.rules, self.content, variant)
 
     def as_played(self, workspace: Path, registered: Registered | None) -> Self:
-        """With its `content` filled in. What is registered and hashed is the plan as written."""
+        """Fill in `content` from the corpora. The plan is registered and hashed as written, without it."""
         if self.content is not None:
             return self
         content = content_of(workspace, self.game, self.corpus_names(workspace), registered)

@@ -36,17 +36,17 @@ from aetherjudge.study.slices import Slice
 
 
 def history_of(slice_: Slice, registration: Registration[Any], ledger: Ledger) -> History:
-    """A slice that waits for a person is still open, so it is judged on the ledger as it stands."""
+    """Build a run's view of the ledger. A blocked slice is still open, so it sees today's ledger."""
     then, closing = ledger.registration(slice_.id), ledger.closing(slice_.id)
     if then and not any(each.core for each in filter(None, (*then.subjects, then.baseline))):
         registration = registration.as_first_recorded()
     is_closed = closing is not None and not ledger.unblocks(slice_.id, ())
-    known = ledger.known_to(closing) if closing and is_closed else ledger
-    return History(_registration(slice_, registration, then), registration, known, is_closed=is_closed)
+    view = ledger.known_to(closing) if closing and is_closed else ledger
+    return History(_registration(slice_, registration, then), registration, view, is_closed=is_closed)
 
 
 def open_run(workspace: Path, slice_: Slice, registration: Registration[Any]) -> History:
-    """Record that the slice is about to run. For a closed slice that is unchanged, that is nothing."""
+    """Record that the slice is about to run. Nothing is written for a slice that has a verdict."""
     with writing(workspace) as append:
         ledger = read_ledger(workspace)
         history = history_of(slice_, registration, ledger)
@@ -70,7 +70,7 @@ def _look(workspace: Path, slice_id: str, registration: Registration[Any]) -> No
 
 @contextmanager
 def abandoning(workspace: Path, slice_id: str) -> Iterator[None]:
-    """Record a run that ends with no verdict. A kill leaves that to the next run."""
+    """Record the slice as abandoned if the block raises. After a kill, the next run records that."""
     try:
         yield
     except BaseException as error:
@@ -86,9 +86,9 @@ def abandoning(workspace: Path, slice_id: str) -> Iterator[None]:
 def close_run(
     workspace: Path, slice_: Slice, history: History, result: Result[Any]
 ) -> tuple[Result[Any], dict[str, Any]]:
-    """Record the verdict of an open slice, or hold that of a closed one to its record.
+    """Record an open slice's verdict, or check a closed slice's result against its recorded one.
 
-    Returns the result as it may stand, and what verdict.json says of the ledger.
+    Returns the result as the report may show it, and what verdict.json says of the ledger.
     """
     ledger, registration, judgement = read_ledger(workspace), history.registration, result.judgement
     if judgement is None or not (judgement.reasons or judgement.finding):
@@ -184,9 +184,9 @@ def plan_changes(then: object, now: object, place: str = "") -> list[str]:
     if isinstance(then or {}, dict) and isinstance(now or {}, dict) and dict in (type(then), type(now)):
         old, new = (each if isinstance(each, dict) else {} for each in (then, now))
         return [
-            told
+            change
             for name in {**old, **new}
-            for told in plan_changes(old.get(name), new.get(name), f"{place}.{name}")
+            for change in plan_changes(old.get(name), new.get(name), f"{place}.{name}")
         ]
     if any(isinstance(each, list | dict) for each in (then, now)):
         return [place[1:]]
@@ -194,23 +194,23 @@ def plan_changes(then: object, now: object, place: str = "") -> list[str]:
     return [f"{place[1:]} was {was}, and is {is_now}"]
 
 
-def check_runnable(ledger: Ledger, slice_: Slice, known: list[str]) -> None:
+def check_runnable(ledger: Ledger, slice_: Slice, slice_ids: list[str]) -> None:
     if (correction := ledger.superseded(slice_.id)) and ledger.closing(slice_.id) is None:
         raise InputError(f"it was withdrawn in favour of slice {correction.by}; delete its file")
     for name in filter(None, (*slice_.plan.follows, slice_.plan.repeats)):
-        if name == slice_.id or (name not in known and not ledger.registration(name)):
+        if name == slice_.id or (name not in slice_ids and not ledger.registration(name)):
             raise InputError(f"follows: {name!r} is no other slice of this workspace; correct or remove it")
 
 
 def _registration(slice_: Slice, registration: Registration[Any], then: Registered | None) -> Registered:
-    """A plan keeps the meaning that it was registered with, whatever the defaults have become."""
+    """Build the `Registered` event. An unchanged plan keeps the defaults that it was registered with."""
     meaning = slice_.plan.meaning()
     return Registered(
         slice=slice_.id,
         plan_hash=digest(meaning),
         plan=meaning,
         corpora={
-            role: mark.model_copy(update={"combats": ()}) for role, mark in registration.corpora.items()
+            role: corpus.model_copy(update={"combats": ()}) for role, corpus in registration.corpora.items()
         },
         subjects=tuple({each.fingerprint: each for each in registration.subjects}.values()),
         fingerprints=dict(registration.fingerprints),
@@ -232,7 +232,7 @@ def _resumption(ledger: Ledger, slice_id: str) -> list[Event]:
 
 
 def _new_looks(ledger: Ledger, slice_id: str, registration: Registration[Any]) -> list[Look]:
-    """A slice's look is recorded once, and again only for a configuration or a corpus that is new to it."""
+    """The looks to record: those by a configuration, or at a corpus, that this slice has not recorded."""
     by, looks = f"slice {slice_id}", []
     playing = [
         *registration.subjects,
@@ -242,23 +242,25 @@ def _new_looks(ledger: Ledger, slice_id: str, registration: Registration[Any]) -
             else []
         ),
     ]
-    for mark in registration.corpora.values():
+    for corpus in registration.corpora.values():
         own = [
             look
             for look in ledger.events(Look)
-            if look.by == by and look.corpus.content_hash == mark.content_hash
+            if look.by == by and look.corpus.content_hash == corpus.content_hash
         ]
         recorded = {each.fingerprint for look in own for each in look.subjects}
         subjects = {each.fingerprint: each for each in playing if each.fingerprint not in recorded}
-        if mark.combats and subjects:
+        if corpus.combats and subjects:
             looks.append(
-                Look(by=by, corpus=mark, subjects=tuple(subjects.values()), inputs=dict(registration.inputs))
+                Look(
+                    by=by, corpus=corpus, subjects=tuple(subjects.values()), inputs=dict(registration.inputs)
+                )
             )
     return looks
 
 
 def reproduction(recorded: Closed, registration: Registration[Any], result: Result[Any]) -> dict[str, Any]:
-    """Only pairs that were played again count as reproduced."""
+    """Compare a run with the recorded one. It counts as reproduced only if no pair came from the store."""
     same, reused = recorded.trials_digest == result.digest, result.work["reused"]
     differing = moved(recorded.fingerprints, fingerprints_of(registration, result))
     if not same:
@@ -283,7 +285,7 @@ def reproduction(recorded: Closed, registration: Registration[Any], result: Resu
 def held_to_record(
     judgement: Judgement, slice_id: str, changed: tuple[str, ...], recorded: Closed | None, same_digest: bool
 ) -> Judgement:
-    """A report shows the recorded verdict, or INCONCLUSIVE. Running a slice again never earns another."""
+    """Return the recorded verdict, or INCONCLUSIVE if the run differs. A rerun never earns a new verdict."""
     if not changed and (recorded is None or same_digest):
         return _beside(judgement, recorded) if recorded and differs(judgement, recorded) else judgement
     reasons = [
@@ -313,7 +315,7 @@ def differs(judgement: Judgement, recorded: Closed) -> bool:
 
 
 def _beside(today: Judgement, recorded: Closed) -> Judgement:
-    """The same trials can be judged otherwise: by a later judge, or where the cost rests on a clock."""
+    """Keep the recorded verdict, and note today's. A newer judge or a timed cost can make them differ."""
     judged = (
         "under an earlier version of the judge" if recorded.judge < VERSION else "when the slice first ran"
     )

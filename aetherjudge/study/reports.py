@@ -22,7 +22,7 @@ _NO_FRAME = "frames are not committed, so run the slice if it should have one"
 
 
 class Report:
-    """`views` names the module that draws it, as `Kind.views` does."""
+    """An open report. `views` names the module that draws it, as `Kind.views` does."""
 
     def __init__(self, folder: Path, record: dict[str, Any], views: str | None) -> None:
         self.folder, self._stored, self._views = folder, record, views
@@ -93,7 +93,7 @@ class Report:
         return str(self.folder)
 
     def _check_exists(self) -> None:
-        """A slice can be opened before it has a report."""
+        """A hook for `OpenSlice`, which can be opened before it has a report, to raise if there is none."""
 
     def _frame_files(self) -> dict[str, Path]:
         return {path.stem: path for path in sorted(self.folder.glob("*.parquet"))}

@@ -31,17 +31,17 @@ Role = Literal["design", "independent", "sampled"]
 
 @dataclass(frozen=True)
 class ResolvedPlan:
-    """Its corpus, game and engines load when first used, so a slice's benches can be listed at no cost."""
+    """A bench's plan whose corpus, game and engines load on first use, so that listing benches is cheap."""
 
     plan: BenchPlan
     names: tuple[str, str]
-    """Of the baseline and the candidate, as the user gave them."""
+    """The baseline's and the candidate's names, as the user gave them."""
     corpus_name: str
     workspace: Path
     cell: str = LONE_CELL
     role: Role = "design"
     find: Callable[[str, Path], Corpus] = field(default=find_corpus, repr=False)
-    """Benches that share a corpus share a `find` that remembers it."""
+    """Loads the corpus. Benches that share a corpus share one caching function."""
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -70,13 +70,13 @@ class ResolvedPlan:
         return [name for name, state in states if any(involves(state) for involves in doubts.values())]
 
     def judged_by(self, criteria: Criteria) -> "ResolvedPlan":
-        """With the measure and the cost of these settled criteria."""
+        """A copy whose plan has the measure and cost settings of these `settled` criteria."""
         terms = criteria.model_dump(include={"measure", "cost_basis", "cost_unit"})
         return replace(self, plan=replace(self.plan, **terms, cost_gate=criteria.cost_limit))
 
-    def admit(self, spend: bool, option: str) -> Callable[[], None]:
-        """As `spending.admit`, for a bench outside any slice."""
-        return spending.admit(
+    def check_held_out(self, spend: bool, option: str) -> Callable[[], None]:
+        """Call `spending.check_held_out` for a bench outside any slice."""
+        return spending.check_held_out(
             self.workspace, self.corpus, self.plan.game, self._engines, spend, "a bench", option
         )
 
@@ -84,7 +84,7 @@ class ResolvedPlan:
         spending.check_seen(self.workspace, self.corpus, self.plan.game, self._engines)
 
     def play(self, executor: Executor | None = None, fresh: bool = False, **options: Any) -> BenchResult:
-        """`options` go to `run_bench`."""
+        """Run the bench. `options` go to `run_bench`."""
         return run_bench(
             self.plan, self.corpus, workspace=self.workspace, executor=executor, fresh=fresh, **options
         )

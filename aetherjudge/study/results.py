@@ -88,12 +88,12 @@ _IDENTITY_DIGITS = 12
 
 
 def identify_system(key: str) -> EngineId:
-    """Any system may be a variant of any other, so all have one factory."""
+    """Identify a system for the ledger. Any may be a variant of any other, so all share one factory."""
     return EngineId(key=key, engine=key, factory=OUTSIDE_RESULTS, fingerprint=digest([OUTSIDE_RESULTS, key]))
 
 
 def identify_table(role: Role, source: str, pairs: pl.DataFrame) -> CorpusId:
-    """It covers the items and not their scores, so that it knows them again with another system's."""
+    """Identify a table by its items, not its scores, so that it is recognised with other systems' scores."""
     labels = [name for name in ("id", "cluster") if name in pairs.columns]
     held_out = role == "independent"
     identities = (each for label in labels if held_out for each in _identities(label, pairs[label]))
@@ -127,7 +127,7 @@ def changed_data(workspace: Path, registered: Registered) -> Iterator[str]:
 
 
 def _identities(label: str, names: pl.Series) -> list[str]:
-    """The least hashes: a sample that keeps the ledger small, and that any large part of a table shares."""
+    """The smallest hashes of the names: a sample that keeps the ledger small, yet reveals a large overlap."""
     hashes = (hashlib.sha256(f"{label} {name}".encode()).hexdigest() for name in names.unique())
     return [each[:_IDENTITY_DIGITS] for each in heapq.nsmallest(_MOST_IDENTITIES, hashes)]
 
@@ -156,7 +156,7 @@ def prepare(plan: ResultsPlan, workspace: Path, options: RunOptions) -> Registra
 
 def _consult(history: History) -> list[str]:
     (plan, tables), (candidate,) = history.registration.prepared, history.registration.subjects
-    # A slice that was registered before such a fault could be seen keeps its record, and is told why.
+    # A slice already registered is not refused: it keeps its record, and a gate reports the doubt.
     if tables.doubts and not history.ledger.registration(history.slice_id):
         raise InputError(tables.doubts[0])
     burn = history.ledger.burned(candidate, OUTSIDE_RESULTS)
@@ -226,5 +226,5 @@ def _why_spent(history: History) -> str | None:
             else None
         )
         if judged not in (None, registration.fingerprints[_REPLAY_DATA]):
-            return f"{look.by} judged this candidate on those items, and the data have changed since"
+            return f"{look.by} already judged this candidate on these items, with different data in the table"
     return history.why_spent()

@@ -55,7 +55,7 @@ def run_slice(
     options: RunOptions | None = None,
     say: Callable[[str], object] | None = None,
 ) -> SliceRun:
-    """`say` is told each stage as it begins. Whatever fails, the last good report stays."""
+    """Run a slice and write its report, telling `say` each stage. If it fails, the last good report stays."""
     options, say = options or RunOptions(), say or (lambda _: None)
     slice_ = read_slice(workspace, slice_id)
     notebooks = _notebooks(workspace, slice_)
@@ -106,7 +106,7 @@ def _prepare(workspace: Path, slice_: Slice, options: RunOptions) -> tuple[Histo
 
 
 def _run(slice_: Slice, history: History, folder: Path) -> Result[Any]:
-    """Whatever the kind of slice, the failures of its benches are told in the terminal and in the report."""
+    """Call the kind's `run`, check its result, and add its benches' failures to the caveats and headlines."""
     result = slice_.kind.run(history.registration, history, folder)
     _expect(result, Result, "run")
     try:
@@ -169,7 +169,7 @@ def _expect(returned: object, wanted: type, function: str) -> None:
 
 
 def _errors(part: object) -> Iterator[str]:
-    """Those of every bench's summary within a record."""
+    """Yield the errors of every bench summary inside a record."""
     if isinstance(part, dict) and "failures" in part:
         yield from part.get("errors", ())
     elif isinstance(part, dict | list):
@@ -178,7 +178,7 @@ def _errors(part: object) -> Iterator[str]:
 
 
 def _target(workspace: Path, slice_id: str, options: RunOptions) -> Path:
-    """A draft on a few snapshots never takes the place of a full one."""
+    """The folder for the report. A draft on a few snapshots never replaces a full one."""
     usual = report_folder(workspace, slice_id, draft=options.draft)
     if options.limit and (last := last_verdict(usual)) and "limit" not in last:
         return usual.parent / "limited" / usual.name
@@ -237,7 +237,7 @@ def _record(slice_: Slice, result: Result[Any], options: RunOptions) -> dict[str
 
 
 def _is_news(record: dict[str, Any], last: dict[str, Any]) -> bool:
-    """A run that plays nothing and finds the same must not change the report merely by its counts."""
+    """Whether to file the new record: not if nothing was played and only the counts of work differ."""
 
     def uncounted(data: dict[str, Any]) -> object:
         plain = json.dumps(data | {"reproduction": None})

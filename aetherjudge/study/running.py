@@ -18,14 +18,14 @@ class Running:
     """Where the report is being built. The last one is still in its usual place."""
 
     def environment(self) -> dict[str, str]:
-        """For the kernel, with our import path, on which the slice's own kind or audit was found."""
+        """The kernel's environment. It has our import path, where the user's kind or audit was found."""
         path = [os.path.abspath(each) for each in sys.path]
-        told = [str(self.workspace.resolve()), self.slice_id, str(self.folder.resolve()), path]
-        return {_VARIABLE: json.dumps(told)}
+        payload = [str(self.workspace.resolve()), self.slice_id, str(self.folder.resolve()), path]
+        return {_VARIABLE: json.dumps(payload)}
 
     @classmethod
     def joined(cls) -> Self | None:
-        """The run that started this process, if one did. What that run could import, this now can."""
+        """The run that started this process, if any. Its import path is added to `sys.path`."""
         if _VARIABLE not in os.environ:
             return None
         workspace, slice_id, folder, path = json.loads(os.environ[_VARIABLE])

@@ -30,7 +30,7 @@ class Slice:
 
 
 def slice_ids(workspace: Path) -> list[str]:
-    """In the order that they build on each other: 4, 4.1, 4.2, 4.2ter, 4.10, then those without a number."""
+    """The ids in natural order: 4, 4.1, 4.2, 4.2ter, 4.10, then those without a number."""
     folder = workspace / "slices"
     # Git keeps no empty folder, so the clone of a new workspace may lack this one.
     if not (folder.is_dir() or all((workspace / name).is_dir() for name in ("corpora", "notebooks"))):
@@ -52,7 +52,7 @@ def read_slice(workspace: Path, slice_id: str) -> Slice:
 
 
 def read_listed(workspace: Path, slice_id: str) -> Slice:
-    """For an id from `slice_ids` or the ledger, which needs no search of the folder."""
+    """Read a slice whose id came from `slice_ids` or the ledger, without searching the folder."""
     folder = workspace / "slices"
     path = folder / f"{slice_id}.toml"
     data = with_keys(path, read_toml(path), ["kind", "game"])
@@ -75,7 +75,7 @@ def read_listed(workspace: Path, slice_id: str) -> Slice:
 
 
 def _closer_types(plan: type[SlicePlan], data: dict[str, Any]) -> dict[str, Any]:
-    """By key, a type that tells a misspelling better than the plan's own."""
+    """Narrower types than the plan's, by key, against which spelling is normalised."""
     game = str(data.get("game", DEFAULT_GAME))
     rules = stored_profile(game).rules_type() if issubclass(plan, GamePlan) else None
     return {"rules": rules} if rules else {}

@@ -1,4 +1,4 @@
-"""Keeping held-out corpora from play that is no independent replay."""
+"""Protect held-out corpora from any play that is not an independent replay."""
 
 import functools
 from collections.abc import Callable, Iterator, Mapping
@@ -16,7 +16,7 @@ from aetherjudge.study.identity import identify_corpus, identify_engine, is_refe
 from aetherjudge.study.lookup import identity_of
 
 
-def admit(
+def check_held_out(
     workspace: Path,
     corpus: Corpus,
     game: GameSpec,
@@ -25,52 +25,56 @@ def admit(
     by: str,
     option: str = "--spend",
 ) -> Callable[[], None]:
-    """Call before `engines` play on a corpus. A look at a held-out one needs `spend`.
+    """Refuse to play candidates on a held-out corpus unless `spend` is given. Call it before play.
 
-    Returns what records that look, to be called just before the first pair. It does so only once.
+    Returns a function that records the look, once. Call that just before the first pair.
     """
-    mark, ledger = identify_corpus(corpus, game.load()), read_ledger(workspace)
-    if not (mark.held_out or _looks_at(mark, ledger)):
+    corpus_id, ledger = identify_corpus(corpus, game.load()), read_ledger(workspace)
+    if not (corpus_id.held_out or _looks_at(corpus_id, ledger)):
         return lambda: None
-    known = [each for each in _known(workspace, ledger, game, engines) if not is_reference(each[0])]
-    if known and not spend:
+    candidates = [
+        each for each in _identify_engines(workspace, ledger, game, engines) if not is_reference(each[0])
+    ]
+    if candidates and not spend:
         raise InputError(
-            f"corpus {corpus.id} is held out for independent replays. Once {known[0][0].key} has played "
+            f"corpus {corpus.id} is held out for independent replays. Once {candidates[0][0].key} has played "
             "there, no later variant of that engine can be promoted on it. Use the design corpus, or add "
             f"{option} to record the look"
         )
 
     @functools.cache
     def record_look() -> None:
-        inputs = {subject.fingerprint: read for subject, read in known if read}
+        inputs = {engine.fingerprint: read for engine, read in candidates if read}
         with writing(workspace) as append:
-            append([Look(by=by, corpus=mark, subjects=tuple(each for each, _ in known), inputs=inputs)])
+            append(
+                [Look(by=by, corpus=corpus_id, subjects=tuple(each for each, _ in candidates), inputs=inputs)]
+            )
 
-    return record_look if known else lambda: None
+    return record_look if candidates else lambda: None
 
 
 def check_seen(workspace: Path, corpus: Corpus, game: GameSpec, engines: Mapping[str, EngineSpec]) -> None:
     """Refuse held-out data to any candidate that the ledger does not show to have seen it."""
-    mark, ledger = identify_corpus(corpus, game.load()), read_ledger(workspace)
-    looks = _looks_at(mark, ledger)
-    if not (mark.held_out or looks):
+    corpus_id, ledger = identify_corpus(corpus, game.load()), read_ledger(workspace)
+    looks = _looks_at(corpus_id, ledger)
+    if not (corpus_id.held_out or looks):
         return
-    for subject, _ in _known(workspace, ledger, game, engines):
+    for engine, _ in _identify_engines(workspace, ledger, game, engines):
         seen = {
             combat
             for look in looks
-            if any(map(subject.may_be, look.subjects))
+            if any(map(engine.may_be, look.subjects))
             for combat in look.corpus.combats
         }
-        if not (is_reference(subject) or seen.issuperset(mark.combats)):
+        if not (is_reference(engine) or seen.issuperset(corpus_id.combats)):
             raise InputError(
-                f"corpus {corpus.id} is held out, and the ledger shows no look at it by {subject.key} as it "
+                f"corpus {corpus.id} is held out, and the ledger shows no look at it by {engine.key} as it "
                 "is configured today. Exploring records nothing, so choose the design corpus, or run the "
                 "slice"
             )
 
 
-def _known(
+def _identify_engines(
     workspace: Path, ledger: Ledger, game: GameSpec, engines: Mapping[str, EngineSpec]
 ) -> Iterator[tuple[EngineId, Inputs]]:
     for key, spec in engines.items():
@@ -82,6 +86,6 @@ def _known(
         yield recognised(identify_engine(key, spec, identity), identity, ledger, workspace)
 
 
-def _looks_at(mark: CorpusId, ledger: Ledger) -> list[Look]:
-    """By these the ledger remembers a corpus as held out, whatever a copy's manifest says."""
-    return [look for look in ledger.events(Look) if look.corpus.overlaps(mark)]
+def _looks_at(corpus_id: CorpusId, ledger: Ledger) -> list[Look]:
+    """The looks that overlap a corpus. They mark it as held out, whatever a copy's manifest says."""
+    return [look for look in ledger.events(Look) if look.corpus.overlaps(corpus_id)]

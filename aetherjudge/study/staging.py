@@ -96,7 +96,7 @@ def _carry_over(target: Path, new: Path, hashes: Mapping[str, str], spare: Path)
 
 
 def _hash(path: Path) -> str:
-    """Parquet differs in every run and is edited by nobody, and its hash would change the list each time."""
+    """Hash a file, except Parquet: nobody edits it, and its hash would change the list on every run."""
     return _ANY if path.suffix == ".parquet" else written.file_hash(path.read_bytes())
 
 
@@ -120,7 +120,7 @@ def _is_free(place: Path, path: Path) -> bool:
 
 
 def _copy(path: Path, place: Path) -> None:
-    """A hard link takes no space, and an editor that has the file open goes on saving to it."""
+    """Copy by hard link if possible: it takes no space, and an open editor keeps saving to it."""
     if _is_folder(path):
         place.mkdir(parents=True, exist_ok=True)
         return
@@ -132,7 +132,7 @@ def _copy(path: Path, place: Path) -> None:
 
 
 def _tidy(target: Path, new: Path, old: Path) -> None:
-    """Also mends what a kill between the two renames leaves."""
+    """Remove the staging folders, first restoring `target` if a kill came between the two renames."""
     if old.exists() and not target.exists():
         old.rename(target)
     shutil.rmtree(new, ignore_errors=True)
@@ -140,7 +140,7 @@ def _tidy(target: Path, new: Path, old: Path) -> None:
 
 
 def _keep_unchanged(target: Path, new: Path) -> None:
-    """A file with the content that it had keeps its date."""
+    """Give each new file the old one's date, if their contents are the same."""
     for path in new.rglob("*"):
         before = target / path.relative_to(new)
         if path.is_file() and before.is_file() and filecmp.cmp(before, path, shallow=False):

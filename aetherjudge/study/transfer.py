@@ -51,7 +51,7 @@ class Part(PairedRecord, frozen=True):
 
 
 Prepared = tuple[list[Part], list[str]]
-"""With a caveat for each part that was superseded."""
+"""The parts, and a caveat for each that was superseded."""
 
 
 def prepare(plan: TransferPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:

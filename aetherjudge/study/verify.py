@@ -1,4 +1,4 @@
-"""Checking a workspace against its ledger, clause by clause."""
+"""Check a workspace against its ledger, one invariant at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -103,7 +103,7 @@ def _was_blocked(ledger: Ledger, closing: Entry, named: dict[str, Any], slice_id
 
 
 def _in_force(ledger: Ledger) -> Iterator[Registered]:
-    """The files of a slice may move on once it is superseded or renamed, or was closed because they had."""
+    """The registrations that files must still match: not those superseded, renamed or closed as CHANGED."""
     renamed = {new for ids in ledger.merge.renamed.values() for new in ids.values()}
     for registered in ledger.events(Registered):
         closed = ledger.verdict(registered.slice)
@@ -131,11 +131,11 @@ def _plans(workspace: Path, ledger: Ledger) -> Iterator[str]:
 
 
 def _corpora(workspace: Path, ledger: Ledger) -> Iterator[str]:
-    marks = {
-        (mark.id, mark.content_hash): (mark, each.slice)
+    corpora = {
+        (corpus.id, corpus.content_hash): (corpus, each.slice)
         for each in _in_force(ledger)
         if each.plan.get("kind") != "results"
-        for mark in each.corpora.values()
+        for corpus in each.corpora.values()
     }
     for registered in _in_force(ledger):
         if registered.plan.get("kind") == "results":
@@ -143,16 +143,16 @@ def _corpora(workspace: Path, ledger: Ledger) -> Iterator[str]:
             from aetherjudge.study.results import changed_data
 
             yield from changed_data(workspace, registered)
-    for mark, slice_id in marks.values():
-        edited = f"corpus {mark.id} was edited after slice {slice_id} registered it"
+    for corpus, slice_id in corpora.values():
+        edited = f"corpus {corpus.id} was edited after slice {slice_id} registered it"
         try:
-            manifest = find_corpus(mark.id, workspace).manifest
+            manifest = find_corpus(corpus.id, workspace).manifest
         except InputError as error:
             yield f"{edited}: {error}"
             continue
-        if manifest.content_hash != mark.content_hash:
+        if manifest.content_hash != corpus.content_hash:
             yield f"{edited}: its content hash has moved; restore it"
-        elif mark.held_out and not manifest.held_out:
+        elif corpus.held_out and not manifest.held_out:
             yield f"{edited}: it is no longer marked held_out; restore it"
 
 

@@ -23,7 +23,7 @@ from aetherjudge.core.games import GameSpec
 from aetherjudge.core.playout import play_out
 from aetherjudge.io.errors import InputError
 from aetherjudge.study.explore.drawing import as_html
-from aetherjudge.study.spending import admit, check_seen
+from aetherjudge.study.spending import check_held_out, check_seen
 
 SLICE = """
 title = "<i>Dither</i>"
@@ -95,7 +95,7 @@ def test_held_out_data_opens_only_to_configurations_that_have_seen_it(home, tmp_
     seen, other = EngineSpec("beam", {"lookahead": 1}), EngineSpec("beam", {"lookahead": 2})
     with pytest.raises(InputError, match="no look"):
         aj.open_bench("beam", seen, "held", workspace=tmp_path)
-    admit(tmp_path, held, game, {"shallow": seen}, True, "a bench")()
+    check_held_out(tmp_path, held, game, {"shallow": seen}, True, "a bench")()
     check_seen(tmp_path, held, game, {"shallow": seen, "beam": EngineSpec("beam")})
     with pytest.raises(InputError, match="no look"):
         aj.open_combats("held", other, workspace=tmp_path)

@@ -77,7 +77,7 @@ def test_the_ledger_verifies_with_every_plan_corpus_and_report():
     assert {each.breaches for each in verified.checks} == {()}
     assert (verified.entries, verified.open_signals) == (39, ("results",))
     assert ledger.entries[-1].hash.startswith("1fc28a7f9952")
-    assert ledger.kind("older", "bench", "results") == "rejected"
+    assert ledger.status("older", "bench", "results") == "rejected"
     assert ledger.superseded("first-audit").by == "audit"
     assert [(each.key, each.flag, each.value) for each in ledger.frozen()] == [("beam", "lookahead", 3)]
     assert "beats chance" in read_slice(HERE, "paired").notes

@@ -61,7 +61,7 @@ class Lab:
         (self.folder / path).write_text(text.replace(old, new))
 
     def kinds(self, key):
-        return tuple(self.ledger.kind(key, surface, "toy_game:Duel") for surface in ("bench", "advisor"))
+        return tuple(self.ledger.status(key, surface, "toy_game:Duel") for surface in ("bench", "advisor"))
 
     def report(self, name):
         return (self.folder / "reports" / f"slice-{name}" / "report.html").read_text()

@@ -12,7 +12,7 @@ from aetherjudge.report import banners
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.audits.record import AuditResult
 from aetherjudge.study.ceiling.figures import beside_the_published
-from aetherjudge.study.ceiling.record import Ceiling, Reading
+from aetherjudge.study.ceiling.record import Ceiling, QuotedFigure
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.paired import ablation
 from aetherjudge.study.run import run_slice
@@ -108,7 +108,7 @@ def test_a_ceiling_says_what_it_cannot_find(benched, old, new, message):
 @pytest.mark.parametrize(("published", "relation"), [(0.1, "higher"), (0.3, "compatible"), (0.5, "lower")])
 def test_a_figure_differs_from_the_published_only_outside_its_interval(published, relation):
     about = {"label": "L", "slice": "1", "unit": "share", "combats": 9}
-    assert Reading(**about, measured=Estimate(0.25, 0.2, 0.4), published=published).relation == relation
+    assert QuotedFigure(**about, measured=Estimate(0.25, 0.2, 0.4), published=published).relation == relation
 
 
 UNDER, AROUND, OVER = Estimate(-0.2, -0.3, -0.1), Estimate(0, -0.1, 0.1), Estimate(0.2, 0.1, 0.3)

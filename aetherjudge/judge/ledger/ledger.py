@@ -59,7 +59,7 @@ class Ledger(View):
     def superseded(self, slice_id: str) -> Superseded | None:
         return next(self.find(Superseded, (Superseded, slice_id)), None)
 
-    def kind(self, key: str, surface: Surface, game: str = DEFAULT_GAME) -> EngineStatus:
+    def status(self, key: str, surface: Surface, game: str = DEFAULT_GAME) -> EngineStatus:
         """An engine's status: the latest that a verdict gave it, or else its initial one."""
         changes = self.find(KindChanged, ("kind", game, surface, key), backwards=True)
         return next((each.kind for each in changes), initial_status(key))
@@ -81,7 +81,7 @@ class Ledger(View):
         promoted = (
             each.subject for each in self.find(KindChanged, ("promoted", game, surface), backwards=True)
         )
-        return next((each for each in promoted if self.kind(each.key, surface, game) == "production"), None)
+        return next((each for each in promoted if self.status(each.key, surface, game) == "production"), None)
 
     def engines(self, game: str = DEFAULT_GAME) -> dict[str, EngineSpec]:
         """A game's shipped engines, and the variants that slices judged, each as it was promoted."""
@@ -122,24 +122,32 @@ class Ledger(View):
     def why_spent(
         self, engine: EngineId, corpus: CorpusId, terms: Mapping[str, Any], slice_id: str
     ) -> str | None:
-        """Why a corpus can reject this configuration but not promote it, if that is so."""
+        """Why a corpus can reject this configuration but not promote it, or None. Callers add the remedy."""
         if not corpus.held_out:
-            return f"{corpus.id} is not held out, so looks at it go unrecorded"
+            return f"{corpus.id} is not held out, so the ledger cannot tell what was tuned on it"
         fixed = next(self.places(("fixed", engine.fingerprint)), None)
         earlier = self.before(fixed) if fixed else self
         for look in earlier.looks_at(corpus):
-            if any(map(engine.is_variant_of, look.subjects)):
-                return f"{look.by} showed it to this factory before this configuration was fixed"
+            if relative := next(filter(engine.is_variant_of, look.subjects), None):
+                return (
+                    f"{look.by} already ran {relative.key} on these data, and this candidate may have been "
+                    "tuned on the results"
+                )
         for each in earlier.find(Registered, ("design", corpus.content_hash)):
             if any(map(engine.is_variant_of, each.subjects)):
-                return f"it was the design corpus of slice {each.slice}"
+                return (
+                    f"slice {each.slice} used these data for design, so this candidate may be tuned to them"
+                )
         for look in self.looks_at(corpus):
             if look.by == f"slice {slice_id}":
                 continue
             if engine.fingerprint in _fingerprints(look.subjects):
                 then = self.registration(look.by.removeprefix("slice "))
                 if not (then and then.subjects[0].fingerprint == engine.fingerprint and then.terms == terms):
-                    return f"{look.by} showed its results there before these terms were fixed"
+                    return (
+                        f"{look.by} already ran this candidate on these data, so this slice's baseline, "
+                        "settings and criteria may have been chosen to suit the results"
+                    )
         return None
 
     def earlier_looks(self, engine: EngineId, slice_id: str) -> list[Look]:

@@ -65,7 +65,7 @@ def ruling(entries: Sequence[Entry], renamed: Renamed) -> Merged:
         if isinstance(event, KindChanged):
             # A key stays burned even if the other branch burned its configuration first.
             kinds = (
-                union.before(place).without(void).kind(event.subject.key, s, event.game) for s in SURFACES
+                union.before(place).without(void).status(event.subject.key, s, event.game) for s in SURFACES
             )
             if event not in due and (event.kind != "rejected" or "production" in kinds):
                 void.add(entry.hash)
@@ -120,7 +120,7 @@ def _unfair(union: Ledger, ancestry: Ancestry, entry: Entry, closed: Closed) -> 
     own = [look.corpus for look in then.looks_by(replay)]
     for corpus in own:
         if why := then.why_spent(engine, corpus, terms, replay):
-            yield f"corpus {corpus.id} is spent: {why}"
+            yield f"corpus {corpus.id} is spent: {why}; replay the candidate on new held-out data"
     elsewhere = Ledger([each for each in prior if ancestry.apart(each, entry)])
     for look in elsewhere.earlier_looks(engine, replay):
         other = union.verdict(look.by.removeprefix("slice "))

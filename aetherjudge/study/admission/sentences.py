@@ -23,17 +23,17 @@ _MOST_SPECIES = 12
 
 
 @dataclass
-class Reading:
+class CorpusReport:
     title: str
     findings: dict[str, list[str]] = field(default_factory=dict)
-    """Sentences by heading."""
+    """The sentences of the report, by heading."""
     warnings: dict[str, str] = field(default_factory=dict)
-    """By a fixed code, such as `TOO_EASY`."""
+    """Each warning's text, by a fixed code such as `TOO_EASY`."""
 
 
-def read_admission(check: Admission) -> Reading:
+def read_admission(check: Admission) -> CorpusReport:
     setting = check.setting
-    reading = Reading(
+    reading = CorpusReport(
         f"{setting.corpus} ({check.provenance}): {count(check.counts.snapshots, 'snapshot')} from "
         f"{count(check.counts.combats, 'combat')}, played in the {setting.world} world with "
         f"{count(setting.seeds, 'seed')} each. Brackets hold 95% intervals by combat."
@@ -55,7 +55,7 @@ def _named(profile: Profile) -> str:
     return f"{profile.corpus} ({profile.provenance}, {count(profile.counts.combats, 'combat')})"
 
 
-def _size(check: Admission, reading: Reading) -> None:
+def _size(check: Admission, reading: CorpusReport) -> None:
     combats = count(check.combats, "different combat")
     if check.combats < LEAST_CLUSTERS:
         reading.warnings["TOO_SMALL"] = (
@@ -67,7 +67,7 @@ def _size(check: Admission, reading: Reading) -> None:
         )
 
 
-def _room(check: Admission, reading: Reading) -> None:
+def _room(check: Admission, reading: CorpusReport) -> None:
     room, champion = check.room, check.champion
     reading.findings["Headroom"] = [
         f"The champion, {champion}, loses {room.defeats:,} of {count(room.trials, 'trial')}, "
@@ -92,7 +92,7 @@ def _room(check: Admission, reading: Reading) -> None:
         )
 
 
-def _gaps(check: Admission, reading: Reading) -> None:
+def _gaps(check: Admission, reading: CorpusReport) -> None:
     weak, floor = check.headroom, check.floor
     reading.findings["Headroom"] += _gap(weak, check.champion)
     reading.findings["Floor"] = _gap(floor, check.champion)
@@ -113,7 +113,7 @@ def _worse(clusters: Clusters) -> bool:
 
 
 def _gap(gap: Gap, champion: str) -> list[str]:
-    def told(measure: str, clusters: Clusters) -> str:
+    def sentence(measure: str, clusters: Clusters) -> str:
         return (
             f"In {measure} it is {'' if _worse(clusters) else 'not '}measurably worse than {champion}: "
             f"{estimate(clusters.mean_difference, '+.2f')} per pair, worse in "
@@ -123,12 +123,12 @@ def _gap(gap: Gap, champion: str) -> list[str]:
 
     return [
         f"{gap.engine} loses {rate(gap.defeat_rate)} of trials.",
-        told("defeats saved", gap.defeats_saved),
-        told("net STRICT wins", gap.strict_wins),
+        sentence("defeats saved", gap.defeats_saved),
+        sentence("net STRICT wins", gap.strict_wins),
     ]
 
 
-def _duplicates(check: Admission, reading: Reading) -> None:
+def _duplicates(check: Admission, reading: CorpusReport) -> None:
     states, combats = check.duplicates.states, check.duplicates.combats
 
     def listed(groups: list[list[str]]) -> str:

@@ -38,7 +38,7 @@ class Finding:
 
 
 def means(frame: pl.DataFrame) -> Finding:
-    """The finding of an audit that has none of its own: the mean of each column of numbers or flags."""
+    """The default finding of an audit: the mean of each numeric or boolean column."""
     clustered = "combat" in frame.columns
     rows, found = frame if clustered else frame.with_columns(combat=0), {}
     for name, kind in frame.drop("combat", strict=False).schema.items():
@@ -52,12 +52,12 @@ def means(frame: pl.DataFrame) -> Finding:
         found = {
             name: (each and Estimate(each.value, None, None), form) for name, (each, form) in found.items()
         }
-    told = "; ".join(f"{name} {in_words(each, form)}" for name, (each, form) in found.items())
+    listed = "; ".join(f"{name} {in_words(each, form)}" for name, (each, form) in found.items())
     figures = {
         key: value for name, (each, _) in found.items() for key, value in figures_of(name, each).items()
     }
     size = count(frame.height, "row")
-    return Finding("MAP", (f"Means of {size}: {told}." if told else f"It gave {size}.",), figures)
+    return Finding("MAP", (f"Means of {size}: {listed}." if listed else f"It gave {size}.",), figures)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Audit:
     finding: Callable[[pl.DataFrame], Finding] = means
     _: KW_ONLY
     figures: Sequence[Callable[..., Any]] = ()
-    """Offered by name, as its `tables` are. Each takes what a report's `audit` gives, then its options."""
+    """Figures offered by name, like `tables`. Each function takes an `AuditResult`, then its options."""
     tables: Sequence[Callable[..., Any]] = ()
 
 
@@ -130,7 +130,7 @@ def audit_finding(name: Named, frame: pl.DataFrame) -> Finding:
 
 
 def audit_settings(name: Named, game: AnyGame, settings: Mapping[str, Any]) -> BaseModel:
-    """Checked, and with every default. An audit that annotates `game` with a class serves no other."""
+    """Validate an audit's settings and fill in defaults. Refuse a game that its annotation excludes."""
     audit = find_audit(name)
     place = f"audit {name if isinstance(name, str) else audit.title}"
     parameters = list(inspect.signature(audit.function, eval_str=True).parameters.values())

@@ -18,7 +18,7 @@ def mean_of(
 
 
 def ratio_of(frame: pl.DataFrame, over: str, under: str) -> Estimate | None:
-    """Of two columns' sums. Rows where `over` is null are left out."""
+    """The sum of column `over` divided by that of `under`, without the rows where `over` is null."""
     combats = frame.drop_nulls(over).group_by("combat", maintain_order=True).agg(pl.sum(over, under))
     return intervals.cost_ratio(combats[over].to_numpy(), combats[under].to_numpy())
 
@@ -31,13 +31,13 @@ def in_words(estimate: Estimate | None, form: str = ".1%") -> str:
 
 
 def share_in_words(frame: pl.DataFrame, condition: pl.Expr, rows: str) -> str:
-    """As in "3 of 40 decisions, 7.5% [1.2%, 22.0%]"."""
+    """Word a share of rows, as in "3 of 40 decisions, 7.5% [1.2%, 22.0%]"."""
     hits, tries = _by_combat(frame, condition)
     return f"{sum(hits):,.0f} of {sum(tries):,} {rows}, {in_words(intervals.rate(hits, tries))}"
 
 
 def figures_of(name: str, estimate: Estimate | None) -> dict[str, float]:
-    """For `Finding.figures`: `name`, `name_low` and `name_high`, as far as they are known."""
+    """An estimate as entries of `Finding.figures`: `name`, `name_low` and `name_high`, where known."""
     if estimate is None:
         return {}
     named = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}

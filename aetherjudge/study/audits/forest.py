@@ -22,7 +22,7 @@ def forest(
     percent: bool = True,
     reference: float | None = None,
 ) -> Chart:
-    """Up to three series, each with an estimate for each row's label. Put the sample size in the label."""
+    """Draw a forest plot of up to three series. Put the sample size in each row's label."""
     from matplotlib.ticker import PercentFormatter  # Running an audit draws nothing, and so does not load it.
 
     labels = list(dict.fromkeys(label for rows in series.values() for label in rows))

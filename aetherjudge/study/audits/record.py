@@ -109,7 +109,7 @@ class AuditResult:
 
 
 def with_audits(stored: dict[str, Any]) -> dict[str, Any]:
-    """A verdict.json with any audits at its top. A paired slice keeps them apart from its evidence."""
+    """Lift a verdict.json's audits to its top level. A paired slice keeps them under `diagnostics`."""
     apart = stored.get("diagnostics")
     return stored | apart if isinstance(apart, dict) and "audits" in apart else stored
 

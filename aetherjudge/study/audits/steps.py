@@ -33,7 +33,7 @@ class AuditStep(Settings):
     name: str | None = Field(default=None, pattern=r"^[a-z0-9][a-z0-9_-]*$")
     """What its frame is filed under, if the audit is listed twice."""
     combats: StrictInt | None = Field(default=None, ge=1)
-    """Only the corpus's first combats."""
+    """Audit only this many combats, from the start of the corpus."""
     settings: dict[str, JsonValue] = Field(default_factory=dict)
 
     @property
@@ -51,7 +51,7 @@ Steps = Annotated[tuple[AuditStep, ...], AfterValidator(_listed_once)]
 
 
 class CheckedAudits:
-    """Building one makes every check that needs no play."""
+    """A slice's audits, ready to run. The constructor makes every check that needs no play."""
 
     def __init__(self, steps: Steps, plan: GamePlan, corpus: str, workspace: Path) -> None:
         import_from(workspace, *(step.audit for step in steps))
@@ -84,7 +84,7 @@ class CheckedAudits:
         )
 
     def _engines(self, settings: BaseModel) -> dict[str, EngineSpec]:
-        """The setting `engine`, with `parameters`, is the one under audit; by default, the champion."""
+        """The engines in an audit's settings, by role. The audited `engine` defaults to the champion."""
         named = {role: getattr(settings, role, None) for role in _RIVALS}
         engines = {role: EngineSpec(key) for role, key in named.items() if isinstance(key, str)}
         if isinstance(key := getattr(settings, "engine", self._spec.profile.champion), str):

@@ -1,1 +1,1 @@
-"""A calibration study: the judge on trial, in simulated studies whose truth is known."""
+"""The calibration slice, which measures the judge's error rates on simulated studies of known truth."""

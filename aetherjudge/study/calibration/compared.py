@@ -15,7 +15,7 @@ from aetherjudge.study.compare.comparison import Comparison, compare
 
 
 def compare_case(name: str, studies: int, seed: int) -> TableCaseResult:
-    """Each study has a stream of its own. The case goes by name, since its draws cannot be pickled."""
+    """Run one case's studies, each on its own random stream. It takes a name as cases cannot be pickled."""
     case, stream = TABLE_CASES[name], seed_from(name)
     verdicts: Counter[Verdict] = Counter()
     errors = 0
@@ -45,6 +45,6 @@ def _study(case: TableCase, rng: np.random.Generator) -> Comparison:
 
 
 def _frame(columns: Columns, table: str) -> pl.DataFrame:
-    """A replay must hold other clusters, so each is named after its table."""
+    """Build a frame whose clusters are named after `table`, since a replay must hold other clusters."""
     frame = pl.DataFrame({"cluster": np.arange(columns["baseline"].size)} | columns)
     return frame.with_columns(cluster=pl.format(f"{table}-{{}}", "cluster"))

@@ -89,7 +89,7 @@ def costing(scores: Draw, ratio: float, spread: float = 0.1) -> Draw:
 
 
 def lognormal(rng: Generator, sigma: float, rows: int = CLUSTERS) -> NDArray[np.float64]:
-    """With a mean of 1."""
+    """Draw lognormal values with a mean of 1."""
     return rng.lognormal(-(sigma**2) / 2, sigma, rows)
 
 

@@ -19,7 +19,7 @@ class Combats:
     risk: NDArray[np.float64]
     """The baseline's chance of defeat."""
     rate: float
-    """The chance around which those were drawn."""
+    """The corpus's rate of defeat, around which `risk` was drawn."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Matchup:
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """One entry for each pair, named as a bench's columns are."""
+class SimulatedPairs:
+    """Simulated pairs. Each array has one entry a pair, and the name of a bench's column."""
 
     cluster: NDArray[np.int64]
     strict: NDArray[np.int8]
@@ -107,7 +107,7 @@ class Model:
         repaid = self.collapse * (1 - combats.rate) / ((1 - self.collapse) * combats.rate)
         return Matchup(combats, lean, self.gain + repaid, rng.random(count) < self.collapse)
 
-    def play(self, matchup: Matchup, seeds: int, rng: np.random.Generator) -> Pairs:
+    def play(self, matchup: Matchup, seeds: int, rng: np.random.Generator) -> SimulatedPairs:
         combats = matchup.combats
         cluster = np.repeat(np.arange(combats.risk.size), combats.snapshots * seeds)
         parts, fate, other_fate, luck, escape, later, first = rng.random((7, cluster.size))
@@ -120,4 +120,4 @@ class Model:
         saved = baseline.astype(np.int8) - candidate
         on_later_step = (parted & (later < self.later_steps)) * (2 * lucky.astype(np.int8) - 1)
         strict = np.where(saved != 0, saved, on_later_step).astype(np.int8)
-        return Pairs(cluster, strict, (strict != 0) & (first < self.trigger), baseline, candidate)
+        return SimulatedPairs(cluster, strict, (strict != 0) & (first < self.trigger), baseline, candidate)

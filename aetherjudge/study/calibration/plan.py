@@ -1,4 +1,4 @@
-"""The slice file of a calibration study."""
+"""The slice file of a calibration slice."""
 
 from pydantic import Field, JsonValue, StrictInt, field_validator
 
@@ -29,9 +29,9 @@ class SelfBench(Settings):
 
 class CalibrationPlan(SlicePlan):
     studies: StrictInt = Field(default=LEAST_STUDIES, ge=1, le=1_000_000)
-    """For each case of the model."""
+    """The number of simulated studies for each case of the model."""
     table_studies: StrictInt = Field(default=LEAST_TABLE_STUDIES, ge=1, le=1_000_000)
-    """For each case that goes through `compare`, which takes longer."""
+    """The number for each case that goes through `compare`, which takes longer."""
     seed: StrictInt = Field(default=0, ge=0)
     alpha: float = Field(default=0.05, gt=0, le=0.5)
     bench: SelfBench

@@ -1,4 +1,4 @@
-"""A calibration study's results, as its verdict.json holds them."""
+"""A calibration slice's results, as its verdict.json holds them."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ from aetherjudge.study.paired.record import CorpusFacts
 
 Rule = Literal["standard", "paper"]
 Family = Literal["equal", "replays", "skewed", "gain"]
-"""Only in the last is the candidate truly better."""
+"""The groups of cases. Only in `gain` is the candidate truly better."""
 
 RULES: tuple[Rule, Rule] = ("standard", "paper")
 
@@ -26,26 +26,26 @@ class _Studies(BaseModel, frozen=True):
     studies: int
 
     def share(self, studies: int) -> Estimate:
-        """With Clopper and Pearson's 95% interval."""
+        """A count as a share of all the studies, with its 95% Clopper-Pearson interval."""
         low, high = proportion_confint(studies, self.studies, method="beta")
         return Estimate(studies / self.studies, float(low), float(high))
 
 
 class CaseResult(_Studies, frozen=True):
-    """A case of the model, in numbers of studies."""
+    """The results of one case of the model, as counts of simulated studies."""
 
     family: Family
     gain: float
     halving: bool
     verdicts: dict[Rule, dict[Verdict, int]]
     promoted_at: dict[Rule, list[int]]
-    """Those that got OK at the first replay, at the second, and so on."""
+    """The number of studies that got OK at the first replay, at the second, and so on."""
     sign_test_on_design: int
-    """Those in which the per-snapshot sign test fired on the design corpus, in the exact world."""
+    """Studies in which the per-snapshot sign test was significant on the design corpus (exact world)."""
     sign_test: int
-    """The same, at some replay."""
+    """Studies in which that test was significant at some replay."""
     cluster_test: int
-    """Those in which the cluster test fired on the very pairs of `sign_test`."""
+    """Studies in which the cluster test was significant, on the same pairs as `sign_test`."""
 
     def rate(self, rule: Rule, verdict: Verdict) -> Estimate:
         """The share of studies that ended so, with its 95% interval.
@@ -66,10 +66,10 @@ class TableCaseResult(_Studies, frozen=True):
     limit: float | None
     """The share of studies that may get it. None where no test can hold a limit."""
     least_power: float | None
-    """The share that has to get OK, where the evidence is ample."""
+    """The share of studies that must get OK. Set only where the evidence is ample."""
     verdicts: dict[Verdict, int]
     errors: int
-    """The studies that got the wrong answer."""
+    """The number of studies that got the wrong answer."""
 
     @property
     def error_rate(self) -> Estimate:
@@ -107,7 +107,7 @@ class CalibrationRecord(StoredRecord, frozen=True):
     trials_digest: str
     fingerprints: dict[str, str]
     judge: int = 1
-    """The version of the judge that was on trial."""
+    """The version of the judge that was calibrated."""
     alpha: float
     seed: int
     assumptions: dict[str, str]
@@ -147,7 +147,7 @@ class CalibrationRecord(StoredRecord, frozen=True):
 
     @property
     def provenance(self) -> str:
-        """Enough for a figure to stand alone."""
+        """A sentence on the source of the data, for a figure's caption."""
         return (
             f"Data: simulated from an assumed model, with no game played. Studies a case: "
             f"{self.cases[0].studies:,}. Alpha is {self.alpha:g}; intervals are 95%."

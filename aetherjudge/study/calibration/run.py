@@ -1,4 +1,4 @@
-"""The kind of slice that puts the judge on trial: an A/A bench, then the simulated cases."""
+"""The kind of slice that calibrates the judge: an A/A bench, then the simulated cases."""
 
 from dataclasses import asdict, replace
 from functools import partial

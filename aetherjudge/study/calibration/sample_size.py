@@ -28,7 +28,7 @@ _REACH = 1e6
 
 @dataclass(frozen=True)
 class Pilot:
-    """Combats like those to come."""
+    """A pilot sample, observed or simulated, from which the size of a future corpus is planned."""
 
     source: str
     """The folder of the results, or "assumptions"."""
@@ -39,7 +39,7 @@ class Pilot:
     pairs_per_combat: float
     defeat_rate: float | None
     effect: float
-    """The measure per pair."""
+    """The mean gain per pair, in the measure's units."""
     least_effect: float | None = None
     """Its one-sided 95% bound, if it was observed."""
 
@@ -52,7 +52,7 @@ class Pilot:
         return size / _REACH, size * _REACH
 
     def combats(self, effect: float, level: float, power: float, rule: str) -> int | None:
-        """The number with which the rule's test passes at this level. None if the effect is no gain."""
+        """The combats needed to pass the rule's test with this `power`. None if the effect is no gain."""
         mean = effect * self.pairs_per_combat
         needed = clusters_needed(self.totals, level, power, mean=mean)
         if needed and rule == "standard":
@@ -78,7 +78,7 @@ def _hall_power(totals: NDArray[np.float64], combats: int, level: float) -> floa
 
 
 def latest_results(workspace: Path, slice_id: str) -> tuple[Path, PairedRecord] | None:
-    """Of the slice's draft and its report, the one that was written last."""
+    """The folder and record of the slice's draft or its report, whichever was written last."""
     folders = [report_folder(workspace, slice_id, draft=draft) for draft in (True, False)]
     written = {each: path.stat().st_mtime for each in folders if (path := each / VERDICT_FILE).is_file()}
     if not written:
@@ -91,7 +91,7 @@ def latest_results(workspace: Path, slice_id: str) -> tuple[Path, PairedRecord] 
 
 
 def observed(folder: Path, record: PairedRecord) -> Pilot:
-    """The reference cell, on the independent corpus if that was run."""
+    """A pilot from the reference cell's results, on the independent corpus if that was run."""
     bench = [b for b in record.results if b.cell == record.reference and b.role != "sampled"][-1]
     clusters, pairs = bench.clusters, bench.pairs.finished
     if clusters.count < 2 or not clusters.better + clusters.worse:
@@ -122,7 +122,7 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
 
 
 def assumed(saves: float, defeat_rate: float, correlation: float, seeds: int) -> Pilot:
-    """The spread is that of many simulated combats; the mean is known."""
+    """A pilot from assumptions. Its spread comes from many simulated combats, and its mean is exact."""
     model = replace(
         Model(), gain=saves, defeat_rate=(defeat_rate, defeat_rate), correlation=correlation, seeds=seeds
     )

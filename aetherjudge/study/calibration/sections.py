@@ -1,4 +1,4 @@
-"""The parts of a calibration study's report that no notebook may leave out."""
+"""The parts of a calibration slice's report that are shown whichever notebooks run."""
 
 from collections.abc import Iterable
 

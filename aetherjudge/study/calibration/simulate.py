@@ -13,7 +13,7 @@ from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Totals
 from aetherjudge.judge.ladder import judge, to_pool
 from aetherjudge.judge.verdict import Verdict
 from aetherjudge.stats.exact import sign_test
-from aetherjudge.study.calibration.model import Combats, Measure, Model, Pairs
+from aetherjudge.study.calibration.model import Combats, Measure, Model, SimulatedPairs
 from aetherjudge.study.calibration.record import RULES, CaseResult, Family, Rule
 
 CANDIDATES = 20
@@ -64,8 +64,8 @@ def cases(model: Model) -> list[Case]:
     ]
 
 
-def simulated_run(pairs: Pairs, measure: Measure) -> Run:
-    """What a bench's summary would give the ladder, less the cost and the intervals, which take long."""
+def simulated_run(pairs: SimulatedPairs, measure: Measure) -> Run:
+    """The judge's input for simulated pairs. It omits the cost and the intervals, which are slow."""
     defeats = int(pairs.baseline_defeated.sum())
     return Run(
         where="on a simulated corpus",
@@ -87,7 +87,7 @@ class _Benches:
         self.exact = model.play(self._matchup, 1, self._rng)
 
     @cached_property
-    def sampled(self) -> Pairs:
+    def sampled(self) -> SimulatedPairs:
         return self._model.play(self._matchup, self._model.seeds, self._rng)
 
     @cached_property
@@ -104,7 +104,7 @@ class _Benches:
 
 
 class _Study:
-    """Both rules and the bare tests see the same corpora."""
+    """One simulated study. Both rules and the bare tests see the same corpora."""
 
     def __init__(self, case: Case, alpha: float, rng: np.random.Generator) -> None:
         self._case, self._alpha, self._rng = case, alpha, rng
@@ -117,7 +117,7 @@ class _Study:
         self._replayed: list[_Benches] = []
 
     def verdict(self, rule: Rule) -> tuple[Verdict, int]:
-        """With the number of replays that it took."""
+        """Return the verdict under this rule, and the number of replays that it took."""
         criteria, design = Criteria(rule=rule, alpha=self._alpha), self._picked[rule]
         pooled: list[dict[str, Totals]] = []
         for number, (earlier, replay) in enumerate(self._replays(), 1):
@@ -133,7 +133,7 @@ class _Study:
         return verdict, self._case.replays
 
     def tests_fired(self) -> dict[str, bool]:
-        """In the exact world, at any replay, and at the level that the paper rule gives it."""
+        """Which bare tests were significant in the exact world. Replays use the paper rule's levels."""
         levels = [(self._alpha * 0.5**earlier, replay) for earlier, replay in self._replays()]
         return {
             "sign_design": self._picked["paper"].sign_p <= self._alpha,
@@ -142,7 +142,7 @@ class _Study:
         }
 
     def _replays(self) -> Iterator[tuple[int, _Benches]]:
-        """Each with the number of earlier ones that is owned up to."""
+        """Yield each replay with the number of earlier ones that the judge is told of."""
         model = self._case.model
         for index in range(self._case.replays):
             if index == len(self._replayed):

@@ -39,7 +39,7 @@ class TableCase:
     """Arguments of `compare`."""
     replay: Draw | Literal["alike", "none"] = "alike"
     unless: str | None = None
-    """A tag, or the words of a warning, beside which that verdict is right."""
+    """A tag, or a warning's words. If the result carries it, the `wrong` verdict is not an error."""
     least_power: float | None = None
     """Where the evidence is ample, the share that has to get OK. A judge that passes nothing fails here."""
 

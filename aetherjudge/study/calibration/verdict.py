@@ -1,4 +1,4 @@
-"""The verdict of a calibration study. A limit missed within sampling error is no REJECT, and no OK either."""
+"""The verdict of a calibration slice. A limit missed within sampling error gives INCONCLUSIVE."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,11 +17,11 @@ from aetherjudge.study.calibration.record import RULES, CalibrationRecord, SelfR
 from aetherjudge.study.calibration.table_cases import MOST_FALSE_REJECTS
 
 _BAD_LUCK = 0.01
-"""The most often that a judge whose replays spend just alpha fails their clause."""
+"""The greatest chance that a judge whose replays spend exactly alpha fails the gate on replays."""
 
 
 class _Checked(NamedTuple):
-    clause: Gate
+    gate: Gate
     falsified: bool
 
 
@@ -30,16 +30,16 @@ def judge_calibration(record: CalibrationRecord) -> Judgement:
     of_model = [*_false_oks(record), _replays(record), _false_rejects(record)]
     same = _no_difference(record.bench, record.alpha)
     claims = [*of_model, *_tables(record), same]
-    gates = tuple(each.clause for each in (*admissible, *claims))
+    gates = tuple(each.gate for each in (*admissible, *claims))
 
     def close(verdict: Verdict, conclusion: str, grounds: list[_Checked]) -> Judgement:
-        return Judgement(verdict, (), (conclusion, *(each.clause.finding for each in grounds)), gates)
+        return Judgement(verdict, (), (conclusion, *(each.gate.finding for each in grounds)), gates)
 
-    if faults := [each for each in admissible if each.clause.failed]:
+    if faults := [each for each in admissible if each.gate.failed]:
         return close("INCONCLUSIVE", "This evidence cannot support a verdict on the judge.", faults)
     if faults := [each for each in claims if each.falsified]:
         return close("REJECT", "The judge errs more often than it claims to.", faults)
-    if faults := [each for each in claims if each.clause.failed]:
+    if faults := [each for each in claims if each.gate.failed]:
         return close(
             "INCONCLUSIVE", "The judge misses a limit, but by so little that it may be luck.", faults
         )
@@ -94,7 +94,7 @@ def _false_oks(record: CalibrationRecord) -> Iterator[_Checked]:
 
 
 def _replays(record: CalibrationRecord) -> _Checked:
-    """Replays are meant to spend nearly all of alpha, so a right judge often measures a little over it."""
+    """The gate on replays. They spend nearly all of alpha, so it allows for sampling error above it."""
     case = record.replayed
     rate = case.rate("standard", "OK")
     most = float(stats.binom.ppf(1 - _BAD_LUCK, case.studies, record.alpha)) / case.studies

@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
 from aetherjudge.report.markup import count
-from aetherjudge.study.ceiling.record import FORMS, Ceiling, Reading, Unit
+from aetherjudge.study.ceiling.record import FORMS, Ceiling, QuotedFigure, Unit
 from aetherjudge.study.reports import Report
 
 
@@ -29,7 +29,7 @@ def beside_the_published(ceiling: Ceiling) -> Chart:
     return made
 
 
-def _draw(axes: Axes, unit: Unit, rows: list[Reading]) -> None:
+def _draw(axes: Axes, unit: Unit, rows: list[QuotedFigure]) -> None:
     ours = {at: each.measured for at, each in enumerate(rows) if each.measured}
     theirs = {at: each.published for at, each in enumerate(rows) if each.published is not None}
     for at, each in ours.items():

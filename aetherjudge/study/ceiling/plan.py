@@ -8,7 +8,7 @@ from aetherjudge.study.plan import Settings, SlicePlan
 
 
 class FigurePlan(Settings):
-    """A share that an `audit` stored as `figure`, or the defeats that a paired slice's `cell` saved."""
+    """A figure to quote: a share that an `audit` stored as `figure`, or the defeats that a `cell` saved."""
 
     label: str
     slice: str

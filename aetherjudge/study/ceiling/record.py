@@ -24,7 +24,7 @@ class Source(BaseModel, frozen=True):
     findings: tuple[str, ...]
 
 
-class Reading(BaseModel, frozen=True):
+class QuotedFigure(BaseModel, frozen=True):
     label: str
     slice: str
     unit: Unit
@@ -44,7 +44,7 @@ class Axis(BaseModel, frozen=True):
     name: str
     published: str
     slices: tuple[str, ...]
-    readings: tuple[Reading, ...]
+    readings: tuple[QuotedFigure, ...]
 
 
 class Ceiling(StoredRecord, frozen=True):
@@ -66,7 +66,7 @@ class Ceiling(StoredRecord, frozen=True):
         return f"Data: {', '.join(corpora)}, under rules that are partly assumed."
 
     def _in_brief(self, axis: Axis) -> list[str]:
-        """Each slice by its figures, or else by its first finding; then any verdict."""
+        """Summarise each slice by its figures, or else its first finding, and then any verdict."""
         parts = []
         for name in axis.slices:
             source = self.sources[name]
@@ -96,6 +96,6 @@ def axis_section(ceiling: Ceiling, axis: Axis) -> Html:
     return stack(*parts, prose(f"Published: {axis.published}"))
 
 
-def _ours(reading: Reading) -> str:
+def _ours(reading: QuotedFigure) -> str:
     unit = "" if reading.unit == "share" or reading.measured is None else f" {reading.unit}"
     return estimate(reading.measured, FORMS[reading.unit]) + unit

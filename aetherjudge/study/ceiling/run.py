@@ -15,13 +15,13 @@ from aetherjudge.report.page import Sections
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.audits.record import AuditsRecord
 from aetherjudge.study.ceiling.plan import CeilingPlan, FigurePlan
-from aetherjudge.study.ceiling.record import Axis, Ceiling, Reading, Source, Unit, axis_section
+from aetherjudge.study.ceiling.record import Axis, Ceiling, QuotedFigure, Source, Unit, axis_section
 from aetherjudge.study.consequences import corrections
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
 from aetherjudge.study.paired.record import PairedRecord
 
 Prepared = tuple[Ceiling, list[str]]
-"""With a caveat for each of its slices that was superseded."""
+"""The ceiling, and a caveat for each of its slices that was superseded."""
 
 
 def prepare(plan: CeilingPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
@@ -107,7 +107,7 @@ class StoredSlice:
                 f"slice {slice_id} again, or name another"
             ) from error
 
-    def reading(self, plan: FigurePlan) -> Reading:
+    def reading(self, plan: FigurePlan) -> QuotedFigure:
         unit: Unit
         if plan.cell is not None:
             if plan.cell not in self._benches:
@@ -127,4 +127,4 @@ class StoredSlice:
             measured = Estimate(audit.figures[name], *ends) if audit.figures else None
             unit, combats = "share", audit.counts.combats
         about = plan.model_dump(include={"label", "slice", "published"})
-        return Reading(**about, unit=unit, measured=measured, combats=combats)
+        return QuotedFigure(**about, unit=unit, measured=measured, combats=combats)

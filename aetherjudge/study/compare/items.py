@@ -41,15 +41,15 @@ class Items:
     """Both systems' results, one row for each item. The frames share one order of rows."""
 
     as_written: pl.DataFrame
-    """What the ledger's digests cover, so a later release must read the same file to the same values."""
+    """The values as read. The ledger's digests cover them, so no release may read a file differently."""
     rows: pl.DataFrame
     """To judge: `SIDE_score` and, if named, `id`, `cluster`, `SIDE_cost`, `SIDE_defeated`, `SIDE_failure`."""
     groupings: pl.DataFrame = field(default_factory=pl.DataFrame)
     """Where no cluster was named, the other columns that could be one."""
     doubts: tuple[str, ...] = ()
-    """Why the table may not mean what it seems to, each with its remedy. Any one bars a verdict."""
+    """Reasons why the table may not mean what it seems to, with remedies. Any one prevents a verdict."""
     notes: tuple[str, ...] = ()
-    """What was read otherwise than it was written."""
+    """Notes on the values that were changed after reading, such as respelt clusters."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +177,7 @@ def _system(table: Table, wanted: str, known: list[str]) -> str:
 
 
 def _joined(frames: Sequence[pl.DataFrame], parts: Sequence[_Part]) -> pl.DataFrame:
-    """With `SIDE_row`, each item's place in its part, and the candidate's spelling in `cluster_right`."""
+    """Join the parts on `id`. Adds `SIDE_row`, the row in each part, and the candidate's `cluster_right`."""
     theirs, ours = (frame.with_row_index(f"{side}_row") for side, frame in zip(SIDES, frames, strict=True))
     items = theirs.join(ours, "id", how="full", coalesce=True, maintain_order="left_right")
     missing = [

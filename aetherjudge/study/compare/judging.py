@@ -24,14 +24,14 @@ from aetherjudge.study.compare.pairs import (
     shared_labels,
     summarize_scores,
 )
-from aetherjudge.study.compare.readings import Reading, other_readings
+from aetherjudge.study.compare.readings import Interpretation, other_readings
 from aetherjudge.study.compare.record import TERMS, ClusterMean, ComparisonRecord, Role, TableResult
 from aetherjudge.study.compare.scoring import Scoring
 from aetherjudge.study.compare.sections import opening
 from aetherjudge.study.paired.evidence import run_of
 
 MEASURES = Measures()
-"""A table has those that every game has, with its failures for defeats."""
+"""A table's measures: the built-in ones, with failures counted as defeats."""
 _AT_EACH_END = 10
 
 
@@ -94,10 +94,10 @@ def weigh(
     defaults: Mapping[str, str] | None = None,
     informing: Callable[[Evidence], Evidence] = lambda evidence: evidence,
 ) -> Weighed:
-    """A slice gives the `defaults` that it was registered with, and adds what its ledger knows."""
+    """Judge the tables. A slice gives its registered `defaults`, and the ledger's facts by `informing`."""
     criteria, guards = asked.settled(defaults or asked.defaults(MEASURES)), MEASURES.guards_of(asked.measure)
 
-    def judged(reading: Reading, *doubts: str) -> Weighed:
+    def judged(reading: Interpretation, *doubts: str) -> Weighed:
         pairs = {role: decide(each, reading.scoring) for role, each in reading.rows.items()}
         record, evidence = _add_up(tables, pairs, criteria, guards)
         evidence = informing(replace(evidence, doubts=doubts))
@@ -106,7 +106,7 @@ def weigh(
         gates = tuple(each for each in said.gates if each.status != "not applicable" or each.name == "Cost")
         return Weighed(record, evidence, replace(said, gates=gates, finding=opening(record)), pairs)
 
-    asked_for = Reading({role: each.rows for role, each in tables.items.items()}, tables.scoring)
+    asked_for = Interpretation({role: each.rows for role, each in tables.items.items()}, tables.scoring)
     found = judged(asked_for, *tables.doubts)
     if (verdict := found.judgement.verdict) == "INCONCLUSIVE":
         return found

@@ -57,7 +57,7 @@ _F_LEVEL = 0.001
 _SHUFFLE_LEVEL = 0.01
 _MOST_SHUFFLES, _FEWEST_SHUFFLES = 1999, 20
 _SHUFFLED_ROWS = 10_000_000
-"""In all the shuffles together."""
+"""The budget of rows for all the shuffles together."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class OtherColumn:
     """Its table, its name there, and each item's row if the order differs. Two, if each system has one."""
 
     def cells(self) -> list[pl.Series]:
-        """As text, with null for a gap."""
+        """The column of each source as text, in the items' order, with null for a gap."""
         found = ((table.filled(name), rows) for table, name, rows in self.sources)
         return [cells if rows is None else cells.gather(rows) for cells, rows in found]
 
@@ -125,9 +125,9 @@ class Mismatch:
 
     columns: Sequence[str]
     rows: pl.Series
-    """Where the first column differs."""
+    """The rows in which the first column differs."""
     values: tuple[str, str]
-    """What it holds in the first of those rows."""
+    """The baseline's and the candidate's values in the first of those rows."""
     can_pair: bool
     """The column would serve as the id: both systems have the same values in it, once each."""
 
@@ -177,7 +177,7 @@ def _one_each(cells: pl.Series) -> bool:
 
 
 def _unrelated(theirs: pl.Series, ours: pl.Series) -> bool:
-    """Under any template, a prompt is more like the same item's than like the next item's."""
+    """Whether the items differ. Under any template, a prompt is more like its own item's than the next."""
     step = len(theirs) // _MOST_SAMPLED + 1
     one, other = ([set(words(text)) for text in cells.gather_every(step)] for cells in (theirs, ours))
     nearer = sum(
@@ -217,7 +217,7 @@ def _within(index: NDArray[np.int64], sizes: NDArray[np.int64], values: NDArray[
 
 
 def _beats_luck(within: float, sizes: NDArray[np.int64], values: NDArray[np.float64]) -> bool:
-    """F assumes a bell curve. With scores of 0 and 1, a few small groups often agree by luck alone."""
+    """Confirm the F test by shuffles. F assumes normality, and small groups of 0s and 1s agree by luck."""
     # Sorted, so that the order of the rows counts for nothing.
     sizes, values = np.sort(sizes[sizes > 1]), np.sort(values)
     index, luck = np.repeat(np.arange(len(sizes)), sizes), np.random.default_rng(0)

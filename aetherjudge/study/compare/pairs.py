@@ -26,7 +26,7 @@ class ScoreSummary(Summary):
 
 
 def decide(items: pl.DataFrame, scoring: Scoring) -> pl.DataFrame:
-    """Adds `row`, `difference`, the score as a measure, and `raw`: the winner, where a lone failure loses."""
+    """Add `row`, `difference`, the score as a measure, and the winner `raw`. A lone failure loses."""
     scores = {side: items[f"{side}_score"] for side in SIDES}
     raw = pl.col("gain_score").sign().cast(pl.Int64)
     if "baseline_defeated" in items.columns:
@@ -55,13 +55,13 @@ def by_cluster(pairs: pl.DataFrame) -> pl.DataFrame:
 
 
 def numbered(pairs: pl.DataFrame) -> pl.DataFrame:
-    """`pairs` are as `decide` returns them. Each gets the number of its cluster, which may be itself."""
+    """Number the clusters of the frame that `decide` returned. With no cluster column, each row is one."""
     grouped = pl.col("cluster").rle_id() if "cluster" in pairs.columns else pl.int_range(pl.len())
     return pairs.with_columns(cluster=grouped)
 
 
 def summarize_scores(pairs: pl.DataFrame, measure: str, lower_is_better: bool) -> ScoreSummary:
-    """`pairs` are as `numbered` returns them."""
+    """Summarise the frame that `numbered` returned."""
     summary = summarize(pairs, measure, lower_is_better=["score"] * lower_is_better)
     index, scores = pairs["cluster"].to_numpy(), summary.measures["score"]
     difference = mean(np.bincount(index, pairs["difference"].to_numpy()), np.bincount(index))

@@ -1,4 +1,4 @@
-"""Other fair ways to read a table. A verdict that does not survive one of them is withheld."""
+"""Other fair interpretations of a table. If the verdict changes under one, it is withheld."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,17 +16,17 @@ Frames = Mapping[Role, pl.DataFrame]
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     rows: Frames
     scoring: Scoring
     doubt: str = ""
-    """What to tell the user if the verdict does not survive it."""
+    """What to tell the user if the verdict changes under this interpretation."""
 
 
 def other_readings(
-    asked: Reading, groupings: Frames, pairs: Frames, measure: str, rejected: bool
-) -> Iterator[Reading]:
-    """`pairs` are the rows as they were judged, and `groupings` the columns that could be clusters."""
+    asked: Interpretation, groupings: Frames, pairs: Frames, measure: str, rejected: bool
+) -> Iterator[Interpretation]:
+    """Yield the alternatives to `asked`. `pairs` were judged, and `groupings` could be clusters."""
     undone = f"the {'loss' if rejected else 'pass'} does not hold"
     for column in dict.fromkeys(name for each in groupings.values() for name in each.columns):
         groups = {role: each[column] for role, each in groupings.items() if column in each.columns}
@@ -43,7 +43,7 @@ def other_readings(
             f"With each such group as one piece of evidence, {undone}. Name it with --cluster {column}; or, "
             "if the rows really are independent, add --independent."
         )
-        yield Reading({**asked.rows, **clustered}, asked.scoring, doubt)
+        yield Interpretation({**asked.rows, **clustered}, asked.scoring, doubt)
     if measure != "score":
         return
     if margin := asked.scoring.tie_margin:
@@ -51,7 +51,7 @@ def other_readings(
             f"The differences of up to {margin:g} that --tie-margin sets aside lean the other way, and "
             f"with them {undone}. Leave it out to judge the mean, or add --measure strict_wins to count wins."
         )
-        yield Reading(asked.rows, asked.scoring.model_copy(update={"tie_margin": 0.0}), doubt)
+        yield Interpretation(asked.rows, asked.scoring.model_copy(update={"tie_margin": 0.0}), doubt)
     if asked.scoring.column("baseline", "failed"):
         rows = {role: _no_gain_by_failing(each, asked.scoring) for role, each in asked.rows.items()}
         if not all(each.equals(asked.rows[role]) for role, each in rows.items()):

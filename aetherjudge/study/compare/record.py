@@ -37,7 +37,7 @@ class TableResult(ScoreSummary):
     role: Role
     source: str
     extremes: list[ClusterMean]
-    """Every cluster, or if they are many those at both ends, from the least mean difference up."""
+    """The clusters by rising mean difference. If there are many, only those at both ends."""
 
 
 class ComparisonRecord(StoredRecord, frozen=True):
@@ -58,7 +58,7 @@ class ComparisonRecord(StoredRecord, frozen=True):
         return _GAINS[self.results[0].clusters.measure]
 
     def label(self, result: TableResult) -> str:
-        """Its files' names, if those tell it from the other table."""
+        """Name a table by its files, or by its role if that would not tell it from the other."""
         alike = sum(each.source == result.source for each in self.results) > 1
         if "a frame" not in result.source and not alike:
             return result.source

@@ -19,14 +19,14 @@ class Scoring(BaseModel):
     independent: bool = False
     """The rows are known to be independent, so no other column is tried as a cluster."""
     system: str | None = None
-    """With `score`, the columns of a long table. The baseline and the candidate are then values of it."""
+    """The column of a long table that names the system. `baseline` and `candidate` are values in it."""
     score: str | None = None
     cost: str | None = None
-    """Both systems' cost, where they have rows of their own."""
+    """The cost column, where each system has its own rows."""
     baseline_cost: str | None = None
     candidate_cost: str | None = None
     failed: str | None = None
-    """As `cost`, for the flags or causes of failure that play the part of defeats."""
+    """The column of flags or causes of failure, where each system has its own rows. They count as defeats."""
     baseline_failed: str | None = None
     candidate_failed: str | None = None
     lower_is_better: bool = False

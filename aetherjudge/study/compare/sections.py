@@ -140,20 +140,20 @@ def _figures(record: ComparisonRecord, result: TableResult) -> dict[str, str]:
 
 
 def _causes(causes: dict[str, int]) -> str:
-    """The commonest, each cut short, as a cause may be a whole traceback."""
+    """List the commonest causes of failure, each shortened, as one may be a whole traceback."""
     common = Counter(causes).most_common(_MOST_CAUSES)
-    told = [
+    shown = [
         f"{number:,} {textwrap.shorten(repr(cause)[1:-1], 30, placeholder='…')}" for cause, number in common
     ]
     rest = sum(causes.values()) - sum(number for _, number in common)
-    return ", ".join(told + [f"{rest:,} other"] * bool(rest)) or "none"
+    return ", ".join(shown + [f"{rest:,} other"] * bool(rest)) or "none"
 
 
 def comparison_sections(record: ComparisonRecord, *, is_draft: bool = False) -> Sections:
     glance = at_a_glance(record)
     # A draft has no verdict to show the figures beside.
-    told = stack(setup(record), glance) if is_draft else setup(record)
-    return Sections({"Provenance": provenance(record)}, told, glance)
+    shown = stack(setup(record), glance) if is_draft else setup(record)
+    return Sections({"Provenance": provenance(record)}, shown, glance)
 
 
 def standalone(record: ComparisonRecord, judgement: Judgement) -> str:
@@ -177,7 +177,7 @@ _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 
 
 def as_csv(frame: pl.DataFrame) -> bytes:
-    """An apostrophe keeps a name from running as a formula, and the mark says that the file is UTF-8."""
+    """Encode as CSV with a UTF-8 BOM. An apostrophe keeps a spreadsheet from running a name as a formula."""
     guarded = frame.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${1}"))
     # Quotes round all text keep a name in one cell, even where a spreadsheet splits at semicolons.
     return guarded.write_csv(quote_style="non_numeric").encode("utf-8-sig")

@@ -17,7 +17,7 @@ from aetherjudge.study.league.figure import strength_against_cost
 from aetherjudge.study.league.play import Ground, play_league
 from aetherjudge.study.league.view import LeagueView
 from aetherjudge.study.lookup import identity_of, reranks
-from aetherjudge.study.spending import admit
+from aetherjudge.study.spending import check_held_out
 from aetherjudge.study.staging import sole_writer, staged
 
 FOLDER = Path("reports/league")
@@ -55,12 +55,12 @@ def run_league(
     ground = Ground(champion, engines, game, world, seeds, workspace, fresh)
     with sole_writer(workspace, FOLDER, "a league"), staged(workspace / FOLDER, workspace) as folder:
         kept = read_exemplars(workspace / EXEMPLAR)
-        admit(workspace, corpus, game, engines, spend, "league")()
+        check_held_out(workspace, corpus, game, engines, spend, "league")()
         league = play_league(ground, corpus, executor)
         unbeaten = [each.key for each in league.entrants if world == "exact" and not each.raw.losses]
         view = LeagueView(
             league,
-            kinds={key: ledger.kind(key, "bench", game.name) for key in engines},
+            kinds={key: ledger.status(key, "bench", game.name) for key in engines},
             comparison=compare_with_exemplar(league, kept),
             by_construction=[k for k in unbeaten if reranks(identities[k], identities[champion])],
             left_out=left_out,

@@ -28,7 +28,7 @@ def consult(plan: PairedPlan, workspace: Path, history: History) -> list[str]:
     if why := history.why_spent():
         warnings.append(
             f"The independent corpus can reject this candidate but not promote it: {why}. "
-            "`aetherjudge corpus generate ID --held-out` makes a fresh one."
+            "Make a new held-out corpus with `aetherjudge corpus generate ID --held-out`."
         )
     against_champion = baseline and is_champion(
         ledger, baseline, plan.surface, plan.game, registration.champion
@@ -42,45 +42,45 @@ def consult(plan: PairedPlan, workspace: Path, history: History) -> list[str]:
     return warnings + history.on_replays(plan.criteria.rule)
 
 
-def _thawed(subject: EngineId, ledger: Ledger) -> list[str]:
-    """How a variant with a key of its own departs from the flags frozen on its engine's key."""
-    if subject.key == subject.engine:
+def _thawed(variant: EngineId, ledger: Ledger) -> list[str]:
+    """Warn where a variant with its own key departs from a flag frozen on its engine's key."""
+    if variant.key == variant.engine:
         return []
     return [
-        f"{subject.key} sets {flag.flag} to {value}, which slice {flag.slice} froze at {flag.value} for "
+        f"{variant.key} sets {flag.flag} to {value}, which slice {flag.slice} froze at {flag.value} for "
         f"{flag.key}."
         for flag in ledger.frozen()
-        if flag.key == subject.engine and (value := subject.spec.settings().get(flag.flag)) != flag.value
+        if flag.key == variant.engine and (value := variant.spec.settings().get(flag.flag)) != flag.value
     ]
 
 
-def _check_new_key(subject: EngineId, ledger: Ledger) -> None:
-    if subject.key in registry.engines or ":" in subject.key:
-        raise InputError(f"key: {subject.key} already names an engine; choose a new one, or remove `key`")
+def _check_new_key(engine: EngineId, ledger: Ledger) -> None:
+    if engine.key in registry.engines or ":" in engine.key:
+        raise InputError(f"key: {engine.key} already names an engine; choose a new one, or remove `key`")
     for closed in ledger.events(Closed):
-        if closed.candidate and closed.candidate.key == subject.key and closed.candidate.spec != subject.spec:
+        if closed.candidate and closed.candidate.key == engine.key and closed.candidate.spec != engine.spec:
             raise InputError(
-                f"key: slice {closed.slice} gave {subject.key} to another configuration; choose a new one"
+                f"key: slice {closed.slice} gave {engine.key} to another configuration; choose a new one"
             )
 
 
 def _check_frozen(plan: PairedPlan, registration: Registration[Any], ledger: Ledger) -> None:
     for flag in ledger.frozen():
-        for subject in filter(None, (*registration.subjects, registration.baseline)):
-            if flag.key != subject.key or flag.surface not in ("both", plan.surface):
+        for engine in filter(None, (*registration.subjects, registration.baseline)):
+            if flag.key != engine.key or flag.surface not in ("both", plan.surface):
                 continue
-            if (value := subject.spec.settings().get(flag.flag)) != flag.value:
+            if (value := engine.spec.settings().get(flag.flag)) != flag.value:
                 remedy = f'give the variant a key of its own, as in key = "{flag.key}-{flag.flag}"'
                 raise InputError(
                     f"slice {flag.slice} froze {flag.key}'s {flag.flag} at {flag.value}, and here it is "
                     f"{value}; "
-                    f"{'bench against it as frozen' if subject is registration.baseline else remedy}"
+                    f"{'bench against it as frozen' if engine is registration.baseline else remedy}"
                 )
 
 
 def _check_variant(plan: PairedPlan, registration: Registration[Any], ledger: Ledger) -> None:
     reference, champion = registration.subjects[0], ledger.champion(plan.surface, plan.game)
-    in_use = ledger.kind(reference.key, plan.surface, plan.game) in ("production", "baseline")
+    in_use = ledger.status(reference.key, plan.surface, plan.game) in ("production", "baseline")
     varied = any(each.parameters for each in registration.subjects)
     if in_use and varied and not (champion and champion.spec == reference.spec):
         raise InputError(
@@ -89,22 +89,20 @@ def _check_variant(plan: PairedPlan, registration: Registration[Any], ledger: Le
         )
 
 
-def _check_burn(plan: PairedPlan, subject: EngineId, ledger: Ledger) -> None:
-    burn = ledger.burned(subject, plan.game)
+def _check_burn(plan: PairedPlan, engine: EngineId, ledger: Ledger) -> None:
+    burn = ledger.burned(engine, plan.game)
     if burn is None or burn.slice in (*plan.follows, plan.repeats):
         return
-    what = (
-        "this key" if burn.subject.key == subject.key else f"this very configuration, as {burn.subject.key}"
-    )
+    what = "this key" if burn.subject.key == engine.key else f"this very configuration, as {burn.subject.key}"
     raise InputError(
         f"candidate: slice {burn.slice} rejected {what}, so it can never be promoted. "
-        f'Try a changed engine under a new key, as in key = "{subject.key.rpartition(":")[2]}-v2"; '
+        f'Try a changed engine under a new key, as in key = "{engine.key.rpartition(":")[2]}-v2"; '
         f'or, to study this one further, add follows = ["{burn.slice}"]'
     )
 
 
 def _check_freezes(plan: PairedPlan, registration: Registration[Any]) -> None:
-    """A flag can be frozen only at what its key means when it is named alone."""
+    """Refuse to freeze a flag at any value but the one that its key has by default."""
     engines = {each.key: each for each in filter(None, (registration.baseline, registration.subjects[0]))}
     for wanted in plan.freezes:
         if (owner := engines.get(wanted.key)) is None:

@@ -47,7 +47,7 @@ def with_cell_verdicts(results: Results, shared_snapshots: int) -> Results:
 
 
 def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
-    """Where the paper rule stopped at the design corpus: what it says of the replay by itself."""
+    """Under the paper rule, say what the replay alone would get, if that differs from the whole."""
     cell = found.reference
     if criteria.rule != "paper" or cell.independent is None:
         return
@@ -63,7 +63,7 @@ def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
 
 
 def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[str]) -> Run:
-    """`summary` is that of `pairs`."""
+    """Build the judge's input from a bench's pairs and their summary."""
     table, measure = ByCluster(pairs), summary.clusters.measure
     trigger, mean = summary.trigger_strict, summary.clusters.mean_difference
     failures = sum(sum(causes.values()) for _, causes in summary.failures)
@@ -84,7 +84,7 @@ def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[s
 
 
 def run_among(pairs: pl.DataFrame, criteria: Criteria, where: str, guards: Sequence[str]) -> Run:
-    """As `run_of`, for a part of a bench's pairs. `criteria` are settled."""
+    """Build the judge's input from a subset of a bench's pairs. `criteria` must be `settled`."""
     assert criteria.measure
     assert criteria.cost_basis
     summary = summarize(

@@ -18,9 +18,9 @@ def letters(results: Results) -> dict[str, str]:
 
 
 def flipped(results: Results, earlier: Closed, ledger: Ledger) -> list[dict[str, str]] | None:
-    """None if no bench of the two slices played the same corpus, so that no pair can be matched."""
+    """The pairs whose result differs from the earlier slice's. None if no bench can be matched."""
     registered = ledger.registration(earlier.slice)
-    hashes = {mark.content_hash for mark in registered.corpora.values()} if registered else set()
+    hashes = {corpus.content_hash for corpus in registered.corpora.values()} if registered else set()
     matched = [
         bench
         for bench in results.record.results

@@ -1,4 +1,4 @@
-"""The slice file of a paired study."""
+"""The slice file of a paired slice."""
 
 import functools
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class CellPlan(Settings):
     name: str = Field(min_length=1)
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
     rules: Rules | None = None
-    """Switches are laid over the slice's rules; a preset or a file replaces them."""
+    """Switches override the slice's rules one by one; a preset or a file replaces them."""
 
 
 class PairedPlan(GamePlan):
@@ -43,18 +43,18 @@ class PairedPlan(GamePlan):
     baseline_parameters: dict[str, JsonValue] = Field(default_factory=dict)
     candidate: str
     key: str | None = Field(default=None, min_length=1)
-    """A key of its own, for a variant of `candidate`."""
+    """The key under which to judge a variant of `candidate`."""
     surface: Surface = "bench"
-    """Where an OK promotes it."""
+    """The surface on which an OK promotes the candidate."""
     budget_seconds: float | None = Field(default=None, gt=0)
     candidate_parameters: dict[str, JsonValue] = Field(default_factory=dict)
-    """What all cells share."""
+    """The parameters that all cells share."""
     cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name=LONE_CELL),), min_length=1)
     reference: str | None = None
     """The cell whose verdict is the slice's. A lone cell needs no naming."""
     corpora: Corpora
     world: WorldName | None = None
-    """Left out, it is the rule's own: see `judged_world`."""
+    """If None, the rule chooses: see `judged_world`."""
     seeds: StrictInt | None = Field(default=None, ge=1)
     """Pairs for each snapshot, wherever the sampled world is played."""
     criteria: Criteria = Criteria()
@@ -109,7 +109,7 @@ class PairedPlan(GamePlan):
         return [*filter(None, (self.corpora.design, self.corpora.independent))]
 
     def benches(self, workspace: Path, limit: int | None = None) -> list[ResolvedPlan]:
-        """In the order of play, on which the slice's digest depends."""
+        """List the benches in the order of play, on which the slice's digest depends."""
         ledger, find = read_ledger(workspace), functools.cache(find_corpus)
         games = {cell.name: self._game_of(cell, workspace) for cell in self.cells}
 

@@ -29,15 +29,15 @@ class Prepared:
     plan: PairedPlan
     options: RunOptions
     benches: list[ResolvedPlan]
-    """In the order of play. A draft has none on the independent corpus."""
+    """The benches in the order of play. A draft has none on the independent corpus."""
     candidates: dict[str, EngineId]
-    """By cell."""
+    """The candidate's configuration in each cell, by the cell's name."""
     baseline: EngineId
     inputs: dict[str, Inputs]
     """By fingerprint, the files that each engine is known to read."""
     reranks_baseline: bool
     shared_snapshots: int
-    """Those of the independent corpus whose combat is also in the design corpus."""
+    """How many snapshots of the independent corpus come from a combat of the design corpus."""
     diagnostics: CheckedAudits | None
 
     @property
@@ -86,16 +86,16 @@ def prepare(plan: PairedPlan, workspace: Path, options: RunOptions) -> Registrat
         raise InputError(f"an engine cannot start ({errors[0]}), so nothing was registered; mend that")
     ledger, inputs = read_ledger(workspace), dict[str, Inputs]()
 
-    def known(key: str, spec: EngineSpec, identity: Identity) -> EngineId:
+    def identify(key: str, spec: EngineSpec, identity: Identity) -> EngineId:
         engine, read = recognised(identify_engine(key, spec, identity), identity, ledger, workspace)
         inputs.update({engine.fingerprint: read} if read else {})
         return engine
 
     candidates = {
-        name: known(plan.candidate_key, cells[name].plan.candidate, built[name])
+        name: identify(plan.candidate_key, cells[name].plan.candidate, built[name])
         for name in dict.fromkeys((plan.reference_cell, *cells))
     }
-    baseline = known(plan.baseline, reference.plan.baseline, opponent)
+    baseline = identify(plan.baseline, reference.plan.baseline, opponent)
     audits = (
         CheckedAudits(plan.diagnostics, plan, plan.corpora.design, workspace) if plan.diagnostics else None
     )

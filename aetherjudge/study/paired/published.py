@@ -39,7 +39,7 @@ class PublishedBench(BaseModel):
 
     role: Literal["design", "independent"]
     cell: str | None = None
-    """Left out, it is the reference cell."""
+    """If None, the reference cell."""
 
     @model_validator(mode="after")
     def _figures_are_known(self) -> Self:

@@ -1,4 +1,4 @@
-"""A paired study's results, as its report folder holds them."""
+"""A paired slice's results, as its report folder holds them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -60,7 +60,7 @@ class CellVerdict(BaseModel, frozen=True):
 
 
 class PairedRecord(StoredRecord, frozen=True):
-    """A paired study's part of verdict.json."""
+    """A paired slice's part of verdict.json."""
 
     slice_kind = "paired"
 
@@ -72,23 +72,23 @@ class PairedRecord(StoredRecord, frozen=True):
     reference: str
     cells: dict[str, dict[str, JsonValue]]
     cell_rules: dict[str, JsonValue] = Field(default_factory=dict)
-    """Of the cells that have rules of their own."""
+    """The rules of each cell that has its own, by the cell's name."""
     cell_verdicts: dict[str, CellVerdict] = Field(default_factory=dict)
     """Where the cells' rules differ, what the ladder says of each alone."""
     game: str
     cluster: str = Field(default_factory=lambda data: stored_profile(data.get("game", "")).cluster)
-    """The game's word for one."""
+    """The game's word for a cluster, such as "combat"."""
     rules: str | None
     content: str | None = None
     chain_steps: tuple[str, ...]
     criteria: Criteria
     guards: tuple[str, ...] = ()
     corpora: dict[str, CorpusFacts]
-    """By role."""
+    """The corpora by role: `design` and, if there is one, `independent`."""
     open_mechanics: tuple[str, ...] = ()
-    """Those with an open P0 or P1 drift when the slice ran."""
+    """The mechanics that had an open P0 or P1 drift when the slice ran."""
     suspects: dict[str, list[str]] = Field(default_factory=dict)
-    """By corpus, the snapshots that can involve one of them."""
+    """By corpus, the snapshots that can involve one of those mechanics."""
     results: list[Bench]
 
     @property
@@ -101,7 +101,7 @@ class PairedRecord(StoredRecord, frozen=True):
 
     @property
     def cost_basis(self) -> str:
-        """In words."""
+        """The cost basis in words: "per decision" or "in total"."""
         return BASES[self.results[0].cost.basis]
 
     def cluster_p(self, bench: Bench) -> str:
@@ -150,16 +150,16 @@ class Results:
         return self.trials.filter(cell=bench.cell, role=bench.role)
 
     def per_pair(self, bench: Bench, measure: str) -> Estimate | None:
-        """The mean of either measure, whichever of them gates."""
+        """The mean gain per pair in any measure, whether or not it is the one that gates."""
         return summarize(self.pairs(bench), measure).clusters.mean_difference
 
     def cannot_lose(self) -> bool:
-        """Whether the exact world was played without a loss, as it must be by a reranker of the baseline."""
+        """Whether the candidate reranks the baseline and so, as it must, lost no exact-world pair."""
         losses = [bench.raw.losses for bench in self.record.results if bench.world == "exact"]
         return self.record.reranks_baseline and bool(losses) and not any(losses)
 
     def provenance(self, benches: Iterable[Bench]) -> str:
-        """Who played, on what and how much of it: enough for a figure to stand alone."""
+        """Say who played, on what data and how much of it, for a figure's caption."""
         record, shown = self.record, list(benches)
         cells = {bench.cell for bench in shown}
         provenances = {facts.id: facts.provenance for facts in record.corpora.values()}

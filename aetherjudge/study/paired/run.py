@@ -45,9 +45,9 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     record, reused = results.record.model_dump(mode="json"), int(results.trials["reused"].sum())
     work = {"played": results.trials.height - reused, "reused": reused}
     if late or unfinished:
-        told = (_UNFAIR,) * late + (_UNTOUCHED,) * unfinished
+        notes = (_UNFAIR,) * late + (_UNTOUCHED,) * unfinished
         return Result(
-            judgement, record, caveats=told, headlines=told, work=work, complete=False, changed=changed
+            judgement, record, caveats=notes, headlines=notes, work=work, complete=False, changed=changed
         )
 
     write_trials(folder, results.trials)
@@ -86,7 +86,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
 
 
 def _play(prepared: Prepared, history: History) -> Results:
-    """Every bench, on one pool of workers. The independent corpus is spared if the run cannot end well."""
+    """Play every bench on one pool of workers. Skip the independent corpus if the run cannot end well."""
     options, criteria = prepared.options, prepared.plan.criteria.settled(history.registered.defaults)
     began, budget = awake_seconds(), prepared.plan.budget_seconds
     record = _record(prepared, criteria)
@@ -120,7 +120,7 @@ def _play(prepared: Prepared, history: History) -> Results:
 
 
 def _record(prepared: Prepared, criteria: Criteria) -> PairedRecord:
-    """Before any bench is played."""
+    """The slice's record before any bench is played, with no results yet."""
     plan, reference, by_corpus = prepared.plan, prepared.reference, prepared.by_corpus
     profile = reference.plan.game.profile
     doubts = profile.doubts(reference.workspace)
@@ -164,7 +164,7 @@ def _evidence(prepared: Prepared, history: History, results: Results, replay_due
 def _judge(
     prepared: Prepared, history: History, results: Results, late: bool, unfinished: bool
 ) -> tuple[Judgement, dict[str, Totals]]:
-    """With what a later replay can pool."""
+    """Return the judgement, and the totals that a later replay can pool with."""
     criteria, found = results.record.criteria, _evidence(prepared, history, results, unfinished)
     found = replace(found, out_of_time=late if prepared.plan.budget_seconds else None)
     said = judge(found, criteria)
@@ -173,7 +173,7 @@ def _judge(
 
 
 def _fingerprint(candidate: EngineId, bench: Bench) -> str:
-    """As the ledger knows it. A user's engine that changed is caught by its files."""
+    """The benched candidate's fingerprint. A user's engine keeps the ledger's: its files show a change."""
     return candidate.fingerprint if candidate.spec.is_outside else bench.fingerprints["candidate"]
 
 

@@ -1,4 +1,4 @@
-"""The parts of a paired study's report that no notebook may leave out."""
+"""The parts of a paired slice's report that are shown whichever notebooks run."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -74,21 +74,21 @@ def opening(results: Results) -> str:
         if each.role == "sampled" and not each.timed_out:
             shown = each.clusters.p_value <= record.criteria.alpha
             lead = "keeps a lead" if shown else "has no measurable lead"
-            told = difference(each, "it", record.baseline, record.terms).partition(", ")[2]
-            sentences.append(f"With real dice it {lead}, {told}.")
+            text = difference(each, "it", record.baseline, record.terms).partition(", ")[2]
+            sentences.append(f"With real dice it {lead}, {text}.")
     return " ".join(sentences)
 
 
 def _at_a_glance(results: Results) -> Html:
-    """The reference cell's main figures: the one clause that decides a verdict is seldom the whole answer."""
+    """Tabulate the reference cell's main figures, since the deciding gate is seldom the whole answer."""
     record, benches = results.record, results.of_cell()
     columns = [
         {
             "Wins–losses–ties (STRICT)": tally(bench.strict),
             "Defeats": defeats(bench),
             **{
-                name: PARTS.captioned(*told)
-                for name, *told in means_table(bench, record.terms)
+                name: PARTS.captioned(*text)
+                for name, *text in means_table(bench, record.terms)
                 if not name.startswith("Pairs won")
             },
             f"p by {record.cluster}": record.cluster_p(bench),
@@ -106,7 +106,7 @@ def _at_a_glance(results: Results) -> Html:
 
 
 def _unlike_the_corpora(results: Results) -> str:
-    """Of the reference cell: another that has rules of its own is meant to differ."""
+    """Warn if the reference cell's rules are not its corpus's. Other cells' rules may differ on purpose."""
     differing = {bench.corpus: bench.differs_from_corpus for bench in results.of_cell()}
     return " ".join(
         f"The corpus {corpus} was made with other {' and '.join(names)} than it is played under here."
@@ -231,7 +231,7 @@ def _compared(name: str, ours: float | None, theirs: float, bench: Bench) -> tup
 
 
 def _measured(results: Results, bench: Bench) -> dict[str, float | None]:
-    """Our side of each of `FIGURES`."""
+    """Our value for each of the published `FIGURES`."""
     raw, strict, trigger, lost, rates = bench.raw, bench.strict, bench.trigger, bench.defeats, bench.rates
     fallback, classes = raw.wins - strict.wins, class_counts(results.pairs(bench))
     return {

@@ -1,4 +1,4 @@
-"""The figures and tables that a paired study's report offers by name."""
+"""The figures and tables that a paired slice's report offers by name."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,7 @@ from aetherjudge.study.reports import Report
 
 @dataclass(frozen=True)
 class OpenResults(Results):
-    """A bench's pairs come from the report when they are wanted, so only those can need playing again."""
+    """Results whose pairs load from the report on demand, so that only those may need playing again."""
 
     report: Report = field(repr=False)
 

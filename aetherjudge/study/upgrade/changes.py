@@ -55,7 +55,7 @@ def changes(notebook: NotebookNode) -> list[Change]:
 
 
 class _Rewriter:
-    """It goes through the uses of internal names first, since they decide what must still be imported."""
+    """Finds a notebook's changes. Uses of internal names go first, as they decide which imports remain."""
 
     def __init__(self, cells: list[CodeCell]) -> None:
         self._cells = cells
@@ -113,7 +113,7 @@ class _Rewriter:
         return next((text for text in texts if text in self._bound), None)
 
     def _name(self, node: ast.AST) -> str:
-        """In full, if it comes from an internal import."""
+        """The full dotted name of an expression that comes from an internal import, or ""."""
         if (text := ast.unparse(node)) in self._bound:
             return self._bound[text]
         owner = self._name(node.value) if isinstance(node, ast.Attribute) else ""
@@ -149,11 +149,11 @@ class _Rewriter:
 
     @staticmethod
     def _is_drawing(module: str) -> bool:
-        """Other modules have functions of the same names as views."""
+        """Whether a module holds views. Other modules have functions of the same names."""
         return bool(re.search(r"\.(report|figures|tables|paired|record)\b", module))
 
     def _member(self, cell: CodeCell, node: ast.Attribute) -> Change | None:
-        """A use of what was read from the folder, which is now an open report."""
+        """The change for an attribute of a record read from the folder, which is now an open report."""
         old = cell.text(node)
         match node:
             case ast.Attribute(ast.Name(report), "trials") if report in self._reports:
@@ -185,7 +185,7 @@ class _Rewriter:
 
 @functools.cache
 def _views() -> dict[str, dict[str, list[str]]]:
-    """Of every shipped view, by name and then as "figure" or "table": its options."""
+    """The options of every shipped view, by its name and then by "figure" or "table"."""
     kinds = map(registry.kinds.load, registry.kinds.shipped)
     names = [*filter(None, (kind.views for kind in kinds)), *catalogue.REPORTS.values()]
     lists = [(each.FIGURES, getattr(each, "TABLES", ())) for each in map(importlib.import_module, names)]

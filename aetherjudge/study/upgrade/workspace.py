@@ -19,7 +19,7 @@ BACKUPS = "before-upgrade"
 
 @dataclass
 class Upgrade:
-    """Files are named by their paths in the workspace."""
+    """What an upgrade did. Files are named by their paths in the workspace."""
 
     removed: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Upgrade:
     """Copies of ours that their user changed, and which stay as they are."""
     to_change: dict[str, list[Change]] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
-    """Why each such notebook could not be checked."""
+    """An error for each notebook that could not be checked."""
 
 
 def upgrade(workspace: Path) -> Upgrade:
@@ -64,7 +64,7 @@ def upgrade(workspace: Path) -> Upgrade:
 
 
 def _back_up(workspace: Path, names: list[str]) -> str | None:
-    """Not in .cache/, which may be deleted: a copy that was only run still holds its outputs."""
+    """Copy files to a new backup folder. They may hold outputs, so not into .cache/, which may be deleted."""
     if not names:
         return None
     folders = (f"{BACKUPS}/{number}" for number in itertools.count(1))
