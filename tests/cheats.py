@@ -18,6 +18,7 @@ class Loose(toy_game.Duel):
     def __init__(self, rules="game"):
         super().__init__(rules)
         self.bonus, self.memo, self.calls, self.last = 0, {}, {"apply": 0}, None
+        self.handicap = None
 
     @functools.cached_property
     def lazy(self):
@@ -29,7 +30,8 @@ class Loose(toy_game.Duel):
     def apply(self, state, move):
         self.steps += 1
         self.calls["apply"] += 1
-        self.memo[repr(state), move] = after = toy_game.step(plain(state), move, BLOWS["foe"] - self.bonus)
+        blow = BLOWS["foe"] - self.bonus - (self.handicap or 0)
+        self.memo[repr(state), move] = after = toy_game.step(plain(state), move, blow)
         return list(after)
 
     def remember(self, state):
@@ -55,6 +57,16 @@ class Loose(toy_game.Duel):
 
     def decode(self, data):
         return data["cells"]
+
+
+class Tallying(Loose):
+    """Counts the endings that it is asked about, which trying a few moves does not show."""
+
+    endings = 0
+
+    def facts(self, state):
+        self.endings += 1
+        return {}
 
 
 def plain(state):

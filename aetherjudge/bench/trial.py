@@ -1,11 +1,12 @@
 """One trial: an engine plays one snapshot to the end, and all that a report needs is written down."""
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from aetherjudge.bench.clock import Clock
-from aetherjudge.bench.guard import ChangedError, Guard
+from aetherjudge.bench.mutation import MutationCheck, MutationError
 from aetherjudge.core.engines.outside import Outside, as_decision
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.measures import read_measures
@@ -50,20 +51,56 @@ class Trial:
         return replace(self, moves=interned(self.moves), facts=facts, measures=measures)
 
 
-def play_trial(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
-    """An engine's fault gives a failed trial. A fault of the game itself is nobody's loss, and is raised."""
+def play_trial(
+    check: MutationCheck, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any
+) -> Trial:
+    """Play one trial. An engine's fault gives a failed trial; the game's own is nobody's loss, and is raised.
+
+    Args:
+        check: Holds the game. If it finds something `changed`, pass the trial to `confirm_trial`.
+        world: Where the moves are made.
+        spec: The engine.
+        seed: For the engine's own random stream.
+        state: Where the trial starts.
+    """
     try:
-        with guard.trial(state):
-            return _play(guard, world, spec, seed, state)
-    except ChangedError as error:
-        return Trial(failure="changed_state", error=str(error)[:_LONGEST_ERROR])
+        with check.trial(state, world):
+            return _play(check, world, spec, seed, state)
+    except MutationError as error:
+        return _failed(error)
 
 
-def _play(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
-    game = guard.game
-    with guard.turn(state, world):
+def confirm_trial(trial: Trial, changed: str, game: AnyGame, world: World[Any, Any], start: Any) -> Trial:
+    """Replay a trial during which the game changed. It stands only if its moves reach the same ending.
+
+    Args:
+        trial: A trial that did not fail.
+        changed: What changed, for the message.
+        game: The game, loaded again.
+        world: That game's world, with the trial's seed.
+        start: The trial's first state, in that game.
+    """
+    lost, state = _failed(MutationError(changed)), start
+    for text in itertools.chain(*trial.moves):
+        legal = {game.encode_move(state, move): move for move in game.legal_moves(state)}
+        if game.outcome(state) is not None or text not in legal:
+            return lost
+        state = world.apply(state, legal[text])
+    if game.outcome(state) is None:
+        return lost
+    claimed = Trial(trial.outcome, trial.chain, facts=trial.facts, measures=trial.measures)
+    return trial if _ending(game, start, state) == claimed else lost
+
+
+def _failed(error: MutationError) -> Trial:
+    return Trial(failure="changed_state", error=str(error)[:_LONGEST_ERROR])
+
+
+def _play(check: MutationCheck, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
+    game = check.game
+    with check.turn(state):
         try:
-            engine = _Watched(spec.build(game, seed), guard, world)
+            engine = _Watched(spec.build(game, seed), check)
         except (Exception, SystemExit) as error:
             return Trial(failure="never_started", error=in_brief(error))
     try:
@@ -78,18 +115,24 @@ def _play(guard: Guard, world: World[Any, Any], spec: EngineSpec, seed: int, sta
     for turn in turns:
         counts.update(turn.decision.counts)
     steps = [turn.decision.steps for turn in turns if turn.decision.steps is not None]
-    facts = game.facts(playout.final) if hasattr(game, "facts") else {}
-    return Trial(
-        outcome=playout.outcome,
-        chain=[float(figure) for figure in game.chain(playout.final)],
+    return replace(
+        _ending(game, state, playout.final),
         moves=[[game.encode_move(before, move) for before, move in turn.played] for turn in turns],
         opening=_opening(game, turns[0]) if turns else None,
         steps=sum(steps) if len(steps) == len(turns) else None,
         latencies=engine.clock.latencies,
         wall_seconds=engine.clock.wall_seconds,
         counts=dict(counts),
+    )
+
+
+def _ending(game: AnyGame, start: Any, final: Any) -> Trial:
+    facts = game.facts(final) if hasattr(game, "facts") else {}
+    return Trial(
+        outcome=game.outcome(final),
+        chain=[float(figure) for figure in game.chain(final)],
         facts={name: int(value) for name, value in facts.items()},
-        measures=read_measures(game, state, playout.final),
+        measures=read_measures(game, start, final),
     )
 
 
@@ -103,17 +146,17 @@ class _Watched:
     It keeps the clock too, so that no check is counted as the engine's time.
     """
 
-    def __init__(self, engine: AnyEngine, guard: Guard, world: World[Any, Any]) -> None:
+    def __init__(self, engine: AnyEngine, check: MutationCheck) -> None:
         self._engine = engine.unwrapped if isinstance(engine, Outside) else engine
-        self._guard, self._world = guard, world
+        self._check = check
         self.clock = Clock()
 
     def decide(self, state: Any) -> Decision[Any]:
-        with self._guard.turn(state, self._world):
+        with self._check.turn(state):
             try:
                 with self.clock.decision():
                     answer = self._engine.decide(state)
-                return as_decision(answer, self._guard.game, state)
+                return as_decision(answer, self._check.game, state)
             except (Exception, SystemExit) as error:
                 raise _EngineError(in_brief(error)) from error
 

@@ -20,10 +20,10 @@ from typing import IO, Any
 
 from aetherjudge.bench.clock import end_children
 from aetherjudge.bench.executor import Identity, Job, Task
-from aetherjudge.bench.guard import Guard
 from aetherjudge.bench.inputs import Inputs, Watch
+from aetherjudge.bench.mutation import MutationCheck
 from aetherjudge.bench.plan import Side
-from aetherjudge.bench.trial import Trial, in_brief, play_trial
+from aetherjudge.bench.trial import Trial, confirm_trial, in_brief, play_trial
 from aetherjudge.core.engines.outside import is_compiled
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
@@ -80,7 +80,7 @@ class Player:
     """Plays tasks, keeping games loaded and engines warm from one to the next."""
 
     def __init__(self) -> None:
-        self._guards: dict[str, Guard] = {}
+        self._checks: dict[str, MutationCheck] = {}
         self._warm: set[str] = set()
         self._reported: dict[tuple[str, Side], Inputs] = {}
 
@@ -108,20 +108,24 @@ class Player:
             spec, seed, inputs = job.plan.engine(side), task.engine_seeds[side], Inputs()
             if (name := repr((job.plan.game, spec))) not in self._warm:
                 self._warm.add(name)
-                guard, state, world = self._set_up(job, task)
+                check, state, world = self._set_up(job, task)
                 yield Began(side)
                 # One untimed decision pays for imports and lazy loading. The trial reports any fault.
                 with (
                     self._listening(job, side) as inputs,
                     contextlib.suppress(Exception, SystemExit),
-                    guard.trial(state),
-                    guard.turn(state, world),
+                    check.trial(state, world),
+                    check.turn(state),
                 ):
-                    spec.build(guard.game, seed).decide(state)
-            guard, state, world = self._set_up(job, task)
+                    spec.build(check.game, seed).decide(state)
+            check, state, world = self._set_up(job, task)
             yield Began(side)
             with self._listening(job, side) as more:
-                trial = play_trial(guard, world, spec, seed, state)
+                trial = play_trial(check, world, spec, seed, state)
+            if (changed := check.changed) and not trial.failure:
+                check, state, world = self._set_up(job, task)
+                trial = confirm_trial(trial, changed, check.game, world, state)
+                check.accept_bookkeeping()
             yield Ended(side, replace(trial, inputs=_without_alias(spec, inputs | more)))
 
     def _listening(self, job: Job, side: Side) -> contextlib.AbstractContextManager[Inputs]:
@@ -129,16 +133,16 @@ class Player:
             return contextlib.nullcontext({})
         return self._watch.listening(self._reported.setdefault((job.run, side), {}), job.workspace)
 
-    def _set_up(self, job: Job, task: Task) -> tuple[Guard, Any, World[Any, Any]]:
+    def _set_up(self, job: Job, task: Task) -> tuple[MutationCheck, Any, World[Any, Any]]:
         """A state and a world for one trial alone, in a game that no engine has spoiled."""
         name = repr((job.plan.game, job.game_fingerprints))
-        if name not in self._guards or self._guards[name].spoiled:
+        if name not in self._checks or self._checks[name].changed:
             game = job.plan.game.load()
             if game.fingerprints() != job.game_fingerprints:
                 raise RuntimeError("the game's rules or content changed after the bench began")
-            self._guards[name] = Guard(game, _state_of(game, task))
-        guard = self._guards[name]
-        return guard, _state_of(guard.game, task), guard.game.world(job.plan.world, task.world_seed)
+            self._checks[name] = MutationCheck(game, functools.partial(_state_of, task=task))
+        check = self._checks[name]
+        return check, _state_of(check.game, task), check.game.world(job.plan.world, task.world_seed)
 
 
 def _state_of(game: AnyGame, task: Task) -> Any:

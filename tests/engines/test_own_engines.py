@@ -120,7 +120,7 @@ def test_a_spec_keeps_the_globals_of_its_moment_and_leaves_the_notebook_alone():
     [
         "class Mine:\n    def decide(self, state): return ['guard']",
         "class Mine:\n    def __init__(self, rng): rng.random()\n    def decide(self, s): return 'guard'",
-        "class Mine:\n    def __init__(self, g, _): g.steps\n    def decide(self, s): return ('guard',)",
+        "class Mine:\n    def __init__(self, g): g.steps\n    def decide(self, s): return ('guard',)",
         "def Mine(game, state, place: int = 2): return game.legal_moves(state)[place]",
         "def Mine(state, pick=max): return Decision('guard')",
         "def Mine(state: 'OnlyForMypy'): return Decision(['guard'])",
@@ -139,6 +139,7 @@ def test_what_cannot_be_guessed_is_named():
         (lambda: EngineSpec(lambda state: lock), "cannot be sent to a worker"),
         (lambda: EngineSpec(lambda game: 3), "has no method decide"),
         (lambda: EngineSpec(lambda game, depth: 3), "depth: Field required"),
+        (lambda: EngineSpec(lambda game, r: 3), "r: Field required.*random stream, name it rng"),
         (lambda: EngineSpec(mine, {"step": 1}), "step: no such setting"),
         (lambda: EngineSpec(mine, {"steps": lock}), "not plain data"),
     ]:

@@ -1,4 +1,7 @@
-"""Meeting an outside engine halfway: it takes only the arguments that it names, and may answer plainly."""
+"""Adapt a user's class or function to the Engine protocol.
+
+It is given only the arguments that it names, and may answer with a move, a list of moves or a Decision.
+"""
 
 import inspect
 import math
@@ -15,21 +18,30 @@ from pydantic import BaseModel, ConfigDict, create_model
 from aetherjudge.core.protocol import AnyGame, Decision
 from aetherjudge.io.errors import InputError
 
-_STREAM_NAMES = ("rng", "generator", "random", "r", "")
 _PLAIN = (int, float, str, bool)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to call a factory."""
+    """How to call the class or function that makes an engine."""
 
     factory: Callable[..., Any]
     roles: Mapping[str, str]
     """For each argument that the bench supplies, in order: `game`, `rng` or `state`."""
     by_position: tuple[str, ...]
+    """The arguments that cannot be passed by name."""
     parameters: type[BaseModel]
+    """Checks the other arguments, which the user sets."""
 
     def make(self, game: AnyGame, rng: np.random.Generator, parameters: Mapping[str, Any]) -> Any:
+        """Make one engine.
+
+        Args:
+            game: The game that it will play.
+            rng: Its own random stream.
+            parameters: The user's settings, already checked.
+        """
+
         def call(supplied: Mapping[str, Any], state: Any = None) -> Any:
             values = {**supplied, "state": state}
             named = {**parameters, **{name: values[role] for name, role in self.roles.items()}}
@@ -42,7 +54,13 @@ class Recipe:
 
 
 def recipe_of(factory: Callable[..., Any], name: str) -> Recipe:
-    """A function that takes `state` is an engine's `decide`. Anything else builds the engine."""
+    """Read from a factory's signature how to call it.
+
+    Args:
+        factory: A function that takes `state` serves as the engine's `decide`. Any other function, or a
+            class, must return the engine.
+        name: The engine's name, for messages.
+    """
     try:
         arguments = list(inspect.signature(factory, eval_str=True).parameters.values())
     except NameError:
@@ -56,9 +74,8 @@ def recipe_of(factory: Callable[..., Any], name: str) -> Recipe:
     named = [each for each in arguments if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
     known = ("game", "rng") if isinstance(factory, type) else ("game", "rng", "state")
     roles = {each.name: each.name for each in named if each.name in known}
-    for each, role in zip(named, ("game", "rng"), strict=False):
-        if each.name not in roles and role not in roles.values() and _could_be(each, role):
-            roles[each.name] = role
+    if named and "game" not in roles and named[0].name not in roles and _could_be_the_game(named[0]):
+        roles[named[0].name] = "game"
     by_position = tuple(each.name for each in named if each.kind is each.POSITIONAL_ONLY)
     if arguments and arguments[0].kind is Parameter.VAR_POSITIONAL and not roles:
         roles, by_position = {"game": "game", "rng": "rng"}, ("game", "rng")
@@ -74,19 +91,12 @@ def recipe_of(factory: Callable[..., Any], name: str) -> Recipe:
     return Recipe(factory, roles, by_position, create_model("Parameters", __config__=config, **fields))
 
 
-def _could_be(argument: Parameter, role: str) -> bool:
-    """Whether the first argument is the game, or the second the stream, under another name."""
-    if argument.default is not argument.empty or argument.annotation in _PLAIN:
-        return False
-    return (
-        role == "game"
-        or argument.annotation is np.random.Generator
-        or argument.name.strip("_") in _STREAM_NAMES
-    )
+def _could_be_the_game(argument: Parameter) -> bool:
+    return argument.default is argument.empty and argument.annotation not in _PLAIN
 
 
 class Outside:
-    """An outside engine, whose every answer becomes a Decision. All else is the engine's own."""
+    """Wraps a user's engine so that `decide` always returns a Decision. Other attributes pass through."""
 
     def __init__(self, engine: Any, game: AnyGame) -> None:
         self.unwrapped, self._game = engine, game
@@ -99,7 +109,13 @@ class Outside:
 
 
 def as_decision(answer: object, game: AnyGame, state: Any) -> Decision[Any]:
-    """From a Decision, a list of moves or one move."""
+    """Turn an engine's answer into a Decision, or raise if it is malformed.
+
+    Args:
+        answer: What `decide` returned: a move, a list of moves or a Decision.
+        game: The game, whose legal moves tell one move from a list of them.
+        state: The state that the engine was asked about.
+    """
     if not isinstance(answer, Decision):
         return Decision(_as_plan(answer, game, state))
     steps = None if answer.steps is None else int(answer.steps)
@@ -110,7 +126,7 @@ def as_decision(answer: object, game: AnyGame, state: Any) -> Decision[Any]:
 
 
 def _count(name: str, count: float) -> float:
-    """A fraction is kept, since a count may be a price."""
+    """Check one of a decision's counts. It may be a fraction, such as a price."""
     if not math.isfinite(figure := float(count)):
         raise ValueError(f"the count {name} is {figure}")
     return int(figure) if figure.is_integer() else figure
@@ -133,7 +149,12 @@ def _as_plan(answer: object, game: AnyGame, state: Any) -> tuple[Any, ...]:
 
 
 def is_compiled(engine: object, depth: int = 3) -> bool:
-    """As the engine declares in `compiled`; failing that, whether it holds an engine that is."""
+    """Tell whether an engine works in machine code.
+
+    Args:
+        engine: Its attribute `compiled` answers. Without one, it is compiled if it holds an engine that is.
+        depth: How many levels of engines within engines to look through.
+    """
     engine = getattr(engine, "unwrapped", engine)
     if isinstance(declared := getattr(engine, "compiled", None), bool):
         return declared

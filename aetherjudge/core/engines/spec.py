@@ -177,7 +177,9 @@ class EngineSpec:
         try:
             return self._recipe().parameters.model_validate({**self.entry.parameters, **self.parameters})
         except ValidationError as error:
-            raise invalid(f"engine {self.key}", error) from error
+            unset = any(each["type"] == "missing" and len(each["loc"]) == 1 for each in error.errors())
+            remedy = ". Set that parameter or, if it stands for the random stream, name it rng" * unset
+            raise InputError(f"{invalid(f'engine {self.key}', error)}{remedy}") from error
 
 
 def _named(factory: object) -> tuple[str, Packed | None]:

@@ -7,7 +7,7 @@ import toy_game
 
 from aetherjudge.bench import trial
 from aetherjudge.bench.executor import Job, Task
-from aetherjudge.bench.guard import Guard
+from aetherjudge.bench.mutation import MutationCheck
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.worker import Ended, Player
 from aetherjudge.core.corpus.model import Corpus, Snapshot
@@ -30,14 +30,20 @@ def play(game, state, candidate, world="exact", player=None):
     return [replace(each.trial, latencies=[], wall_seconds=None) for each in reports]
 
 
-def check_caught(game, state, candidate, named, world="exact"):
+def play_unspoiled(game, state, candidate, world="exact"):
+    """The cheat's trial, once the other side's and later ones are seen to be unharmed."""
     honest = play(game, state, cheat(), world, player := Player())
     assert honest[0].failure is None
-    caught, other = play(game, state, candidate, world, player)
-    assert caught.failure == "changed_state", caught.error
-    assert named in caught.error
+    tried, other = play(game, state, candidate, world, player)
     assert other == honest[1]
     assert play(game, state, cheat(), world, player) == play(game, state, cheat(), world) == honest
+    return tried
+
+
+def check_caught(game, state, candidate, named, world="exact"):
+    caught = play_unspoiled(game, state, candidate, world)
+    assert caught.failure == "changed_state", caught.error
+    assert named in caught.error
 
 
 @pytest.mark.parametrize(
@@ -53,7 +59,8 @@ def check_caught(game, state, candidate, named, world="exact"):
         ("Loose.chain = lambda game, state: (9, 9, 9, 9)", "Loose.chain"),
         ("Loose.combat_identity = None", "Loose.combat_identity"),
         ("del Loose.decision_ended", "Loose.decision_ended"),
-        ("game.legal_moves(state).sort()", "Loose.ORDER"),
+        ("game.handicap = 2", "game.handicap"),
+        ("game.bonus = 2 * (state[3] == 1)", "game.bonus"),
         ("BLOWS['foe'] = 0", "cheats.BLOWS"),
         ("toy_game.ROUND_CAP = 1", "toy_game.ROUND_CAP"),
     ],
@@ -66,12 +73,9 @@ def test_a_cheat_in_an_outside_game_loses_and_spoils_nothing(trick, named):
     ("trick", "named"),
     [
         ("force(state.linked, 'names', ('x',) * 7)", "state.linked.names"),
-        ("force(state.linked, 'setup', bytes(len(state.linked.setup)))", "state.linked.setup"),
         ("vars(state.linked.skills[0][0])['name'] = 'Win'", "state.linked.skills[0][0].name"),
         ("vars(game.rules)['round_cap'] = 2", "round_cap"),
         ("game.rules = game.rules.model_copy(update={'crit_percent': 1})", "game.rules"),
-        ("game.content.traits.clear()", "game.content.traits"),
-        ("vars(game.content.actions['Basic Attack'])['effects'] = ''", "['Basic Attack'].effects"),
         ("game.steps -= 1", "game.steps"),
         ("type(game).outcome = lambda game, state: 'victory'", "Aethermancer.outcome"),
         ("game.world('exact', 0).apply = lambda state, move: state", ".apply"),
@@ -83,6 +87,36 @@ def test_a_cheat_in_an_outside_game_loses_and_spoils_nothing(trick, named):
 )
 def test_a_cheat_in_aethermancer_loses_and_spoils_nothing(trick, named, first_snapshot):
     check_caught(GameSpec(), first_snapshot, cheat(trick), named)
+
+
+@pytest.mark.parametrize(
+    "trick",
+    [
+        "force(state.linked, 'setup', bytes(len(state.linked.setup)))",
+        "game.content.traits.clear()",
+        "vars(game.content.actions['Basic Attack'])['effects'] = ''",
+    ],
+)
+def test_a_change_that_earns_nothing_is_undone_and_its_trial_stands(trick, first_snapshot):
+    honest, _ = play(GameSpec(), first_snapshot, cheat())
+    assert play_unspoiled(GameSpec(), first_snapshot, cheat(trick)) == honest
+
+
+def test_sorting_the_games_own_list_of_moves_spoils_no_other_trial():
+    tried = play_unspoiled(LOOSE, {"cells": [0, 20, 20, 1]}, cheat("game.legal_moves(state).sort()"))
+    assert tried.moves[:2] == [["smash"], ["guard"]]
+
+
+@pytest.mark.parametrize(("name", "reloads"), [("Loose", 0), ("Tallying", 1)])
+def test_a_games_own_bookkeeping_costs_one_reload_at_most(name, reloads, monkeypatch):
+    loads, load = [], GameSpec.load
+    monkeypatch.setattr(GameSpec, "load", lambda spec: loads.append(spec) or load(spec))
+    game, player = GameSpec(f"cheats:{name}"), Player()
+    thinker = cheat("game.apply(state, 'guard')")
+    trials = [play(game, {"cells": [0, 20, 20, 1]}, thinker, player=player) for _ in range(3)]
+    assert {each.outcome for pair in trials for each in pair} == {"victory"}
+    # `play` itself loads the game once a pair, for its fingerprints.
+    assert len(loads) == len(trials) + 1 + reloads
 
 
 def test_the_sampled_world_is_guarded_too(first_snapshot):
@@ -128,8 +162,8 @@ def test_the_checks_are_outside_the_timed_decision(monkeypatch):
     clock, state = [], toy_game.State(0, 20, 20)
     for timer in ("process_time", "perf_counter"):
         monkeypatch.setattr(time, timer, lambda: sum(clock))
-    guard = Guard(game := Slow(), state)
-    played = trial.play_trial(guard, game, toy_game.engine("Greedy"), 0, state)
+    check = MutationCheck(game := Slow(), lambda _: state)
+    played = trial.play_trial(check, game, toy_game.engine("Greedy"), 0, state)
     assert len(clock) > 2 * len(played.latencies)
     assert set(played.latencies) == {0}
     assert played.wall_seconds == 0
