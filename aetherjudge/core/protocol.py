@@ -22,7 +22,7 @@ class World(Protocol[StateT, MoveT_contra]):
 class Game(Protocol[StateT, MoveT]):
     """The rules as an engine may know them. States are immutable.
 
-    `games.conformance.check_game` tests an implementation. These further members are optional:
+    `aetherjudge.check_game` tests an implementation. These further members are optional:
 
     - `start(seed)`: an opening state, from which corpora are generated.
     - `with_horizon(state, moves)`: the state, in an episode that ends after so many of our moves.

@@ -1,4 +1,4 @@
-"""Benching an engine and asking the ladder about it in one call, with nothing registered."""
+"""Bench an engine and judge it in one call, with nothing registered."""
 
 import contextlib
 from collections.abc import Mapping, Sequence
@@ -47,7 +47,7 @@ _BY_CONSTRUCTION = (
 
 @dataclass(frozen=True, repr=False)
 class Assessment:
-    """What the ladder says of one bench that no slice registered."""
+    """The verdict on one bench that no slice registered."""
 
     judgement: Judgement
     caveats: tuple[str, ...]
@@ -95,7 +95,7 @@ def judge_engine(
     spend: bool = False,
     workspace: Path | str | None = None,
 ) -> Assessment:
-    """Bench an engine against another, and take the result up the ladder. Nothing is registered.
+    """Bench an engine against another, and judge the result. Nothing is registered.
 
     Args:
         candidate: The engine on trial: a class, a function, an `EngineSpec`, a key, `module:name` or an

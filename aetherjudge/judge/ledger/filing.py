@@ -11,7 +11,7 @@ ASIDE = "/"
 
 
 class Filing:
-    """Maps keys to places: positions in the file, from 1. Unless branches ran side by side, entry numbers."""
+    """Maps keys to places: positions in the file, from 1. They equal entry numbers except on branches."""
 
     def __init__(self, entries: Sequence[Entry], renamed: Mapping[str, Mapping[str, str]]) -> None:
         self.entries = [_renamed(each, renamed.get(each.hash)) for each in entries]
