@@ -226,5 +226,5 @@ def _why_spent(history: History) -> str | None:
             else None
         )
         if judged not in (None, registration.fingerprints[_REPLAY_DATA]):
-            return f"{look.by} already judged this candidate on these items, with different data in the table"
+            return f"{look.by} already judged this candidate on these items, and the data have changed since"
     return history.why_spent()
