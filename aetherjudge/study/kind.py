@@ -56,7 +56,7 @@ class Kind(Generic[PlanT, PreparedT, DetailsT]):
 class ReportedBench:
     cell: str
     role: str
-    trials_digest: str
+    trials_digest: str | None
     rows: Mapping[str, str]
     """By column, the values that pick its pairs out of the report's trials."""
 

@@ -67,15 +67,15 @@ def exists(name: str) -> bool:
 
 
 def outdated_imports(notebook: NotebookNode, *, replaces_shipped: bool) -> list[str]:
-    """The imported internal names that are gone; or, in a copy from before `open_report`, all of them."""
+    """The imported internal names that are gone; or all, in an old copy of a shipped notebook."""
     cells = code_cells(notebook)
     names = [name for cell in cells for _, each in internal_imports(cell.tree) for name in each.values()]
     gone = [name for name in names if not exists(name)]
-    is_old_copy = replaces_shipped and not any("open_report" in cell.source for cell in cells)
+    is_old_copy = replaces_shipped and any(".read(folder" in cell.source for cell in cells)
     return gone or (names if is_old_copy else [])
 
 
 def _is_internal(name: str) -> bool:
     package, _, rest = name.partition(".")
-    is_public = rest in ("", "*", *aetherjudge.__all__) or name in _PUBLIC_IN_MODULES
+    is_public = rest in ("", "*", *dir(aetherjudge)) or name in _PUBLIC_IN_MODULES
     return package == "aetherjudge" and not is_public

@@ -42,6 +42,7 @@ def home(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_notebook_gets_this_runs_results_and_not_the_last_reports(home):
     plan = HEAD + 'kind = "counting_plug_ins:KIND"\n'
     (home / "slices/1.toml").write_text(plan + "number = 1")

@@ -73,6 +73,8 @@ class OpenSlice(Report):
         name = name or next(iter([*cells, *self._audits]), None)
         if name not in cells and name in self._audits:
             return AuditResult.read(self.folder, name).frame
+        if f"{name}.parquet" == TRIALS_FILE and name not in cells:
+            self._check_trials()
         if name is None or not cells or (name not in cells and name in self._frame_files()):
             self._check_exists()
             return super().frame(name)
@@ -167,6 +169,13 @@ class OpenSlice(Report):
         if role not in roles:
             raise InputError(f"slice {self.id}, cell {cell}: {unknown('role', role, roles)}")
         return roles[role]
+
+    def _check_trials(self) -> None:
+        if any(self._stored_pairs(each.cell, each.role) is None for each in self._reported):
+            raise InputError(
+                f"{self.folder / TRIALS_FILE}: is missing, or is another run's; ask for one cell's `frame`, "
+                f"which is played again, or run `aetherjudge slice run {self.id}`"
+            )
 
     def _stored_pairs(self, cell: str, role: str) -> pl.DataFrame | None:
         """The trials are not committed, so after a pull they may be an earlier report's."""

@@ -172,7 +172,7 @@ class _Rewriter:
         if isinstance(node, ast.Attribute) and in_module:
             module, name = self._bound[local], node.attr
         homes = [module] if exists(f"{module}.{name}") else _definitions().get(name, [])
-        homes = ["aetherjudge"] if name in aetherjudge.__all__ and len(homes) == 1 else homes
+        homes = ["aetherjudge"] if name in dir(aetherjudge) and len(homes) == 1 else homes
         if len(homes) != 1:
             note = f"{name} is now in one of {', '.join(homes)}" if homes else f"{name} is gone"
             yield Change(cell.number, cell.text(node), None, f"{note}; docs/api.md lists the public names")
