@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from forked import ForkedProcess
 
-from aetherjudge.bench import process
+from aetherjudge.bench import identity, process
+from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.process import start_process
 
 # Numba reads this once, on import. Without it, an index out of range overwrites its neighbour in silence.
@@ -31,6 +32,38 @@ def _forked_workers():
 def real_workers(monkeypatch):
     """Start each worker as a fresh interpreter, as the product does."""
     monkeypatch.setattr(process, "start_process", start_process)
+
+
+@pytest.fixture(scope="session")
+def _kept():
+    with Pool(1) as pool:
+        yield pool, {}
+
+
+@pytest.fixture
+def warm_workers(_kept, monkeypatch):
+    """For tests of what follows a bench: one worker plays the toy game, whose engines are probed once."""
+    (pool, identities), probed = _kept, identity._probed
+
+    class Lent(Pool):
+        def play(self, job, *rest):
+            return (pool if job.sources.keys() == {"aetherjudge", "toy_game"} else super()).play(job, *rest)
+
+    def probed_once(probe, seconds):
+        if not probe.spec.key.startswith("toy_game:"):
+            return probed(probe, seconds)
+        if (key := repr((probe.spec, probe.game))) not in identities:
+            identities[key] = probed(probe, seconds)
+        return identities[key]
+
+    monkeypatch.setattr("aetherjudge.bench.dispatch.Pool", Lent)
+    monkeypatch.setattr(identity, "_probed", probed_once)
+
+
+@pytest.fixture(autouse=True)
+def _own_module_path(monkeypatch):
+    """A command adds its folder to the module path."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A worker forked from a server that has imported what every worker imports, and nothing of a test's."""
+"""A worker forked from a server that has imported the worker and the game, and nothing of a test's."""
 
 import gc
 import multiprocessing.forkserver
@@ -20,7 +20,9 @@ class ForkedProcess:
 
     def __init__(self):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([__name__, "aetherjudge.core.corpus.model"])
+        context.set_forkserver_preload(
+            [__name__, "aetherjudge.core.corpus.model", "aetherjudge.aethermancer.game"]
+        )
         with mock.patch.dict(os.environ, ENVIRONMENT, PYTHONPATH=_MODULE_PATH):
             multiprocessing.forkserver.ensure_running()
         (its_input, tasks), (reports, its_output) = os.pipe(), os.pipe()

@@ -71,6 +71,7 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="signals a process group")
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+@pytest.mark.slow
 def test_busy_workers_end_with_their_parent(stop):
     command = [sys.executable, "-c", ENDLESS]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:

@@ -18,6 +18,12 @@ from aetherjudge.core.games import GameSpec
 LOOSE = GameSpec("cheats:Loose")
 
 
+@pytest.fixture(autouse=True)
+def _no_audit_hook(monkeypatch):
+    """Trials are played in this process, and a worker's hook would stay and slow every later test."""
+    monkeypatch.setattr("sys.addaudithook", lambda hook: None)
+
+
 def cheat(trick="pass", **more):
     return EngineSpec("cheats:Cheat", {"trick": trick, **more})
 

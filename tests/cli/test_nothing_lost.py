@@ -17,7 +17,7 @@ DRAFT = ("slice", "run", "1", "--workers", 1, "--json")
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, warm_workers, undrawn):
     monkeypatch.chdir(toy_slices.workspace(tmp_path))
     toy_slices.write_slice(tmp_path)
     Path("scores.csv").write_text("old,new\n" + "".join(f"{n},{n + n % 3}\n" for n in range(30)))
@@ -84,6 +84,7 @@ def test_a_corpus_is_replaced_whole_or_not_at_all(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.slow
 def test_a_disk_that_fills_during_a_bench_is_one_error():
     limited = (
         "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)); "

@@ -83,7 +83,11 @@ def test_a_score_that_is_not_finite_cannot_gate(judged):
 
 @pytest.mark.parametrize(
     ("work", "units"),
-    [("lasting child", ("cpu", "wall")), ("one-off child", ("cpu", "wall")), ("wait", ("wall",))],
+    [
+        ("lasting child", ("cpu", "wall")),
+        pytest.param("one-off child", ("cpu", "wall"), marks=pytest.mark.slow),
+        ("wait", ("wall",)),
+    ],
 )
 @pytest.mark.parametrize("steps", [pytest.param(None, marks=pytest.mark.slow), 1])
 def test_work_elsewhere_and_waiting_are_costs(judged, work, units, steps):

@@ -76,6 +76,6 @@ class Lab:
 
 
 @pytest.fixture
-def lab(tmp_path, monkeypatch):
+def lab(tmp_path, monkeypatch, warm_workers):
     monkeypatch.chdir(tmp_path)
     return Lab(tmp_path)

@@ -54,7 +54,7 @@ def table(monkeypatch):
 
 
 @pytest.fixture
-def league(tmp_path, pool, table):
+def league(tmp_path, pool, table, warm_workers):
     def run(corpus=None, game=toy_game.GAME, **options):
         return study.run_league(tmp_path, corpus or toy_game.corpus(), game, executor=pool, **options)
 

@@ -14,7 +14,7 @@ from aetherjudge.study.run import run_slice
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, warm_workers):
     write_slice(workspace(tmp_path))
     return tmp_path
 
