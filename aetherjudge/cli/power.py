@@ -129,7 +129,7 @@ def _from_slice(slice_id: str | None) -> tuple["Pilot | None", "Criteria"]:
     slice_ = read_slice(workspace(), slice_id)
     plan = slice_.plan
     if not isinstance(plan, PairedPlan):
-        raise InputError(f"{slice_.path}: is a {plan.kind} study; name a paired one, or no slice")
+        raise InputError(f"{slice_.path}: is a {plan.kind} slice; name a paired one, or no slice")
     if plan.criteria.goal == "cheaper":
         raise InputError(f"{slice_.path}: its goal is a cheaper engine, not a gain; name another slice")
     if found := latest_results(workspace(), slice_id):

@@ -44,7 +44,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     record = audits.run(folder)
     # Each tag that an audit earned is shown, so that a MAP hides no EXONERATE.
     tags = tuple(dict.fromkeys(each.tag for each in record.audits.values()))
-    reasons = (*record.headlines, "An audit gives no verdict, and changes no engine's standing.")
+    reasons = (*record.headlines, "An audit gives no verdict, and changes no engine's kind.")
     source = " ".join(
         (f"The corpus {record.corpus} is {record.provenance}.", *GameSpec(plan.game).profile.caveats)
     )

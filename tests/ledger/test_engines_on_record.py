@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge.core.engines import spec as registry
+from aetherjudge.core.engines import spec
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.events import Look
 from aetherjudge.study.verify import verify
@@ -47,7 +47,7 @@ def bench(lab, monkeypatch):
 def forget_modules():
     for name in ("mine", "moved", "helper"):
         sys.modules.pop(name, None)
-    registry._factory.cache_clear()
+    spec._imported.cache_clear()
 
 
 def write_engine(imports="", build="pass", decide="pass"):
@@ -116,7 +116,7 @@ def test_renaming_or_moving_it_does_not_make_a_corpus_fresh(bench, renamed, edit
     if not kept:
         Path("mine.py").unlink()
         sys.modules.pop("mine")
-        registry._factory.cache_clear()
+        spec._imported.cache_clear()
     assert spent(bench.judge("2", candidate=f"moved:{name}"))
 
 

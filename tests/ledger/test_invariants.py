@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 import toy_game
 
-from aetherjudge.core.engines import spec as registry
+from aetherjudge.core.engines import code, spec
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.chain import writing
 from aetherjudge.judge.ledger.events import Closed, Registered
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.study import lookup as engines
+from aetherjudge.study import resolved
 from aetherjudge.study.authoring import repeat, supersede
 from aetherjudge.study.index import write_index
-from aetherjudge.study.paired import run as playing
 from aetherjudge.study.verify import verify
 
 STEADY = "toy_game:Steady"
@@ -174,7 +174,7 @@ def test_beating_anyone_but_the_champion_promotes_nobody(lab):
 def test_an_abandoned_run_is_recorded_and_a_plan_changed_after_it_gets_no_verdict(lab, monkeypatch):
     lab.write("1", parameters="steps = 60")
     with monkeypatch.context() as patch:
-        patch.setattr(playing, "run_bench", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(resolved, "run_bench", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             lab.run("1")
     assert lab.types == ["registered", "abandoned"]
@@ -284,9 +284,9 @@ def test_an_outside_engines_code_is_its_version_unless_it_declares_one(tmp_path_
         (folder / "mine.py").write_text(f"class Engine:\n    def decide(self, state): ...\n{source}")
         monkeypatch.syspath_prepend(folder)
         sys.modules.pop("mine", None)
-        for cache in (registry._factory, registry._code_digest):
+        for cache in (spec._imported, code.module_digest):
             cache.cache_clear()
-        return registry.EngineSpec("mine:Engine").fingerprint(toy_game.Duel())
+        return spec.EngineSpec("mine:Engine").fingerprint(toy_game.Duel())
 
     assert fingerprint("    x = 1") == fingerprint("    x=1  # one") != fingerprint("    x = 2")
     assert fingerprint("    x, version = 1, 7") == fingerprint("    x, version = 2, 7")
@@ -310,7 +310,7 @@ def test_nothing_is_registered_for_an_engine_that_cannot_start_or_a_freeze_that_
 def test_an_abandoned_slice_spends_no_corpus_that_it_never_played_and_can_be_withdrawn(lab, cli, monkeypatch):
     lab.write("1", parameters="steps = 60")
     with monkeypatch.context() as patch:
-        patch.setattr(playing, "run_bench", lambda *_, **__: 1 / 0)
+        patch.setattr(resolved, "run_bench", lambda *_, **__: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             lab.run("1")
     assert lab.close("2")["verdict"] == "OK"

@@ -14,7 +14,7 @@ from aetherjudge.core.protocol import AnyGame
 from aetherjudge.io.errors import InputError
 from aetherjudge.stats.intervals import Estimate, mean
 from aetherjudge.study.admission.makeup import Duplicates, duplicates, species, tag_shares
-from aetherjudge.study.league.play import Ground, Setting, first_error
+from aetherjudge.study.league.play import Ground, LeagueSetting, first_error
 
 WEAK = "heuristic-baseline"
 FLOOR = "random"
@@ -66,7 +66,7 @@ class Shift(BaseModel, frozen=True):
 
 
 class Admission(BaseModel, frozen=True):
-    setting: Setting
+    setting: LeagueSetting
     provenance: Provenance
     counts: Counts
     combats: int

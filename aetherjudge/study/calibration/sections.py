@@ -23,7 +23,7 @@ _METHOD = (
 )
 _BEYOND_ANY_TEST = (
     "In these, the mean rests on events so rare that a replay often holds none, and then looks just like "
-    "that of a candidate who deserves to pass. So no test can promise alpha, and no clause covers them. A "
+    "that of a candidate who deserves to pass. So no test can promise alpha, and no gate covers them. A "
     "low rate here owes much to the first table, which would not help if the candidate were tuned on it."
 )
 
@@ -94,7 +94,7 @@ def _on_rare_events(record: CalibrationRecord) -> str:
         "No test holds alpha where the mean rests on rare large losses or costs, because a corpus can miss "
         f"them. Under the standard rule, a false OK came in up to {percent(skewed)} of simulated studies of "
         f"the skewed null, and in {percent(worst.error_rate)} for the worst table, “{worst.name}”. "
-        "No clause covers these."
+        "No gate covers these."
     )
 
 

@@ -125,6 +125,10 @@ class StoredSlice:
                 raise InputError(f"slice {plan.slice}: {unknown('figure', name, audit.figures)}")
             ends = (audit.figures.get(f"{name}_{end}") for end in ("low", "high"))
             measured = Estimate(audit.figures[name], *ends) if audit.figures else None
+            if measured and abs(measured.value) > 1:
+                raise InputError(
+                    f"slice {plan.slice}: {name} is {measured.value:g}, so no share; name another"
+                )
             unit, combats = "share", audit.counts.combats
         about = plan.model_dump(include={"label", "slice", "published"})
         return QuotedFigure(**about, unit=unit, measured=measured, combats=combats)

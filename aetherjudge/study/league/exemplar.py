@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from aetherjudge.core.corpus.model import Provenance
 from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.io.files import read_text, refuse_later_format, write_atomically
-from aetherjudge.study.league.play import League, Record, Setting
+from aetherjudge.study.league.play import EngineRecord, League, LeagueSetting
 
 FORMAT_VERSION = 1
 
@@ -20,17 +20,17 @@ Status = Literal["new", "reproduced", "replaced", "unexplained"]
 
 class Predecessor(BaseModel, frozen=True, extra="forbid"):
     champion: str
-    record: Record
+    record: EngineRecord
     moved: tuple[str, ...]
     """The fingerprints that differ, and `steps` or `moves` if those do."""
 
 
 class Exemplar(BaseModel, frozen=True, extra="forbid"):
-    setting: Setting
+    setting: LeagueSetting
     provenance: Provenance
     champion: str
     fingerprints: dict[str, str]
-    record: Record
+    record: EngineRecord
     replaces: Predecessor | None = None
 
 
@@ -41,14 +41,14 @@ class _File(BaseModel, frozen=True, extra="forbid"):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ExemplarCheck:
     status: Status
     moved: tuple[str, ...]
     exemplar: Exemplar
     """The one that stands from now on."""
 
 
-def compare_with_exemplar(league: League, kept: Sequence[Exemplar]) -> Comparison:
+def compare_with_exemplar(league: League, kept: Sequence[Exemplar]) -> ExemplarCheck:
     """Play that changed under the same fingerprints is a fault, so it never becomes the new mark."""
     now = Exemplar(
         setting=league.setting,
@@ -59,18 +59,18 @@ def compare_with_exemplar(league: League, kept: Sequence[Exemplar]) -> Compariso
     )
     before = next((each for each in kept if each.setting == league.setting), None)
     if before is None:
-        return Comparison("new", (), now)
+        return ExemplarCheck("new", (), now)
     stamps = before.fingerprints | now.fingerprints
     causes = [name for name in stamps if before.fingerprints.get(name) != now.fingerprints.get(name)]
     differs = {"moves": before.record.digest != now.record.digest}
     differs["steps"] = before.record.steps != now.record.steps
     moved = (*causes, *(name for name, changed in differs.items() if changed))
     if not moved and before.champion == now.champion:
-        return Comparison("reproduced", (), before)
+        return ExemplarCheck("reproduced", (), before)
     if differs["moves"] and not causes:
-        return Comparison("unexplained", moved, before)
+        return ExemplarCheck("unexplained", moved, before)
     last = Predecessor(champion=before.champion, record=before.record, moved=moved or ("champion",))
-    return Comparison("replaced", last.moved, now.model_copy(update={"replaces": last}))
+    return ExemplarCheck("replaced", last.moved, now.model_copy(update={"replaces": last}))
 
 
 def read_exemplars(path: Path) -> tuple[Exemplar, ...]:

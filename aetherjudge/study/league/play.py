@@ -26,7 +26,7 @@ SAMPLED_SEEDS = 3
 """Fewer than a bench's, since a league runs a bench for every engine."""
 
 
-class Record(BaseModel, frozen=True, extra="forbid"):
+class EngineRecord(BaseModel, frozen=True, extra="forbid"):
     """How one engine played, whoever it was paired with."""
 
     trials: int
@@ -45,7 +45,7 @@ class Entrant(BaseModel, frozen=True):
 
     key: str
     fingerprint: str
-    record: Record
+    record: EngineRecord
     strict: Tally
     raw: Tally
     defeats_saved: Estimate | None
@@ -56,7 +56,7 @@ class Entrant(BaseModel, frozen=True):
     first_error: str | None
 
 
-class Setting(BaseModel, frozen=True, extra="forbid"):
+class LeagueSetting(BaseModel, frozen=True, extra="forbid"):
     """Where a league is played. Results in different settings cannot be compared."""
 
     corpus: str
@@ -65,12 +65,12 @@ class Setting(BaseModel, frozen=True, extra="forbid"):
 
 
 class League(BaseModel, frozen=True):
-    setting: Setting
+    setting: LeagueSetting
     provenance: Provenance
     counts: Counts
     rules: str
     champion: str
-    record: Record
+    record: EngineRecord
     """The champion's."""
     steady: bool
     """Whether the champion played the same against every entrant."""
@@ -105,8 +105,10 @@ class Ground:
         pair = self.engines[self.champion], self.engines[key]
         return BenchPlan(*pair, self.game, self.world, seeds, measure="defeats_saved")
 
-    def setting(self, corpus: Corpus) -> Setting:
-        return Setting(corpus=corpus.id, world=self.world, seeds=self.plan(self.champion).pairs_per_snapshot)
+    def setting(self, corpus: Corpus) -> LeagueSetting:
+        return LeagueSetting(
+            corpus=corpus.id, world=self.world, seeds=self.plan(self.champion).pairs_per_snapshot
+        )
 
     def bench(self, key: str, corpus: Corpus, executor: Executor | None) -> BenchResult:
         result = run_bench(
@@ -176,7 +178,7 @@ def _entrant(key: str, bench: BenchResult) -> Entrant:
     )
 
 
-def _record(bench: BenchResult, side: Side) -> Record:
+def _record(bench: BenchResult, side: Side) -> EngineRecord:
     pairs = bench.pairs
     sound = pairs.filter(pl.col(f"{side}_failure").is_null())
 
@@ -185,7 +187,7 @@ def _record(bench: BenchResult, side: Side) -> Record:
         return None if costs.is_empty() or costs.null_count() else scale * float(costs.sum()) / costs.len()
 
     play: list[Any] = pairs.select("snapshot", "repeat", f"^{side}_(outcome|chain|moves|failure)$").rows()
-    return Record(
+    return EngineRecord(
         trials=pairs.height,
         defeats=int(pairs[f"{side}_defeated"].sum()),
         defeat_rate=getattr(bench.summary.defeats, f"{side}_rate"),

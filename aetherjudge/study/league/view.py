@@ -10,8 +10,8 @@ from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, caveat, count
 from aetherjudge.report.page import Page, Sections
 from aetherjudge.report.wording import estimate, rate
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.league.exemplar import Comparison
-from aetherjudge.study.league.play import Entrant, League, Record
+from aetherjudge.study.league.exemplar import ExemplarCheck
+from aetherjudge.study.league.play import EngineRecord, Entrant, League
 
 STRENGTH = ("Engine", "Kind", "Defeat rate", "Defeats saved per pair", "Net STRICT wins per pair")
 COST = ("Engine", "Steps a trial", "Steps ratio", "CPU ms a trial", "CPU ratio")
@@ -44,7 +44,7 @@ _ON_EXEMPLAR = (
 class LeagueView:
     league: League
     kinds: Mapping[str, EngineStatus]
-    comparison: Comparison
+    comparison: ExemplarCheck
     by_construction: Sequence[str]
     """Rerankers of the champion that lost no pair in the exact world."""
     left_out: Mapping[str, str]
@@ -92,7 +92,7 @@ class LeagueView:
         )
 
     def strength_rows(self) -> list[tuple[str, ...]]:
-        def row(key: str, record: Record, entrant: Entrant | None) -> tuple[str, ...]:
+        def row(key: str, record: EngineRecord, entrant: Entrant | None) -> tuple[str, ...]:
             gains = (entrant.defeats_saved, entrant.strict_wins) if entrant else ()
             shown = [estimate(each, "+.3f") for each in gains] or [_CHAMPION, _CHAMPION]
             return key, self.kinds[key], rate(record.defeat_rate), *shown
@@ -100,7 +100,7 @@ class LeagueView:
         return [row(*each) for each in self._ranked()]
 
     def cost_rows(self) -> list[tuple[str, ...]]:
-        def row(key: str, record: Record, entrant: Entrant | None) -> tuple[str, ...]:
+        def row(key: str, record: EngineRecord, entrant: Entrant | None) -> tuple[str, ...]:
             steps, cpu = map(_ratio, (entrant.steps_ratio, entrant.cpu_ratio)) if entrant else [_CHAMPION] * 2
             return key, _figure(record.steps, ",.0f"), steps, _figure(record.cpu_ms, ",.1f"), cpu
 
@@ -173,9 +173,9 @@ class LeagueView:
             f"({last.champion}: {_results(last.record)}). What moved: {moved}.{same}"
         )
 
-    def _ranked(self) -> list[tuple[str, Record, Entrant | None]]:
+    def _ranked(self) -> list[tuple[str, EngineRecord, Entrant | None]]:
         league = self.league
-        rows: list[tuple[str, Record, Entrant | None]] = [(league.champion, league.record, None)]
+        rows: list[tuple[str, EngineRecord, Entrant | None]] = [(league.champion, league.record, None)]
         rows += [(each.key, each.record, each) for each in league.entrants]
         return sorted(rows, key=lambda row: row[1].defeats)
 
@@ -192,7 +192,7 @@ class LeagueView:
         ]
 
 
-def _results(record: Record) -> str:
+def _results(record: EngineRecord) -> str:
     return (
         f"{count(record.defeats, 'defeat')} in {count(record.trials, 'trial')}, "
         f"{_figure(record.steps, ',.0f')} steps a trial, digest {record.digest[:DIGEST_SHOWN]}"

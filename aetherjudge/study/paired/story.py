@@ -20,21 +20,21 @@ from aetherjudge.study.paired.record import STORY_FILE, Results
 _HTML = Macros(Path(__file__).with_name("story.html.j2"))
 
 
-class Move(BaseModel, frozen=True):
+class ToldMove(BaseModel, frozen=True):
     text: str
     events: list[str]
 
 
-class Turn(BaseModel, frozen=True):
-    moves: list[Move]
+class ToldTurn(BaseModel, frozen=True):
+    moves: list[ToldMove]
     board: str
     """After the moves."""
 
 
-class Fight(BaseModel, frozen=True):
+class ToldFight(BaseModel, frozen=True):
     board: str
     """At the start."""
-    turns: list[Turn]
+    turns: list[ToldTurn]
     outcome: Outcome
 
 
@@ -43,7 +43,7 @@ class Story(BaseModel, frozen=True):
     snapshot: str
     winner: Side
     decided_by: str
-    fights: dict[Side, Fight]
+    fights: dict[Side, ToldFight]
 
 
 def write_story(folder: Path, game: AnyGame, corpus: Corpus, results: Results) -> None:
@@ -74,16 +74,18 @@ def _tell(game: AnyGame, corpus: Corpus, pairs: pl.DataFrame, chain_steps: Seque
     )
 
 
-def _fight(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -> Fight:
+def _fight(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -> ToldFight:
     played = replay(game, corpus, pair, side)
     describe = getattr(game, "describe", lambda state: "")
     narrate: Callable[..., list[str]] = getattr(game, "narrate", lambda world, state, move: [])
     turns = []
     for _, group in groupby(played.steps, key=lambda step: step.decision):
         steps = list(group)
-        moves = [Move(text=each.text, events=narrate(played.world, each.before, each.move)) for each in steps]
-        turns.append(Turn(moves=moves, board=describe(steps[-1].after)))
-    return Fight(board=describe(played.start), turns=turns, outcome=pair[f"{side}_outcome"])
+        moves = [
+            ToldMove(text=each.text, events=narrate(played.world, each.before, each.move)) for each in steps
+        ]
+        turns.append(ToldTurn(moves=moves, board=describe(steps[-1].after)))
+    return ToldFight(board=describe(played.start), turns=turns, outcome=pair[f"{side}_outcome"])
 
 
 def one_pair(results: Results, folder: Path | str) -> Html:
