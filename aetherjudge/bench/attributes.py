@@ -62,7 +62,7 @@ class SavedAttributes:
             place, _, owner = self._containers[index]
             kind = owner if isinstance(owner, type) else type(owner)
             definitions = [self._saved[index] if each is owner else vars(each) for each in kind.__mro__]
-            if any(isinstance(each.get(name), FunctionType) for each in definitions):
+            if name and any(isinstance(each.get(name), FunctionType) for each in definitions):
                 return f"{place}.{name}"
         return None
 
