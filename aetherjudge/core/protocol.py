@@ -40,34 +40,41 @@ class Game(Protocol[StateT, MoveT]):
     steps: int
     """How many moves `apply` has made."""
 
-    def legal_moves(self, state: StateT) -> Sequence[MoveT]: ...
+    def legal_moves(self, state: StateT) -> Sequence[MoveT]:
+        """The moves that we can make in `state`. There is none exactly when the game is over."""
 
     def apply(self, state: StateT, move: MoveT) -> StateT:
-        """The forecast: a pure function that plays the move, then the opponent, up to our next move."""
+        """The forecast: a pure function that plays `move` in `state`, then the opponent, up to our turn."""
 
     def decision_ended(self, before: StateT, after: StateT) -> bool:
-        """Whether the opponent has had a turn between the two states, or the game is over."""
+        """Whether the opponent had a turn between the states `before` and `after`, or the game is over."""
 
-    def outcome(self, state: StateT) -> Outcome | None: ...
+    def outcome(self, state: StateT) -> Outcome | None:
+        """How the game ended in `state`: `victory`, `timeout` or `defeat`. None while it goes on."""
 
     def key(self, state: StateT) -> Hashable:
-        """Equal for equal states. It means nothing outside this process: never store it."""
+        """A value that is equal for every equal `state`. Never store it: it is valid only in this process."""
 
     def evaluate(self, state: StateT) -> float:
-        """A plain evaluation; more is better."""
+        """How good `state` is; more is better. That of a trial's last state is its score."""
 
     def chain(self, state: StateT) -> tuple[float, ...]:
-        """One figure for each of `chain_steps`, signed so that the greater tuple is the better ending."""
+        """One figure of `state` for each of `chain_steps`, so that the greater tuple is the better ending."""
 
-    def encode(self, state: StateT) -> dict[str, Any]: ...
+    def encode(self, state: StateT) -> dict[str, Any]:
+        """`state` as JSON data."""
 
-    def decode(self, data: Mapping[str, Any]) -> StateT: ...
+    def decode(self, data: Mapping[str, Any]) -> StateT:
+        """The state for which `encode` gave `data`."""
 
-    def encode_move(self, state: StateT, move: MoveT) -> str: ...
+    def encode_move(self, state: StateT, move: MoveT) -> str:
+        """`move`, which is legal in `state`, as text."""
 
-    def decode_move(self, state: StateT, text: str) -> MoveT: ...
+    def decode_move(self, state: StateT, text: str) -> MoveT:
+        """The move in `state` for which `encode_move` gave `text`."""
 
-    def world(self, name: WorldName, seed: int) -> World[StateT, MoveT]: ...
+    def world(self, name: WorldName, seed: int) -> World[StateT, MoveT]:
+        """Where a trial happens. `name` is `exact`, the forecast, or `sampled`, whose luck `seed` chooses."""
 
     def fingerprints(self) -> dict[str, str]:
         """Digests of what decides play, such as `rules` and `content`, stamped on corpora and results."""

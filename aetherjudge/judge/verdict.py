@@ -13,13 +13,19 @@ Status = Literal["passed", "failed", "not applicable"]
 
 @dataclass(frozen=True)
 class Gate:
-    """One row of the gate table."""
+    """One condition that a verdict rests on, and one row of the gate table.
+
+    Args:
+        name: A few words for the table's first column.
+        requirement: What must hold.
+        status: `passed`, `failed` or `not applicable`.
+        finding: What was found, as a sentence that can stand alone.
+    """
 
     name: str
     requirement: str
     status: Status
     finding: str
-    """What was found, as a sentence that can stand alone."""
 
     @classmethod
     def of(cls, name: str, requirement: str, holds: bool | None, finding: str) -> Self:

@@ -104,19 +104,24 @@ def commands(command=None, words=()):
     return {" ".join(words): Call(tuple(positional), tuple(named))}
 
 
-def today():
+def public():
+    """Each listed name and member. It is None if it takes no arguments that a user would give."""
     found = {}
     for name in listed_names():
         thing = pkgutil.resolve_name(name) if "." in name else getattr(aetherjudge, name)
-        found[name] = Call() if name in ("Game", "InputError", "SlicePlan") else _call(thing)
+        found[name] = None if name in ("Game", "InputError", "SlicePlan") else thing
     for name, _, members in rows("Members"):
         home = next((module for module, names in _TYPES.items() if name in names.split()), "aetherjudge")
         kind = pkgutil.resolve_name(f"{home}:{name}")
         for member in [*quoted(members), *(kind.model_fields if name in _EVERY_FIELD else ())]:
-            if inspect.isfunction(method := getattr(kind, member, None)):
-                found[f"{name}.{member}"] = _call(method)
-            elif _has(kind, member):
-                found[f"{name}.{member}"] = Call()
+            if _has(kind, member):
+                method = getattr(kind, member, None)
+                found[f"{name}.{member}"] = method if inspect.isroutine(method) and callable(method) else None
+    return found
+
+
+def today():
+    found = {name: _call(thing) if thing else Call() for name, thing in public().items()}
     found |= {f"aetherjudge {name}": call for name, call in commands().items()}
     for what, table in _KEYS.items():
         found |= {f"{what} {key}": Call() for key in pkgutil.resolve_name(table)}

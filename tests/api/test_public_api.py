@@ -1,3 +1,4 @@
+import inspect
 import json
 import re
 
@@ -62,3 +63,13 @@ def test_all_that_was_released_still_serves(today):
 )
 def test_an_addition_passes_and_any_other_change_fails(now, serves):
     assert Call.parse(now).serves(Call.parse("a b? | c?")) is serves
+
+
+def test_every_public_parameter_is_documented(today):
+    missing = []
+    for name, thing in surface.public().items():
+        text = "\n".join(inspect.getdoc(each) or "" for each in (thing, getattr(thing, "__init__", None)))
+        for parameter in (each.rstrip("?") for part in today[name] for each in part if each != "**?"):
+            if not re.search(rf"^ +\*?{parameter}:|`{parameter}`", text, re.MULTILINE):
+                missing.append(f"{name}({parameter})")
+    assert missing == []

@@ -27,7 +27,7 @@ WRITERS = {
     "aetherjudge.judge.ledger.chain": "slices/ledger.jsonl",
     "aetherjudge.aethermancer.live.recording.folder": "corpora/*/recording.json",
     "aetherjudge.aethermancer.live.recording.journal": "corpora/*/frames.jsonl",
-    "aetherjudge.aethermancer.live.recording.edits": "corpora/*/observed/*.csv",
+    "aetherjudge.aethermancer.live.recording.rebuilding": "corpora/*/observed/*.csv",
     "aetherjudge.aethermancer.live.standin.server": "corpora/*/frames.jsonl",
     "aetherjudge.study.audits.record": "reports/slice-audit/*.parquet",
     "aetherjudge.aethermancer.explore.analysis": "state.json",

@@ -11,12 +11,13 @@ import pytest
 from toy_slices import CHECKOUT, read_results, workspace, write_slice
 
 from aetherjudge import open_slice
+from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.report.chart import Chart, chart
 from aetherjudge.report.page import Page, Sections, render
 from aetherjudge.study.index import write_index
 from aetherjudge.study.kind import RunOptions
-from aetherjudge.study.paired import sections as findings
+from aetherjudge.study.paired import sections
 from aetherjudge.study.paired.published import FIGURES
 from aetherjudge.study.paired.record import PairedRecord, Results
 from aetherjudge.study.run import run_slice
@@ -128,13 +129,13 @@ def test_a_notebook_read_alone_has_its_banners(report, name):
 
 def test_every_figure_that_can_be_published_is_measured(report):
     results = read_results(report.parent)
-    assert findings._measured(results, results.deciding()).keys() == FIGURES.keys()
+    assert sections._measured(results, results.deciding()).keys() == FIGURES.keys()
 
 
 def test_the_real_game_is_labelled_partly_assumed(report):
     results = read_results(report.parent)
     results = Results(results.record.model_copy(update={"game": "aethermancer"}), results.trials)
-    assert "partly assumed" in findings.findings(results, None, None).caveats[0]
+    assert "partly assumed" in sections.caveats(results, GameSpec().profile.caveats)[0]
     assert "partly assumed" in results.provenance(results.sweep())
 
 
