@@ -137,7 +137,7 @@ def test_a_broken_notebook_and_a_second_run_are_refused_before_measuring(cli, wo
     with FileLock(workspace / ".cache/locks/speed.lock"):
         refused = cli("speed")
     assert (refused.code, "already running" in refused.err) == (2, True)
-    (workspace / study.NOTEBOOK).write_text("{")
+    (workspace / "notebooks/speed.ipynb").write_text("{")
     refused = cli("speed")
     assert (refused.code, "not a valid notebook" in refused.err) == (2, True)
 

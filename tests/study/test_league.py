@@ -24,18 +24,18 @@ TOYS = {"greedy": engine("Greedy"), "solver": engine("Solver"), "dice": engine("
 
 @dataclass
 class Table:
-    """Stands in for the ledger, which lists only Aethermancer's engines."""
+    """Stands in for a ledger on which these engines were judged."""
 
     specs: dict = field(default_factory=lambda: dict(TOYS))
     champion: str = "greedy"
 
-    def engines(self):
+    def engines(self, game):
         return self.specs
 
-    def production(self, surface):
+    def production(self, surface, game):
         return self.champion
 
-    def kind(self, key, surface):
+    def status(self, key, surface, game):
         return {self.champion: "production", "dice": "rejected"}.get(key, "candidate")
 
 
@@ -48,7 +48,7 @@ def pool():
 @pytest.fixture
 def table(monkeypatch):
     ledger = Table()
-    monkeypatch.setattr(study, "read_standing", lambda _: ledger)
+    monkeypatch.setattr(study, "read_ledger", lambda _: ledger)
     monkeypatch.setattr(study, "check_champion", lambda *_: None)
     return ledger
 
