@@ -16,7 +16,7 @@ from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.folder import LONE_CELL, REPORT_FILE, last_verdict, report_folder
 from aetherjudge.report.markup import template
 from aetherjudge.study.game import registered_spec
-from aetherjudge.study.slices import read_listed, slice_ids
+from aetherjudge.study.slices import read_heading, slice_ids
 
 INDEX = Path("reports/index.html")
 _JUDGEMENT = TypeAdapter(Judgement)
@@ -89,7 +89,7 @@ def _rung(workspace: Path, ledger: Ledger, slice_id: str) -> Rung:
     report = report_folder(workspace, slice_id) / REPORT_FILE
     link = f"{report.parent.name}/{REPORT_FILE}" if report.exists() else None
     try:
-        plan = read_listed(workspace, slice_id).plan
+        plan = read_heading(workspace, slice_id)
     except InputError:
         # Another slice, half written, must not fail the one that has just run.
         return Rung(slice_id, "its file cannot be read", "`aetherjudge slice list` says why.", link)

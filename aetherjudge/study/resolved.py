@@ -23,7 +23,7 @@ from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.study import spending
 from aetherjudge.study.champions import check_champion
-from aetherjudge.study.lookup import Named, find_engine, game_of, identity_of, name_of
+from aetherjudge.study.lookup import Named, find_engine, game_of, identity_of, is_engine_file, name_of
 
 Role = Literal["design", "independent", "sampled"]
 """`sampled` is the paper rule's second replay of the independent corpus."""
@@ -91,11 +91,13 @@ class ResolvedPlan:
 
     @property
     def _engines(self) -> dict[str, EngineSpec]:
-        baseline, candidate = self.names
-        return {
-            candidate: self.plan.candidate,
-            baseline + " (baseline)" * (baseline == candidate): self.plan.baseline,
-        }
+        """By the key that the ledger would record. An engine file's path is no key."""
+        baseline, candidate = (
+            self.plan.engine(side).key if is_engine_file(name) else name
+            for side, name in zip(SIDES, self.names, strict=True)
+        )
+        baseline += " (baseline)" * (baseline == candidate)
+        return {candidate: self.plan.candidate, baseline: self.plan.baseline}
 
 
 def resolve(

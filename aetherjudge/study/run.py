@@ -69,7 +69,7 @@ def run_slice(
         if options.draft:
             result, on_record = _as_draft(_run(slice_, history, folder)), dict[str, Any]()
         else:
-            result, on_record = _run_on_record(workspace, slice_, history, warnings, folder)
+            result, on_record = _run_on_record(workspace, slice_, history, folder)
         record, last = _record(slice_, result, options) | on_record, last_verdict(target)
         filed = record if _is_news(record, last) else last
         write_atomically(folder / VERDICT_FILE, json.dumps(filed, indent=1, allow_nan=False) + "\n")
@@ -129,7 +129,7 @@ def _as_draft(result: Result[Any]) -> Result[Any]:
 
 
 def _run_on_record(
-    workspace: Path, slice_: Slice, prepared: History, warnings: Sequence[str], folder: Path
+    workspace: Path, slice_: Slice, prepared: History, folder: Path
 ) -> tuple[Result[Any], dict[str, Any]]:
     """Returns the result as the ledger lets it stand, and what verdict.json says of the ledger.
 
@@ -137,6 +137,8 @@ def _run_on_record(
     """
     history = open_run(workspace, slice_, prepared.registration)
     with abandoning(workspace, slice_.id):
+        # Another slice may have closed since the first check.
+        warnings = history.registration.check(history)
         result, on_record = close_run(workspace, slice_, history, _run(slice_, history, folder))
     notes = on_record["ledger"]["notes"] = [*warnings, *consequences(read_ledger(workspace), slice_.id)]
     again = on_record["reproduction"]

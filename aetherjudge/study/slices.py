@@ -74,6 +74,17 @@ def read_listed(workspace: Path, slice_id: str) -> Slice:
     return Slice(slice_id, path, kind, plan, read_text(notes, MOST_SETTINGS_BYTES) if notes.exists() else "")
 
 
+def read_heading(workspace: Path, slice_id: str) -> SlicePlan:
+    """Only a listed slice's `kind`, `title` and `question`. Its kind is not imported, and so runs no code."""
+    path, keys = workspace / "slices" / f"{slice_id}.toml", ["kind", "title", "question"]
+    data = with_keys(path, read_toml(path), keys)
+    refuse_later_format(path, data)
+    try:
+        return SlicePlan.model_validate({key: data[key] for key in keys if key in data})
+    except ValidationError as error:
+        raise invalid(path, error) from error
+
+
 def _closer_types(plan: type[SlicePlan], data: dict[str, Any]) -> dict[str, Any]:
     """Narrower types than the plan's, by key, against which spelling is normalised."""
     game = str(data.get("game", DEFAULT_GAME))

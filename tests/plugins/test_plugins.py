@@ -12,8 +12,10 @@ import toy_game
 
 from aetherjudge import InputError, audit_finding, judge_engine, run_audit, write_corpus
 from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.study.index import write_index
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
+from aetherjudge.study.slices import read_slice
 from aetherjudge.study.verify import verify
 
 ALONE = RunOptions(workers=1)
@@ -199,3 +201,25 @@ def test_a_faulty_kind_is_told_what_to_mend_and_records_no_verdict(home, old, ne
     with pytest.raises(InputError, match=message):
         run(home, 'kind = "mine:COUNT"\n')
     assert read_ledger(home).verdict("s") is None
+
+
+def test_listing_a_slice_does_not_import_its_kind(home, cli):
+    edit("from toy_game", "open('imported', 'w'); from toy_game")
+    (home / "slices/s.toml").write_text(HEAD + 'kind = "mine:COUNT"\n')
+    assert cli("slice", "list", "--json").json["slices"][0]["title"] == "T"
+    assert "Q?" in write_index(home).read_text()
+    assert not (home / "imported").exists()
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        'kind = "recording"\nseed = "s"',
+        'kind = "fidelity"\ncapture = "c.jsonl"',
+        'kind = "calibration"\nbench = { engine = "random", corpus = "design" }',
+    ],
+)
+def test_every_kind_that_could_freeze_a_flag_still_opens(home, plan):
+    flag = '\nfreezes = [{ key = "beam", flag = "lookahead", value = 3, reason = "Enough" }]'
+    (home / "slices/s.toml").write_text(HEAD + plan + flag)
+    assert read_slice(home, "s").plan.freezes[0].flag == "lookahead"

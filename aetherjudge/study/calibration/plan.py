@@ -28,6 +28,8 @@ class SelfBench(Settings):
 
 
 class CalibrationPlan(SlicePlan):
+    may_freeze = True
+
     studies: StrictInt = Field(default=LEAST_STUDIES, ge=1, le=1_000_000)
     """The number of simulated studies for each case of the model."""
     table_studies: StrictInt = Field(default=LEAST_TABLE_STUDIES, ge=1, le=1_000_000)

@@ -53,6 +53,8 @@ class FixBench(Settings):
 
 
 class FidelityPlan(AethermancerPlan):
+    may_freeze = True
+
     before: Rules | None = None
     """The simulator's rules before the fix. Left out, there is one check, under `rules`."""
     capture: str | None = None

@@ -53,6 +53,8 @@ from aetherjudge.study.paired.record import CorpusFacts
 
 
 class RecordingPlan(AethermancerPlan):
+    may_freeze = True
+
     seed: str = Field(min_length=1, max_length=100)
     combats: StrictInt = Field(default=50, ge=2, le=1000)
     sittings: StrictInt = Field(default=2, ge=2)
