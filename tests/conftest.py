@@ -19,6 +19,11 @@ os.environ["NUMBA_BOUNDSCHECK"] = "1"
 gc.set_threshold(50_000)
 
 
+def pytest_collection_finish():
+    """statsmodels asks for a full collection in every Holm adjustment. Spare it all that is imported."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _forked_workers():
     """Most of a toy bench's time is its workers' imports, so they are forked with those already done."""

@@ -148,7 +148,10 @@ def test_a_difference_in_the_self_bench_fails_either_way(record, direction, p_va
     assert judge_calibration(record.model_copy(update={"bench": bench})).verdict == verdict
 
 
-def test_an_engine_that_ignores_its_seed_proves_nothing(tmp_path):
+def test_an_engine_that_ignores_its_seed_proves_nothing(tmp_path, finished, monkeypatch):
+    simulated = CalibrationRecord.read(finished.report.parent)
+    parts = iter([simulated.cases, simulated.tables])
+    monkeypatch.setattr("aetherjudge.study.calibration.run.parallel_map", lambda *_: next(parts))
     folder = prepared(tmp_path, SLICE.replace('"random"', '"toy_game:Greedy"'))
     outcome = run_kind(folder, "c", tmp_path, workers=1)
     assert "Sound A/A bench" in [gate.name for gate in outcome.judgement.gates if gate.failed]

@@ -311,6 +311,7 @@ def test_exit_codes(cli, tmp_path, monkeypatch, gain, options, code):
     assert pl.read_csv("a.csv").height == 96
 
 
+@pytest.mark.slow
 def test_it_needs_no_numba_no_jupyter_and_no_workspace(tmp_path):
     made_up().write_csv(tmp_path / "a.csv")
     script = (

@@ -81,6 +81,7 @@ def test_an_audit_of_ones_own_gives_its_frame_finding_and_tables(home):
         open_report(folder).audit()
 
 
+@pytest.mark.slow
 def test_running_a_slice_loads_no_matplotlib():
     program = """import sys, aetherjudge.study.run
 from aetherjudge.core.registry import audits, kinds

@@ -165,6 +165,7 @@ def test_without_the_extra_the_command_says_how_to_get_it(cli, monkeypatch):
     assert (refused.code, "extra `spiel`" in refused.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_another_game_needs_no_numba():
     modules = ("study.run", "study.paired.study", "study.transfer.study", "corpus.midgame", "engines.rerank")
     code = "".join(

@@ -89,6 +89,7 @@ def install(home, **groups):
     sys.path += [str(home / "site"), str(home)]
 
 
+@pytest.mark.slow
 def test_judging_a_users_game_imports_nothing_of_aethermancer(home):
     (home / "slices/s.toml").write_text(
         HEAD + 'game = "mine:BOUT"\nbaseline = "toy_game:Greedy"\ncandidate = "random"\nseeds = 1\n'

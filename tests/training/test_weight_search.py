@@ -47,6 +47,7 @@ def test_variants_meet_the_same_luck_and_a_victory_outranks_any_defeat():
     assert min(len(won), len(lost)) > 1
 
 
+@pytest.mark.slow
 def test_the_seed_decides_the_result_and_the_workers_do_not(cma):
     alone = search_weights(TINY)
     assert alone == search_weights(TINY, workers=2)
