@@ -1,9 +1,10 @@
 """The `aetherjudge` command. Commands import the library in their bodies, so that `--help` is quick."""
 
+import functools
 import io
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -88,15 +89,21 @@ app.add_typer(slice_.app, name="slice")
 app.add_typer(train.app, name="train")
 
 
+@functools.cache
+def _command() -> Any:
+    """Typer would build it from every command's signature at each use."""
+    return typer.main.get_command(app)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. It always ends in SystemExit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not cost the whole result.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        refuse_repeats(typer.main.get_command(app), sys.argv[1:] if arguments is None else arguments)
+        refuse_repeats(_command(), sys.argv[1:] if arguments is None else arguments)
         with disk_errors():
-            app(arguments, prog_name="aetherjudge")
+            _command()(arguments, prog_name="aetherjudge")
     except InputError as error:
         note(f"error: {error}")
         sys.exit(BAD_INPUT)
