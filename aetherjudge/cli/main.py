@@ -105,7 +105,7 @@ def main(arguments: list[str] | None = None) -> None:
         with disk_errors():
             _command()(arguments, prog_name="aetherjudge")
     except InputError as error:
-        note(f"error: {error}")
+        note("\n".join((f"error: {error}", *getattr(error, "__notes__", ()))))
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, is_dataclass
 from numbers import Real
 from typing import Any, get_args
 
+from aetherjudge.core.games import GameProfile
 from aetherjudge.core.protocol import Game, Outcome, WorldName
 from aetherjudge.io.errors import InputError
 
@@ -64,7 +65,7 @@ def check_game(
     """Play a game at random, in each world by turns, and check that it keeps the protocol.
 
     Args:
-        game: The game to check.
+        game: The game to check, or its `GameProfile`.
         states: States to play from. By default, those of the game's `start(seed)`.
         games: How many to play; at least 2.
         seed: Chooses the moves and the luck.
@@ -72,6 +73,7 @@ def check_game(
     """
     if games < len(get_args(WorldName)):
         raise InputError(f"games is {games}; give at least 2, so that both worlds are played")
+    game = game.make() if isinstance(game, GameProfile) else game
     check, dice = _Check(game), random.Random(seed)
     if missing := [name for name in (*_METHODS, "chain_steps", "steps") if not hasattr(game, name)]:
         return Conformance(0, 0, (Breach("members", f"it lacks {', '.join(missing)}", ""),))

@@ -110,6 +110,12 @@ class GameSpec:
     name: str = DEFAULT_GAME
     options: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise InputError(
+                'game: workers must import it, so name it as text, as in GameSpec("module:name")'
+            )
+
     @property
     def target(self) -> str:
         return registry.games.target(self._key)
@@ -137,6 +143,10 @@ class GameSpec:
     def _key(self) -> str:
         family, colon, _ = self.name.partition(":")
         return family + colon if family + colon in registry.games.shipped else self.name
+
+
+def as_spec(game: GameSpec | str) -> GameSpec:
+    return game if isinstance(game, GameSpec) else GameSpec(game)
 
 
 def stored_profile(name: str) -> GameProfile:

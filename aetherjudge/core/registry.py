@@ -65,7 +65,7 @@ class Registry:
         except (Exception, SystemExit) as error:
             cause = f"cannot be imported ({type(error).__name__}: {error})"
             if key in self.shipped or ":" in key:
-                remedy = "name it as module:name, in a module that imports cleanly"
+                remedy = "check the spelling of module:name, and that the module imports cleanly from here"
                 raise InputError(f"{self.noun} {key}: {cause}; {remedy}") from error
             raise InputError(
                 f"{self.noun} {key}: the entry point of {self.offer(key).package} is broken, so mend or "

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from markupsafe import Markup
 
+from aetherjudge.io.frames import as_frame
 from aetherjudge.judge.verdict import Gate, Judgement, with_tags
 
 if TYPE_CHECKING:
@@ -133,8 +134,9 @@ def marked_up(content: Content) -> Html:
         return Html(content)
     if isinstance(content, str):
         return prose(content)
-    rows = ([f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row] for row in content.rows())
-    return table(content.columns, rows)
+    frame = as_frame(content)
+    rows = ([f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row] for row in frame.rows())
+    return table(frame.columns, rows)
 
 
 def digest_table(digests: Mapping[str, str | None]) -> Html:

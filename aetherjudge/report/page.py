@@ -28,10 +28,11 @@ class Sections:
     """A kind of slice's part of its report.
 
     Args:
-        closing: Sections by title, shown after the gates. Each is text, a polars frame or HTML markup.
+        closing: Sections by title, shown after the gates. Each is text, a frame or HTML markup.
         setup: What was done, shown first.
         summary: The main figures, shown with the verdict.
         gate_banner: Stands over the gates, to say what the verdict rests on.
+        diagnostics: Shown before those of the notebooks.
         diagnostics_banner: Stands over the notebooks' diagnostics, to say that no verdict rests on them.
     """
 
@@ -39,7 +40,8 @@ class Sections:
     setup: Content = ""
     summary: Content = ""
     _: KW_ONLY
-    gate_banner: Html = banners.GATE
+    gate_banner: Html = banners.GATES
+    diagnostics: Content = ""
     diagnostics_banner: Html = banners.DIAGNOSTICS
 
 
@@ -82,7 +84,8 @@ def render(page: Page) -> str:
     """
     judgement, own = page.judgement, page.sections
     cells = [cell for each in page.notebooks for cell in each.cells]
-    diagnostics = cells_as_html([cell for cell in cells if not _tagged(cell, GATE_TAG)])
+    explored = cells_as_html([cell for cell in cells if not _tagged(cell, GATE_TAG)])
+    diagnostics = stack(*filter(None, (marked_up(own.diagnostics), explored)))
     results = cells_as_html([cell for cell in cells if _tagged(cell, GATE_TAG)])
     sections = {
         "The experiment": stack(marked_up(own.setup), _markdown(page.notes)),

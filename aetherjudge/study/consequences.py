@@ -8,8 +8,8 @@ from aetherjudge.judge.ledger.ledger import Ledger
 from aetherjudge.judge.verdict import with_tags
 
 
-def consequences(ledger: Ledger, slice_id: str) -> list[str]:
-    """What a slice's verdict changed, and how it stands to the slice that it repeats."""
+def consequences(ledger: Ledger, slice_id: str, verdict: str = "This verdict") -> list[str]:
+    """What a slice's verdict changed, and how it stands to the slice that it repeats. `verdict` names it."""
     closed, registered = ledger.verdict(slice_id), ledger.registration(slice_id)
     if not (closed and registered):
         return []
@@ -27,7 +27,7 @@ def consequences(ledger: Ledger, slice_id: str) -> list[str]:
         surfaces = (each.surface for each in changes if (each.subject.key, each.kind) == (key, kind))
         where = "" if outside else f" on the {' and the '.join(surfaces)}{game}"
         burned = " Its key is burned." if outside else " Its key and this configuration are burned."
-        notes.append(f"This verdict makes {key} “{kind}”{where}.{burned if kind == 'rejected' else ''}")
+        notes.append(f"{verdict} makes {key} “{kind}”{where}.{burned if kind == 'rejected' else ''}")
     if why := ledger.fallen(slice_id):
         notes.append(f"Since two branches were merged, this verdict promotes nothing: {why}.")
     elif closed.verdict == "OK" and closed.candidate and not changes:

@@ -50,6 +50,13 @@ def content_of(
     return relative(tables, workspace) if tables else None
 
 
+def check_default_game(workspace: Path, corpora: Sequence[str]) -> None:
+    """Refuse another game's corpus to a slice that names no game."""
+    for manifest, _ in _manifests(workspace, corpora):
+        if manifest.game != DEFAULT_GAME:
+            raise InputError(f'corpus {manifest.id}: is for another game; add game = "{manifest.game}"')
+
+
 def _manifests(workspace: Path, corpora: Sequence[str]) -> Iterator[tuple[Manifest, Path]]:
     """Yield each manifest with its folder. An unreadable one is skipped: the slice reports it if needed."""
     for name in corpora:

@@ -88,7 +88,7 @@ def judge_engine(
     seeds: int | None = None,
     limit: int | None = None,
     trial_seconds: float = BenchPlan.trial_seconds,
-    game: GameSpec | None = None,
+    game: GameSpec | str | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     fresh: bool = False,
@@ -107,7 +107,7 @@ def judge_engine(
         seeds: Pairs for each snapshot in the sampled world; by default 8.
         limit: Play only the corpus's first so many snapshots.
         trial_seconds: The wall time after which a trial is lost.
-        game: By default the corpus's own, which must then be shipped or installed.
+        game: A `GameSpec`, or its name. By default the corpus's own, if that is shipped or installed.
         workers: Processes on this machine; by default, one for each core.
         executor: Workers from `open_executor`, to use instead.
         fresh: Play every pair again, even those in the store.

@@ -10,7 +10,7 @@ from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.games import GameSpec, Rules
 from aetherjudge.io.errors import unknown
 from aetherjudge.judge.ledger.events import Flag, Registered
-from aetherjudge.study.game import content_of, game_spec
+from aetherjudge.study.game import check_default_game, content_of, game_spec
 
 _PRESENTATION = {"title", "notebooks", "parameters", "published"}
 
@@ -82,6 +82,8 @@ class GamePlan(SlicePlan):
 
     def as_played(self, workspace: Path, registered: Registered | None) -> Self:
         """Fill in `content` from the corpora. The plan is registered and hashed as written, without it."""
+        if registered is None and "game" not in self.model_fields_set:
+            check_default_game(workspace, self.corpus_names(workspace))
         if self.content is not None:
             return self
         content = content_of(workspace, self.game, self.corpus_names(workspace), registered)

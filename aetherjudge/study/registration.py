@@ -69,8 +69,9 @@ def _look(workspace: Path, slice_id: str, registration: Registration[Any]) -> No
 
 
 @contextmanager
-def abandoning(workspace: Path, slice_id: str) -> Iterator[None]:
+def abandoning(workspace: Path, history: History) -> Iterator[None]:
     """Record the slice as abandoned if the block raises. After a kill, the next run records that."""
+    slice_id = history.slice_id
     try:
         yield
     except BaseException as error:
@@ -80,6 +81,12 @@ def abandoning(workspace: Path, slice_id: str) -> Iterator[None]:
         with writing(workspace) as append:
             if read_ledger(workspace).closing(slice_id) is None:
                 append([Abandoned(slice=slice_id, cause=cause)])
+                if any(name.startswith("code of ") for name in history.registered.fingerprints):
+                    error.add_note(
+                        f"Slice {slice_id} is registered with your code as it is now, so after an edit it "
+                        "gets no verdict. Mend the code under --draft, copy the slice to a new id, and "
+                        "supersede this one."
+                    )
         raise
 
 
@@ -299,7 +306,7 @@ def held_to_record(
     if recorded:
         reasons.append(f"The ledger's verdict, {with_tags(recorded.verdict, recorded.tags)}, stands.")
     reasons.append(
-        f"A changed plan needs a new slice. `aetherjudge slice rerun {slice_id} --as NEW` repeats the "
+        f"Any change needs a new slice. `aetherjudge slice rerun {slice_id} --as NEW` repeats the "
         "registered one under today's rules."
     )
     return replace(

@@ -14,7 +14,7 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.corpus.tables import IN_PYTHON, with_tables
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.core.games import GameSpec
+from aetherjudge.core.games import GameSpec, as_spec
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.core.workspace import import_from
 from aetherjudge.io.errors import InputError
@@ -105,7 +105,7 @@ def resolve(
     baseline: Named | None,
     candidate: Named,
     corpus: Corpus,
-    game: GameSpec | None = None,
+    game: GameSpec | str | None = None,
     parameters: Mapping[Side, Mapping[str, Any]] | None = None,
     **settings: Any,
 ) -> ResolvedPlan:
@@ -113,7 +113,7 @@ def resolve(
 
     `parameters` are laid over each engine's own, and `settings` are fields of `BenchPlan`.
     """
-    game, parameters = game or game_of(corpus), parameters or {}
+    game, parameters = as_spec(game or game_of(corpus)), parameters or {}
     import_from(workspace, game.name)
     game = with_tables(game, corpus, option=IN_PYTHON)
     if baseline is None:

@@ -14,6 +14,7 @@ from aetherjudge.core.engines.code import outside_code
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.report import banners
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
 from aetherjudge.report.markup import count
 from aetherjudge.report.page import Page, Sections, render, with_correction, with_fall
@@ -96,8 +97,10 @@ def _prepare(workspace: Path, slice_: Slice, options: RunOptions) -> tuple[Histo
         check_runnable(ledger, slice_, slice_ids(workspace))
         plan = slice_.plan.as_played(workspace, ledger.registration(slice_.id))
         registration = kind.prepare(plan, workspace, options)
-        _expect(registration, Registration, "prepare")
-        code = outside_code("the kind", kind.prepare, kind.run)
+        _expect(registration, Registration, "its kind's prepare")
+        if odd := [name for name, each in registration.fingerprints.items() if not isinstance(each, str)]:
+            raise InputError(f"its fingerprint {odd[0]!r} is no text; pass it through str()")
+        code = outside_code("the kind", kind.prepare, kind.run, but=kind.sections)
         registration = replace(registration, fingerprints={**registration.fingerprints, **code})
         history = history_of(slice_, registration, ledger)
         return history, registration.check(history)
@@ -108,10 +111,12 @@ def _prepare(workspace: Path, slice_: Slice, options: RunOptions) -> tuple[Histo
 def _run(slice_: Slice, history: History, folder: Path) -> Result[Any]:
     """Call the kind's `run`, check its result, and add its benches' failures to the caveats and headlines."""
     result = slice_.kind.run(history.registration, history, folder)
-    _expect(result, Result, "run")
+    _expect(result, Result, f"{slice_.path}: its kind's run")
     try:
-        json.dumps(result.record, allow_nan=False)
-    except (TypeError, ValueError) as error:
+        # NumPy's numbers and arrays become Python's.
+        plain = json.dumps(result.record, allow_nan=False, default=lambda each: each.tolist())
+        result = replace(result, record=json.loads(plain))
+    except (AttributeError, TypeError, ValueError) as error:
         raise InputError(
             f"slice {slice_.id}: its record is not JSON ({error}); give finite numbers, text, lists, dicts"
         ) from error
@@ -136,19 +141,26 @@ def _run_on_record(
     The verdict is recorded before any notebook runs, so that no failure can make it go unrecorded.
     """
     history = open_run(workspace, slice_, prepared.registration)
-    with abandoning(workspace, slice_.id):
+    with abandoning(workspace, history):
         # Another slice may have closed since the first check.
         warnings = history.registration.check(history)
         result, on_record = close_run(workspace, slice_, history, _run(slice_, history, folder))
-    notes = on_record["ledger"]["notes"] = [*warnings, *consequences(read_ledger(workspace), slice_.id)]
     again = on_record["reproduction"]
+    stands = not again or (again["digest_matches"] and not (history.changed or result.changed))
+    followed = consequences(
+        read_ledger(workspace), slice_.id, "This verdict" if stands else "The recorded verdict"
+    )
+    notes = on_record["ledger"]["notes"] = [*warnings, *followed]
     unreproduced = [again["note"]] if again and not again["digest_matches"] else []
     return replace(result, caveats=[*unreproduced, *notes, *result.caveats]), on_record
 
 
 def _page(slice_: Slice, result: Result[Any], notebooks: Sequence["NotebookNode"], footer: str) -> Page:
-    plan, sections = slice_.plan, slice_.kind.sections(result) if result.complete else Sections()
-    _expect(sections, Sections, "sections")
+    plan, sections = (
+        slice_.plan,
+        slice_.kind.sections(result) if result.complete else Sections(gate_banner=banners.GATE),
+    )
+    _expect(sections, Sections, f"{slice_.path}: its kind's sections")
     return Page(
         f"Slice {slice_.id}",
         plan.title,
@@ -165,14 +177,12 @@ def _page(slice_: Slice, result: Result[Any], notebooks: Sequence["NotebookNode"
 
 def _expect(returned: object, wanted: type, function: str) -> None:
     if not isinstance(returned, wanted):
-        raise InputError(
-            f"its kind's {function} returned a {type(returned).__name__}; return a {wanted.__name__}"
-        )
+        raise InputError(f"{function} returned a {type(returned).__name__}; return a {wanted.__name__}")
 
 
 def _errors(part: object) -> Iterator[str]:
     """Yield the errors of every bench summary inside a record."""
-    if isinstance(part, dict) and "failures" in part:
+    if isinstance(part, dict) and {"failures", "trials_digest"} <= part.keys():
         yield from part.get("errors", ())
     elif isinstance(part, dict | list):
         for each in part.values() if isinstance(part, dict) else part:

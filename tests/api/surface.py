@@ -30,7 +30,7 @@ _TYPES = {
     "aetherjudge.bench.results": "Summary",
     "aetherjudge.bench.run": "BenchResult",
     "aetherjudge.core.conformance": "Conformance",
-    "aetherjudge.core.corpus.model": "Corpus",
+    "aetherjudge.core.corpus.model": "Corpus Manifest",
     "aetherjudge.core.playout": "Playout Turn",
     "aetherjudge.report.chart": "Chart",
     "aetherjudge.study.audits.record": "AuditResult",

@@ -99,7 +99,7 @@ def test_judging_a_users_game_imports_nothing_of_aethermancer(home):
     program = """
 import aetherjudge as aj
 from aetherjudge.cli.main import main
-print(aj.judge_engine("beam-generic", game=aj.GameSpec("mine:BOUT"), seeds=1, workers=1))
+print(aj.judge_engine("beam-generic", game="mine:BOUT", seeds=1, workers=1))
 main(["slice", "run", "s", "--workers", "1"])
 """
     environment = {"PYTHONPROFILEIMPORTTIME": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
@@ -112,7 +112,11 @@ main(["slice", "run", "s", "--workers", "1"])
     assert "On 8 bouts" in done.stdout
     assert "for toy_game:Greedy" in done.stdout
     assert "Blows are guessed." in done.stdout
-    assert "Blows are guessed." in (home / "reports/slice-s/report.html").read_text()
+    report = (home / "reports/slice-s/report.html").read_text()
+    assert "Blows are guessed." in report
+    assert (
+        report.index("HYPOTHESIS-GENERATING") < report.index("Width (MAP)") < report.index("PROMOTION-GATE")
+    )
 
 
 def test_an_installed_game_needs_no_naming_and_supplies_its_suspects(home):
@@ -145,7 +149,7 @@ def test_an_audit_is_one_function_for_any_game():
     assert audit_finding(turns, frame).figures == {"n": 4, "odd": 1}
     with pytest.raises(InputError, match="knows only Aethermancer"):
         run_audit("regret", toy_game.Duel(), toy_game.corpus())
-    with pytest.raises(InputError, match="returned a NoneType"):
+    with pytest.raises(InputError, match="a NoneType is no table"):
         run_audit(lambda game, corpus: None, toy_game.Duel(), toy_game.corpus())
 
 
@@ -179,6 +183,10 @@ def test_a_kind_is_registered_held_to_its_record_and_escaped(home, name):
     assert not re.search("<[biu]>", done.report.read_text())
     assert run_slice(home, "s").record["reproduction"]["reproduced"]
     assert verify(home).holds
+    edit("<u>text</u>", "reworded")
+    assert run_slice(home, "s").record["verdict"] == "OK"
+    assert "reworded" in done.report.read_text()
+    assert "PROMOTION" not in done.report.read_text()
     edit('"OK"', '"REJECT"')
     assert run_slice(home, "s").record["tags"] == ["CHANGED"]
     assert read_ledger(home).verdict("s").verdict == "OK"
@@ -187,6 +195,7 @@ def test_a_kind_is_registered_held_to_its_record_and_escaped(home, name):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("Registration(plan)", 'Registration(plan, {"dice": 5})', "'dice' is no text"),
         ("Registration(plan)", "plan", "prepare returned a CountPlan; return a Registration"),
         ('"OK"', '"PASS"', "unknown verdict 'PASS'"),
         ('("<b>Counted</b>",)', "()", "no Judgement with a reason"),
@@ -224,3 +233,21 @@ def test_every_kind_that_could_freeze_a_flag_still_opens(home, plan):
     flag = '\nfreezes = [{ key = "beam", flag = "lookahead", value = 3, reason = "Enough" }]'
     (home / "slices/s.toml").write_text(HEAD + plan + flag)
     assert read_slice(home, "s").plan.freezes[0].flag == "lookahead"
+
+
+def test_numpy_numbers_and_a_pandas_index_are_kept(home):
+    edit("registration.prepared.number", '__import__("numpy").int64(3)')
+    assert run(home, 'kind = "mine:COUNT"\n').record["number"] == 3
+    grouped = pd.DataFrame({"combat": ["a", "a", "b"], "n": [1, 3, 5]}).groupby("combat").mean()
+    assert run_audit(lambda game, corpus: grouped, "mine:BOUT", "design").rows() == [("a", 2), ("b", 5)]
+
+
+def test_a_crash_on_the_record_says_that_the_code_is_registered(home, cli):
+    edit('"OK"', '"PASS"')
+    (home / "slices/s.toml").write_text(HEAD + 'kind = "mine:COUNT"\n')
+    assert "is registered with your code" in cli("slice", "run", "s").err
+
+
+def test_a_slice_that_forgets_its_game_is_told_to_name_it(home):
+    with pytest.raises(InputError, match='add game = "mine:BOUT"'):
+        run(home, AUDIT.format("mine:width", 1).replace('game = "mine:BOUT"\n', ""))

@@ -26,20 +26,33 @@ def code_digest(source: str | bytes) -> str:
 
 
 @functools.cache
-def module_digest(module: str) -> str:
-    """The code digest of an imported module, or "unknown" if it has no source."""
+def module_digest(module: str, without: str | None = None) -> str:
+    """The digest of an imported module's code, less its function named `without`."""
     try:
-        return code_digest(inspect.getsource(sys.modules[module]))
+        tree = parsed(inspect.getsource(sys.modules[module]))
     except (OSError, TypeError):
         return "unknown"
+    tree.body = [
+        each for each in tree.body if not (isinstance(each, ast.FunctionDef) and each.name == without)
+    ]
+    return digest(ast.unparse(tree))
 
 
-def outside_code(name: str, *functions: Callable[..., Any]) -> dict[str, str]:
-    """A slice's fingerprint entry for the user's modules that define these functions, if any."""
-    modules = sorted(
-        {each.__module__ for each in functions if not each.__module__.startswith("aetherjudge.")}
-    )
-    return {f"code of {name}": digest([module_digest(each) for each in modules])} if modules else {}
+def outside_code(
+    name: str, *functions: Callable[..., Any], but: Callable[..., Any] | None = None
+) -> dict[str, str]:
+    """A slice's fingerprint entry for the user's modules that define these functions, if any.
+
+    The function `but` is left out of its module, so that editing it moves nothing.
+    """
+    homes = {getattr(each, "func", each).__module__ for each in functions}
+    skipped = {getattr(but, "__module__", None): getattr(but, "__name__", None)}
+    digests = [
+        module_digest(each, skipped.get(each))
+        for each in sorted(homes)
+        if not each.startswith("aetherjudge.")
+    ]
+    return {f"code of {name}": digest(digests)} if digests else {}
 
 
 def only_imports(source: str | bytes) -> bool:

@@ -1,6 +1,5 @@
 """An audit is one function from a game and a corpus to a frame. It says where to look, and gates nothing."""
 
-import contextlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -10,10 +9,16 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from aetherjudge.core import registry
+from aetherjudge.core.corpus.distinct import decode
 from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.storage import find_corpus
+from aetherjudge.core.corpus.tables import IN_PYTHON, with_tables
+from aetherjudge.core.games import GameSpec, as_spec
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.core.workspace import find_workspace, import_from
 from aetherjudge.io.errors import InputError, invalid
+from aetherjudge.io.frames import as_frame
+from aetherjudge.judge.phrases import opening
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import words
 from aetherjudge.stats.intervals import Estimate
@@ -91,30 +96,34 @@ def find_audit(audit: Named) -> Audit:
         return found
     if not inspect.isfunction(found):
         raise InputError(f"audit {audit}: is no function; name a function of (game, corpus), or an Audit")
-    return Audit(found, words(found.__name__).strip().capitalize())
+    return Audit(found, opening(words(found.__name__).strip()))
 
 
-def run_audit(name: Named, game: AnyGame, corpus: Corpus, /, **settings: Any) -> pl.DataFrame:
+def run_audit(
+    name: Named, game: AnyGame | GameSpec | str, corpus: Corpus | str, /, **settings: Any
+) -> pl.DataFrame:
     """An audit's frame.
 
     Args:
         name: A shipped audit's name, an entry point's, `module:name`, or the function or `Audit` itself.
-        game: The game that the corpus is for.
-        corpus: The snapshots to look at. One that is held out is refused.
+        game: The game that the corpus is for, or its `GameSpec` or name.
+        corpus: The corpus to look at, or its id. One that is held out is refused.
         **settings: The audit's own.
     """
-    audit = find_audit(name)
+    audit, workspace = find_audit(name), find_workspace()
+    corpus = find_corpus(corpus, workspace) if isinstance(corpus, str) else corpus
+    if isinstance(game, GameSpec | str):
+        import_from(workspace, as_spec(game).name)
+        game = with_tables(as_spec(game), corpus, option=IN_PYTHON).load()
     checked = dict(audit_settings(name, game, settings))
     refuse_held_out(corpus)
+    for snapshot in corpus.snapshots[:1]:
+        decode(game, corpus, snapshot)
     rows = audit.function(game, corpus, **checked)
-    if isinstance(rows, pl.DataFrame):
-        return rows
-    with contextlib.suppress(TypeError, ValueError, pl.exceptions.PolarsError):
-        if rows is not None:
-            return pl.DataFrame(rows, infer_schema_length=None)
-    raise InputError(
-        f"audit {audit.title}: returned a {type(rows).__name__}; return a frame, or a list of dicts"
-    )
+    try:
+        return as_frame(rows)
+    except InputError as error:
+        raise InputError(f"audit {name if isinstance(name, str) else audit.title}: {error}") from error
 
 
 def audit_finding(name: Named, frame: pl.DataFrame) -> Finding:
@@ -139,7 +148,7 @@ def audit_settings(name: Named, game: AnyGame, settings: Mapping[str, Any]) -> B
     wanted = parameters[0].annotation
     if type(wanted) is type and wanted is not inspect.Parameter.empty and not isinstance(game, wanted):
         raise InputError(
-            f"{place}: knows only {wanted.__name__}; write one for this game, as docs/audits.md shows"
+            f"{place}: knows only {wanted.__name__}; write one for this game, as docs/extending.md shows"
         )
     fields: dict[str, Any] = {
         each.name: (

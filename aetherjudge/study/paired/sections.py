@@ -6,9 +6,20 @@ from typing import NamedTuple
 from aetherjudge.judge.ledger.events import Closed
 from aetherjudge.judge.phrases import named
 from aetherjudge.judge.verdict import Judgement, with_tags
+from aetherjudge.report import banners
 from aetherjudge.report.finding import difference, finding, means_table, weighting
 from aetherjudge.report.folder import LONE_CELL
-from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, count, digest_table, prose, stack, table
+from aetherjudge.report.markup import (
+    NOT_APPLICABLE,
+    PARTS,
+    Html,
+    count,
+    digest_table,
+    listed,
+    prose,
+    stack,
+    table,
+)
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import (
     cost_unit,
@@ -18,6 +29,7 @@ from aetherjudge.report.wording import (
     tally,
     words,
 )
+from aetherjudge.study.audits.record import AuditsRecord
 from aetherjudge.study.kind import Result
 from aetherjudge.study.paired import sensitivity
 from aetherjudge.study.paired.fallback import class_counts
@@ -49,7 +61,11 @@ def sections(result: Result[Details]) -> Sections:
         closing["Beside the published figures"] = _beside(results, result.judgement, published)
     closing["Provenance"] = _provenance(results.record)
     summary = prose(sensitivity.survival(results)) if results.record.cell_verdicts else _at_a_glance(results)
-    return Sections(closing, _setup(results, world_notes), summary)
+    audited = result.record.get("diagnostics")
+    diagnostics = listed(AuditsRecord.model_validate(audited).headlines) if audited else ""
+    return Sections(
+        closing, _setup(results, world_notes), summary, gate_banner=banners.GATE, diagnostics=diagnostics
+    )
 
 
 def caveats(results: Results, of_game: Sequence[str]) -> list[str]:
