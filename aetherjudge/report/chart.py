@@ -33,6 +33,7 @@ _CAPTION_LINE_INCHES = 0.145
 _TITLE_INCHES = 0.36
 # An SVG repeats each text in a comment, where a name's control character would make it unreadable.
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_CLIP_ID = re.compile(rb'(clip-path="url\(#|<clipPath id=")(\w+)')
 _STYLE: dict[str, Any] = {
     "font.size": 9.5,
     "text.color": INK,
@@ -86,7 +87,7 @@ class Chart:
         # Laying it out once is enough, and a second pass would shift it a little.
         self.figure.set_layout_engine("none")
         data = drawing.getvalue()
-        return self._drawings.setdefault(kind, _NOT_XML.sub(b" ", data) if kind == "svg" else data)
+        return self._drawings.setdefault(kind, _clean_svg(data) if kind == "svg" else data)
 
     def as_image(self) -> Html:
         """For a page that no notebook draws."""
@@ -129,3 +130,12 @@ def _styled() -> Iterator[None]:
         # A letter that the font lacks is drawn as a box, and the page's text still has it.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
+
+
+def _clean_svg(svg: bytes) -> bytes:
+    """Clips are numbered. Matplotlib names each by a hash of its box, whose last digits vary between runs."""
+    numbers: dict[bytes, int] = {}
+    svg = _CLIP_ID.sub(
+        lambda found: b"%sclip%d" % (found[1], numbers.setdefault(found[2], len(numbers))), svg
+    )
+    return _NOT_XML.sub(b" ", svg)

@@ -100,6 +100,17 @@ def test_any_name_makes_a_well_formed_figure(tmp_path):
     assert ElementTree.parse(tmp_path / "odd.svg").getroot().tag.endswith("svg")
 
 
+def test_rounding_in_the_layout_changes_no_byte_of_an_svg(tmp_path):
+    def drawn(left):
+        with chart("line", "A line", "", 1) as made:
+            made.panel.add_axes((left, 0.2, 0.5, 0.5)).plot([0, 1])
+        made.save(tmp_path)
+        return (tmp_path / "line.svg").read_text(encoding="utf-8")
+
+    assert (svg := drawn(0.2)) == drawn(0.2 + 1e-14)
+    assert set(re.findall(r"url\(#(\w+)", svg)) == set(re.findall(r'<clipPath id="(\w+)', svg)) != set()
+
+
 def test_committed_files_are_small_and_name_no_path_of_this_machine(report):
     committed = [path for path in report.parent.iterdir() if path.suffix in (".html", ".json", ".ipynb")]
     assert len(committed) == len(NOTEBOOKS) + 4
