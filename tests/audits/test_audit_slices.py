@@ -41,7 +41,7 @@ def write(workspace, name, audit="tail", head=HEAD, tail=""):
     (workspace / f"slices/{name}.toml").write_text(f'{head}[[audits]]\naudit = "{audit}"\n{tail}')
 
 
-def run_here(path, parameters, folder):
+def run_here(path, parameters, folder, running):
     """A notebook's cells run in this process, which spares starting a kernel for each."""
     notebook, names = nbformat.reads(Path(path).read_text(encoding="utf-8"), 4), {}
     for cell in (each for each in notebook.cells if each.cell_type == "code"):
