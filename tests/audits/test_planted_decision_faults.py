@@ -66,7 +66,7 @@ def test_the_regret_lab_sees_a_wasted_flask(game):
     ],
 )
 def test_regret_is_graded_by_the_step_that_decides(step, gap, grade):
-    assert regret.grade(rollouts.Comparison(int(gap > 0), step, gap), 20) == grade
+    assert regret.grade(rollouts.EndingComparison(int(gap > 0), step, gap), 20) == grade
 
 
 def test_the_mined_oracle_is_the_reranker(game):

@@ -9,12 +9,13 @@ import pytest
 from toy_distillation import TOP_K, labelled, workspace
 from toy_slices import run_kind
 
+from aetherjudge import open_slice
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.distill import features, labels
 from aetherjudge.aethermancer.distill.chunks import Chunk
 from aetherjudge.aethermancer.distill.labels import Grade
-from aetherjudge.aethermancer.distill.slices import figures, students, training
-from aetherjudge.aethermancer.distill.slices.record import Curve, Students
+from aetherjudge.aethermancer.distill.slices import students, training
+from aetherjudge.aethermancer.distill.slices.record import Curve
 from aetherjudge.aethermancer.distill.student import FORMULATIONS, Normaliser
 from aetherjudge.aethermancer.distill.table import GradedTable, tabulate
 from aetherjudge.aethermancer.engines.beam import Beam
@@ -66,9 +67,9 @@ def test_the_stages_run_on_record_and_reproduce(folder, monkeypatch):
     assert not ledger.events(KindChanged)
     assert verify(folder).holds
 
-    lines = figures.learning_curve(curve).panel.axes[1].lines
+    lines = open_slice("D", folder).figure("learning_curve").panel.axes[1].lines
     assert lines[-1].get_ydata()[0] == curve.exams["independent"].beam.accuracy.value
-    assert len(figures.gains(Students.read(folder / "reports/slice-C")).panel.axes) == 2
+    assert len(open_slice("C", folder).figure("gains").panel.axes) == 2
 
 
 def test_a_draft_never_opens_the_independent_corpus(folder):

@@ -167,10 +167,8 @@ def test_without_the_extra_the_command_says_how_to_get_it(cli, monkeypatch):
 
 @pytest.mark.slow
 def test_another_game_needs_no_numba():
-    modules = ("study.run", "study.paired.study", "study.transfer.study", "corpus.midgame", "engines.rerank")
-    code = "".join(
-        f"import aetherjudge.{name};" for name in (*modules, "games.spiel.game", "engines.generic_beam")
-    )
+    modules = ("study.run", "study.paired.run", "study.transfer", "core.corpus.midgame", "search.rerank")
+    code = "".join(f"import aetherjudge.{name};" for name in (*modules, "adapters.spiel.game", "search.beam"))
     subprocess.run(
         [sys.executable, "-c", f"{code} import sys; assert 'numba' not in sys.modules"], check=True
     )

@@ -10,8 +10,8 @@ from aetherjudge.judge.ledger.events import Resumed
 
 WRITER = """
 import pathlib, sys
-from aetherjudge.ledger.chain import writing
-from aetherjudge.ledger.events import Resumed
+from aetherjudge.judge.ledger.chain import writing
+from aetherjudge.judge.ledger.events import Resumed
 for _ in range(15):
     with writing(pathlib.Path(sys.argv[1])) as append:
         append([Resumed(slice=sys.argv[2])])
