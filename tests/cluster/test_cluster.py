@@ -263,7 +263,7 @@ def test_another_version_of_open_spiel_is_refused(cluster, monkeypatch):
     job = Job(plan, plan.game.load().fingerprints(), source_digests([]), engines)
     task = Task("key", "never played", {}, 0, dict.fromkeys(SIDES, 0), SIDES)
     monkeypatch.setattr("importlib.metadata.version", lambda _: "0.1")
-    with pytest.raises(InputError, match=r"differs in OpenSpiel, .*here it is version 0\.1"):
+    with pytest.raises(InputError, match=r"differs in open_spiel, .*here it is version 0\.1"):
         list(cluster.play(job, [task], None))
 
 
@@ -328,7 +328,7 @@ def test_a_worker_with_other_code_is_refused_in_mid_run_and_before_a_slice_is_re
 
         write_slice(workspace(tmp_path))
         monkeypatch.chdir(tmp_path)
-        with edited(copy / "combat/tables/traits.csv", b"\n"):
+        with edited(copy / "aethermancer/combat/tables/traits.csv", b"\n"):
             ended = cli("slice", "run", "1", "--scheduler", farm.address)
         assert (ended.code, "worker odd" in ended.err) == (2, True)
         assert not Path("slices/ledger.jsonl").exists()
