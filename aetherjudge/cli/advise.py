@@ -1,28 +1,62 @@
-"""`aetherjudge advise`."""
+"""`aetherjudge advise` and `aetherjudge play`, which both start from a saved state."""
 
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aetherjudge.cli import states
 from aetherjudge.cli.options import ContentOption, RulesOption
-from aetherjudge.cli.output import JsonOption, bullets, prints_aside, show
+from aetherjudge.cli.output import JsonOption, bullets, note, prints_aside, show
 from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
     from aetherjudge.aethermancer.live.advice import Advice, Plan
+    from aetherjudge.aethermancer.mod.reader import SavedState
+
+NOBODY = "none"
+
+StateArgument = Annotated[
+    Path, typer.Argument(metavar="STATE", help="A combat state saved from the mod, or - for standard input.")
+]
+ActedOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ALLY", help=f"An ally that has had its turn; give each of them, or '{NOBODY}'."),
+]
+ArtifactUsedOption = Annotated[
+    bool | None,
+    typer.Option("--artifact-used/--artifact-unused", help="Whether this round's artifact has been used."),
+]
+RecoveringOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ENEMY", help="An enemy staggered in the last round, which will act in this one."),
+]
+
+
+def load(
+    path: Path,
+    content: Path | None,
+    acted: list[str] | None,
+    artifact_used: bool | None,
+    recovering: list[str] | None,
+) -> "SavedState":
+    from aetherjudge.aethermancer.combat.content import load_content
+    from aetherjudge.aethermancer.mod.reader import read_state
+    from aetherjudge.aethermancer.mod.turns import Known
+
+    allies = [name for name in acted if name.casefold() != NOBODY] if acted else None
+    return read_state(path, load_content(content), Known(allies, artifact_used, recovering or ()))
 
 
 def advise(
-    state: states.StateArgument,
+    state: StateArgument,
     engine: Annotated[
         str | None, typer.Option(metavar="KEY", help="By default, the advisor's production engine.")
     ] = None,
     plans: Annotated[int, typer.Option(min=1, max=32, metavar="N", help="The most plans to show.")] = 3,
-    acted: states.ActedOption = None,
-    artifact_used: states.ArtifactUsedOption = None,
-    recovering: states.RecoveringOption = None,
+    acted: ActedOption = None,
+    artifact_used: ArtifactUsedOption = None,
+    recovering: RecoveringOption = None,
     rules: RulesOption = "game",
     content: ContentOption = None,
     as_json: JsonOption = False,
@@ -34,7 +68,7 @@ def advise(
     # Bad input is refused before the kernels load.
     key, spec = advisor(workspace(), read_ledger(workspace()), engine)
     summary = spec.entry.summary
-    saved = states.load(state, content, acted, artifact_used, recovering)
+    saved = load(state, content, acted, artifact_used, recovering)
 
     from aetherjudge.aethermancer.game import Aethermancer
     from aetherjudge.aethermancer.live import advice
@@ -60,3 +94,38 @@ def _plan_as_text(number: int, plan: "Plan") -> str:
     totals = f"allies at {plan.after['ally_hp']} HP, enemies at {plan.after['enemy_hp']} HP"
     forecast = f"{plan.outcome}, {totals}" if plan.outcome else totals
     return "\n".join([f"Plan {number}{score}; forecast: {forecast}", *(f"  {move}" for move in plan.moves)])
+
+
+def play(
+    state: StateArgument,
+    move: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ACTOR:ACTION[:TARGET]",
+            help="Give each move in order. An artifact's actor is Aethermancer.",
+        ),
+    ] = None,
+    acted: ActedOption = None,
+    artifact_used: ArtifactUsedOption = None,
+    recovering: RecoveringOption = None,
+    rules: RulesOption = "game",
+    content: ContentOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play moves on a saved state, and print the new state.
+
+    The state is JSON with or without --json. What happened is told on standard error, unless --json is given.
+    """
+    saved = load(state, content, acted, artifact_used, recovering)
+
+    from aetherjudge.aethermancer.game import Aethermancer
+    from aetherjudge.aethermancer.live import moves
+
+    played = moves.play(Aethermancer(rules, content), saved, move or ())
+    show(played.state, "", as_json=True)
+    blocks = bullets("Not modelled:", played.unmodelled)
+    if not as_json:
+        story = ["\n".join(played.events)] if played.events else []
+        blocks = [*story, *blocks, *bullets("Assumed:", saved.assumed)]
+    if blocks:
+        note("\n\n".join(blocks))

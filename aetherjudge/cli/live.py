@@ -1,8 +1,9 @@
-"""`aetherjudge live`."""
+"""`aetherjudge live`, and its advice as text for a terminal."""
 
 import json
 import math
 import signal
+import textwrap
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
@@ -11,14 +12,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aetherjudge.cli.live_screen import Screen
 from aetherjudge.cli.options import ContentOption, RulesOption
-from aetherjudge.cli.output import JsonOption, note
+from aetherjudge.cli.output import COLUMNS, JsonOption, bullets, note
 from aetherjudge.cli.workspace import workspace
 from aetherjudge.io.errors import InputError
 
 if TYPE_CHECKING:
-    from aetherjudge.aethermancer.live.advisor import Advisor
+    from aetherjudge.aethermancer.live.advisor import Advisor, LiveAdvice
+    from aetherjudge.aethermancer.live.explanation import ExplainedPlan
     from aetherjudge.aethermancer.live.frames import Frame
     from aetherjudge.aethermancer.live.recording.folder import RecordingSummary
 
@@ -135,3 +136,61 @@ class _Session:
 
     def _print(self, data: object, text: str) -> None:
         typer.echo(json.dumps(data, allow_nan=False) if self._as_json else text)
+
+
+class Screen:
+    """Formats advice to scroll, so that no message is lost. Each assumption is shown once a combat."""
+
+    def __init__(self) -> None:
+        self._shown: set[tuple[int, str]] = set()
+
+    def text(self, advice: "LiveAdvice") -> str:
+        label = "" if advice.provenance == "live" else f" ({advice.provenance}: not the real game)"
+        lines = ["", f"== Combat {advice.combat}, round {advice.round}{label} ".ljust(COLUMNS, "=")]
+        if advice.played is None:
+            lines.append("Your last move could not be told from the board.")
+        elif advice.played:
+            lines.append(_wrapped(f"You played {'; '.join(map(_move, advice.played))}."))
+        if advice.outcome:
+            return "\n".join([*lines, f"The combat has ended in {advice.outcome}."])
+        news = [line for line in advice.assumed if (advice.combat, line) not in self._shown]
+        self._shown |= {(advice.combat, line) for line in news}
+        blocks = [
+            "\n".join([*lines, *bullets("Assumed:", news), *bullets("Not modelled:", advice.unmodelled)]),
+            advice.board,
+            "\n".join(
+                [
+                    f"Still to move: {', '.join(advice.to_move)}.",
+                    *bullets("UNSURE who has acted:", advice.doubts),
+                ]
+            ),
+            _best(advice),
+        ]
+        runners_up = [_runner_up(plan, advice.plans[0]) for plan in advice.plans[1:]]
+        return "\n\n".join(blocks + bullets("Runners-up:", runners_up))
+
+
+def _move(text: str) -> str:
+    actor, action, *target = text.split(":")
+    return " on ".join([f"{actor}: {action}", *target])
+
+
+def _best(advice: "LiveAdvice") -> str:
+    best = advice.plans[0]
+    title = f"BEST PLAN SO FAR ({advice.shortfall}; this is from" if advice.shortfall else "BEST PLAN (from"
+    lines = [f"{title} {advice.engine}, in {advice.milliseconds:.0f} ms):"]
+    lines += [f"  {number}. {words}" for number, words in enumerate(best.words, 1)]
+    lines += ["Expected reply:", *(f"  {line}" for line in best.reply)] if best.reply else []
+    return "\n".join(
+        [*lines, _wrapped(f"Then{f' {best.outcome}, with' if best.outcome else ''} HP: {best.after}.")]
+    )
+
+
+def _runner_up(plan: "ExplainedPlan", best: "ExplainedPlan") -> str:
+    scored = plan.score is not None and best.score is not None and plan.score <= best.score
+    gap = f" by {(best.score or 0) - (plan.score or 0):.1f} points" if scored else ""
+    return f"{'; '.join(plan.words)}. Loses{gap}: {plan.why_it_loses}."
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, COLUMNS, subsequent_indent="  ")

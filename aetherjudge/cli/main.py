@@ -21,7 +21,6 @@ from aetherjudge.cli import (
     league,
     ledger,
     live,
-    play,
     power,
     speed,
     standin,
@@ -70,7 +69,7 @@ app.command()(init.init)
 app.command()(init.upgrade)
 app.command()(init.notebook)
 app.command()(advise.advise)
-app.command()(play.play)
+app.command()(advise.play)
 app.command()(live.live)
 app.command()(standin.standin)
 app.command()(engines.engines)

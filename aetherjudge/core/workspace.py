@@ -1,6 +1,7 @@
 """Finding the workspace, and making one from the files that the package carries."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -117,3 +118,12 @@ def import_from(workspace: Path, *names: str) -> None:
     """Let a `module:name` find a module in the workspace."""
     if any(":" in name for name in names) and str(workspace) not in sys.path:
         sys.path.append(str(workspace))
+
+
+def ask_git(workspace: Path, *arguments: str) -> str:
+    """Run git and return its output, or "" if there is no git, no repository or no answer."""
+    try:
+        done = subprocess.run(["git", *arguments], cwd=workspace, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+    return done.stdout.decode(errors="replace").strip()

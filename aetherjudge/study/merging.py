@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from aetherjudge.core.workspace import ask_git
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest, read_text, write_atomically
 from aetherjudge.judge.ledger.chain import LEDGER, join
@@ -13,7 +14,6 @@ from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 from aetherjudge.judge.ledger.union import Rivals, ruling, set_aside
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, last_verdict, report_folder
 from aetherjudge.report.page import with_fall
-from aetherjudge.study.git import ask_git
 from aetherjudge.study.index import write_index
 from aetherjudge.study.slices import read_slice, slice_ids
 from aetherjudge.study.staging import amend

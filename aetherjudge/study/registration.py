@@ -10,6 +10,7 @@ from typing import Any, cast, get_args
 
 from aetherjudge.bench.totals import histogram
 from aetherjudge.core.catalogue import GAMES
+from aetherjudge.core.workspace import ask_git
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import digest
 from aetherjudge.judge.ladder import VERSION
@@ -29,7 +30,6 @@ from aetherjudge.judge.ledger.kinds import after_verdict
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.report.markup import count
-from aetherjudge.study.git import ask_git
 from aetherjudge.study.identity import is_reference
 from aetherjudge.study.kind import History, Registration, Result
 from aetherjudge.study.slices import Slice

@@ -46,7 +46,7 @@ WRITERS = {
 }
 # These write only pages, pictures, copies or scratch files.
 NO_FORMAT_OF_OURS = {
-    "aetherjudge.bench.cluster.payload",
+    "aetherjudge.bench.cluster.agreement",
     "aetherjudge.io.files",
     "aetherjudge.report.chart",
     "aetherjudge.aethermancer.speed.start_up",

@@ -7,9 +7,16 @@ from typer.testing import CliRunner
 
 from aetherjudge.aethermancer.engines.variants import read_tuned
 from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
-from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, FREE, HELD, weights_at
-from aetherjudge.aethermancer.training.weight_trials import WeightBatch, play_batch
-from aetherjudge.aethermancer.training.weights import TuningRecipe, search_weights
+from aetherjudge.aethermancer.training.weights import (
+    DIMENSIONS,
+    FREE,
+    HELD,
+    TuningRecipe,
+    WeightBatch,
+    play_batch,
+    search_weights,
+    weights_at,
+)
 from aetherjudge.cli.train import weights as command
 from aetherjudge.io.errors import InputError
 

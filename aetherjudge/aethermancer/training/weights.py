@@ -1,21 +1,114 @@
 """A search over the score's weights with CMA-ES, on combats dealt afresh for each generation."""
 
+import functools
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
+from aetherjudge.aethermancer.combat.position import Position
+from aetherjudge.aethermancer.corpora.parties import deal_run_combat
+from aetherjudge.aethermancer.engines.beam import Beam
 from aetherjudge.aethermancer.engines.variants import TunedWeights
+from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.training.weight_space import DIMENSIONS, weights_at
-from aetherjudge.aethermancer.training.weight_trials import Graded, WeightBatch, play_batch
 from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.playout import play_out
 from aetherjudge.io.errors import InputError
+from aetherjudge.io.files import seed_from
 from aetherjudge.io.parallel import WorkerPool
+
+HELD = (
+    # The unit, the endings that must stay worst, and counts of stacks.
+    "enemy_hp", "timeout", "defeat", "stack_cap", "enemy_aether_cap",
+    # These price what outlasts a combat. A grade sees one combat, and would give it all away.
+    "artifact_charge", "capture", "least_slack_share", "most_slack_share", "ally_corruption",
+)  # fmt: skip
+FREE = tuple(name for name in resolve_weights({}) if name not in HELD)
+
+_STATUSES = FREE[FREE.index("ally_power") :]
+# Weights that make sense only against each other. One step along a family would take many single ones.
+_FAMILIES = (
+    (
+        "ally_alive", "ally_hp", "ally_hp_in_danger", "ally_shield", "aethermancer_hp", "threat",
+        "threat_lethal",
+    ),
+    ("poison_damage", "bleed_damage", "burn_damage", "enemy_terror", "enemy_weakness"),
+    ("poise_progress", "staggered", "stagger_lingering"),
+    ("aether", "wild_aether"),
+    tuple(name for name in _STATUSES if name.startswith("ally_")),
+    tuple(name for name in _STATUSES if name.startswith("enemy_")),
+)  # fmt: skip
+DIMENSIONS = len(FREE) + len(_FAMILIES)
+
+_PARTS_OF_A_WHOLE = (
+    "danger_share", "doomed_hp_share", "doomed_alive_share", "shielded_dot_share", "dot_cap_share",
+    "asset_cap_share",
+)  # fmt: skip
+_FARTHEST = 3.0
+_MOST_POINTS = 100_000
+
+
+def weights_at(place: Sequence[float], start: Mapping[str, float]) -> dict[str, float]:
+    """Every weight, in points. At the origin they are the beam's, with the changes in `start`."""
+    logs = dict(zip(FREE, place, strict=False))
+    for family, shift in zip(_FAMILIES, place[len(FREE) :], strict=True):
+        for name in family:
+            logs[name] += shift
+    weights = {}
+    for name, value in resolve_weights(start).items():
+        factor = math.exp(min(max(logs.get(name, 0), -_FARTHEST), _FARTHEST))
+        most = 1 if name in _PARTS_OF_A_WHOLE else _MOST_POINTS
+        weights[name] = min(max(round(value * factor) / POINT, -_MOST_POINTS), most)
+    return weights
+
+
+class WeightBatch(NamedTuple):
+    """One combat, played by each of some variants with the same luck."""
+
+    seed: str
+    number: int
+    variants: Sequence[Mapping[str, float]]
+    beam: Mapping[str, Any]
+    rules: str
+    content: Path | None
+
+
+class Graded(NamedTuple):
+    grade: float
+    won: bool
+
+
+_game = functools.lru_cache(maxsize=1)(Aethermancer)
+
+
+def grade(game: Aethermancer, opening: Position, ending: Position) -> float:
+    """From 0.7 to 1.4 for a victory, by what is left of the party and how soon; else up to 0.5, by damage."""
+    before, after = game.facts(opening), game.facts(ending)
+    if game.outcome(ending) != "victory":
+        return 0.5 * max(0, 1 - after["enemy_hp"] / max(1, before["enemy_hp"]))
+    hp, alive = after["ally_hp"] / before["ally_hp"], game.chain(ending)[1] / game.chain(opening)[1]
+    return 1 + 0.2 * min(1, hp) + 0.2 * min(1, alive) - 0.02 * min(15, after["round"])
+
+
+def play_batch(batch: WeightBatch) -> list[Graded]:
+    game = _game(batch.rules, batch.content)
+    # A generated corpus's combats have names that end in a dash and a number, so none is ever dealt here.
+    name = f"{batch.seed}/{batch.number}/training"
+    world = game.world("sampled", seed_from(name))
+    rested = deal_run_combat(game.content, name, batch.number)
+    opening = world.begin(rested, game.rules, game.content)
+    rng, results = np.random.default_rng(0), []
+    for weights in batch.variants:
+        played = play_out(game, world, Beam(game, rng, weights=dict(weights), **batch.beam), opening)
+        results.append(Graded(grade(game, opening, played.final), played.outcome == "victory"))
+    return results
+
 
 _SCOUTS = 6
 _MOST_DEALT_PER_KEPT = 5

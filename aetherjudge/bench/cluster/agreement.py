@@ -1,19 +1,23 @@
-"""Check that a Dask worker would play exactly as the machine that started the bench. Imports no Dask."""
+"""Making a Dask worker play as this machine would: the files sent to it, and its checks. Imports no Dask."""
 
 import importlib
 import importlib.metadata
 import importlib.util
+import os
 import pickle
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from aetherjudge.bench.executor import Identity, Job
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.sources import source_digests
 from aetherjudge.bench.worker import examine
+from aetherjudge.core.games import GameSpec
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.io.errors import InputError
-from aetherjudge.io.files import digest
+from aetherjudge.io.files import digest, write_atomically
 
 _OURS = "aetherjudge"
 _BENCH = Path(__file__).parents[1]
@@ -83,3 +87,41 @@ def _describe_engine(found: Identity | InputError) -> str:
     if isinstance(found, InputError):
         return f"{_NO_START}{found}"
     return f"{_NO_START}{found.error}" if found.error else f"has the fingerprint {found.core[:16]}"
+
+
+@dataclass(frozen=True)
+class Payload:
+    job: Job
+    setup: dict[str, str]
+    """`describe_setup` on the machine that started the bench."""
+    files: dict[str, bytes]
+    """Each file's content, by its relative path in the payload."""
+    places: dict[str, str]
+    """For each of the game's options that names a file or a folder, its relative path in the payload."""
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        options, files, places = job.plan.game.options, {}, {}
+        if isinstance(rules := options.get("rules"), str | Path) and os.path.isfile(rules):
+            places["rules"] = f"rules/{Path(rules).name}"
+            files[places["rules"]] = Path(rules).read_bytes()
+        if isinstance(content := options.get("content"), str | Path) and os.path.isdir(content):
+            places["content"] = "content"
+            tables = Path(content).glob("*.[cC][sS][vV]")
+            files |= {f"content/{path.name}": path.read_bytes() for path in tables if path.is_file()}
+        return cls(job, describe_setup(job, job.engines), files, places)
+
+    def unpack(self, scratch: Path) -> Job:
+        """Write the files under `scratch`, and give the job that plays with them."""
+        folder = scratch / digest({name: data.hex() for name, data in self.files.items()})[:32]
+        for name, data in self.files.items():
+            if not (folder / name).exists():
+                write_atomically(folder / name, data)
+        game = self.job.plan.game
+        moved = {option: str(folder / place) for option, place in self.places.items()}
+        here = self._with(replace(game, options={**game.options, **moved}))
+        factory = f"{checked_game.__module__}:{checked_game.__name__}"
+        return self._with(GameSpec(factory, {"terms": pickle.dumps((here, self.setup))}))
+
+    def _with(self, game: GameSpec) -> Job:
+        return replace(self.job, plan=replace(self.job.plan, game=game))

@@ -15,8 +15,7 @@ from typing import Any, Self
 
 from distributed import Client, KilledWorker
 
-from aetherjudge.bench.cluster.agreement import RELAY
-from aetherjudge.bench.cluster.payload import Payload
+from aetherjudge.bench.cluster.agreement import RELAY, Payload
 from aetherjudge.bench.cluster.roster import Roster, refusal
 from aetherjudge.bench.executor import Finished, Job, Task
 from aetherjudge.bench.sources import source_digests

@@ -23,8 +23,7 @@ from aetherjudge.judge.ledger.events import (
     Superseded,
     Surface,
 )
-from aetherjudge.judge.ledger.filing import ASIDE
-from aetherjudge.judge.ledger.view import View
+from aetherjudge.judge.ledger.view import ASIDE, View
 
 
 class Ledger(View):

@@ -13,9 +13,9 @@ from aetherjudge.judge.ledger.events import (
     Registered,
     Superseded,
 )
-from aetherjudge.judge.ledger.filing import ASIDE, slices_named
 from aetherjudge.judge.ledger.kinds import after_correction, after_verdict
 from aetherjudge.judge.ledger.ledger import Ledger
+from aetherjudge.judge.ledger.view import ASIDE, slices_named
 
 _CONFIRMED = "SERIOUS_SIGNAL_CONFIRMED"
 

@@ -8,9 +8,8 @@ import polars as pl
 
 from aetherjudge.io.files import seed_from
 from aetherjudge.judge.verdict import Verdict
-from aetherjudge.study.calibration.draws import Columns
 from aetherjudge.study.calibration.record import TableCaseResult
-from aetherjudge.study.calibration.table_cases import TABLE_CASES, TableCase
+from aetherjudge.study.calibration.table_cases import TABLE_CASES, Columns, TableCase
 from aetherjudge.study.compare.comparison import Comparison, compare
 
 
