@@ -15,6 +15,8 @@ from aetherjudge.bench.process import start_process
 
 # Numba reads this once, on import. Without it, an index out of range overwrites its neighbour in silence.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
+# nbformat's validator would spend seconds building this optional grammar, which no notebook needs.
+sys.modules.setdefault("rfc3987_syntax", None)
 # Each full collection walks every library that the tests have imported.
 gc.set_threshold(50_000)
 

@@ -25,7 +25,7 @@ def lines_of(*entries):
     return "".join((each if isinstance(each, str) else json.dumps(each)) + "\n" for each in entries)
 
 
-@pytest.mark.parametrize("protocol", ["url", "stream_url"])
+@pytest.mark.parametrize("protocol", [pytest.param("url", marks=pytest.mark.slow), "stream_url"])
 def test_a_standin_evening_feeds_crosscheck_and_bench(cli, protocol):
     script = Script(seed="evening", combats=2)
     with StandIn(Aethermancer(), script, port=0, stream_port=0, pace=0, exit_when_done=True) as server:

@@ -20,6 +20,7 @@ PLAN = 'kind = "recording"\ntitle = "T"\nquestion = "Q?"\nseed = "small"\ncombat
 BLOCKED = ("EXECUTION_BLOCKED",)
 
 
+@pytest.mark.slow
 def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
     def run():
         found = run_slice(home, "1", RunOptions(workers=1)).record
