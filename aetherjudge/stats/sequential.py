@@ -7,6 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
+LOOKS_FLOOR = 100
+"""A replay of more clusters than this is judged at planned looks, and none passes early with fewer."""
+LOOKS_INFLATION = 1.14
+"""With planned looks, so many times a fixed sample's clusters keep its power."""
 _LATER_SHARE = 0.4
 """The part of alpha that is kept for all replays after the first."""
 _GRID = 600
