@@ -7,6 +7,7 @@ import typer
 from aetherjudge.cli.options import (
     ContentOption,
     FreshOption,
+    GameOption,
     LeagueSeedsOption,
     SchedulerOption,
     SpendOption,
@@ -14,13 +15,21 @@ from aetherjudge.cli.options import (
     WorldOption,
 )
 from aetherjudge.cli.output import JsonOption, bullets, paragraph, show, table
-from aetherjudge.cli.playing import league_game, playing
+from aetherjudge.cli.playing import game_of, playing
 from aetherjudge.cli.workspace import named_corpus, workspace
 
 
 def league(
     *,
     corpus: Annotated[str, typer.Option(metavar="ID", help="A corpus's id, or its folder.")] = "design",
+    game: GameOption = None,
+    champion: Annotated[
+        str | None, typer.Option(metavar="KEY", help="The engine to beat, in a game that has no champion.")
+    ] = None,
+    engine: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help="One more: a key, module:factory or a TOML file; repeatable."),
+    ] = None,
     world: WorldOption = "sampled",
     seeds: LeagueSeedsOption = None,
     content: ContentOption = None,
@@ -30,18 +39,27 @@ def league(
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play every registered engine against the champion, and plot strength against cost. No verdict."""
+    """Play a game's engines against its champion, and plot strength against cost. No verdict."""
 
     found = named_corpus(corpus)
-    game = league_game([found], content)
+    spec = game_of(found, None, game, content)
     with playing(workers, scheduler, fresh) as pool:
-        from aetherjudge.study.league.run import REPORT, run_league
-        from aetherjudge.study.league.view import COST, STRENGTH
+        from aetherjudge.study.league.run import REPORT, league_folder, run_league
+        from aetherjudge.study.league.view import COST
 
         view = run_league(
-            workspace(), found, game, world=world, seeds=seeds, spend=spend, fresh=fresh, executor=pool
+            workspace(),
+            found,
+            spec,
+            champion=champion,
+            entrants=engine or (),
+            world=world,
+            seeds=seeds,
+            spend=spend,
+            fresh=fresh,
+            executor=pool,
         )
-    comparison, report = view.comparison, (workspace() / REPORT).as_posix()
+    comparison, report = view.comparison, (workspace() / league_folder(spec.name) / REPORT).as_posix()
     data = view.league.model_dump(mode="json") | {
         "kinds": view.kinds,
         "by_construction": view.by_construction,
@@ -53,9 +71,9 @@ def league(
     }
     blocks = [
         paragraph(f"HYPOTHESIS-GENERATING: a league gives no verdict. {view.provenance()}"),
-        table(STRENGTH, view.strength_rows()),
+        table(view.strength_header, view.strength_rows()),
         table(COST, view.cost_rows()),
-        paragraph(f"Brackets hold 95% intervals by combat. {view.reading()}"),
+        paragraph(f"Brackets hold 95% intervals by {view.league.cluster}. {view.reading()}"),
         *bullets("Caveats:", view.caveats()),
         paragraph(view.exemplar_news()),
         f"Pairs: {view.league.played:,} played, {view.league.reused:,} reused. Report: {report}",

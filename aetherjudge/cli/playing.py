@@ -50,7 +50,7 @@ def league_game(corpora: Sequence["Corpus"], content: Path | None) -> "GameSpec"
         if stored_profile(corpus.manifest.game).champion is None:
             raise InputError(
                 f"corpus {corpus.id}: is for the outside game {corpus.manifest.game!r}, which the registered "
-                "engines do not play; use `aetherjudge bench` with --game"
+                "engines do not play; use `aetherjudge league` or `aetherjudge bench` with --game"
             )
     return game_of(corpora[0], None, None, content, corpora)
 

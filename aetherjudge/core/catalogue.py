@@ -74,6 +74,7 @@ class EngineEntry:
     game: str | None = DEFAULT_GAME
     """The game that it plays with those parameters; None for any."""
     in_league: bool = True
+    """If not, it sits out the default game's league."""
 
 
 _OWN, _ANY = "aetherjudge.aethermancer.engines", "aetherjudge.search"

@@ -54,6 +54,8 @@ def write_index(workspace: Path) -> Path:
     ledger, path = read_ledger(workspace), workspace / INDEX
     rungs = [_rung(workspace, ledger, name) for name in slice_ids(workspace)]
     links = {name: link for name, link in _OTHER_REPORTS.items() if (path.parent / link).exists()}
+    others = sorted(path.parent.glob(f"league-*/{REPORT_FILE}"))
+    links |= {each.parent.name: f"{each.parent.name}/{REPORT_FILE}" for each in others}
     html = render_index(rungs, ledger, links).encode()
     if not path.exists() or path.read_bytes() != html:
         write_atomically(path, html)

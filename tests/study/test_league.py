@@ -16,9 +16,10 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.events import Look
-from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 from aetherjudge.study.league import run as study
 
+HOME = study.league_folder(toy_game.GAME.name)
 TOYS = {"greedy": engine("Greedy"), "solver": engine("Solver"), "dice": engine("Dice")}
 
 
@@ -27,16 +28,19 @@ class Table:
     """Stands in for a ledger on which these engines were judged."""
 
     specs: dict = field(default_factory=lambda: dict(TOYS))
-    champion: str = "greedy"
+    leader: str = "greedy"
 
     def engines(self, game):
         return self.specs
 
+    def champion(self, surface, game):
+        return self.leader
+
     def production(self, surface, game):
-        return self.champion
+        return self.leader
 
     def status(self, key, surface, game):
-        return {self.champion: "production", "dice": "rejected"}.get(key, "candidate")
+        return {self.leader: "production", "dice": "rejected"}.get(key, "candidate")
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +82,7 @@ def test_its_figures_are_those_of_a_bench_and_the_page_stands_alone(league, tmp_
     assert solver.record.steps / view.league.record.steps == pytest.approx(bench.cost.steps_ratio)
     assert (view.league.record.defeats, view.league.steady) == (bench.defeats.baseline, True)
     assert (dice.steps_ratio, dice.record.steps) == (None, None)
-    page = (tmp_path / study.REPORT).read_text()
+    page = (tmp_path / HOME / study.REPORT).read_text()
     assert page.index("HYPOTHESIS-GENERATING") < page.index("data:image/png")
     assert "toy (synthetic)" in page
     assert "<td>dice</td><td>rejected</td>" in page
@@ -102,9 +106,9 @@ def test_it_says_what_moved_and_keeps_other_settings(league, table, tmp_path):
     view = league(game=patched)
     assert (view.comparison.status, view.comparison.moved) == ("replaced", ("rules",))
     assert "What moved: the game's rules. The moves are the same." in view.exemplar_news()
-    table.champion = "solver"
+    table.leader = "solver"
     assert league(game=patched).comparison.moved == ("champion", "moves", "steps")
-    kept = json.loads((tmp_path / study.EXEMPLAR).read_text())["exemplars"]
+    kept = json.loads((tmp_path / HOME / study.EXEMPLAR).read_text())["exemplars"]
     assert [(each["setting"]["world"], each["champion"]) for each in kept] == [
         ("exact", "greedy"),
         ("sampled", "solver"),
@@ -114,11 +118,11 @@ def test_it_says_what_moved_and_keeps_other_settings(league, table, tmp_path):
 @pytest.mark.usefixtures("undrawn")
 def test_play_that_changed_under_the_same_fingerprints_is_not_the_new_mark(league, tmp_path):
     digest = league().league.record.digest
-    path = tmp_path / study.EXEMPLAR
+    path = tmp_path / HOME / study.EXEMPLAR
     path.write_text(text := path.read_text().replace(digest, "0" * 64))
     assert league().comparison.status == "unexplained"
     assert path.read_text() == text
-    assert "does NOT reproduce" in (tmp_path / study.REPORT).read_text()
+    assert "does NOT reproduce" in (tmp_path / HOME / study.REPORT).read_text()
 
 
 @pytest.mark.usefixtures("undrawn")
@@ -131,10 +135,10 @@ def test_a_failed_champion_or_a_damaged_exemplar_leaves_the_last_files(league, t
     assert files(tmp_path) == before
     damages = {"{": "not valid JSON", "[]": "delete it", '{"format_version": 2}': "upgrade"}
     for text, message in damages.items():
-        (tmp_path / study.EXEMPLAR).write_text(text)
+        (tmp_path / HOME / study.EXEMPLAR).write_text(text)
         with pytest.raises(InputError, match=message):
             league()
-        assert (tmp_path / study.EXEMPLAR).read_text() == text
+        assert (tmp_path / HOME / study.EXEMPLAR).read_text() == text
 
 
 def test_broken_and_lost_engines_are_told_and_stop_nothing(league, table):
@@ -164,6 +168,32 @@ def test_a_held_out_corpus_is_spent_only_when_asked_and_playable(league, tmp_pat
     assert not (tmp_path / ".cache/trials").exists()
     league(held, spend=True)
     assert [look.by for look in read_ledger(tmp_path).events(Look)] == ["league"]
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_another_game_has_its_own_champion_measure_words_and_folder(cli, tmp_path, monkeypatch, warm_workers):
+    monkeypatch.chdir(tmp_path)
+    # The engines that search are slow to start, and prove nothing here.
+    monkeypatch.setattr(Ledger, "engines", lambda *_: {"random": EngineSpec("random")})
+    write_corpus(
+        tmp_path / "corpora/design", toy_game.snapshots(), provenance="synthetic", game="toy_game:Duel"
+    )
+    command = ("league", "--game", "toy_game:Duel", "--engine", "toy_game:Solver", "--workers", 1)
+    refused = cli(*command)
+    assert (refused.code, "--champion" in refused.err) == (2, True)
+    found = cli(*command, "--champion", "toy_game:Greedy", "--json").json
+    assert [each["key"] for each in found["entrants"]] == ["toy_game:Solver", "random"]
+    assert [each.name for each in (tmp_path / "reports").iterdir()] == ["league-toy_game-Duel"]
+    page = (tmp_path / found["report"]).read_text()
+    assert "Better in score than toy_game:Greedy: toy_game:Solver" in page
+    assert ("from 8 games" in page, "combat" in page) == (True, False)
+
+
+def test_only_a_verdict_replaces_a_champion_and_a_named_engine_must_exist(league):
+    with pytest.raises(InputError, match="enter solver with --engine"):
+        league(champion="solver")
+    with pytest.raises(InputError, match="nowhere"):
+        league(entrants=["nowhere:Engine"])
 
 
 @pytest.mark.slow

@@ -22,7 +22,6 @@ _COLOURS: dict[EngineStatus, tuple[str, str]] = {
     "rejected": (style.VERMILION, "white"),
 }
 _MARKERS: list[Any] = [*"os^Dv<>PXphd", (3, 1, 0), (4, 1, 0), (6, 1, 0), (8, 1, 0)]
-_STRENGTHS = {"defeats_saved": "Defeats saved per pair", "strict_wins": "Net STRICT wins per pair"}
 _COSTS = {"steps_ratio": "Simulator steps", "cpu_ratio": "CPU time"}
 _LEGEND_COLUMNS = 3
 _LEGEND_ROW_INCHES = 0.2
@@ -36,16 +35,18 @@ def strength_against_cost(view: LeagueView) -> Chart:
     shapes = [(league.champion, "*"), *zip((e.key for e in league.entrants), itertools.cycle(_MARKERS))]
     marks = {key: _mark(key, view.kinds[key], shape) for key, shape in shapes}
     absent = [e.key for e in league.entrants if not all(_drawable(getattr(e, cost)) for cost in _COSTS)]
-    caption = f"Up and to the left is better. Bars are 95% intervals by combat. {view.provenance()}"
+    caption = f"Up and to the left is better. Bars are 95% intervals by {league.cluster}. {view.provenance()}"
     if absent:
         caption += f" Missing from a panel, for a cost that is zero or unknown: {', '.join(absent)}."
     if view.by_construction:
         caption += f" Zero losses hold by construction for {', '.join(view.by_construction)}."
     near = [e for e in league.entrants if e.defeats_saved and abs(e.defeats_saved.value) < _NEAR]
-    close_up = 1 < len(near) < len(league.entrants)
-    height = 5.8 + 3.2 * close_up + _LEGEND_ROW_INCHES * -(-len(marks) // _LEGEND_COLUMNS)
+    close_up = league.measure == "defeats_saved" and 1 < len(near) < len(league.entrants)
+    height = (
+        2.9 * len(view.strengths) + 3.2 * close_up + _LEGEND_ROW_INCHES * -(-len(marks) // _LEGEND_COLUMNS)
+    )
     with chart("strength-against-cost", "Strength against cost", caption, height) as made:
-        rows = [(strength, label, list(league.entrants)) for strength, label in _STRENGTHS.items()]
+        rows = [(strength, label, list(league.entrants)) for strength, label in view.strengths.items()]
         rows += [("defeats_saved", "Defeats saved, close up", near)] * close_up
         grid = made.panel.subplots(len(rows), 2, sharey="row")
         for row, (strength, label, entrants) in zip(grid, rows, strict=True):

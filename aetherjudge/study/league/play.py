@@ -1,5 +1,6 @@
 """A league: each engine is benched against the champion, on the same snapshots and with the same luck."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ from aetherjudge.bench.plan import BenchPlan, Side
 from aetherjudge.bench.results import Tally
 from aetherjudge.bench.run import BenchResult, run_bench
 from aetherjudge.bench.summary import summarize
+from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
+from aetherjudge.core.measures import measures_of
 from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
@@ -48,12 +51,19 @@ class Entrant(BaseModel, frozen=True):
     record: EngineRecord
     strict: Tally
     raw: Tally
+    gain: Estimate | None
+    """In the game's default measure."""
     defeats_saved: Estimate | None
     strict_wins: Estimate | None
     steps_ratio: Estimate | None
     cpu_ratio: Estimate | None
     failures: int
     first_error: str | None
+
+    @property
+    def lead(self) -> float:
+        """The gain to rank by. One that could not be measured ranks last."""
+        return self.gain.value if self.gain else -math.inf
 
 
 class LeagueSetting(BaseModel, frozen=True, extra="forbid"):
@@ -65,10 +75,15 @@ class LeagueSetting(BaseModel, frozen=True, extra="forbid"):
 
 
 class League(BaseModel, frozen=True):
+    game: str
+    cluster: str
+    """The game's word for a cluster, such as "combat"."""
+    measure: str
+    """The game's default measure."""
     setting: LeagueSetting
     provenance: Provenance
     counts: Counts
-    rules: str
+    rules: str | None
     champion: str
     record: EngineRecord
     """The champion's."""
@@ -78,7 +93,7 @@ class League(BaseModel, frozen=True):
     """Of the `champion` and the `corpus`, and the game's own."""
     differs_from_corpus: tuple[str, ...]
     entrants: tuple[Entrant, ...]
-    """Strongest first, by defeats saved."""
+    """Strongest first, by their gain."""
     played: int
     reused: int
 
@@ -130,24 +145,28 @@ class Ground:
 def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None) -> League:
     keys = [key for key in ground.engines if key != ground.champion]
     if not keys:
-        raise InputError(f"{ground.champion} is the only engine; a league needs another")
+        raise InputError(f"{ground.champion} is the only engine; name another with --engine")
     benches = [ground.bench(key, corpus, executor) for key in keys]
     records = [_record(each, "baseline") for each in benches]
     fingerprints = dict(benches[0].summary.fingerprints)
     fingerprints["champion"] = fingerprints.pop("baseline")
     del fingerprints["candidate"]
-    entrants = [_entrant(key, each) for key, each in zip(keys, benches, strict=True)]
+    measure = measures_of(ground.game.load()).default
+    entrants = [_entrant(key, each, measure) for key, each in zip(keys, benches, strict=True)]
     return League(
+        game=ground.game.name,
+        cluster=ground.game.profile.cluster,
+        measure=measure,
         setting=ground.setting(corpus),
         provenance=corpus.manifest.provenance,
         counts=corpus.manifest.counts,
-        rules=corpus.manifest.rules or "game",
+        rules=corpus.manifest.rules or ("game" if ground.game.name == DEFAULT_GAME else None),
         champion=ground.champion,
         record=records[0],
         steady=len({record.digest for record in records}) == 1,
         fingerprints=fingerprints,
         differs_from_corpus=benches[0].summary.differs_from_corpus,
-        entrants=tuple(sorted(entrants, key=lambda e: (e.record.defeats, e.strict.losses - e.strict.wins))),
+        entrants=tuple(sorted(entrants, key=lambda e: (-e.lead, e.strict.losses - e.strict.wins))),
         played=sum(each.summary.pairs.played for each in benches),
         reused=sum(each.summary.pairs.reused for each in benches),
     )
@@ -161,16 +180,21 @@ def first_error(pairs: pl.DataFrame, side: Side) -> str | None:
     return f"{causes}; first on {failed['snapshot'][0]}: {failed[f'{side}_error'][0]}"
 
 
-def _entrant(key: str, bench: BenchResult) -> Entrant:
+def _entrant(key: str, bench: BenchResult, measure: str) -> Entrant:
     summary = bench.summary
+    gains = {name: each.gain for name, each in summary.measures.items()} | {
+        "defeats_saved": summary.clusters.mean_difference,
+        "strict_wins": summarize(bench.pairs.select("cluster", "raw", "strict")).clusters.mean_difference,
+    }
     return Entrant(
         key=key,
         fingerprint=summary.fingerprints["candidate"],
         record=_record(bench, "candidate"),
         strict=summary.strict,
         raw=summary.raw,
-        defeats_saved=summary.clusters.mean_difference,
-        strict_wins=summarize(bench.pairs.select("cluster", "raw", "strict")).clusters.mean_difference,
+        gain=gains.get(measure),
+        defeats_saved=gains["defeats_saved"],
+        strict_wins=gains["strict_wins"],
         steps_ratio=summary.cost.total.steps,
         cpu_ratio=summary.cost.total.cpu,
         failures=sum(summary.failures.candidate.values()),

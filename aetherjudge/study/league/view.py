@@ -1,23 +1,25 @@
 """A league in words and rows, shared by the terminal and the page."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from aetherjudge.core.catalogue import EngineStatus
+from aetherjudge.core.catalogue import DEFAULT_GAME, EngineStatus
 from aetherjudge.judge.ladder import FEW_CLUSTERS
+from aetherjudge.judge.phrases import opening
 from aetherjudge.report import banners
 from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, caveat, count, prose, stack, table
 from aetherjudge.report.page import Page, Sections
-from aetherjudge.report.wording import estimate, rate
+from aetherjudge.report.wording import estimate, gain_in, rate, words
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.league.exemplar import ExemplarCheck
 from aetherjudge.study.league.play import EngineRecord, Entrant, League
 
-STRENGTH = ("Engine", "Kind", "Defeat rate", "Defeats saved per pair", "Net STRICT wins per pair")
 COST = ("Engine", "Steps a trial", "Steps ratio", "CPU ms a trial", "CPU ratio")
 DIGEST_SHOWN = 8
 
 _CHAMPION = "champion"
+_STRENGTHS = {"defeats_saved": "Defeats saved per pair", "strict_wins": "Net STRICT wins per pair"}
 _MOVED = {
     "champion": "the champion's engine or configuration",
     "corpus": "the corpus",
@@ -25,9 +27,9 @@ _MOVED = {
     "steps": "its cost in steps",
 }
 _ON_STRENGTH = (
-    "A defeat is saved when the engine wins a combat that the champion loses with the same luck; the reverse "
-    "counts against it. A STRICT win is a better ending on any step of the chain but the final score. "
-    "Brackets hold 95% intervals by combat. Kinds are those on the bench surface."
+    "A defeat is saved when the engine wins a {cluster} that the champion loses with the same luck; the "
+    "reverse counts against it. A STRICT win is a better ending on any step of the chain but the final "
+    "score. Brackets hold 95% intervals by {cluster}. Kinds are those on the bench surface."
 )
 _ON_COST = (
     "A ratio is the engine's total over the champion's, on the same pairs, so an engine that loses early "
@@ -49,6 +51,19 @@ class LeagueView:
     """Rerankers of the champion that lost no pair in the exact world."""
     left_out: Mapping[str, str]
     """Why each engine that did not play could not."""
+    named: Sequence[str] = ()
+    """The command's arguments that named the game and its engines."""
+
+    @property
+    def strengths(self) -> dict[str, str]:
+        """The label of each figure of strength, by its field in `Entrant`. The game's own measure leads."""
+        measure = self.league.measure
+        own = {} if measure in _STRENGTHS else {"gain": f"{opening(gain_in(measure))} per pair"}
+        return own | _STRENGTHS
+
+    @property
+    def strength_header(self) -> tuple[str, ...]:
+        return "Engine", "Kind", "Defeat rate", *self.strengths.values()
 
     def page(self, figure: Html) -> Page:
         """The league's report.
@@ -64,7 +79,10 @@ class LeagueView:
         )
         caveats = map(caveat, [history] * unexplained + self.caveats())
         sections = {
-            "Strength": stack(prose(_ON_STRENGTH), table(STRENGTH, self.strength_rows(), labels=2)),
+            "Strength": stack(
+                prose(_ON_STRENGTH.format(cluster=self.league.cluster)),
+                table(self.strength_header, self.strength_rows(), labels=2),
+            ),
             "Cost": stack(prose(_ON_COST), table(COST, self.cost_rows())),
             "The exemplar": stack(
                 prose(PARTS.with_code(_ON_EXEMPLAR)),
@@ -72,7 +90,8 @@ class LeagueView:
                 prose("" if unexplained else history),
             ),
         }
-        options = f"--corpus {setting.corpus} --world {setting.world} --seeds {setting.seeds}"
+        seeds = ["--seeds", str(setting.seeds)] * (setting.world == "sampled")
+        options = shlex.join([*self.named, "--corpus", setting.corpus, "--world", setting.world, *seeds])
         return Page(
             "League",
             "Every engine against the champion",
@@ -85,16 +104,20 @@ class LeagueView:
     def provenance(self) -> str:
         league, setting = self.league, self.league.setting
         luck = f", {count(setting.seeds, 'seed')} a snapshot" if setting.world == "sampled" else ""
+        game = "" if league.game == DEFAULT_GAME else f"Game {league.game}. "
+        rules = f", {league.rules} rules" if league.rules else ""
         return (
-            f"Corpus {setting.corpus} ({league.provenance}): {count(league.counts.snapshots, 'snapshot')} "
-            f"from {count(league.counts.combats, 'combat')}, {setting.world} world{luck}, {league.rules} "
-            f"rules. Each engine is paired against the champion, {league.champion}."
+            f"{game}Corpus {setting.corpus} ({league.provenance}): "
+            f"{count(league.counts.snapshots, 'snapshot')} "
+            f"from {count(league.counts.combats, league.cluster)}, {setting.world} world{luck}{rules}. "
+            f"Each engine is paired against the champion, {league.champion}."
         )
 
     def strength_rows(self) -> list[tuple[str, ...]]:
         def row(key: str, record: EngineRecord, entrant: Entrant | None) -> tuple[str, ...]:
-            gains = (entrant.defeats_saved, entrant.strict_wins) if entrant else ()
-            shown = [estimate(each, "+.3f") for each in gains] or [_CHAMPION, _CHAMPION]
+            shown = (
+                estimate(getattr(entrant, name), "+.3f") if entrant else _CHAMPION for name in self.strengths
+            )
             return key, self.kinds[key], rate(record.defeat_rate), *shown
 
         return [row(*each) for each in self._ranked()]
@@ -108,13 +131,17 @@ class LeagueView:
 
     def reading(self) -> str:
         champion, entrants = self.league.champion, self.league.entrants
-        ends = {each.key: each.defeats_saved or Estimate(0) for each in entrants}
+        ends = {each.key: each.gain or Estimate(0) for each in entrants}
+        measure = words(self.league.measure)
+        ahead, behind = f"Better in {measure}", f"Worse in {measure}"
+        if self.league.measure == "defeats_saved":
+            ahead, behind, measure = "Loses less often", "Loses more often", "defeats"
         groups = {
-            f"Loses less often than {champion}": [key for key, e in ends.items() if (e.low or 0) > 0],
-            f"Loses more often than {champion}": [key for key, e in ends.items() if (e.high or 0) < 0],
+            f"{ahead} than {champion}": [key for key, e in ends.items() if (e.low or 0) > 0],
+            f"{behind} than {champion}": [key for key, e in ends.items() if (e.high or 0) < 0],
         }
         told = {key for keys in groups.values() for key in keys}
-        groups["Not told apart from it by defeats"] = [key for key in ends if key not in told]
+        groups[f"Not told apart from it by {measure}"] = [key for key in ends if key not in told]
         return " ".join(f"{title}: {', '.join(keys)}." for title, keys in groups.items() if keys)
 
     def caveats(self) -> list[str]:
@@ -136,7 +163,7 @@ class LeagueView:
                 "comparable. It draws on something other than the state and its own random stream."
             )
         if league.counts.combats < FEW_CLUSTERS:
-            notes.append(f"With {count(league.counts.combats, 'combat')}, the intervals are rough.")
+            notes.append(f"With {count(league.counts.combats, league.cluster)}, the intervals are rough.")
         if league.differs_from_corpus:
             differing = " and ".join(league.differs_from_corpus)
             notes.append(f"Played under other {differing} than the corpus was made with.")
@@ -177,7 +204,7 @@ class LeagueView:
         league = self.league
         rows: list[tuple[str, EngineRecord, Entrant | None]] = [(league.champion, league.record, None)]
         rows += [(each.key, each.record, each) for each in league.entrants]
-        return sorted(rows, key=lambda row: row[1].defeats)
+        return sorted(rows, key=lambda row: -row[2].lead if row[2] else 0)
 
     def exemplar_rows(self) -> list[tuple[str, str]]:
         exemplar = self.comparison.exemplar
