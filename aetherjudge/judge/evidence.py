@@ -136,7 +136,7 @@ class OpenDrift:
 @dataclass(frozen=True)
 class Evidence:
     reference: Cell
-    """The cell named beforehand, whose verdict is the slice's."""
+    """The cell whose verdict is the slice's."""
     others: Mapping[str, Cell] | None = None
     """The other cells of a sweep, by name."""
     shared_snapshots: int = 0
@@ -161,6 +161,10 @@ class Evidence:
     earlier_replays: Sequence[Mapping[str, Totals] | None] = ()
     """For each distinct earlier replay, its totals from `ladder.to_pool`, or None if it cannot be pooled."""
     terms: Terms = field(default_factory=Terms)
+    rivals: int = 0
+    """How many more cells are other candidates, of which the verdict says nothing."""
+    chosen: bool = False
+    """Whether the reference was chosen over those rivals, for its result on the design corpus."""
 
     def earlier_totals(self, measure: str) -> list[Totals]:
         return [each[measure] for each in self.earlier_replays if each and measure in each]

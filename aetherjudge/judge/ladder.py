@@ -41,7 +41,7 @@ def judge(evidence: Evidence, criteria: Criteria) -> Judgement:
     admissible = [*shared_gates.admissible(evidence), *rule.admissible(cell, criteria, terms)]
     not_falsified = list(rule.not_falsified(cell, criteria, terms))
     corpora, sampled = (
-        list(rule.passes(cell, criteria, evidence)),
+        list(rule.passes(cell, _after_choice(criteria, evidence), evidence)),
         list(rule.robust(cell, criteria, evidence)),
     )
     guards = list(rule.guards(cell, criteria, evidence))
@@ -131,6 +131,16 @@ def to_pool(evidence: Evidence, criteria: Criteria) -> dict[str, Totals]:
     return {each.measure: each.totals for each in (run.signal.forgiving(criteria.margin), *run.guards)}
 
 
+def _after_choice(criteria: Criteria, evidence: Evidence) -> Criteria:
+    """The criteria for a pass. With no replay, the best of K cells is tested at alpha/K (Bonferroni).
+
+    A replay needs no correction: it had no part in the choice, and the design corpus can only veto its pass.
+    """
+    if evidence.chosen and evidence.reference.independent is None:
+        return criteria.model_copy(update={"alpha": criteria.alpha / (1 + evidence.rivals)})
+    return criteria
+
+
 def _claim(cell: Cell, criteria: Criteria) -> str:
     wins = criteria.rule == "standard" and cell.design.signal.measure == "strict_wins"
     if criteria.goal == "cheaper":
@@ -167,7 +177,7 @@ def _no_open_drift(evidence: Evidence, criteria: Criteria) -> Gate:
     holds = not _failed(
         (
             *rule.not_falsified(cell, criteria, terms),
-            *rule.passes(cell, criteria, evidence),
+            *rule.passes(cell, _after_choice(criteria, evidence), evidence),
             *rule.robust(cell, criteria, evidence),
             *rule.guards(cell, criteria, evidence),
         )
@@ -183,7 +193,8 @@ def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> 
     """Fails if another cell gets the opposite verdict: a pass if `falsified`, else a clear loss."""
     name, requirement = "Other cells", "None would get the opposite verdict, after Holm's adjustment"
     if not evidence.others:
-        return Gate.of(name, requirement, None, "There is only one cell.")
+        alone = "The verdict concerns one cell alone." if evidence.rivals else "There is only one cell."
+        return Gate.of(name, requirement, None, alone)
     rule, tests = _RULES[criteria.rule], {}
     for label, cell in evidence.others.items():
         # A cell that is falsified as well agrees with the reference, however many pairs it wins.

@@ -11,7 +11,7 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
 from aetherjudge.judge.evidence import Evidence, Totals
-from aetherjudge.judge.ledger.events import CorpusId, EngineId, Histogram, Registered, Surface
+from aetherjudge.judge.ledger.events import Chosen, CorpusId, EngineId, Histogram, Registered, Surface
 from aetherjudge.judge.ledger.ledger import Ledger
 from aetherjudge.judge.ledger.replays import earlier_replays
 from aetherjudge.judge.verdict import Judgement
@@ -93,6 +93,8 @@ class Registration(Generic[PreparedT]):
     """The corpora by role. Those that will be replayed list their combats."""
     subjects: tuple[EngineId, ...] = ()
     """The candidate's configurations, the reference cell's first."""
+    contenders: tuple[str, ...] = ()
+    """If the run chooses its reference, each subject's cell. Only the winner then sees held-out data."""
     baseline: EngineId | None = None
     surface: Surface | None = None
     """Where its verdict can promote or reject the candidate."""
@@ -105,6 +107,12 @@ class Registration(Generic[PreparedT]):
     """By fingerprint, what each engine reads. A run adds to it what it sees during play."""
     check: Callable[["History"], Sequence[str]] = lambda history: ()
     """Raises InputError if the ledger forbids the run, and else returns warnings."""
+
+    def led_by(self, cell: str) -> Self:
+        """A copy with this contender first."""
+        subjects = dict(zip(self.contenders, self.subjects, strict=True))
+        order = tuple(dict.fromkeys((cell, *subjects)))
+        return replace(self, contenders=order, subjects=tuple(subjects[name] for name in order))
 
     def as_first_recorded(self) -> Self:
         """A copy with the first release's fingerprints, which leave out the files that an engine reads."""
@@ -138,10 +146,20 @@ class History:
     record_look: Callable[[], None] = lambda: None
     """To be called before any pair is played on a held-out corpus."""
     is_closed: bool = False
+    choice: Chosen | None = None
+    """The choice among contenders that stands: this slice's own, or that of the slice that it repeats."""
+    record_choice: Callable[[Chosen], None] = lambda choice: None
+    """To be called once a choice is final, and before `record_look`."""
 
     @property
     def slice_id(self) -> str:
         return self.registered.slice
+
+    def led_by(self, cell: str) -> Self:
+        """The same history, with this contender as the candidate."""
+        registration = self.registration.led_by(cell)
+        registered = self.registered.led_by(registration.subjects[0])
+        return replace(self, registration=registration, registered=registered)
 
     def why_spent(self) -> str | None:
         """Why the independent corpus cannot promote the candidate, if there is one and it cannot."""
@@ -224,6 +242,8 @@ class Result(Generic[DetailsT]):
     """If not, the run was cut short, and neither sections nor notebooks have anything fair to show."""
     changed: tuple[str, ...] = ()
     """What changed while it ran."""
+    warnings: Sequence[str] | None = None
+    """If given, the report shows these in place of the warnings of `Registration.check`."""
 
     # For the ledger's entry: see `judge.ledger.events.Closed`.
     evidence: tuple[str, ...] = ()

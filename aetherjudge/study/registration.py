@@ -1,4 +1,4 @@
-"""One run of a slice, as the ledger sees it: registration, looks, abandonment and the verdict."""
+"""One run of a slice, as the ledger sees it: registration, choice, looks, abandonment and the verdict."""
 
 import platform
 from collections.abc import Iterator
@@ -18,7 +18,9 @@ from aetherjudge.judge.ledger.chain import writing
 from aetherjudge.judge.ledger.events import (
     BLOCKED,
     Abandoned,
+    Chosen,
     Closed,
+    EngineId,
     Entry,
     Event,
     Frozen,
@@ -34,6 +36,9 @@ from aetherjudge.study.identity import is_reference
 from aetherjudge.study.kind import History, Registration, Result
 from aetherjudge.study.slices import Slice
 
+_NOT_REPEATED = ("question", "repeats", "follows", "freezes")
+"""The keys in which a repeat's plan may differ, and still be the same experiment."""
+
 
 def history_of(slice_: Slice, registration: Registration[Any], ledger: Ledger) -> History:
     """Build a run's view of the ledger. A blocked slice is still open, so it sees today's ledger."""
@@ -42,7 +47,23 @@ def history_of(slice_: Slice, registration: Registration[Any], ledger: Ledger) -
         registration = registration.as_first_recorded()
     is_closed = closing is not None and not ledger.unblocks(slice_.id, ())
     view = ledger.known_to(closing) if closing and is_closed else ledger
-    return History(_registration(slice_, registration, then), registration, view, is_closed=is_closed)
+    history = History(_registration(slice_, registration, then), registration, view, is_closed=is_closed)
+    choice = ledger.choice(slice_.id) or _repeated_choice(view, slice_, history.registered)
+    if choice and choice.cell in registration.contenders:
+        return replace(history.led_by(choice.cell), choice=choice)
+    return history
+
+
+def _repeated_choice(ledger: Ledger, slice_: Slice, now: Registered) -> Chosen | None:
+    """A repeat of the same contest keeps its winner, so that repeating gives no second cell a replay."""
+
+    def contest(registered: Registered) -> object:
+        engines = {(each.key, each.fingerprint) for each in registered.subjects}
+        plan = {name: each for name, each in registered.plan.items() if name not in _NOT_REPEATED}
+        return engines, registered.corpora, plan
+
+    then = ledger.registration(slice_.plan.repeats or "")
+    return ledger.choice(then.slice) if then and contest(then) == contest(now) else None
 
 
 def open_run(workspace: Path, slice_: Slice, registration: Registration[Any]) -> History:
@@ -60,7 +81,22 @@ def open_run(workspace: Path, slice_: Slice, registration: Registration[Any]) ->
         ledger=Ledger(ledger.written + added) if added else history.ledger,
         changed=changes(then or history.registered, history.registered),
         record_look=lambda: _look(workspace, slice_.id, history.registration),
+        record_choice=lambda choice: _choose(workspace, choice),
     )
+
+
+def _choose(workspace: Path, choice: Chosen) -> None:
+    with writing(workspace) as append:
+        append([] if read_ledger(workspace).choice(choice.slice) else [choice])
+
+
+def _in_play(ledger: Ledger, slice_id: str, registration: Registration[Any]) -> tuple[EngineId, ...]:
+    """The subjects that are replayed, the candidate first. Of contenders, only the one that was chosen."""
+    if not registration.contenders:
+        return registration.subjects
+    choice = ledger.choice(slice_id)
+    cells = zip(registration.contenders, registration.subjects, strict=True)
+    return tuple(engine for cell, engine in cells if choice and cell == choice.cell)
 
 
 def _look(workspace: Path, slice_id: str, registration: Registration[Any]) -> None:
@@ -140,7 +176,7 @@ def _close(
         fingerprints=fingerprints_of(registration, result),
         game=registration.game,
         surface=registration.surface,
-        candidate=registration.subjects[0] if registration.subjects else None,
+        candidate=next(iter(_in_play(read_ledger(workspace), slice_.id, registration)), None),
         baseline=registration.baseline,
         champion=None if registration.game in GAMES else registration.champion,
         benched=result.benched,
@@ -211,7 +247,7 @@ def check_runnable(ledger: Ledger, slice_: Slice, slice_ids: list[str]) -> None:
 
 def _registration(slice_: Slice, registration: Registration[Any], then: Registered | None) -> Registered:
     """Build the `Registered` event. An unchanged plan keeps the defaults that it was registered with."""
-    meaning = slice_.plan.meaning()
+    meaning, subjects = slice_.plan.meaning(), registration.subjects
     return Registered(
         slice=slice_.id,
         plan_hash=digest(meaning),
@@ -219,7 +255,7 @@ def _registration(slice_: Slice, registration: Registration[Any], then: Register
         corpora={
             role: corpus.model_copy(update={"combats": ()}) for role, corpus in registration.corpora.items()
         },
-        subjects=tuple({each.fingerprint: each for each in registration.subjects}.values()),
+        subjects=tuple(each for at, each in enumerate(subjects) if each not in subjects[:at]),
         fingerprints=dict(registration.fingerprints),
         baseline=registration.baseline,
         inputs=dict(registration.inputs),
@@ -242,7 +278,7 @@ def _new_looks(ledger: Ledger, slice_id: str, registration: Registration[Any]) -
     """The looks to record: those by a configuration, or at a corpus, that this slice has not recorded."""
     by, looks = f"slice {slice_id}", []
     playing = [
-        *registration.subjects,
+        *_in_play(ledger, slice_id, registration),
         *(
             [registration.baseline]
             if registration.baseline and not is_reference(registration.baseline)

@@ -150,6 +150,7 @@ def _run_on_record(
     followed = consequences(
         read_ledger(workspace), slice_.id, "This verdict" if stands else "The recorded verdict"
     )
+    warnings = warnings if result.warnings is None else result.warnings
     notes = on_record["ledger"]["notes"] = [*warnings, *followed]
     unreproduced = [again["note"]] if again and not again["digest_matches"] else []
     return replace(result, caveats=[*unreproduced, *notes, *result.caveats]), on_record

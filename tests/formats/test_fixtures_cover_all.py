@@ -76,7 +76,10 @@ def test_a_list_of_written_files_is_read():
 def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):
     assert {read_slice(v1, name).plan.kind for name in slice_ids(v1)} == set(KINDS)
     merged = read_ledger(V1.with_name("v1-merged"))
-    assert {type(entry.event) for entry in read_ledger(v1).entries + merged.entries} == set(get_args(Event))
+    chosen = read_ledger(V1.with_name("chosen"))
+    entries = read_ledger(v1).entries + merged.entries + chosen.entries
+    assert {type(entry.event) for entry in entries} == set(get_args(Event))
+    assert chosen.registration("1").subjects[0] == chosen.verdict("1").candidate
     assert merged.champion("bench", "toy_game:Duel").key == "toy_game:Steady"
 
 

@@ -228,3 +228,19 @@ def test_a_verdict_records_the_versions_and_the_commit(lab, cli):
         platform.python_version(),
         git("rev-parse", "HEAD").strip(),
     )
+
+
+def test_each_branchs_slice_keeps_its_own_choice(lab, cli):
+    def best(steps):
+        cells = f'{{ name = "dear", parameters = {{ steps = 99 }} }}, {{ name = "x", key = "x{steps}" }}'
+        return {"top": f'reference = "best"\ncells = [{cells}]', "parameters": f"steps = {steps}"}
+
+    lab.close("a", **best(4))
+    on("right")
+    lab.close("a", "second", **best(5))
+    commit()
+    git("merge", "left")
+    git("checkout", "--theirs", "slices/a.toml")
+    (renamed,) = cli("ledger", "merge", "--json").json["renamed"]
+    assert cli("verify").code == 0
+    assert [lab.ledger.registration(name).subjects[0].key for name in ("a", renamed)] == ["x4", "x5"]

@@ -81,6 +81,11 @@ class Registered(Plain, frozen=True):
     defaults: dict[str, str] = {}
     """The values that unset criteria had at registration. Read it through `criteria_defaults`."""
 
+    def led_by(self, candidate: EngineId) -> "Registered":
+        """A copy whose first subject, the one that a verdict concerns, is this one."""
+        others = (each for each in self.subjects if each != candidate)
+        return self.model_copy(update={"subjects": (candidate, *others)})
+
     @property
     def criteria_defaults(self) -> dict[str, str]:
         """The defaults at registration. The first release stored none, so they are derived from the plan."""
@@ -108,6 +113,17 @@ def terms_of(plan: Mapping[str, Any], defaults: Mapping[str, str]) -> dict[str, 
         **plan.get("criteria", {}),
         "promotion": None,
     }
+
+
+class Chosen(Plain, frozen=True):
+    """The cell that won a slice's design corpus. From here on, it is that slice's candidate."""
+
+    type: Literal["chosen"] = "chosen"
+    slice: str
+    cell: str
+    subject: EngineId
+    passed_over: dict[str, str] = {}
+    """By cell, what stood in its way."""
 
 
 class Look(Plain, frozen=True):
@@ -211,7 +227,7 @@ class Merged(Plain, frozen=True):
     """By an entry's hash, the new id of each slice in it whose id the other branch keeps."""
 
 
-Event = Registered | Look | Abandoned | Resumed | Closed | KindChanged | Frozen | Superseded | Merged
+Event = Registered | Chosen | Look | Abandoned | Resumed | Closed | KindChanged | Frozen | Superseded | Merged
 
 
 class Entry(Plain, frozen=True):

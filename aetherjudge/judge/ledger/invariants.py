@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aetherjudge.judge.ledger.events import Closed, KindChanged, Merged, Superseded
+from aetherjudge.judge.ledger.events import Chosen, Closed, KindChanged, Merged, Superseded
 from aetherjudge.judge.ledger.kinds import after_correction, after_verdict
 from aetherjudge.judge.ledger.ledger import Ledger
 from aetherjudge.judge.ledger.union import ruling
@@ -27,6 +27,14 @@ def replayed_before_promotion(ledger: Ledger) -> Iterator[str]:
 
 
 def replayed_as_designed(ledger: Ledger) -> Iterator[str]:
+    for before, entry, chosen in ledger.history(Chosen):
+        registered = before.registration(chosen.slice)
+        if not (
+            registered and chosen.subject.fingerprint in (each.fingerprint for each in registered.subjects)
+        ):
+            yield f"slice {chosen.slice} chose a configuration that it had not registered"
+        if before.choice(chosen.slice) or before.looks_by(chosen.slice):
+            yield f"slice {chosen.slice} chose (entry {entry.number}) after an earlier choice or a replay"
     for closed in ledger.events(Closed):
         if closed.candidate and set(closed.benched.values()) - {closed.candidate.fingerprint}:
             yield f"slice {closed.slice} did not play one configuration on all its corpora"

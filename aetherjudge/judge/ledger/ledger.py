@@ -12,6 +12,7 @@ from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.chain import read_entries
 from aetherjudge.judge.ledger.events import (
     BLOCKED,
+    Chosen,
     Closed,
     CorpusId,
     EngineId,
@@ -28,9 +29,18 @@ from aetherjudge.judge.ledger.view import ASIDE, View
 
 class Ledger(View):
     def registration(self, slice_id: str) -> Registered | None:
-        """A slice's registration. One that a merge renamed may share it with the slice that kept the id."""
-        names = (slice_id, slice_id.partition(ASIDE)[0])
-        return next((each for name in names for each in self.find(Registered, (Registered, name))), None)
+        """A slice's registration. If the slice has chosen a cell, that one is the first subject."""
+        registered = next(self.find(Registered, (Registered, self._registered_as(slice_id))), None)
+        choice = self.choice(slice_id)
+        return registered.led_by(choice.subject) if registered and choice else registered
+
+    def choice(self, slice_id: str) -> Chosen | None:
+        names = (slice_id, self._registered_as(slice_id))
+        return next((each for name in names for each in self.find(Chosen, (Chosen, name))), None)
+
+    def _registered_as(self, slice_id: str) -> str:
+        """A slice that a merge renamed may share its registration with the one that kept the id."""
+        return slice_id if any(self.places((Registered, slice_id))) else slice_id.partition(ASIDE)[0]
 
     def closing(self, slice_id: str) -> Entry | None:
         """The entry that holds a slice's verdict. One that was blocked may have two, and the later stands."""

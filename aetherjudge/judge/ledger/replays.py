@@ -46,7 +46,9 @@ def _experiment(registered: Registered) -> tuple[Mapping[str, Any], ...]:
         for name, each in registered.fingerprints.items()
         if not any(part in name for part in _OF_ONE_RUN)
     }
-    return registered.terms, fingerprints, {"candidate": registered.subjects[0].fingerprint}
+    # A slice that chooses its candidate registers no fingerprint by that name.
+    candidate = {"candidate": registered.subjects[0].fingerprint}
+    return registered.terms, candidate | fingerprints, candidate
 
 
 def _is_fair(ledger: Ledger, look: Look, now: Registered, pooled: list[CorpusId]) -> bool:

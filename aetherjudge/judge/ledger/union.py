@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from aetherjudge.judge.ledger.branches import Ancestry, tips
 from aetherjudge.judge.ledger.events import (
     SURFACES,
+    Chosen,
     Closed,
     Entry,
     KindChanged,
@@ -21,7 +22,7 @@ _CONFIRMED = "SERIOUS_SIGNAL_CONFIRMED"
 
 Renamed = dict[str, dict[str, str]]
 Rivals = list[tuple[Entry, Registered | None]]
-"""Registrations and verdicts under one id, each with its own branch's registration."""
+"""Registrations, choices and verdicts under one id, each with its own branch's registration."""
 
 
 def set_aside(entries: Sequence[Entry], choose: Callable[[str, Rivals], Entry]) -> Renamed:
@@ -33,7 +34,11 @@ def set_aside(entries: Sequence[Entry], choose: Callable[[str, Rivals], Entry]) 
         for slice_id in set(slices_named(entry.event).values()):
             naming[slice_id].append(entry)
     for slice_id, named in naming.items():
-        runs = [e for e in named if isinstance(e.event, Registered | Closed) and e.event.slice == slice_id]
+        runs = [
+            e
+            for e in named
+            if isinstance(e.event, Registered | Chosen | Closed) and e.event.slice == slice_id
+        ]
         rivals = [one for one in runs if any(ancestry.apart(one, other) for other in runs)]
         if not rivals or ASIDE in slice_id:
             continue

@@ -26,6 +26,7 @@ from aetherjudge.study.audits.record import AuditRecord, AuditResult, AuditsReco
 from aetherjudge.study.explore.drawing import as_html
 from aetherjudge.study.explore.pairs import Pairs
 from aetherjudge.study.kind import ReportedBench
+from aetherjudge.study.paired.plan import PairedPlan
 from aetherjudge.study.paired.record import TRIALS_FILE
 from aetherjudge.study.reports import Report
 from aetherjudge.study.resolved import ResolvedPlan
@@ -58,8 +59,16 @@ class OpenSlice(Report):
     @cached_property
     def benches(self) -> Sequence[ResolvedPlan]:
         """Those that its plan names, the main one first."""
-        registered = read_ledger(self.workspace).registration(self.id)
-        return self._slice.kind.benches(self.plan.as_played(self.workspace, registered), self.workspace)
+        ledger = read_ledger(self.workspace)
+        plan = self.plan.as_played(self.workspace, ledger.registration(self.id))
+        benches = self._slice.kind.benches(plan, self.workspace)
+        if not (isinstance(plan, PairedPlan) and plan.chooses):
+            return benches
+        # The report may be a draft's, with a winner of its own.
+        choice = ledger.choice(self.id)
+        winner = self._stored.get("reference") or (choice and choice.cell)
+        played = (each for each in benches if each.role == "design" or each.cell == winner)
+        return sorted(played, key=lambda each: each.cell != winner)
 
     def frame(self, name: str | None = None, role: str = "design") -> pl.DataFrame:
         """One bench's pairs, one audit's rows, or any other frame that the run wrote.

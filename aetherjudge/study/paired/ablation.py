@@ -44,7 +44,7 @@ class Ablation(NamedTuple):
 
 def ablations(results: Results) -> list[Ablation]:
     found = []
-    for bench in map(results.deciding, results.record.cells):
+    for bench in results.side_by_side():
         wins = results.per_pair(bench, "strict_wins")
         saved = results.per_pair(bench, "defeats_saved")
         found.append(Ablation(bench.cell, wins, saved, bench.cost.interval))
@@ -75,7 +75,7 @@ def strength_against_cost(results: Results) -> Chart:
         "Each point is the engine with one mechanism off, and the star is the whole engine. Below the star, "
         "play is worse without the mechanism; left of it, cheaper. Points of similar cost to the star are "
         f"named only in the rows. Lines are 95% intervals by {results.record.cluster}. "
-        f"{results.provenance(map(results.deciding, results.record.cells))}"
+        f"{results.provenance(results.side_by_side())}"
     )
     rows = 0.7 + 0.22 * len(cells)
     with chart("strength-against-cost", "Which mechanisms earn their cost", caption, 3.2 + rows) as made:

@@ -1,5 +1,6 @@
 """What the ledger forbids a candidate, checked before any trial."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -15,31 +16,69 @@ from aetherjudge.study.paired.plan import PairedPlan
 
 
 def consult(plan: PairedPlan, workspace: Path, history: History) -> list[str]:
-    """Raises InputError if the ledger forbids the slice, and else returns warnings."""
+    """Raises InputError if the ledger forbids the slice, and else returns warnings.
+
+    Until a slice has chosen its cell, each must be fit to win.
+    """
     registration, ledger = history.registration, history.ledger
-    candidate, baseline = registration.subjects[0], registration.baseline
-    if plan.key is not None:
-        _check_new_key(candidate, ledger)
+    for key in (cell.key for cell in plan.whole_cells if cell.key):
+        if key in registry.engines or ":" in key:
+            raise InputError(f"key: {key} already names an engine; choose a new one, or remove `key`")
     _check_frozen(plan, registration, ledger)
-    _check_variant(plan, registration, ledger)
-    _check_burn(plan, candidate, ledger)
-    _check_freezes(plan, registration)
-    warnings = _thawed(candidate, ledger)
+    if history.choice or not plan.chooses:
+        _check_candidate(plan, history)
+        warnings = warnings_of(plan, history)
+    else:
+        warnings = _consult_for_each(plan, history)
+    if _against_champion(plan, history) and not history.is_closed:
+        check_champion(workspace, ledger, plan.surface, plan.game)
+    return warnings
+
+
+def warnings_of(plan: PairedPlan, history: History) -> list[str]:
+    """What in the ledger limits the verdict that the reference cell can get."""
+    warnings = _thawed(history.registration.subjects[0], history.ledger)
     if why := history.why_spent():
         warnings.append(
             f"The independent corpus can reject this candidate but not promote it: {why}. "
             "Make a new held-out corpus with `aetherjudge corpus generate ID --held-out`."
         )
-    against_champion = baseline and is_champion(
-        ledger, baseline, plan.surface, plan.game, registration.champion
-    )
-    if against_champion and not history.is_closed:
-        check_champion(workspace, ledger, plan.surface, plan.game)
-    if "independent" in registration.corpora and not against_champion:
+    if "independent" in history.registration.corpora and not _against_champion(plan, history):
         warnings.append(
             f"The baseline is not the champion on the {plan.surface}, so an OK would promote nobody."
         )
     return warnings + history.on_replays(plan.criteria.rule)
+
+
+def _consult_for_each(plan: PairedPlan, history: History) -> list[str]:
+    concerned = defaultdict(list)
+    for cell in history.registration.contenders:
+        won = history.led_by(cell)
+        try:
+            _check_candidate(plan, won)
+        except InputError as error:
+            raise InputError(f"cell {cell}: {error}") from error
+        for warning in warnings_of(plan, won):
+            concerned[warning].append(cell)
+    return [
+        warning if len(cells) == len(plan.cells) else f"Should cell {' or '.join(cells)} win: {warning}"
+        for warning, cells in concerned.items()
+    ]
+
+
+def _check_candidate(plan: PairedPlan, history: History) -> None:
+    registration, ledger = history.registration, history.ledger
+    candidate = registration.subjects[0]
+    if candidate.key in (cell.key for cell in plan.whole_cells):
+        _check_new_key(candidate, ledger)
+    _check_variant(plan, registration, ledger)
+    _check_burn(plan, candidate, ledger)
+    _check_freezes(plan, registration)
+
+
+def _against_champion(plan: PairedPlan, history: History) -> bool:
+    baseline, declared = history.registration.baseline, history.registration.champion
+    return bool(baseline and is_champion(history.ledger, baseline, plan.surface, plan.game, declared))
 
 
 def _thawed(variant: EngineId, ledger: Ledger) -> list[str]:
@@ -55,8 +94,6 @@ def _thawed(variant: EngineId, ledger: Ledger) -> list[str]:
 
 
 def _check_new_key(engine: EngineId, ledger: Ledger) -> None:
-    if engine.key in registry.engines or ":" in engine.key:
-        raise InputError(f"key: {engine.key} already names an engine; choose a new one, or remove `key`")
     for closed in ledger.events(Closed):
         if closed.candidate and closed.candidate.key == engine.key and closed.candidate.spec != engine.spec:
             raise InputError(
@@ -81,7 +118,8 @@ def _check_frozen(plan: PairedPlan, registration: Registration[Any], ledger: Led
 def _check_variant(plan: PairedPlan, registration: Registration[Any], ledger: Ledger) -> None:
     reference, champion = registration.subjects[0], ledger.champion(plan.surface, plan.game)
     in_use = ledger.status(reference.key, plan.surface, plan.game) in ("production", "baseline")
-    varied = any(each.parameters for each in registration.subjects)
+    judged = [reference] if plan.chooses else registration.subjects
+    varied = any(each.parameters for each in judged if each.key == reference.key)
     if in_use and varied and not (champion and champion.spec == reference.spec):
         raise InputError(
             f"candidate: {reference.key} is in use, so a variant of it needs a key of its own; "

@@ -31,9 +31,17 @@ _WHERE = {
 
 def evidence(results: Results, shared_snapshots: int) -> Evidence:
     record = results.record
-    cells = {name: _cell(results, name) for name in record.cells}
-    reference = cells.pop(record.reference)
-    return Evidence(reference, cells, shared_snapshots, open_drift=_open_drift(results), terms=record.terms)
+    others = [name for name in record.cells if name != record.reference]
+    rivals = others if record.choice else record.cell_keys
+    return Evidence(
+        _cell(results, record.reference),
+        {name: _cell(results, name) for name in others if name not in rivals},
+        shared_snapshots,
+        open_drift=_open_drift(results),
+        terms=record.terms,
+        rivals=len(rivals),
+        chosen=record.choice is not None,
+    )
 
 
 def with_cell_verdicts(results: Results, shared_snapshots: int) -> Results:

@@ -167,7 +167,8 @@ def latency(results: Results, cell: str = "") -> Chart:
 
 def cost_by_cell(results: Results) -> Chart:
     benches, record = results.sweep(), results.record
-    series = {role: [each.cost.interval for each in benches if each.role == role] for role in record.corpora}
+    costs: dict[tuple[str, str], Estimate | None] = {(e.role, e.cell): e.cost.interval for e in benches}
+    series = {role: [costs.get((role, cell)) for cell in record.cells] for role in record.corpora}
     units = " or ".join(sorted({cost_unit(each.cost.unit) for each in benches if each.cost.unit})) or "cost"
     label = f"Candidate's {units} over the baseline's, {record.cost_basis}"
     return _costs(results, benches, list(record.cells), series, "cell", label)

@@ -21,6 +21,9 @@ from aetherjudge.study.paired.published import Published
 from aetherjudge.study.plan import GamePlan, Settings
 from aetherjudge.study.resolved import ResolvedPlan, Role
 
+BEST = "best"
+"""As `reference`, it leaves the choice to the design corpus, unless a cell has this very name."""
+
 
 class Corpora(Settings):
     design: str
@@ -28,9 +31,12 @@ class Corpora(Settings):
 
 
 class CellPlan(Settings):
-    """One configuration of the candidate, perhaps under rules of its own."""
+    """One configuration of a candidate, perhaps under rules of its own."""
 
     name: str = Field(min_length=1)
+    candidate: str | None = Field(default=None, min_length=1)
+    """An engine other than the slice's. It takes neither the slice's `key` nor its `candidate_parameters`."""
+    key: str | None = Field(default=None, min_length=1)
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
     rules: Rules | None = None
     """Switches override the slice's rules one by one; a preset or a file replaces them."""
@@ -41,17 +47,18 @@ class PairedPlan(GamePlan):
 
     baseline: str
     baseline_parameters: dict[str, JsonValue] = Field(default_factory=dict)
-    candidate: str
+    candidate: str = ""
+    """The engine of each cell that names none."""
     key: str | None = Field(default=None, min_length=1)
     """The key under which to judge a variant of `candidate`."""
     surface: Surface = "bench"
     """The surface on which an OK promotes the candidate."""
     budget_seconds: float | None = Field(default=None, gt=0)
     candidate_parameters: dict[str, JsonValue] = Field(default_factory=dict)
-    """The parameters that all cells share."""
+    """The parameters that all cells of `candidate` share."""
     cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name=LONE_CELL),), min_length=1)
     reference: str | None = None
-    """The cell whose verdict is the slice's. A lone cell needs no naming."""
+    """The cell whose verdict is the slice's, or `BEST`. A lone cell needs no naming."""
     corpora: Corpora
     world: WorldName | None = None
     """If None, the rule chooses: see `judged_world`."""
@@ -68,9 +75,12 @@ class PairedPlan(GamePlan):
         if len(set(names)) < len(names):
             raise ValueError("cells: two have the same name; rename one")
         if self.reference is None and len(names) > 1:
-            raise ValueError(f"reference: name the cell that the verdict rests on: {', '.join(names)}")
+            raise ValueError(
+                f"reference: name the cell that the verdict rests on: {', '.join(names)}; or give "
+                f'"{BEST}", to choose it on the design corpus'
+            )
         if self.reference_cell not in names:
-            raise ValueError(f"reference: {unknown('cell', self.reference_cell, names)}")
+            raise ValueError(f"reference: {unknown('cell', self.reference_cell, [*names, BEST])}")
         for notebook, parameters in self.parameters.items():
             if (cell := parameters.get("cell")) and cell not in names:
                 raise ValueError(f"parameters.{notebook}.cell: {unknown('cell', str(cell), names)}")
@@ -82,6 +92,33 @@ class PairedPlan(GamePlan):
         return self
 
     @model_validator(mode="after")
+    def _cells_have_engines(self) -> Self:
+        cells, engines = self.whole_cells, dict[str, str | None]()
+        if not all(cell.candidate for cell in cells):
+            raise ValueError("candidate: is missing; name the engine to judge, here or in every cell")
+        for name in ("key", "candidate_parameters"):
+            if getattr(self, name) and all(cell.candidate != self.candidate for cell in cells):
+                raise ValueError(f"{name}: no cell plays the slice's own candidate; move this into the cells")
+        for cell in cells:
+            if cell.key and engines.setdefault(cell.key, cell.candidate) != cell.candidate:
+                raise ValueError(f"cell {cell.name}: another engine has the key {cell.key}; choose a new one")
+        return self
+
+    @model_validator(mode="after")
+    def _choice_is_fair(self) -> Self:
+        if self.chooses and any(cell.rules is not None for cell in self.cells):
+            raise ValueError(
+                "reference: cells with rules of their own play different games, so none is the best; name one"
+            )
+        untested = (self.criteria.rule, self.criteria.goal) == ("paper", "cheaper")
+        if self.chooses and untested and not self.corpora.independent:
+            raise ValueError(
+                "reference: the paper rule has no test of a cheaper engine that could allow for the choice; "
+                "name a cell or an independent corpus, or use the standard rule"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _world_suits_the_rule(self) -> Self:
         if self.criteria.rule == "paper" and self.world == "sampled":
             raise ValueError("world: the paper rule judges the exact world; remove world, or change the rule")
@@ -90,12 +127,30 @@ class PairedPlan(GamePlan):
         return self
 
     @property
-    def candidate_key(self) -> str:
-        return self.key or self.candidate
+    def whole_cells(self) -> list[CellPlan]:
+        """The cells, each with what it takes from the slice filled in."""
+
+        def whole(cell: CellPlan) -> CellPlan:
+            shared = {
+                "candidate": self.candidate,
+                "key": cell.key or self.key,
+                "parameters": self.candidate_parameters | cell.parameters,
+            }
+            return cell.model_copy(update=shared) if cell.candidate in (None, self.candidate) else cell
+
+        return [whole(cell) for cell in self.cells]
+
+    @property
+    def chooses(self) -> bool:
+        """Whether the design corpus decides which cell is the reference."""
+        return len(self.cells) > 1 and all(cell.name != self.reference for cell in self.cells)
 
     @property
     def reference_cell(self) -> str:
-        return self.cells[0].name if self.reference is None else self.reference
+        """The cell that is named. If the slice `chooses`, the first stands in until it has."""
+        names = [cell.name for cell in self.cells]
+        unnamed = self.reference is None or (self.reference == BEST and BEST not in names)
+        return names[0] if unnamed else str(self.reference)
 
     @property
     def judged_world(self) -> WorldName:
@@ -109,29 +164,34 @@ class PairedPlan(GamePlan):
         return [*filter(None, (self.corpora.design, self.corpora.independent))]
 
     def benches(self, workspace: Path, limit: int | None = None) -> list[ResolvedPlan]:
-        """List the benches in the order of play, on which the slice's digest depends."""
+        """List the benches in the order of play, on which the slice's digest depends.
+
+        If the slice `chooses`, every cell's replays are listed, though only the winner's are played.
+        """
         ledger, find = read_ledger(workspace), functools.cache(find_corpus)
-        games = {cell.name: self._game_of(cell, workspace) for cell in self.cells}
+        cells = self.whole_cells
+        games = {cell.name: self._game_of(cell, workspace) for cell in cells}
 
         def bench(cell: CellPlan, role: Role, corpus: str, world: WorldName) -> ResolvedPlan:
+            assert cell.candidate
             plan = BenchPlan(
                 ledger.spec(self.baseline, self.baseline_parameters),
-                ledger.spec(self.candidate, self.candidate_parameters | cell.parameters),
+                ledger.spec(cell.candidate, cell.parameters),
                 games[cell.name],
                 world,
                 seeds=self.seeds if world == "sampled" else None,
                 limit=limit,
             )
             return ResolvedPlan(
-                plan, (self.baseline, self.candidate_key), corpus, workspace, cell.name, role, find
+                plan, (self.baseline, cell.key or cell.candidate), corpus, workspace, cell.name, role, find
             )
 
-        benches = [bench(cell, "design", self.corpora.design, self.judged_world) for cell in self.cells]
+        benches = [bench(cell, "design", self.corpora.design, self.judged_world) for cell in cells]
         if independent := self.corpora.independent:
-            benches += [bench(cell, "independent", independent, self.judged_world) for cell in self.cells]
+            benches += [bench(cell, "independent", independent, self.judged_world) for cell in cells]
             if self.replays_sampled:
-                reference = next(cell for cell in self.cells if cell.name == self.reference_cell)
-                benches.append(bench(reference, "sampled", independent, "sampled"))
+                judged = (cell for cell in cells if self.chooses or cell.name == self.reference_cell)
+                benches += [bench(cell, "sampled", independent, "sampled") for cell in judged]
         return benches
 
     def _game_of(self, cell: CellPlan, workspace: Path) -> GameSpec:

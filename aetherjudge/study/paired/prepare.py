@@ -28,26 +28,38 @@ from aetherjudge.study.resolved import ResolvedPlan
 class Prepared:
     plan: PairedPlan
     options: RunOptions
-    benches: list[ResolvedPlan]
-    """The benches in the order of play. A draft has none on the independent corpus."""
+    planned: list[ResolvedPlan]
+    """Every bench that may be played. A draft has none on the independent corpus."""
+    cell: str
+    """The reference cell. If the slice chooses one, the first stands in until it has."""
     candidates: dict[str, EngineId]
     """The candidate's configuration in each cell, by the cell's name."""
     baseline: EngineId
     inputs: dict[str, Inputs]
     """By fingerprint, the files that each engine is known to read."""
-    reranks_baseline: bool
+    rerankers: set[str]
+    """The cells whose candidate chooses among the baseline's own plans."""
     shared_snapshots: int
     """How many snapshots of the independent corpus come from a combat of the design corpus."""
     diagnostics: CheckedAudits | None
 
     @property
+    def benches(self) -> list[ResolvedPlan]:
+        """The benches in the order of play. If the slice chooses a cell, no other is replayed."""
+        return [
+            each
+            for each in self.planned
+            if each.role == "design" or each.cell == self.cell or not self.plan.chooses
+        ]
+
+    @property
     def reference(self) -> ResolvedPlan:
-        return next(each for each in self.benches if each.cell == self.plan.reference_cell)
+        return next(each for each in self.benches if each.cell == self.cell)
 
     @property
     def by_corpus(self) -> dict[str, ResolvedPlan]:
         """The reference cell's bench on each corpus, by role."""
-        return _by_corpus(self.plan, self.benches)
+        return _by_corpus(self.cell, self.benches)
 
     def note(self, cell: str, result: BenchResult) -> None:
         """Keep what the engines were seen to read in one bench, for the ledger."""
@@ -67,7 +79,7 @@ def prepare(plan: PairedPlan, workspace: Path, options: RunOptions) -> Registrat
     ]
     cells, by_corpus = (
         {each.cell: each for each in benches if each.role == "design"},
-        _by_corpus(plan, benches),
+        _by_corpus(plan.reference_cell, benches),
     )
     reference = by_corpus["design"]
     reference.check_design("corpora.design")
@@ -92,21 +104,24 @@ def prepare(plan: PairedPlan, workspace: Path, options: RunOptions) -> Registrat
         return engine
 
     candidates = {
-        name: identify(plan.candidate_key, cells[name].plan.candidate, built[name])
+        name: identify(cells[name].names[1], cells[name].plan.candidate, built[name])
         for name in dict.fromkeys((plan.reference_cell, *cells))
     }
     baseline = identify(plan.baseline, reference.plan.baseline, opponent)
     audits = (
         CheckedAudits(plan.diagnostics, plan, plan.corpora.design, workspace) if plan.diagnostics else None
     )
-    wraps = all(reranks(each, opponent) for each in built.values())
-    prepared = Prepared(plan, options, benches, candidates, baseline, inputs, wraps, shared, audits)
+    rerankers = {name for name, each in built.items() if reranks(each, opponent)}
+    prepared = Prepared(
+        plan, options, benches, plan.reference_cell, candidates, baseline, inputs, rerankers, shared, audits
+    )
     return Registration(
         prepared,
         _fingerprints(prepared, cells, corpora),
         plan.game,
         corpora=corpora,
         subjects=tuple(candidates.values()),
+        contenders=tuple(candidates) if plan.chooses else (),
         baseline=baseline,
         surface=plan.surface,
         champion=reference.plan.game.profile.champion,
@@ -116,10 +131,8 @@ def prepare(plan: PairedPlan, workspace: Path, options: RunOptions) -> Registrat
     )
 
 
-def _by_corpus(plan: PairedPlan, benches: list[ResolvedPlan]) -> dict[str, ResolvedPlan]:
-    return {
-        each.role: each for each in benches if each.cell == plan.reference_cell and each.role != "sampled"
-    }
+def _by_corpus(cell: str, benches: list[ResolvedPlan]) -> dict[str, ResolvedPlan]:
+    return {each.role: each for each in benches if each.cell == cell and each.role != "sampled"}
 
 
 def _fingerprints(
@@ -131,10 +144,11 @@ def _fingerprints(
         **game.profile.fingerprints(game),
         **{f"{role} corpus": each.content_hash for role, each in corpora.items()},
         "baseline": prepared.baseline.fingerprint,
-        "candidate": candidates[plan.reference_cell].fingerprint,
     }
+    if not plan.chooses:
+        fingerprints["candidate"] = candidates[plan.reference_cell].fingerprint
     for cell in plan.cells:
-        if candidates[cell.name].fingerprint != fingerprints["candidate"]:
+        if candidates[cell.name].fingerprint != fingerprints.get("candidate"):
             fingerprints[f"candidate in cell {cell.name}"] = candidates[cell.name].fingerprint
         if isinstance(cell.rules, str):
             fingerprints[f"rules of cell {cell.name}"] = digest(cells[cell.name].game.fingerprints())

@@ -59,6 +59,14 @@ class CellVerdict(BaseModel, frozen=True):
     reasons: tuple[str, ...]
 
 
+class Choice(BaseModel, frozen=True):
+    """How the reference came to be chosen on the design corpus."""
+
+    cell: str
+    passed_over: dict[str, str]
+    """By cell, what stood in its way. The winner is here only if every cell is."""
+
+
 class PairedRecord(StoredRecord, frozen=True):
     """A paired slice's part of verdict.json."""
 
@@ -67,10 +75,15 @@ class PairedRecord(StoredRecord, frozen=True):
     trials_digest: str
     baseline: str
     candidate: str
+    """The reference cell's key."""
     reranks_baseline: bool
     """Whether the candidate chooses among the baseline's own plans by playing them out."""
     reference: str
     cells: dict[str, dict[str, JsonValue]]
+    choice: Choice | None = Field(default=None, exclude_if=lambda choice: choice is None)
+    """None if the reference was named beforehand."""
+    cell_keys: dict[str, str] = Field(default_factory=dict, exclude_if=lambda keys: not keys)
+    """The key of each cell that has another than `candidate`, by the cell's name."""
     cell_rules: dict[str, JsonValue] = Field(default_factory=dict)
     """The rules of each cell that has its own, by the cell's name."""
     cell_verdicts: dict[str, CellVerdict] = Field(default_factory=dict)
@@ -123,7 +136,8 @@ class PairedRecord(StoredRecord, frozen=True):
         return f"{stored_profile(self.game).rules_label(self.game, self.rules)}{varied}{tables}"
 
     def candidate_in(self, cell: str) -> str:
-        return self.candidate if cell == LONE_CELL else f"{self.candidate} ({cell})"
+        key = self.cell_keys.get(cell, self.candidate)
+        return key if cell in (LONE_CELL, key) else f"{key} ({cell})"
 
 
 @dataclass(frozen=True)
@@ -146,6 +160,12 @@ class Results:
         """The cell on the independent corpus if that was run, and else on the design corpus."""
         return [bench for bench in self.of_cell(cell) if bench.role != "sampled"][-1]
 
+    def side_by_side(self) -> list[Bench]:
+        """Each cell's bench on the last corpus that they all played."""
+        return [
+            self.of_cell(cell)[0] if self.record.choice else self.deciding(cell) for cell in self.record.cells
+        ]
+
     def pairs(self, bench: Bench) -> pl.DataFrame:
         return self.trials.filter(cell=bench.cell, role=bench.role)
 
@@ -155,7 +175,8 @@ class Results:
 
     def cannot_lose(self) -> bool:
         """Whether the candidate reranks the baseline and so, as it must, lost no exact-world pair."""
-        losses = [bench.raw.losses for bench in self.record.results if bench.world == "exact"]
+        own = (bench for bench in self.record.results if bench.cell not in self.record.cell_keys)
+        losses = [bench.raw.losses for bench in own if bench.world == "exact"]
         return self.record.reranks_baseline and bool(losses) and not any(losses)
 
     def provenance(self, benches: Iterable[Bench]) -> str:
@@ -168,7 +189,8 @@ class Results:
             f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, record.cluster)}"
             for each in shown
         )
-        candidate = record.candidate_in(shown[0].cell) if len(cells) == 1 else record.candidate
+        keys = dict.fromkeys(record.cell_keys.get(bench.cell, record.candidate) for bench in shown)
+        candidate = record.candidate_in(shown[0].cell) if len(cells) == 1 else ", ".join(keys)
         return f"{candidate} against {record.baseline}. Data: {'; '.join(samples)}. {record.rules_label}."
 
 

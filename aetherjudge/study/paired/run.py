@@ -13,15 +13,17 @@ from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Evidence, Totals
 from aetherjudge.judge.failures import blocking
 from aetherjudge.judge.ladder import judge, to_pool
-from aetherjudge.judge.ledger.events import EngineId
+from aetherjudge.judge.ledger.events import Chosen, EngineId
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import count
 from aetherjudge.study.kind import History, Kind, Registration, ReportedBench, Result
+from aetherjudge.study.paired.choice import choose
+from aetherjudge.study.paired.eligibility import warnings_of
 from aetherjudge.study.paired.evidence import evidence, replay_alone, sound_cell, with_cell_verdicts
 from aetherjudge.study.paired.flips import flipped, letters
 from aetherjudge.study.paired.plan import PairedPlan
 from aetherjudge.study.paired.prepare import Prepared, prepare
-from aetherjudge.study.paired.record import Bench, CorpusFacts, PairedRecord, Results, write_trials
+from aetherjudge.study.paired.record import Bench, Choice, CorpusFacts, PairedRecord, Results, write_trials
 from aetherjudge.study.paired.sections import Details, caveats, opening, sections
 from aetherjudge.study.paired.sensitivity import survival
 from aetherjudge.study.paired.story import write_story
@@ -33,9 +35,8 @@ _A_MOMENT = 1e-6
 
 
 def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Details]:
-    prepared = registration.prepared
+    prepared, history, results = _play(registration.prepared, history)
     plan, options, reference = prepared.plan, prepared.options, prepared.reference
-    results = _play(prepared, history)
     benches, changed = results.record.results, prepared.changed()
     unfinished = len(benches) < len(prepared.benches)
     late = any(each.timed_out for each in benches) or (unfinished and _may_replay(prepared, history, results))
@@ -76,8 +77,11 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
         headlines=(*map(headline, benches), *warnings, *survives),
         work=work,
         changed=changed,
+        warnings=warnings_of(plan, history) if plan.chooses else None,
         evidence=(*map(headline, results.of_cell()), *survives),
-        benched={bench.role: _fingerprint(registration.subjects[0], bench) for bench in results.of_cell()},
+        benched={
+            bench.role: _fingerprint(history.registration.subjects[0], bench) for bench in results.of_cell()
+        },
         figures={"cost_gate": plan.criteria.cost_gate}
         | ({"p95_ms": round(latency.p95_ms, 1)} if latency else {}),
         pairs=letters(results),
@@ -85,8 +89,11 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     )
 
 
-def _play(prepared: Prepared, history: History) -> Results:
-    """Play every bench on one pool of workers. Skip the independent corpus if the run cannot end well."""
+def _play(prepared: Prepared, history: History) -> tuple[Prepared, History, Results]:
+    """Play every bench on one pool of workers. Skip the independent corpus if the run cannot end well.
+
+    If the slice chooses its reference, what is returned has the winner as the candidate.
+    """
     options, criteria = prepared.options, prepared.plan.criteria.settled(history.registered.defaults)
     began, budget = awake_seconds(), prepared.plan.budget_seconds
     record = _record(prepared, criteria)
@@ -99,7 +106,8 @@ def _play(prepared: Prepared, history: History) -> Results:
         return Results(played, pl.concat(frames, how="diagonal_relaxed"))
 
     with open_executor(options.workers, options.scheduler) as pool:
-        for number, each in enumerate(prepared.benches, 1):
+        for number in range(1, len(prepared.benches) + 1):
+            each = prepared.benches[number - 1]
             is_design = each.role == "design"
             left = budget and max(_A_MOMENT, began + budget - awake_seconds())
             first_look = not is_design and benches[-1].role == "design"
@@ -116,20 +124,41 @@ def _play(prepared: Prepared, history: History) -> Results:
             place = {"cell": each.cell, "role": each.role, "corpus": each.corpus.id}
             benches.append(Bench.model_validate({**place, "world": each.plan.world, **dict(result.summary)}))
             frames.append(result.pairs.select(*(pl.lit(v).alias(k) for k, v in place.items()), pl.all()))
-    return so_far()
+            if prepared.plan.chooses and number == len(prepared.plan.cells):
+                prepared, history, record = _choose(prepared, history, so_far())
+    return prepared, history, so_far()
 
 
-def _record(prepared: Prepared, criteria: Criteria) -> PairedRecord:
+def _choose(prepared: Prepared, history: History, design: Results) -> tuple[Prepared, History, PairedRecord]:
+    """Make the winner the reference. A recorded choice stands, as a timed cost could give another."""
+    if history.choice and not prepared.options.draft:
+        choice = Choice.model_validate(history.choice, from_attributes=True)
+    else:
+        choice = choose(design)
+    prepared, history = replace(prepared, cell=choice.cell), history.led_by(choice.cell)
+    record = _record(prepared, design.record.criteria, choice)
+    design = replace(design, record=record.model_copy(update={"results": design.record.results}))
+    if _may_replay(prepared, history, design):
+        winner = history.registration.subjects[0]
+        history.record_choice(Chosen(slice=history.slice_id, subject=winner, **dict(choice)))
+    return prepared, history, record
+
+
+def _record(prepared: Prepared, criteria: Criteria, choice: Choice | None = None) -> PairedRecord:
     """The slice's record before any bench is played, with no results yet."""
     plan, reference, by_corpus = prepared.plan, prepared.reference, prepared.by_corpus
     profile = reference.plan.game.profile
     doubts = profile.doubts(reference.workspace)
+    key = prepared.candidates[prepared.cell].key
+    other_keys = {name: each.key for name, each in prepared.candidates.items() if each.key != key}
     return PairedRecord(
         trials_digest="",
         baseline=plan.baseline,
-        candidate=plan.candidate_key,
-        reranks_baseline=prepared.reranks_baseline,
-        reference=plan.reference_cell,
+        candidate=key,
+        reranks_baseline=prepared.candidates.keys() - other_keys.keys() <= prepared.rerankers,
+        reference=prepared.cell,
+        choice=choice,
+        cell_keys=other_keys,
         cells={each.cell: dict(each.plan.candidate.parameters) for each in prepared.benches},
         cell_rules={cell.name: cell.rules for cell in plan.cells if cell.rules is not None},
         game=plan.game,
@@ -151,9 +180,8 @@ def _record(prepared: Prepared, criteria: Criteria) -> PairedRecord:
 def _may_replay(prepared: Prepared, history: History, design: Results) -> bool:
     if any(bench.timed_out for bench in design.record.results) or history.changed or prepared.changed():
         return False
-    return not (
-        any(bench.errors for bench in design.of_cell()) and _evidence(prepared, history, design, True).blocked
-    )
+    failed, due = any(bench.errors for bench in design.of_cell()), "independent" in prepared.by_corpus
+    return not (failed and _evidence(prepared, history, design, due).blocked)
 
 
 def _evidence(prepared: Prepared, history: History, results: Results, replay_due: bool) -> Evidence:

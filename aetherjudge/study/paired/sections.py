@@ -36,6 +36,7 @@ from aetherjudge.study.paired.fallback import class_counts
 from aetherjudge.study.paired.flips import flips_section
 from aetherjudge.study.paired.published import FIGURES, Published
 from aetherjudge.study.paired.record import Bench, PairedRecord, Results
+from aetherjudge.study.paired.tables import sweep_table
 
 _PROVENANCES = {
     "synthetic": "synthetic (generated, not recorded from play)",
@@ -61,6 +62,8 @@ def sections(result: Result[Details]) -> Sections:
         closing["Beside the published figures"] = _beside(results, result.judgement, published)
     closing["Provenance"] = _provenance(results.record)
     summary = prose(sensitivity.survival(results)) if results.record.cell_verdicts else _at_a_glance(results)
+    if results.record.choice:
+        closing = {"The choice": stack(prose(_rule(results.record)), sweep_table(results)), **closing}
     audited = result.record.get("diagnostics")
     diagnostics = listed(AuditsRecord.model_validate(audited).headlines) if audited else ""
     return Sections(
@@ -72,6 +75,7 @@ def caveats(results: Results, of_game: Sequence[str]) -> list[str]:
     record = results.record
     found = (
         " ".join((*_labels(record), *of_game)),
+        _flattered(record),
         _by_construction(results),
         _unlike_the_corpora(results),
         _open_drifts(record),
@@ -92,7 +96,33 @@ def opening(results: Results) -> str:
             lead = "keeps a lead" if shown else "has no measurable lead"
             text = difference(each, "it", record.baseline, record.terms).partition(", ")[2]
             sentences.append(f"With real dice it {lead}, {text}.")
+    if record.choice:
+        sentences.append(f"It was chosen as the best of {len(record.cells)} cells on the design corpus.")
     return " ".join(sentences)
+
+
+def _rule(record: PairedRecord) -> str:
+    aim = "lowest cost" if record.criteria.goal == "cheaper" else f"greatest {gain_in(record.measure)}"
+    return (
+        f"By a rule fixed beforehand, the cell with the {aim} on the design corpus wins, unless it has an "
+        "obstacle that another has not. Once recorded, the choice stands."
+    )
+
+
+def _flattered(record: PairedRecord) -> str:
+    if not record.choice:
+        return ""
+    cells, obstacle = len(record.cells), record.choice.passed_over.get(record.reference)
+    remedy = (
+        "The replay had no part in the choice, and no other cell played it."
+        if "independent" in record.corpora
+        else f"With no replay, a signal needs p ≤ alpha/{cells}."
+    )
+    stood = f" Every cell had an obstacle, and this one's is that {obstacle}." if obstacle else ""
+    return (
+        f"Cell {record.reference} was chosen among {cells} for its result on the design corpus, so its "
+        f"figures there flatter it. {remedy}{stood}"
+    )
 
 
 def _at_a_glance(results: Results) -> Html:
@@ -171,7 +201,8 @@ def _by_construction(results: Results) -> str:
 
 def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
     record = results.record
-    cells = [f"{name} (reference)" if name == record.reference else name for name in record.cells]
+    marks = {record.reference: "chosen" if record.choice else "reference", **record.cell_keys}
+    cells = [name if marks.get(name, name) == name else f"{name} ({marks[name]})" for name in record.cells]
     settings = record.cells[record.reference]
     alike = record.cell_rules and all(each == settings for each in record.cells.values())
     shared = ", ".join(f"{name}={value}" for name, value in settings.items()) if alike else ""

@@ -86,7 +86,7 @@ def variants_table(results: Results) -> Html:
 
 def forest(results: Results) -> Chart:
     record, idle = results.record, unchanged(results)
-    benches = [results.deciding(name) for name in record.cells]
+    benches = results.side_by_side()
     panels = {
         "Net STRICT wins a pair": [results.per_pair(each, "strict_wins") for each in benches],
         "Net defeats saved a pair": [results.per_pair(each, "defeats_saved") for each in benches],

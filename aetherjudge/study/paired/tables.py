@@ -60,20 +60,33 @@ def bench_table(results: Results, cell: str = "") -> Html:
 
 
 def sweep_table(results: Results) -> Html:
-    header = ("Corpus", "Cell", "RAW", "STRICT", "Defeats delta", "Cluster p", "Cost ratio")
+    """Every cell on each corpus, the greatest gain first."""
+    record = results.record
+    roles = list(record.corpora)
+    ranked = sorted(results.sweep(), key=lambda each: (roles.index(each.role), -each.clusters.total))
+    gain = f"{opening(gain_in(record.measure))} a pair"
+    header = ("Corpus", "Cell", gain, "RAW", "STRICT", "Defeats delta", "Cluster p", "Cost ratio")
     rows = [
         (
             each.role,
-            each.cell + (" ★" if each.cell == results.record.reference else ""),
+            (record.candidate_in(each.cell) if record.cell_keys else each.cell)
+            + " ★" * (each.cell == record.reference),
+            estimate(each.clusters.mean_difference, "+.3f"),
             tally(each.raw),
             tally(each.strict),
             signed(each.defeats_delta),
-            results.record.cluster_p(each),
+            record.cluster_p(each),
             gating_cost(each.cost),
         )
-        for each in results.sweep()
+        for each in ranked
     ]
-    return stack(table(header, rows, labels=2), prose(f"★ marks the reference cell. {_brackets(results)}"))
+    obstacles = record.choice.passed_over if record.choice else {}
+    notes = (
+        f"★ marks the {'chosen' if record.choice else 'reference'} cell. Cells are ranked by their gain. "
+        f"{_brackets(results)} Neither they nor the p allow for the number of cells.",
+        " ".join(f"Cell {cell} has an obstacle: {why}." for cell, why in obstacles.items()),
+    )
+    return stack(table(header, rows, labels=2), prose(*filter(None, notes)))
 
 
 def activity_table(results: Results) -> Html:
