@@ -5,15 +5,18 @@ Jupyter takes seconds to import, so functions import it: a slice without noteboo
 
 from __future__ import annotations
 
+import itertools
 import logging
 import os
 import symtable
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from aetherjudge.bench.clock import end_children
 from aetherjudge.core.copies import is_unedited
 from aetherjudge.core.workspace import shipped_notebooks
 from aetherjudge.io.errors import InputError, unknown
@@ -21,6 +24,8 @@ from aetherjudge.io.files import check_nesting, read_text, write_atomically
 from aetherjudge.study.running import Running
 
 if TYPE_CHECKING:
+    from subprocess import Popen
+
     from jupyter_client.manager import AsyncKernelManager
     from nbformat import NotebookNode
 
@@ -31,6 +36,10 @@ _LONGEST_TEMP_FOLDER = 70
 
 # papermill's own reading of parameters misses any line with two `=`, and would warn of those as unknown.
 logging.getLogger("papermill").addFilter(lambda record: "unknown parameter" not in record.getMessage())
+# It also logs a kernel that was stopped as it started.
+logging.getLogger("papermill").addFilter(
+    lambda record: "while starting new kernel" not in record.getMessage()
+)
 logging.getLogger("papermill.translators").setLevel(logging.ERROR)
 
 
@@ -89,10 +98,54 @@ def _declared(path: Path, notebook: NotebookNode) -> list[str]:
     return [symbol.get_name() for symbol in symbols if symbol.is_assigned()]
 
 
+def run_notebooks(
+    notebooks: Mapping[Path, Mapping[str, Any]], run: Running, workers: int, say: Callable[[str], object]
+) -> list[NotebookNode]:
+    """Execute notebooks with their parameters, and return them in order. The first failure stops them all.
+
+    Shipped ones run side by side. A user's own runs alone, as it may read or replace what others write.
+    """
+    shipped, executed = shipped_notebooks().values(), []
+    for together, paths in itertools.groupby(notebooks, lambda path: path in shipped):
+        group = {path: notebooks[path] for path in paths}
+        executed += _side_by_side(group, run, workers if together else 1, say)
+    return executed
+
+
+def _side_by_side(
+    notebooks: Mapping[Path, Mapping[str, Any]], run: Running, workers: int, say: Callable[[str], object]
+) -> list[NotebookNode]:
+    # Threads suffice, since kernels do the work. Two that import papermill at once can see it half made.
+    import papermill  # noqa: F401
+
+    stop, started, running = Future[None](), [], set[Future[Any]]()
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            for path, parameters in notebooks.items():
+                if len(running) == workers:
+                    running.remove(done := next(as_completed(running)))
+                    done.result()
+                say(f"Running {path.name}")
+                started.append(pool.submit(run_notebook, path, parameters, run.folder, run, stop))
+                running.add(started[-1])
+            for done in as_completed(running):
+                done.result()
+        finally:
+            stop.set_result(None)
+    return [each.result() for each in started]
+
+
 def run_notebook(
-    path: Path, parameters: Mapping[str, Any], folder: Path, run: Running | None = None
+    path: Path,
+    parameters: Mapping[str, Any],
+    folder: Path,
+    run: Running | None = None,
+    stop: Future[None] | None = None,
 ) -> NotebookNode:
-    """Execute a notebook with `folder` as its working folder, and save it there under its own name."""
+    """Execute a notebook with `folder` as its working folder, and save it there under its own name.
+
+    Its kernel is killed as soon as `stop` is done.
+    """
     import nbformat
     import papermill
     from nbclient.exceptions import CellTimeoutError, DeadKernelError
@@ -105,7 +158,7 @@ def run_notebook(
                 None,
                 parameters=dict(parameters),
                 kernel_name=_KERNEL,
-                kernel_manager_class=_private_kernel(Path(scratch), run.environment() if run else {}),
+                kernel_manager_class=_private_kernel(Path(scratch), run.environment() if run else {}, stop),
                 resources={"metadata": {"path": str(folder)}},
                 # Shutting a kernel down interrupts it, which it sometimes logs as an error.
                 extra_arguments=["--log-level=CRITICAL"],
@@ -139,7 +192,9 @@ def _socket_folder() -> str:
     return usual if sys.platform == "win32" or len(os.fsencode(usual)) <= _LONGEST_TEMP_FOLDER else "/tmp"
 
 
-def _private_kernel(scratch: Path, variables: Mapping[str, str]) -> type[AsyncKernelManager]:
+def _private_kernel(
+    scratch: Path, variables: Mapping[str, str], stop: Future[None] | None
+) -> type[AsyncKernelManager]:
     """A kernel of this very interpreter, off the network and blind to the user's IPython settings."""
     from jupyter_client.kernelspec import KernelSpecManager
     from jupyter_client.manager import AsyncKernelManager
@@ -153,8 +208,17 @@ def _private_kernel(scratch: Path, variables: Mapping[str, str]) -> type[AsyncKe
         async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
             environment = {**os.environ, **variables, "IPYTHONDIR": str(scratch), "TQDM_DISABLE": "1"}
             await super().start_kernel(env=environment, **settings)
+            if stop:
+                process = self.provisioner.process  # type: ignore[union-attr]
+                stop.add_done_callback(lambda _: _kill(process))
 
     return PrivateKernel
+
+
+def _kill(kernel: Popen[bytes]) -> None:
+    if kernel.poll() is None:
+        end_children(kernel.pid)
+        kernel.kill()
 
 
 def _drop_what_varies(notebook: NotebookNode) -> None:

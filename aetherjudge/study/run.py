@@ -13,6 +13,7 @@ from aetherjudge.bench.dispatch import check_scheduler
 from aetherjudge.core.engines.code import outside_code
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
+from aetherjudge.io.parallel import available_cores
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report import banners
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
@@ -21,7 +22,7 @@ from aetherjudge.report.page import Page, Sections, render, with_correction, wit
 from aetherjudge.study.consequences import consequences
 from aetherjudge.study.index import write_index
 from aetherjudge.study.kind import History, Registration, Result, RunOptions
-from aetherjudge.study.notebooks import find_notebook, read_notebook, run_notebook
+from aetherjudge.study.notebooks import find_notebook, read_notebook, run_notebooks
 from aetherjudge.study.registration import (
     abandoning,
     check_runnable,
@@ -74,10 +75,8 @@ def run_slice(
         record, last = _record(slice_, result, options) | on_record, last_verdict(target)
         filed = record if _is_news(record, last) else last
         write_atomically(folder / VERDICT_FILE, json.dumps(filed, indent=1, allow_nan=False) + "\n")
-        executed = []
-        for path, parameters in notebooks.items() if result.complete else ():
-            say(f"Running {path.name}")
-            executed.append(run_notebook(path, parameters, folder, Running(workspace, slice_id, folder)))
+        running, workers = Running(workspace, slice_id, folder), options.workers or available_cores()
+        executed = run_notebooks(notebooks if result.complete else {}, running, workers, say)
         html = render(_page(slice_, result, executed, _footer(slice_id, filed, options)))
         if not options.draft:
             ledger = read_ledger(workspace)

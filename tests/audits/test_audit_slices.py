@@ -14,7 +14,7 @@ from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.ledger.chain import writing
 from aetherjudge.judge.ledger.events import Closed, KindChanged
 from aetherjudge.judge.ledger.ledger import read_ledger
-from aetherjudge.study import run
+from aetherjudge.study import notebooks
 from aetherjudge.study.audits.audit import audit_finding
 from aetherjudge.study.audits.record import AuditResult
 from aetherjudge.study.authoring import supersede
@@ -41,7 +41,7 @@ def write(workspace, name, audit="tail", head=HEAD, tail=""):
     (workspace / f"slices/{name}.toml").write_text(f'{head}[[audits]]\naudit = "{audit}"\n{tail}')
 
 
-def run_here(path, parameters, folder, running):
+def run_here(path, parameters, folder, *_):
     """A notebook's cells run in this process, which spares starting a kernel for each."""
     notebook, names = nbformat.reads(Path(path).read_text(encoding="utf-8"), 4), {}
     for cell in (each for each in notebook.cells if each.cell_type == "code"):
@@ -68,7 +68,7 @@ def test_the_regret_report_carries_both_of_its_strings_over_its_triage(workspace
 
 @pytest.mark.parametrize("audit", NOTEBOOKS[1:])
 def test_every_other_report_is_hypothesis_generating_only(workspace, monkeypatch, audit):
-    monkeypatch.setattr(run, "run_notebook", run_here)
+    monkeypatch.setattr(notebooks, "run_notebook", run_here)
     monkeypatch.setattr("aetherjudge.report.chart.Chart.save", lambda chart, _: chart)
     write(workspace, "a", audit, HEAD + f'notebooks = ["{audit}"]\n')
     body = run_slice(workspace, "a").report.read_text(encoding="utf-8").partition("<body>")[2]
