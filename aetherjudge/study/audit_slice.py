@@ -29,19 +29,21 @@ class AuditPlan(GamePlan):
         return [self.corpus]
 
 
-Prepared = tuple[AuditPlan, CheckedAudits]
+Prepared = tuple[AuditPlan, CheckedAudits, RunOptions]
 Details = tuple[AuditPlan, AuditsRecord]
 
 
 def prepare(plan: AuditPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
     audits = CheckedAudits(plan.audits, plan, plan.corpus, workspace)
     fingerprints = audits.fingerprints | {"corpus": audits.corpus.manifest.content_hash}
-    return Registration((plan, audits), fingerprints, corpora={"design": identify_corpus(audits.corpus)})
+    return Registration(
+        (plan, audits, options), fingerprints, corpora={"design": identify_corpus(audits.corpus)}
+    )
 
 
 def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Details]:
-    plan, audits = registration.prepared
-    record = audits.run(folder)
+    plan, audits, options = registration.prepared
+    record = audits.run(folder, options.workers)
     # Each tag that an audit earned is shown, so that a MAP hides no EXONERATE.
     tags = tuple(dict.fromkeys(each.tag for each in record.audits.values()))
     reasons = (*record.headlines, "An audit gives no verdict, and changes no engine's kind.")

@@ -107,4 +107,4 @@ def debt_before_the_end(result: AuditResult, rounds: int = 6) -> Chart:
     )
 
 
-AUDIT = Audit(damage_debt, "Damage debt", finding, figures=[debt_before_the_end])
+AUDIT = Audit(damage_debt, "Damage debt", finding, figures=[debt_before_the_end], split=True)

@@ -116,5 +116,10 @@ def depths(result: AuditResult) -> tuple[int, ...]:
 
 
 AUDIT = Audit(
-    depth_disagreement, "Depth disagreement", finding, figures=[disagreement_by_round], tables=[disagreements]
+    depth_disagreement,
+    "Depth disagreement",
+    finding,
+    figures=[disagreement_by_round],
+    tables=[disagreements],
+    split=True,
 )

@@ -109,4 +109,4 @@ def feature_aucs(result: AuditResult) -> Chart:
     return forest(result, "auc", title, {"AUC": rows}, axis=axis, note=note, percent=False, reference=0.5)
 
 
-AUDIT = Audit(win_features, "Single-state features", finding, figures=[feature_aucs])
+AUDIT = Audit(win_features, "Single-state features", finding, figures=[feature_aucs], split="if-repeatable")

@@ -189,4 +189,6 @@ def drift_by_species(result: AuditResult, species: int = 12) -> Chart:
     return forest(result, "by-species", "Forecast drift by species", {"": rows}, axis=axis, note=note)
 
 
-AUDIT = Audit(forecast_drift, "Forecast drift", finding, figures=[drift_by_depth, drift_by_species])
+AUDIT = Audit(
+    forecast_drift, "Forecast drift", finding, figures=[drift_by_depth, drift_by_species], split=True
+)

@@ -25,6 +25,7 @@ from aetherjudge.study.audits.estimates import (
 )
 from aetherjudge.study.audits.forest import forest
 from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.splitting import offset_of
 
 _COLUMNS: dict[str, type] = {
     "combat": str, "snapshot": str, "repeat": int, "lost": bool, "steps": int,
@@ -54,8 +55,8 @@ def headroom(
     `engine` is the honest search, and plays one trial in `search_one_in`, won or lost. The oracle is a beam
     with `oracle_parameters`, and plays every trial that `baseline` lost.
     """
-    rows = []
-    for number, start in enumerate(starts(game, corpus, "sampled", seeds, earliest_only=False)):
+    trials, rows = starts(game, corpus, "sampled", seeds, earliest_only=False), []
+    for number, start in enumerate(trials, seeds * offset_of(corpus)):
         lost, steps = _trial(game, start, EngineSpec(baseline).build(game, number))
         searched: tuple[bool | None, int | None] = (None, None)
         foreseen = searched
@@ -120,4 +121,4 @@ def defeats_saved(result: AuditResult) -> Chart:
     return forest(result, "saved", "Defeats that can be saved", {"": rows}, axis=axis, note=note, reference=0)
 
 
-AUDIT = Audit(headroom, "Headroom", finding, figures=[defeats_saved])
+AUDIT = Audit(headroom, "Headroom", finding, figures=[defeats_saved], split=True)

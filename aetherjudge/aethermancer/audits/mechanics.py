@@ -129,5 +129,10 @@ def _with_each_mechanic(frame: pl.DataFrame) -> dict[str, pl.DataFrame]:
 
 
 AUDIT = Audit(
-    by_mechanic, "Regret and wins by mechanic", finding, figures=[rates_by_mechanic], tables=[mechanics_table]
+    by_mechanic,
+    "Regret and wins by mechanic",
+    finding,
+    figures=[rates_by_mechanic],
+    tables=[mechanics_table],
+    split="if-repeatable",
 )

@@ -98,4 +98,11 @@ def corrections(result: AuditResult) -> Chart:
     )
 
 
-AUDIT = Audit(oracle_mining, "Oracle mining", finding, figures=[corrections], tables=[rollouts.worst_cases])
+AUDIT = Audit(
+    oracle_mining,
+    "Oracle mining",
+    finding,
+    figures=[corrections],
+    tables=[rollouts.worst_cases],
+    split="if-repeatable",
+)

@@ -140,5 +140,10 @@ def endings_table(result: AuditResult) -> Html:
 
 
 AUDIT = Audit(
-    outcome_telemetry, "Outcome telemetry", finding, figures=[signs_by_outcome], tables=[endings_table]
+    outcome_telemetry,
+    "Outcome telemetry",
+    finding,
+    figures=[signs_by_outcome],
+    tables=[endings_table],
+    split=True,
 )

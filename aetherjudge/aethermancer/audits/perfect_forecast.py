@@ -177,8 +177,14 @@ def _oracle_rates(result: AuditResult, title: str, columns: dict[str, str], row:
 
 
 ATTRIBUTION = Audit(
-    drift_attribution, "Disagreement due to drift", attribution_finding, figures=[attribution_rates]
+    drift_attribution,
+    "Disagreement due to drift",
+    attribution_finding,
+    figures=[attribution_rates],
+    split=True,
 )
 
 
-FORESIGHT = Audit(foresight, "Defeats with a perfect forecast", foresight_finding, figures=[foresight_rates])
+FORESIGHT = Audit(
+    foresight, "Defeats with a perfect forecast", foresight_finding, figures=[foresight_rates], split=True
+)

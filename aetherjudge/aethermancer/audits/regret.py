@@ -104,4 +104,11 @@ def regret_by_grade(result: AuditResult) -> Chart:
     return forest(result, "grades", title, series, axis="Share of decisions", note=note)
 
 
-AUDIT = Audit(regret_lab, "Regret lab", finding, figures=[regret_by_grade], tables=[rollouts.worst_cases])
+AUDIT = Audit(
+    regret_lab,
+    "Regret lab",
+    finding,
+    figures=[regret_by_grade],
+    tables=[rollouts.worst_cases],
+    split="if-repeatable",
+)

@@ -98,4 +98,6 @@ def forecast_errors(result: AuditResult) -> Chart:
     return forest(result, "errors", title, series, axis=axis, note=note, percent=False, reference=0)
 
 
-AUDIT = Audit(simulator_forecast, "Simulator forecast", finding, figures=[forecast_errors])
+AUDIT = Audit(
+    simulator_forecast, "Simulator forecast", finding, figures=[forecast_errors], split="if-repeatable"
+)

@@ -118,4 +118,4 @@ def changes_by_term(result: AuditResult) -> Chart:
     )
 
 
-AUDIT = Audit(score_stability, "Score stability", finding, figures=[changes_by_term])
+AUDIT = Audit(score_stability, "Score stability", finding, figures=[changes_by_term], split="if-repeatable")

@@ -98,4 +98,4 @@ def tail_effects(result: AuditResult) -> Chart:
     return forest(result, "effects", "What the rollout tail changes", {"Fights": rows}, axis=axis, note=note)
 
 
-AUDIT = Audit(rollout_tail, "Rollout tail", finding, figures=[tail_effects])
+AUDIT = Audit(rollout_tail, "Rollout tail", finding, figures=[tail_effects], split="if-repeatable")

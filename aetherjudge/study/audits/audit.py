@@ -1,5 +1,6 @@
 """An audit is one function from a game and a corpus to a frame. It says where to look, and gates nothing."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -13,18 +14,22 @@ from aetherjudge.core.corpus.distinct import decode
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.corpus.tables import IN_PYTHON, with_tables
+from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec, as_spec
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.core.workspace import find_workspace, import_from
 from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.io.frames import as_frame
+from aetherjudge.io.parallel import available_cores
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import words
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.audits.estimates import figures_of, in_words, mean_of, rate_of
+from aetherjudge.study.audits.splitting import Split, in_parts, is_exact
 
 Tag = Literal["MAP", "EXONERATE"]
+_RIVALS = ("baseline", "oracle")
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,9 @@ class Audit:
             annotations type the settings. A column `combat` lets intervals be drawn by cluster.
         title: For reports.
         finding: Turns that frame into a `Finding`.
+        split: True if the rows follow the corpus's order, and no combat's rows depend on another combat. The
+            function may then be called on a few combats at a time, in several processes. `"if-repeatable"`
+            is for one that keeps its engines from one combat to the next.
     """
 
     function: Callable[..., Any]
@@ -83,6 +91,7 @@ class Audit:
     figures: Sequence[Callable[..., Any]] = ()
     """Figures offered by name, like `tables`. Each function takes an `AuditResult`, then its options."""
     tables: Sequence[Callable[..., Any]] = ()
+    split: Split = False
 
 
 Named = str | Audit | Callable[..., Any]
@@ -100,30 +109,75 @@ def find_audit(audit: Named) -> Audit:
 
 
 def run_audit(
-    name: Named, game: AnyGame | GameSpec | str, corpus: Corpus | str, /, **settings: Any
+    name: Named,
+    game: AnyGame | GameSpec | str,
+    corpus: Corpus | str,
+    /,
+    *,
+    workers: int | None = None,
+    **settings: Any,
 ) -> pl.DataFrame:
     """An audit's frame.
 
     Args:
         name: A shipped audit's name, an entry point's, `module:name`, or the function or `Audit` itself.
-        game: The game that the corpus is for, or its `GameSpec` or name.
+        game: The game that the corpus is for, or its `GameSpec` or name. Workers need one of those two.
         corpus: The corpus to look at, or its id. One that is held out is refused.
+        workers: The most processes for an audit that can be split. By default, one for each core.
         **settings: The audit's own.
     """
-    audit, workspace = find_audit(name), find_workspace()
+    if workers is not None and (not isinstance(workers, int) or workers < 1):
+        raise InputError(f"workers: is {workers!r}; give a whole number from 1 up, or leave it out")
+    workspace, spec = find_workspace(), None
     corpus = find_corpus(corpus, workspace) if isinstance(corpus, str) else corpus
     if isinstance(game, GameSpec | str):
         import_from(workspace, as_spec(game).name)
-        game = with_tables(as_spec(game), corpus, option=IN_PYTHON).load()
-    checked = dict(audit_settings(name, game, settings))
+        spec = with_tables(as_spec(game), corpus, option=IN_PYTHON)
+        game = spec.load()
+    checked = audit_settings(name, game, settings)
     refuse_held_out(corpus)
     for snapshot in corpus.snapshots[:1]:
         decode(game, corpus, snapshot)
-    rows = audit.function(game, corpus, **checked)
+    return audit_frame(name, game, spec, corpus, checked, workers)
+
+
+def audit_frame(
+    name: Named,
+    game: AnyGame,
+    spec: GameSpec | None,
+    corpus: Corpus,
+    settings: BaseModel,
+    workers: int | None,
+) -> pl.DataFrame:
+    """Run an audit whose inputs are checked. Without `spec`, no worker could load the game."""
+    audit, workers = find_audit(name), workers or available_cores()
+    rows = functools.partial(_rows, audit.function, dict(settings), _place(name))
+    if spec and workers > 1 and corpus.snapshots and is_exact(audit.split, engines_in(settings).values()):
+        return in_parts(rows, game, spec, corpus, workers, audit.title)
+    return rows(game, corpus)
+
+
+def _rows(
+    function: Callable[..., Any], settings: Mapping[str, Any], place: str, game: AnyGame, corpus: Corpus
+) -> pl.DataFrame:
+    rows = function(game, corpus, **settings)
     try:
         return as_frame(rows)
     except InputError as error:
-        raise InputError(f"audit {name if isinstance(name, str) else audit.title}: {error}") from error
+        raise InputError(f"{place}: {error}") from error
+
+
+def _place(name: Named) -> str:
+    return f"audit {name if isinstance(name, str) else find_audit(name).title}"
+
+
+def engines_in(settings: BaseModel, champion: str | None = None) -> dict[str, EngineSpec]:
+    """The engines in an audit's settings, by role. The audited `engine` defaults to `champion`."""
+    named = {role: getattr(settings, role, None) for role in _RIVALS}
+    engines = {role: EngineSpec(key) for role, key in named.items() if isinstance(key, str)}
+    if isinstance(key := getattr(settings, "engine", champion), str):
+        return {"engine": EngineSpec(key, getattr(settings, "parameters", None) or {}), **engines}
+    return engines
 
 
 def audit_finding(name: Named, frame: pl.DataFrame) -> Finding:
@@ -140,8 +194,7 @@ def audit_finding(name: Named, frame: pl.DataFrame) -> Finding:
 
 def audit_settings(name: Named, game: AnyGame, settings: Mapping[str, Any]) -> BaseModel:
     """Validate an audit's settings and fill in defaults. Refuse a game that its annotation excludes."""
-    audit = find_audit(name)
-    place = f"audit {name if isinstance(name, str) else audit.title}"
+    audit, place = find_audit(name), _place(name)
     parameters = list(inspect.signature(audit.function, eval_str=True).parameters.values())
     if len(parameters) < 2:
         raise InputError(f"{place}: must take a game and a corpus, then its settings; add them")

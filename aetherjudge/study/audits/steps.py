@@ -4,28 +4,26 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field, JsonValue, StrictInt
+from pydantic import AfterValidator, Field, JsonValue, StrictInt
 
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.distinct import decode
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.engines.code import outside_code
-from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.workspace import import_from
 from aetherjudge.io.files import digest
 from aetherjudge.study.audits.audit import (
     audit_finding,
+    audit_frame,
     audit_settings,
+    engines_in,
     find_audit,
     refuse_held_out,
-    run_audit,
 )
 from aetherjudge.study.audits.record import AuditRecord, AuditsRecord, label_of, write_frame
 from aetherjudge.study.game import game_spec
 from aetherjudge.study.plan import GamePlan, Settings
-
-_RIVALS = ("baseline", "oracle")
 
 
 class AuditStep(Settings):
@@ -67,12 +65,12 @@ class CheckedAudits:
         for step in steps:
             audit = find_audit(step.audit)
             self.fingerprints |= outside_code(f"audit {step.label}", audit.function, audit.finding)
-            for role, engine in self._engines(self._settings[step.label]).items():
+            for role, engine in engines_in(self._settings[step.label], self._spec.profile.champion).items():
                 import_from(workspace, engine.key)
                 self.fingerprints[f"{role} of {step.label}"] = engine.fingerprint(self._game)
 
-    def run(self, folder: Path) -> AuditsRecord:
-        audits = {step.label: self._run(step, folder) for step in self._steps}
+    def run(self, folder: Path, workers: int | None) -> AuditsRecord:
+        audits = {step.label: self._run(step, folder, workers) for step in self._steps}
         return AuditsRecord(
             trials_digest=digest([each.digest for each in audits.values()]),
             game=self._spec.name,
@@ -83,17 +81,11 @@ class CheckedAudits:
             audits=audits,
         )
 
-    def _engines(self, settings: BaseModel) -> dict[str, EngineSpec]:
-        """The engines in an audit's settings, by role. The audited `engine` defaults to the champion."""
-        named = {role: getattr(settings, role, None) for role in _RIVALS}
-        engines = {role: EngineSpec(key) for role, key in named.items() if isinstance(key, str)}
-        if isinstance(key := getattr(settings, "engine", self._spec.profile.champion), str):
-            return {"engine": EngineSpec(key, getattr(settings, "parameters", None) or {}), **engines}
-        return engines
-
-    def _run(self, step: AuditStep, folder: Path) -> AuditRecord:
+    def _run(self, step: AuditStep, folder: Path, workers: int | None) -> AuditRecord:
         corpus = _first_combats(self.corpus, step.combats)
-        frame = run_audit(step.audit, self._game, corpus, **step.settings)
+        # A copy, as an audit may change what it is given.
+        settings = audit_settings(step.audit, self._game, step.settings)
+        frame = audit_frame(step.audit, self._game, self._spec, corpus, settings, workers)
         write_frame(folder, step.label, frame)
         finding = audit_finding(step.audit, frame)
         return AuditRecord(

@@ -55,7 +55,9 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     deciding = results.deciding()
     write_story(folder, reference.game, prepared.by_corpus[deciding.role].corpus, results)
     if prepared.diagnostics:
-        record["diagnostics"] = prepared.diagnostics.run(folder).model_dump(mode="json")
+        record["diagnostics"] = prepared.diagnostics.run(folder, prepared.options.workers).model_dump(
+            mode="json"
+        )
     survives = [survival(results)] if results.record.cell_verdicts else []
     if survives:
         record["survival"] = survives[0]
