@@ -35,7 +35,7 @@ def played(record):
 
 
 def never(*_):
-    raise AssertionError("chose again")
+    raise AssertionError("this step must not be reached")
 
 
 def run(totals, cost=1.0, guard=0, **more):
@@ -83,6 +83,17 @@ def test_only_the_winner_is_replayed_and_promoted_and_its_choice_stands(lab, mon
     assert sum(len(each.breaches) for each in verify(lab.folder).checks) == 2
 
 
+def test_a_choice_survives_an_interrupted_replay(lab, monkeypatch):
+    lab.write("1", **sweep(DEAR, STEADY))
+    with monkeypatch.context() as patched:
+        patched.setattr(paired, "_judge", never)
+        with pytest.raises(AssertionError):
+            lab.run("1")
+    monkeypatch.setattr(paired, "choose", never)
+    assert lab.run("1")["verdict"] == "OK"
+    assert lab.types[:6] == ["registered", "chosen", "look", "abandoned", "resumed", "verdict"]
+
+
 def test_a_winners_replays_pool_with_those_of_a_named_cell(lab):
     lab.close("1", **sweep(DEAR, STEADY))
     notes = lab.close("2", "second", criteria=IN_STEPS)["ledger"]["notes"]
@@ -101,7 +112,7 @@ def test_a_draft_or_a_blocked_slice_chooses_nothing(lab):
     lab.write("1", **sweep(DEAR, STEADY))
     assert (lab.run("1", draft=True)["reference"], lab.types) == ("steady", [])
     record = lab.close("2", **sweep(BROKEN, BROKEN.replace("broken", "too").replace("raise", "illegal")))
-    assert "EXECUTION_BLOCKED" in record["tags"]
+    assert ("EXECUTION_BLOCKED" in record["tags"], "chosen" in record["finding"]) == (True, False)
     assert (lab.types, lab.ledger.verdict("2").candidate) == (["registered", "verdict"], None)
 
 

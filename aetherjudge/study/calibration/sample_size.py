@@ -100,13 +100,15 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
             "use a larger or harder corpus, or name no slice to plan from assumptions"
         )
     facts = next(each for each in record.corpora.values() if each.id == bench.corpus)
-    basis = (
+    basis: tuple[str, ...] = (
         f"Results: {folder.as_posix()}, cell {bench.cell}, on {facts.id} ({facts.provenance}), "
         f"{bench.world} world.",
         f"Observed: {figure(clusters.total, '+')} {gain_in(clusters.measure)} in {pairs:,} pairs from "
         f"{clusters.count} combats.",
         "Assumed: new combats are as long as these and vary as much, whatever the effect.",
     )
+    if record.choice and bench.role == "design":
+        basis += (f"Flattering: this is the best of {len(record.cells)} cells, so plan for a smaller gain.",)
     # The first release stored only the bound that takes no account of skew.
     plain_bound = clusters.mean_difference.at_least if clusters.mean_difference else None
     return Pilot(

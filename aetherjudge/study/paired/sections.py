@@ -96,7 +96,8 @@ def opening(results: Results) -> str:
             lead = "keeps a lead" if shown else "has no measurable lead"
             text = difference(each, "it", record.baseline, record.terms).partition(", ")[2]
             sentences.append(f"With real dice it {lead}, {text}.")
-    if record.choice:
+    # A run that ran out of time or failed may have chosen nothing.
+    if record.choice and not (results.of_cell()[0].errors or any(each.timed_out for each in record.results)):
         sentences.append(f"It was chosen as the best of {len(record.cells)} cells on the design corpus.")
     return " ".join(sentences)
 
