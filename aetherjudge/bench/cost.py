@@ -61,7 +61,7 @@ def _ratio(table: ByCluster, unit: str, basis: CostBasis) -> Estimate | None:
     if costs is None or (basis == "per_decision" and per is None):
         return None
     # A time of zero means that the clock was too coarse, not that the decisions were free.
-    return None if unit in _TIMES and not costs[0].any() else cost_ratio(*costs, per)
+    return None if unit in _TIMES and not costs[0].any() else cost_ratio(*costs, per, table.tails)
 
 
 def _ratios(table: ByCluster, basis: CostBasis, unit: str | None, gate: float) -> CostRatios:

@@ -81,6 +81,21 @@ def compare(baseline: Trial, candidate: Trial, chain_steps: Sequence[str]) -> tu
     return 0, 0, None
 
 
+def gain(
+    trials: Mapping[Side, Trial], measure: str, chain_steps: Sequence[str], measures: Measures
+) -> float | None:
+    """One pair's gain, or None if it has none by itself, as when a failed trial left no score."""
+    baseline, candidate = trials["baseline"], trials["candidate"]
+    if measure == "strict_wins":
+        return compare(baseline, candidate, chain_steps)[1]
+    if measure == "defeats_saved":
+        return (candidate.outcome == "victory") - (baseline.outcome == "victory")
+    theirs, ours = baseline.measures.get(measure), candidate.measures.get(measure)
+    if theirs is None or ours is None:
+        return None
+    return theirs - ours if measure in measures.lower else ours - theirs
+
+
 def measure_columns(
     name: str, values: Mapping[Side, pl.Series], lower_is_better: bool, tie_margin: float = 0.0
 ) -> list[pl.Series]:

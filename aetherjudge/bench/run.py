@@ -5,19 +5,21 @@ import sys
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from tqdm import tqdm
 
+from aetherjudge.bench.clock import awake_seconds
 from aetherjudge.bench.cost import cost_warnings
 from aetherjudge.bench.executor import Executor, Identity, Job, Task
 from aetherjudge.bench.identity import identify
 from aetherjudge.bench.inputs import stale
-from aetherjudge.bench.pairs import Pair, pairs_frame
+from aetherjudge.bench.pairs import Pair, gain, pairs_frame
 from aetherjudge.bench.plan import SIDES, BenchPlan, Side
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Failures, Summary
@@ -25,12 +27,14 @@ from aetherjudge.bench.sources import own_modules, source_digests
 from aetherjudge.bench.store import TrialStore
 from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.totals import ByCluster
+from aetherjudge.bench.trial import Trial
 from aetherjudge.core.corpus.distinct import decode
 from aetherjudge.core.corpus.model import Corpus, Snapshot
 from aetherjudge.core.corpus.tables import IN_PYTHON, with_tables
 from aetherjudge.core.measures import measures_of
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest, seed_from
+from aetherjudge.stats.intervals import TAILS, Tails
 
 STORE = Path(".cache/trials")
 """Where a workspace keeps its trials."""
@@ -63,6 +67,7 @@ def run_bench(
     fresh: bool = False,
     progress: bool | str = True,
     before_look: Callable[[], None] = lambda: None,
+    combats: Container[str] | None = None,
 ) -> BenchResult:
     """Play a plan on a corpus. Each pair is stored as it finishes, so a stopped bench resumes.
 
@@ -74,83 +79,138 @@ def run_bench(
         fresh: Play every pair again, even those in the store.
         progress: Show a bar on standard error. Text labels it.
         before_look: Called just before the first pair is played or taken from the store.
+        combats: Play only the snapshots of these.
     """
-    plan = replace(plan, game=with_tables(plan.game, corpus, option=IN_PYTHON))
-    # Loading the game and building the engines compiles them, once, before any worker starts.
-    game = plan.game.load()
-    measures = measures_of(game)
-    measure = measures.check(plan.measure or measures.default)
-    identities = {
-        side: identify(plan.engine(side), plan.game, workspace, plan.trial_seconds) for side in SIDES
-    }
-    engines = {side: each.configuration for side, each in identities.items()}
-    factories = [plan.game.target, *_factories(engines)]
-    factories += own_modules(m for side in SIDES if (p := plan.engine(side).packed) for m in p.modules)
-    job = Job(
-        plan,
-        game.fingerprints(),
-        source_digests(factories),
-        identities,
-        workspace.absolute(),
-        uuid.uuid4().hex,
-    )
-    slots = list(_slots(plan, corpus.snapshots[: plan.limit]))
     with contextlib.ExitStack() as stack:
-        store = stack.enter_context(TrialStore(workspace / STORE / _match_key(job, engines), workspace))
-        store.note({side: each.inputs for side, each in identities.items()})
-        stored = {} if fresh else store.load({slot.task.key for slot in slots})
-        missing = _short_last([slot for slot in slots if slot.task.key not in stored])
-        for slot in missing:
-            if slot.repeat == 0:
-                decode(game, corpus, slot.snapshot)
-        trials = dict(stored)
-        before_look()
-        if tasks := list({slot.task.key: slot.task for slot in missing}.values()):
-            executor = executor or stack.enter_context(Pool())
-            deadline = None if plan.budget_seconds is None else time.monotonic() + plan.budget_seconds
-            bar = stack.enter_context(_bar(progress, corpus, len(stored), len(tasks)))
-            for task, played in stack.enter_context(contextlib.closing(executor.play(job, tasks, deadline))):
-                store.add(task.key, played)
-                trials[task.key] = {side: trial.sharing_text() for side, trial in played.items()}
-                bar.update()
-    pairs = [
-        Pair(slot.snapshot, slot.repeat, plan.world, slot.task.world_seed, key in stored, trials[key])
-        for slot in slots
-        if (key := slot.task.key) in trials
-    ]
-    frame = pairs_frame(pairs, game.chain_steps, measures)
-    if measure not in ByCluster(frame).measures:
-        source = "evaluate" if measure == "score" else f"the measure {measure}"
-        raise InputError(
-            f"{source} is not finite at the end of some trial; mend that, or name another measure"
+        bench = BenchRun(plan, corpus, workspace, fresh)
+        return bench.play(
+            executor or stack.enter_context(Pool()), combats, progress=progress, before_look=before_look
         )
-    fingerprints = {**job.game_fingerprints, "corpus": corpus.manifest.content_hash}
-    seen = {side: replace(each, inputs=store.inputs[side]) for side, each in identities.items()}
-    fingerprints.update({side: each.fingerprint for side, each in seen.items()})
-    summary = summarize(
-        frame,
-        measure,
-        plan.cost_basis or measures.cost_basis,
-        lower_is_better=measures.lower,
-        cost_unit=plan.cost_unit,
-        cost_gate=plan.cost_gate,
-        planned=len(slots),
-        fingerprints=fingerprints,
-    )
-    made_with = corpus.manifest.fingerprints
-    differing = tuple(name for name, now in job.game_fingerprints.items() if made_with.get(name, now) != now)
-    compiled = {side: each.compiled for side, each in identities.items()}
-    unsteady = (
-        f"{name} changed while the {side} played, or differs on a worker, so these pairs mix two engines."
-        for side in SIDES
-        for name in stale(store.inputs[side], workspace)
-    )
-    notes = {
-        "differs_from_corpus": differing,
-        "warnings": (*unsteady, *cost_warnings(frame, summary.cost, compiled)),
-        "errors": tuple(_describe_failures(frame, summary.failures)),
-    }
-    return BenchResult(plan, frame, summary.model_copy(update=notes), seen)
+
+
+class BenchRun:
+    """A bench that can be played in stages. No pair is played twice, even one that failed."""
+
+    def __init__(self, plan: BenchPlan, corpus: Corpus, workspace: Path, fresh: bool = False) -> None:
+        self._plan = plan = replace(plan, game=with_tables(plan.game, corpus, option=IN_PYTHON))
+        self._corpus, self._workspace, self._fresh = corpus, workspace, fresh
+        # Loading the game and building the engines compiles them, once, before any worker starts.
+        self._game = plan.game.load()
+        self._measures = measures_of(self._game)
+        self._measure = self._measures.check(plan.measure or self._measures.default)
+        identities = {
+            side: identify(plan.engine(side), plan.game, workspace, plan.trial_seconds) for side in SIDES
+        }
+        engines = {side: each.configuration for side, each in identities.items()}
+        factories = [plan.game.target, *_factories(engines)]
+        factories += own_modules(m for side in SIDES if (p := plan.engine(side).packed) for m in p.modules)
+        self._job = Job(
+            plan,
+            self._game.fingerprints(),
+            source_digests(factories),
+            identities,
+            workspace.absolute(),
+            uuid.uuid4().hex,
+        )
+        self._folder = workspace / STORE / _match_key(self._job, engines)
+        self._slots = list(_slots(plan, corpus.snapshots[: plan.limit]))
+        self._inputs = {side: each.inputs for side, each in identities.items()}
+        self._trials: dict[str, Mapping[Side, Trial]] = {}
+        self._reused: set[str] = set()
+        self._end: float | None = None
+
+    def play(
+        self,
+        executor: Executor,
+        combats: Container[str] | None = None,
+        *,
+        tails: Tails = TAILS,
+        progress: bool | str = True,
+        before_look: Callable[[], None] = lambda: None,
+    ) -> BenchResult:
+        """Play what is missing of these `combats`, or of all, and sum them up with intervals of `tails`."""
+        slots = [slot for slot in self._slots if combats is None or slot.snapshot.combat in combats]
+        with TrialStore(self._folder, self._workspace) as store:
+            store.note(self._inputs)
+            stored = (
+                {} if self._fresh else store.load({slot.task.key for slot in slots} - self._trials.keys())
+            )
+            self._trials.update(stored)
+            self._reused.update(stored)
+            missing = _short_last([slot for slot in slots if slot.task.key not in self._trials])
+            for slot in missing:
+                if slot.repeat == 0:
+                    decode(self._game, self._corpus, slot.snapshot)
+            before_look()
+            if self._end is None and self._plan.budget_seconds:
+                self._end = awake_seconds() + self._plan.budget_seconds
+            if tasks := list({slot.task.key: slot.task for slot in missing}.values()):
+                self._play(executor, tasks, store, progress)
+        self._inputs = dict(store.inputs)
+        return self._result(slots, tails)
+
+    def _play(self, executor: Executor, tasks: list[Task], store: TrialStore, progress: bool | str) -> None:
+        deadline = None if self._end is None else time.monotonic() + self._end - awake_seconds()
+        gain_of = partial(
+            gain, measure=self._measure, chain_steps=self._game.chain_steps, measures=self._measures
+        )
+        known = [each for each in map(gain_of, self._trials.values()) if each is not None]
+        total, counted = sum(known), len(known)
+        with (
+            _bar(progress, self._corpus, len(self._trials), len(tasks)) as bar,
+            contextlib.closing(executor.play(self._job, tasks, deadline)) as finished,
+        ):
+            for task, played in finished:
+                store.add(task.key, played)
+                self._trials[task.key] = {side: trial.sharing_text() for side, trial in played.items()}
+                if (gained := gain_of(played)) is not None:
+                    total, counted = total + gained, counted + 1
+                    bar.set_postfix_str(f"gain {total / counted:+.3g} a pair", refresh=False)
+                bar.update()
+
+    def _result(self, slots: Sequence[_Slot], tails: Tails) -> BenchResult:
+        plan, job, measure, measures = self._plan, self._job, self._measure, self._measures
+        pairs = [
+            Pair(slot.snapshot, slot.repeat, plan.world, slot.task.world_seed, key in self._reused, trials)
+            for slot in slots
+            if (trials := self._trials.get(key := slot.task.key))
+        ]
+        frame = pairs_frame(pairs, self._game.chain_steps, measures)
+        if measure not in ByCluster(frame).measures:
+            source = "evaluate" if measure == "score" else f"the measure {measure}"
+            raise InputError(
+                f"{source} is not finite at the end of some trial; mend that, or name another measure"
+            )
+        fingerprints = {**job.game_fingerprints, "corpus": self._corpus.manifest.content_hash}
+        seen = {side: replace(each, inputs=self._inputs[side]) for side, each in job.engines.items()}
+        fingerprints.update({side: each.fingerprint for side, each in seen.items()})
+        summary = summarize(
+            frame,
+            measure,
+            plan.cost_basis or measures.cost_basis,
+            lower_is_better=measures.lower,
+            cost_unit=plan.cost_unit,
+            cost_gate=plan.cost_gate,
+            planned=len(slots),
+            fingerprints=fingerprints,
+            tails=tails,
+        )
+        made_with = self._corpus.manifest.fingerprints
+        differing = tuple(
+            name for name, now in job.game_fingerprints.items() if made_with.get(name, now) != now
+        )
+        compiled = {side: each.compiled for side, each in job.engines.items()}
+        unsteady = (
+            f"{name} changed while the {side} played, or differs on a worker, so these pairs mix two engines."
+            for side in SIDES
+            for name in stale(self._inputs[side], self._workspace)
+        )
+        notes = {
+            "differs_from_corpus": differing,
+            "warnings": (*unsteady, *cost_warnings(frame, summary.cost, compiled)),
+            "errors": tuple(_describe_failures(frame, summary.failures)),
+        }
+        return BenchResult(plan, frame, summary.model_copy(update=notes), seen)
 
 
 def _describe_failures(pairs: pl.DataFrame, failures: Failures) -> Iterator[str]:

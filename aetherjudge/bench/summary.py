@@ -23,7 +23,7 @@ from aetherjudge.bench.results import (
 from aetherjudge.bench.totals import ByCluster, Column, histogram, plain
 from aetherjudge.core.measures import CostBasis
 from aetherjudge.stats.exact import P_FLOOR, cluster_test, sign_test
-from aetherjudge.stats.intervals import Estimate, mean
+from aetherjudge.stats.intervals import TAILS, Estimate, Tails, mean
 from aetherjudge.stats.means import hall_bound, hall_test
 
 
@@ -37,13 +37,15 @@ def summarize(
     cost_gate: float = BenchPlan.cost_gate,
     planned: int | None = None,
     fingerprints: Mapping[str, str] | None = None,
+    tails: Tails = TAILS,
 ) -> Summary:
     """Summarise pairs. Only `cluster` and `raw` are required; figures that need an absent column are None.
 
     `lower_is_better` names the measures of which less is better.
     `planned` is the number of pairs that there should be: with fewer, the summary is flagged as timed out.
+    `tails` are those of every interval.
     """
-    table = ByCluster(pairs)
+    table = ByCluster(pairs, tails)
     raw = table.signs("raw")
     strict = table.strict()
     trigger = table.flags("trigger") if table.has("trigger") else None
@@ -104,7 +106,7 @@ def _defeats(table: ByCluster) -> Defeats | None:
 def _means(table: ByCluster, measure: str, lower_is_better: bool) -> Means:
     theirs, ours = (table.values(measure, side) for side in SIDES)
     is_rate = all(((values == 0) | (values == 1)).all() for values in (theirs, ours))
-    gain = mean(table.gains(measure), table.sizes, limits=(-1, 1) if is_rate else None)
+    gain = mean(table.gains(measure), table.sizes, limits=(-1, 1) if is_rate else None, tails=table.tails)
     assert gain is not None
     return Means(
         baseline=theirs.mean(),
@@ -130,7 +132,7 @@ def _clusters(table: ByCluster, measure: str, gain: Estimate | None) -> Clusters
         better=int((totals > 0).sum()),
         worse=int((totals < 0).sum()),
         mean_difference=gain,
-        lower_bound=hall_bound(totals, table.sizes),
+        lower_bound=hall_bound(totals, table.sizes, table.tails[1]),
         mean_of_means=(totals / table.sizes).mean() if totals.size else None,
         histogram=histogram(totals),
     )

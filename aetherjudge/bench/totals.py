@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.io.errors import InputError, unknown
-from aetherjudge.stats.intervals import Estimate, rate
+from aetherjudge.stats.intervals import TAILS, Estimate, Tails, rate
 from aetherjudge.stats.rounding import without_residue
 
 Column = NDArray[Any]
@@ -20,8 +20,8 @@ _MOST_EXACT_TOTALS = 1000
 class ByCluster:
     """A frame of pairs, grouped by cluster. Only the columns `cluster` and `raw` are required."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self.frame = frame
+    def __init__(self, frame: pl.DataFrame, tails: Tails = TAILS) -> None:
+        self.frame, self.tails = frame, tails
         self._names = set(frame.columns)
         labels = self._filled("cluster").cast(pl.String)
         _refuse((labels.str.strip_chars() == "").to_numpy(), "cluster", "is blank", "name each row's cluster")
@@ -75,10 +75,10 @@ class ByCluster:
         return np.bincount(self._index, values, self.sizes.size)
 
     def share(self, flags: Column) -> Estimate | None:
-        return rate(self.totals(flags), self.sizes)
+        return rate(self.totals(flags), self.sizes, tails=self.tails)
 
     def win_rate(self, signs: Column) -> Estimate | None:
-        return rate(self.totals(signs > 0), self.totals(signs != 0))
+        return rate(self.totals(signs > 0), self.totals(signs != 0), tails=self.tails)
 
     def costs(self, name: str) -> tuple[Column, Column] | None:
         """The candidate's and the baseline's totals, or None unless both are known for every sound pair."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from aetherjudge.core.measures import CostBasis, Measures
 from aetherjudge.io.errors import InputError
@@ -30,6 +30,8 @@ class Criteria(BaseModel):
     cost_basis: CostBasis | None = None
     promotion: bool = False
     """Whether the slice asks for promotion. If so, a signal without a fair replay is INCONCLUSIVE."""
+    looks: StrictBool = Field(default=True, exclude_if=lambda looks: looks)
+    """Whether a slice's replay of over 100 clusters may stop early, at one of five planned looks."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

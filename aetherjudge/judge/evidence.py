@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aetherjudge.stats.exact import cluster_test
+from aetherjudge.stats.intervals import TAILS, Tails
 from aetherjudge.stats.means import hall_test
+from aetherjudge.stats.sequential import LOOKS_FLOOR, level_after, spending
 
 Totals = NDArray[np.float64]
 """One figure for each cluster."""
@@ -134,6 +136,35 @@ class OpenDrift:
 
 
 @dataclass(frozen=True)
+class PlannedLook:
+    """One of the points, fixed at registration, at which a replay is judged and may stop."""
+
+    sizes: tuple[int, ...]
+    """The clusters seen at each of them."""
+    number: int
+    """Which one this is, from 1."""
+
+    @property
+    def clusters(self) -> int:
+        return self.sizes[self.number - 1]
+
+    @property
+    def is_last(self) -> bool:
+        return self.number == len(self.sizes)
+
+    @property
+    def may_decide(self) -> bool:
+        """Whether it may pass or reject. A few clusters too often miss a rare large loss, or gain."""
+        return self.is_last or self.clusters >= LOOKS_FLOOR
+
+    @property
+    def tails(self) -> Tails:
+        """Those of 95% intervals that hold whichever look ends the replay (Jennison and Turnbull)."""
+        end, bound = (level_after(spending(self.sizes, tail, self.number, floor=0)) for tail in TAILS)
+        return end, bound
+
+
+@dataclass(frozen=True)
 class Evidence:
     reference: Cell
     """The cell whose verdict is the slice's."""
@@ -165,6 +196,10 @@ class Evidence:
     """How many more cells are other candidates, of which the verdict says nothing."""
     chosen: bool = False
     """Whether the reference was chosen over those rivals, for its result on the design corpus."""
+    look: PlannedLook | None = None
+    """How far the replay has been played. None if it is judged once, whole."""
+    earlier_sizes: Sequence[tuple[int, ...]] = ()
+    """For each earlier replay, the sizes of the looks that were planned for it, if any."""
 
     def earlier_totals(self, measure: str) -> list[Totals]:
         return [each[measure] for each in self.earlier_replays if each and measure in each]

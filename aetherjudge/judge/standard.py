@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from aetherjudge.judge.evidence import Cell, Evidence, Run, Signal, Terms
 from aetherjudge.judge.phrases import opening, p_is
 from aetherjudge.judge.verdict import Gate
 from aetherjudge.stats.means import bounded_test, gate_test, hall_test, unseen_share
-from aetherjudge.stats.sequential import last_level, replay_share
+from aetherjudge.stats.sequential import LOOKS_FLOOR, level_after, replay_share, spending
 
 FALSIFYING_P = 0.005
 
@@ -79,9 +80,15 @@ class _Sample:
 def passes(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]:
     """The gates for a pass. The replay's test bounds false passes; the joint test can only veto."""
     terms, (deciding, *together) = evidence.terms, _samples(cell, criteria, evidence)
+    look = evidence.look
+    if look and not look.may_decide:
+        enough = f"At least {LOOKS_FLOOR} {terms.cluster}s before the last look"
+        yield Gate.of(
+            "Early pass", enough, False, f"No replay passes on its first {look.clusters} {terms.cluster}s."
+        )
     if criteria.goal == "cheaper":
-        worst = _worst_loss(cell, criteria)
-        yield from (_no_worse(each, worst, criteria.margin, terms) for each in (deciding, *together))
+        worst, whole = _worst_loss(cell, criteria), not look or look.is_last
+        yield from (_no_worse(each, worst, criteria.margin, terms, whole) for each in (deciding, *together))
         yield cheaper(cell.deciding, cost_level(criteria, evidence))
         return
     yield _better(deciding, terms)
@@ -134,18 +141,38 @@ def guards(cell: Cell, criteria: Criteria, evidence: Evidence) -> Iterator[Gate]
 
 
 def replay_level(run: Run, criteria: Criteria, evidence: Evidence) -> float:
-    """The replay's significance level. An earlier one that cannot be pooled still used up some alpha."""
-    if not evidence.has_ledger:
-        return criteria.alpha
-    earlier = [each[run.signal.measure].size if each else 0 for each in evidence.earlier_replays]
-    sizes = {number: size for number, size in enumerate([*earlier, max(1, run.clusters)], 1) if size}
-    return last_level(tuple(sizes.values()), tuple(replay_share(number, criteria.alpha) for number in sizes))
+    """The replay's significance level. An earlier one that cannot be pooled still used up some alpha.
+
+    An earlier one that stopped counts as if it had taken all its looks, so no level depends on a result.
+    """
+    earlier, looks = evidence.earlier_replays, []
+    for number, (totals, planned) in enumerate(zip_longest(earlier, evidence.earlier_sizes), 1):
+        if totals and (size := totals[run.signal.measure].size):
+            looks += spending(planned or [size], replay_share(number, criteria.alpha))
+    share = replay_share(len(earlier) + 1, criteria.alpha) if evidence.has_ledger else criteria.alpha
+    return level_after([*looks, *_spending(run, share, evidence)])
+
+
+def replay_p(criteria: Criteria, evidence: Evidence) -> float:
+    """The p-value that `replay_level` applies to."""
+    cell = evidence.reference
+    sample = next(_samples(cell, criteria, evidence))
+    if criteria.goal == "better":
+        return sample.signal.gate_p
+    return _bounded_p(sample, worst, criteria.margin) if (worst := _worst_loss(cell, criteria)) else 1.0
 
 
 def cost_level(criteria: Criteria, evidence: Evidence) -> float:
     """The cost test's level: half of alpha, and less for a later replay, so retrying buys no pass."""
-    run = evidence.reference.independent
-    return (replay_level(run, criteria, evidence) if run and evidence.earlier_replays else criteria.alpha) / 2
+    cell = evidence.reference
+    if cell.independent and evidence.earlier_replays:
+        return replay_level(cell.independent, criteria, evidence) / 2
+    return level_after(_spending(cell.deciding, criteria.alpha / 2, evidence))
+
+
+def _spending(run: Run, alpha: float, evidence: Evidence) -> list[tuple[int, float]]:
+    look = evidence.look
+    return spending(look.sizes, alpha, look.number) if look else [(max(1, run.clusters), alpha)]
 
 
 def assumption(cell: Cell, criteria: Criteria, terms: Terms, *, rejected: bool) -> str:
@@ -177,19 +204,19 @@ def _better(sample: _Sample, terms: Terms) -> Gate:
     return Gate.of(sample.name, f"Cluster p ≤ {level:.3g}", holds, f"{sample.result} {reading}")
 
 
-def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms) -> Gate:
+def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms, whole: bool) -> Gate:
     def gate(holds: bool, finding: str) -> Gate:
         requirement = f"A loss of over {margin:g} a pair is excluded, at p ≤ {sample.level:.3g}"
         return Gate.of(sample.name, requirement, holds, finding)
 
-    if all(run.identical for run in sample.runs):
+    # The same moves so far are no test, and say nothing of the clusters still to come.
+    if whole and all(run.identical for run in sample.runs):
         where = " and ".join(run.where for run in sample.runs)
         return gate(True, f"{opening(where)}, both engines made the very same moves.")
     if not worst:
         unknown = "Every value is the same, so nothing shows how much a pair can lose"
         return gate(False, f"{sample.result} {unknown}; give {terms.worst_loss}.")
-    rows, totals = np.concatenate([run.signal.rows for run in sample.runs]), sample.signal.totals
-    p = bounded_test(totals, max(0.0, worst - margin) * rows.sum() / max(1, rows.size))
+    p, totals = _bounded_p(sample, worst, margin), sample.signal.totals
     holds = p <= sample.level
     finding = (
         f"{sample.result} {f'Over {sample.name.lower()}, a' if sample.runs[1:] else 'A'} loss of over "
@@ -205,6 +232,11 @@ def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms) -> Gat
         needed = max(math.ceil(-math.log(sample.level) * worst / margin), totals.size + 1)
         finding += f" That would take at least {needed:,} {terms.cluster}s."
     return gate(holds, finding)
+
+
+def _bounded_p(sample: _Sample, worst: float, margin: float) -> float:
+    rows = np.concatenate([run.signal.rows for run in sample.runs])
+    return bounded_test(sample.signal.totals, max(0.0, worst - margin) * rows.sum() / max(1, rows.size))
 
 
 def _worst_loss(cell: Cell, criteria: Criteria) -> float:

@@ -13,8 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 from statsmodels.stats.proportion import proportion_confint
 
-# The chance left outside each end of the interval, and outside a one-sided bound.
-_TAILS = np.array([0.025, 0.05])
+Tails = tuple[float, float]
+"""The chance left outside each end of an interval, and outside a one-sided bound."""
+TAILS: Tails = (0.025, 0.05)
+"""Those of a sample that is judged once. One that may stop early needs smaller tails to reach 95%."""
 _ROUNDING = 1e-12
 
 
@@ -31,7 +33,9 @@ class Estimate:
     """The one-sided 95% upper bound; `at_least` is the lower one."""
 
 
-def mean(totals: ArrayLike, sizes: ArrayLike, limits: tuple[float, float] | None = None) -> Estimate | None:
+def mean(
+    totals: ArrayLike, sizes: ArrayLike, limits: tuple[float, float] | None = None, tails: Tails = TAILS
+) -> Estimate | None:
     """The mean per row, such as a paired difference. `limits` are the least and most that a row can be."""
     sums, rows = _used(totals, sizes)
     if not rows.size:
@@ -41,17 +45,17 @@ def mean(totals: ArrayLike, sizes: ArrayLike, limits: tuple[float, float] | None
         return Estimate(value)
     error = _standard_error(_without_each(sums) / _without_each(rows))
     if error > _ROUNDING * abs(value):
-        reach = _t(rows.size) * error
+        reach = _t(rows.size, tails) * error
         least, most = limits or (-math.inf, math.inf)
         return _estimate(value, np.maximum(value - reach, least), np.minimum(value + reach, most))
     if limits is None:
         return Estimate(value)
     # Clusters that all agree show no spread, yet this share of unseen ones could lie anywhere.
-    unseen = 1 - _TAILS ** (1 / rows.size)
+    unseen = 1 - np.array(tails) ** (1 / rows.size)
     return _estimate(value, value + unseen * (limits[0] - value), value + unseen * (limits[1] - value))
 
 
-def rate(hits: ArrayLike, tries: ArrayLike) -> Estimate | None:
+def rate(hits: ArrayLike, tries: ArrayLike, *, tails: Tails = TAILS) -> Estimate | None:
     """The rate hits / tries, with Korn and Graubard's interval: Clopper-Pearson at the effective size."""
     made, tried = _used(hits, tries)
     if not tried.size:
@@ -63,15 +67,18 @@ def rate(hits: ArrayLike, tries: ArrayLike) -> Estimate | None:
     effective = float(tried.size)
     if error > _ROUNDING:
         unrepeated = tried.sum() / np.gcd.reduce(np.concatenate([made, tried]).astype(np.int64))
-        widening = (_t(tried.size)[0] / special.ndtri(1 - _TAILS[0])) ** 2
+        widening = (_t(tried.size, tails)[0] / special.ndtri(1 - tails[0])) ** 2
         effective = min(value * (1 - value) / error**2 / widening, unrepeated)
     both = np.full(2, effective)
-    lows, highs = proportion_confint(value * both, both, alpha=2 * _TAILS, method="beta")
+    lows, highs = proportion_confint(value * both, both, alpha=2 * np.array(tails), method="beta")
     return _estimate(value, lows, highs)
 
 
 def cost_ratio(
-    candidate: ArrayLike, baseline: ArrayLike, per: tuple[ArrayLike, ArrayLike] | None = None
+    candidate: ArrayLike,
+    baseline: ArrayLike,
+    per: tuple[ArrayLike, ArrayLike] | None = None,
+    tails: Tails = TAILS,
 ) -> Estimate | None:
     """The candidate's total cost over the baseline's. None if the baseline cost nothing.
 
@@ -93,7 +100,7 @@ def cost_ratio(
     remainders = _without_each(columns)
     if not (remainders > 0).all():
         return Estimate(value)
-    factor = np.exp(np.minimum(_t(clusters) * _standard_error(np.log(ratio(remainders))), 100))
+    factor = np.exp(np.minimum(_t(clusters, tails) * _standard_error(np.log(ratio(remainders))), 100))
     return _estimate(value, value / factor, value * factor)
 
 
@@ -117,8 +124,8 @@ def _standard_error(left_out: NDArray[np.float64]) -> float:
     return math.sqrt((left_out.size - 1) * left_out.var())
 
 
-def _t(clusters: int) -> NDArray[np.float64]:
-    return np.asarray(special.stdtrit(clusters - 1, 1 - _TAILS))
+def _t(clusters: int, tails: Tails) -> NDArray[np.float64]:
+    return np.asarray(special.stdtrit(clusters - 1, 1 - np.array(tails)))
 
 
 def _estimate(value: float, lows: NDArray[np.float64], highs: NDArray[np.float64]) -> Estimate:

@@ -13,7 +13,7 @@ from aetherjudge.io.files import digest
 from aetherjudge.judge.evidence import Evidence, Totals
 from aetherjudge.judge.ledger.events import Chosen, CorpusId, EngineId, Histogram, Registered, Surface
 from aetherjudge.judge.ledger.ledger import Ledger
-from aetherjudge.judge.ledger.replays import earlier_replays
+from aetherjudge.judge.ledger.replays import Replay, earlier_replays
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import count
 from aetherjudge.report.page import Sections
@@ -59,6 +59,8 @@ class ReportedBench:
     trials_digest: str | None
     rows: Mapping[str, str]
     """By column, the values that pick its pairs out of the report's trials."""
+    combats: frozenset[str] | None = None
+    """Those that were played, if it stopped before the corpus's end."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ class Registration(Generic[PreparedT]):
     disposes_of: str | None = None
     defaults: Mapping[str, str] = field(default_factory=dict)
     """What the criteria that the plan leaves out mean today."""
+    looks: tuple[int, ...] = ()
+    """The independent corpus's clusters at each planned look, if the slice were registered today."""
     inputs: Mapping[str, dict[str, str]] = field(default_factory=dict)
     """By fingerprint, what each engine reads. A run adds to it what it sees during play."""
     check: Callable[["History"], Sequence[str]] = lambda history: ()
@@ -150,6 +154,8 @@ class History:
     """The choice among contenders that stands: this slice's own, or that of the slice that it repeats."""
     record_choice: Callable[[Chosen], None] = lambda choice: None
     """To be called once a choice is final, and before `record_look`."""
+    last_look: int | None = None
+    """The planned look at which a closed slice's replay ended."""
 
     @property
     def slice_id(self) -> str:
@@ -189,7 +195,11 @@ class History:
             burned_by=burn.slice if burn else None,
             has_ledger=True,
             earlier_looks=looks,
-            earlier_replays=replays,
+            earlier_replays=[
+                {measure: _totals(histogram) for measure, histogram in each.totals.items()} if each else None
+                for each in replays
+            ],
+            earlier_sizes=[each.looks if each else () for each in replays],
         )
 
     def on_replays(self, rule: str) -> list[str]:
@@ -203,14 +213,11 @@ class History:
         )
         return [warning] if replays else []
 
-    def _earlier(self) -> tuple[int, list[dict[str, Totals] | None]]:
+    def _earlier(self) -> tuple[int, list[Replay | None]]:
         """The count of earlier looks, and the earlier replays. Neither counts if this slice has no replay."""
         if (corpus := self.registration.corpora.get("independent")) is None:
             return 0, []
-        replays = [
-            {measure: _totals(histogram) for measure, histogram in each.items()} if each else None
-            for each in earlier_replays(self.ledger, self.registered, self.registration.baseline, corpus)
-        ]
+        replays = earlier_replays(self.ledger, self.registered, self.registration.baseline, corpus)
         return len(self.ledger.earlier_looks(self.registration.subjects[0], self.slice_id)), replays
 
 
@@ -251,6 +258,7 @@ class Result(Generic[DetailsT]):
     figures: dict[str, float] = field(default_factory=dict)
     pairs: dict[str, str] = field(default_factory=dict)
     replay: Mapping[str, Totals] = field(default_factory=dict)
+    last_look: int | None = None
 
     @property
     def digest(self) -> str:

@@ -47,7 +47,9 @@ def history_of(slice_: Slice, registration: Registration[Any], ledger: Ledger) -
         registration = registration.as_first_recorded()
     is_closed = closing is not None and not ledger.unblocks(slice_.id, ())
     view = ledger.known_to(closing) if closing and is_closed else ledger
-    history = History(_registration(slice_, registration, then), registration, view, is_closed=is_closed)
+    last_look = recorded.last_look if is_closed and (recorded := ledger.verdict(slice_.id)) else None
+    registered = _registration(slice_, registration, then)
+    history = History(registered, registration, view, is_closed=is_closed, last_look=last_look)
     choice = ledger.choice(slice_.id) or _repeated_choice(view, slice_, history.registered)
     if choice and choice.cell in registration.contenders:
         return replace(history.led_by(choice.cell), choice=choice)
@@ -187,6 +189,7 @@ def _close(
         judge=VERSION,
         replay={measure: tuple(histogram(totals)) for measure, totals in result.replay.items()},
         versions=_versions(workspace),
+        last_look=result.last_look,
     )
     frozen = (
         []
@@ -260,6 +263,7 @@ def _registration(slice_: Slice, registration: Registration[Any], then: Register
         baseline=registration.baseline,
         inputs=dict(registration.inputs),
         defaults=then.criteria_defaults if then and then.plan == meaning else dict(registration.defaults),
+        looks=then.looks if then else registration.looks,
     )
 
 

@@ -94,6 +94,18 @@ def _reports(workspace: Path, ledger: Ledger) -> Iterator[str]:
                     f"{place} was edited: its verdict or digest is not that of entry {closing.number}; run "
                     "the slice again"
                 )
+            elif closed.last_look and not withheld and _looks_taken(record) != closed.last_look:
+                yield (
+                    f"{place} was edited: entry {closing.number} says that the replay ended at look "
+                    f"{closed.last_look}; run the slice again"
+                )
+
+
+def _looks_taken(record: dict[str, Any]) -> int | None:
+    match record:
+        case {"looks": {"taken": list(taken)}}:
+            return len(taken)
+    return None
 
 
 def _was_blocked(ledger: Ledger, closing: Entry, named: dict[str, Any], slice_id: str) -> bool:

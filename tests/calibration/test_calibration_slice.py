@@ -77,7 +77,7 @@ def test_the_shipped_calibration_is_of_todays_judge():
         each.slice for each in ledger.events(Registered) if each.plan.get("kind") == "calibration"
     )
     current = [ledger.verdict(name) for name in calibrations if not ledger.superseded(name)]
-    assert [closed and closed.judge for closed in current] == [ladder.VERSION], (
+    assert {closed and closed.judge for closed in current} == {ladder.VERSION}, (
         "record a new one, and supersede"
     )
 

@@ -80,6 +80,8 @@ class Registered(Plain, frozen=True):
     inputs: Inputs = {}
     defaults: dict[str, str] = {}
     """The values that unset criteria had at registration. Read it through `criteria_defaults`."""
+    looks: tuple[int, ...] = ()
+    """The independent corpus's clusters at each planned look. Empty if it is judged once, whole."""
 
     def led_by(self, candidate: EngineId) -> "Registered":
         """A copy whose first subject, the one that a verdict concerns, is this one."""
@@ -112,6 +114,8 @@ def terms_of(plan: Mapping[str, Any], defaults: Mapping[str, str]) -> dict[str, 
         **defaults,
         **plan.get("criteria", {}),
         "promotion": None,
+        # Replays pool whether or not they could stop early.
+        "looks": None,
     }
 
 
@@ -180,6 +184,8 @@ class Closed(Plain, frozen=True):
     """For later replays to pool: the independent corpus's totals, in the measure and in each guard."""
     versions: dict[str, str] = {}
     """Of `aetherjudge` and `python`, and the workspace's git `commit` if it has one."""
+    last_look: int | None = None
+    """The planned look, from 1, at which the replay ended. A later run plays exactly that far."""
 
 
 class KindChanged(Plain, frozen=True):

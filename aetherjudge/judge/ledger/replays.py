@@ -1,7 +1,7 @@
 """A configuration's earlier replays, and which of them can be pooled with a new one."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from aetherjudge.judge.ledger.events import CorpusId, EngineId, Histogram, Look, Registered
 from aetherjudge.judge.ledger.ledger import Ledger
@@ -10,16 +10,24 @@ _OF_ONE_RUN = (" corpus", " table", " in cell ", " of cell ")
 """Fingerprints whose names contain one of these may differ between two replays of one experiment."""
 
 
+class Replay(NamedTuple):
+    totals: Mapping[str, Histogram]
+    """By measure, of the clusters that were played."""
+    looks: tuple[int, ...]
+    """As in `Registered`."""
+
+
 def earlier_replays(
     ledger: Ledger, now: Registered, baseline: EngineId | None, corpus: CorpusId
-) -> list[Mapping[str, Histogram] | None]:
-    """One entry for each different replay that the candidate has had: its totals, or None.
+) -> list[Replay | None]:
+    """One entry for each different replay that the candidate has had. None if it cannot be pooled.
 
     Only a fair replay of the same experiment, on other combats, is pooled. The same experiment on the
-    same corpus, as for a second surface, is the same replay, and is not counted again.
+    same corpus, as for a second surface, is the same replay, and is not counted again, unless only
+    one of the two could stop early.
     """
     engine, pooled = now.subjects[0], [corpus]
-    seen, replays = {corpus.content_hash}, list[Mapping[str, Histogram] | None]()
+    seen, replays = {(corpus.content_hash, now.looks)}, list[Replay | None]()
     for look in ledger.earlier_looks(engine, now.slice):
         then = ledger.registration(look.by.removeprefix("slice "))
         closed = ledger.verdict(then.slice) if then else None
@@ -28,13 +36,14 @@ def earlier_replays(
             and _experiment(then) == _experiment(now)
             and (not closed or closed.baseline == baseline)
         )
-        if same and look.corpus.content_hash in seen:
+        sizes = then.looks if then else ()
+        if same and (look.corpus.content_hash, sizes) in seen:
             continue
         if same:
-            seen.add(look.corpus.content_hash)
+            seen.add((look.corpus.content_hash, sizes))
         if same and closed and closed.replay and _is_fair(ledger, look, now, pooled):
             pooled.append(look.corpus)
-            replays.append(closed.replay)
+            replays.append(Replay(closed.replay, sizes))
         else:
             replays.append(None)
     return replays

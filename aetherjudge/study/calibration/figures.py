@@ -10,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from aetherjudge.io.errors import InputError
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
+from aetherjudge.report.folder import last_verdict
 from aetherjudge.report.markup import Html, table
 from aetherjudge.report.wording import percent
 from aetherjudge.stats.intervals import Estimate
@@ -160,6 +161,8 @@ def _row(case: CaseResult, rates: Iterable[Estimate]) -> tuple[str, ...]:
 
 
 def read(report: Report) -> CalibrationRecord:
+    if "looks_cases" in last_verdict(report.folder):
+        raise InputError("a calibration of planned looks has no figures; its report.html holds its table")
     return CalibrationRecord.read(report.folder)
 
 

@@ -1,6 +1,8 @@
 """The slice file of a calibration slice."""
 
-from pydantic import Field, JsonValue, StrictInt, field_validator
+from typing import Literal, Self
+
+from pydantic import Field, JsonValue, StrictInt, field_validator, model_validator
 
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.study.plan import Settings, SlicePlan
@@ -36,4 +38,14 @@ class CalibrationPlan(SlicePlan):
     """The number for each case that goes through `compare`, which takes longer."""
     seed: StrictInt = Field(default=0, ge=0)
     alpha: float = Field(default=0.05, gt=0, le=0.5)
-    bench: SelfBench
+    cases: Literal["fixed", "looks"] = "fixed"
+    """Which replays are simulated: those that are judged once, or those with planned looks."""
+    bench: SelfBench | None = None
+
+    @model_validator(mode="after")
+    def _suits_its_cases(self) -> Self:
+        if self.cases == "fixed" and self.bench is None:
+            raise ValueError("bench: is missing; add a [bench] table with an engine and a corpus")
+        if self.cases == "looks" and (unused := {"bench", "table_studies"} & self.model_fields_set):
+            raise ValueError(f'{min(unused)}: has no part in cases = "looks"; remove it')
+        return self

@@ -79,6 +79,51 @@ class TableCaseResult(_Studies, frozen=True):
         return self.share(self.verdicts.get(verdict, 0))
 
 
+Claim = Literal["null", "skewed", "mirrored", "power", "half", "clear", "guard"]
+"""What a case of planned looks has to show. `looks.py` states each."""
+
+
+class Design(BaseModel, frozen=True):
+    """One case's studies under one design, as counts."""
+
+    verdicts: dict[Verdict, int]
+    clusters: int
+    """Played in all the studies together."""
+    within_half: int
+    """Studies that got OK with at most half of the corpus."""
+    overstated: int
+    """Studies in which the first replay's one-sided 95% bound was over the true mean."""
+
+
+class LooksCaseResult(_Studies, frozen=True):
+    claim: Claim
+    looks: Design
+    fixed: Design
+
+    def rates(self, verdict: Verdict) -> tuple[Estimate, Estimate]:
+        """The share of studies that ended so: with looks, and under the fixed design."""
+        looks, fixed = (self.share(each.verdicts.get(verdict, 0)) for each in (self.looks, self.fixed))
+        return looks, fixed
+
+    @property
+    def cluster_ratio(self) -> float:
+        return self.looks.clusters / self.fixed.clusters
+
+
+class LooksRecord(StoredRecord, frozen=True):
+    """The results of a calibration of planned looks."""
+
+    slice_kind = "calibration"
+
+    trials_digest: str
+    fingerprints: dict[str, str]
+    judge: int
+    alpha: float
+    seed: int
+    assumptions: dict[str, str]
+    looks_cases: list[LooksCaseResult]
+
+
 class SelfResult(BaseModel, frozen=True):
     """The A/A bench."""
 

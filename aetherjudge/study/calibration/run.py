@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.files import digest
 from aetherjudge.io.parallel import available_cores, parallel_map
 from aetherjudge.judge import ladder
-from aetherjudge.study.calibration import model, simulate
+from aetherjudge.report.page import Sections
+from aetherjudge.study.calibration import looks, model, simulate
 from aetherjudge.study.calibration.compared import compare_case
 from aetherjudge.study.calibration.plan import CalibrationPlan, SelfBench
-from aetherjudge.study.calibration.record import CalibrationRecord, SelfResult
+from aetherjudge.study.calibration.record import CalibrationRecord, LooksRecord, SelfResult
 from aetherjudge.study.calibration.sections import caveats, headlines, opening, sections
 from aetherjudge.study.calibration.simulate import of_cases, of_corpora, of_pairs
 from aetherjudge.study.calibration.table_cases import TABLE_CASES
@@ -26,11 +28,12 @@ from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptio
 from aetherjudge.study.paired.record import CorpusFacts, write_trials
 from aetherjudge.study.resolved import ResolvedPlan
 
-Prepared = tuple[CalibrationPlan, ResolvedPlan, RunOptions]
+Prepared = tuple[CalibrationPlan, ResolvedPlan | None, RunOptions]
 
 
 def prepare(plan: CalibrationPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
-    own = plan.bench
+    if (own := plan.bench) is None:
+        return Registration((plan, None, options))
     engine, game = EngineSpec(own.engine, own.parameters), game_spec(workspace, own.game)
     played = BenchPlan(
         engine, engine, game, "sampled", own.seeds, engine_seeds=own.engine_seeds, measure="strict_wins"
@@ -41,9 +44,11 @@ def prepare(plan: CalibrationPlan, workspace: Path, options: RunOptions) -> Regi
     return Registration((plan, bench, options), game=own.game)
 
 
-def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[CalibrationRecord]:
+def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Any]:
     plan, resolved, options = registration.prepared
     assumed, workers = model.Model(), options.workers or available_cores()
+    if plan.bench is None or resolved is None:
+        return looks.calibrate(plan, workers)
     bench, cases = _play(plan.bench, resolved, options, folder), simulate.cases(assumed)
     of_model = partial(simulate.simulate, studies=plan.studies, seed=plan.seed, alpha=plan.alpha)
     of_tables = partial(compare_case, studies=plan.table_studies, seed=plan.seed)
@@ -79,7 +84,11 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     )
 
 
-KIND = Kind(CalibrationPlan, prepare, run, sections, views="aetherjudge.study.calibration.figures")
+def _sections(result: Result[Any]) -> Sections:
+    return looks.sections(result.details) if isinstance(result.details, LooksRecord) else sections(result)
+
+
+KIND = Kind(CalibrationPlan, prepare, run, _sections, views="aetherjudge.study.calibration.figures")
 
 
 def _play(own: SelfBench, bench: ResolvedPlan, options: RunOptions, folder: Path) -> SelfResult:

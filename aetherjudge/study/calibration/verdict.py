@@ -20,7 +20,7 @@ _BAD_LUCK = 0.01
 """The greatest chance that a judge whose replays spend exactly alpha fails the gate on replays."""
 
 
-class _Checked(NamedTuple):
+class Checked(NamedTuple):
     gate: Gate
     falsified: bool
 
@@ -30,9 +30,20 @@ def judge_calibration(record: CalibrationRecord) -> Judgement:
     of_model = [*_false_oks(record), _replays(record), _false_rejects(record)]
     same = _no_difference(record.bench, record.alpha)
     claims = [*of_model, *_tables(record), same]
+    conclusion = (
+        "The judge keeps to its limits on a false OK and a false REJECT, in the model of combats and in all "
+        f"{len(record.gated_tables)} kinds of hard table that a test can get right."
+    )
+    return conclude(admissible, claims, conclusion, [*of_model, same])
+
+
+def conclude(
+    admissible: list[Checked], claims: list[Checked], success: str, shown: list[Checked]
+) -> Judgement:
+    """The verdict on these checks. If all hold, its reasons are `success` and the findings of `shown`."""
     gates = tuple(each.gate for each in (*admissible, *claims))
 
-    def close(verdict: Verdict, conclusion: str, grounds: list[_Checked]) -> Judgement:
+    def close(verdict: Verdict, conclusion: str, grounds: list[Checked]) -> Judgement:
         return Judgement(verdict, (), (conclusion, *(each.gate.finding for each in grounds)), gates)
 
     if faults := [each for each in admissible if each.gate.failed]:
@@ -43,36 +54,37 @@ def judge_calibration(record: CalibrationRecord) -> Judgement:
         return close(
             "INCONCLUSIVE", "The judge misses a limit, but by so little that it may be luck.", faults
         )
-    conclusion = (
-        "The judge keeps to its limits on a false OK and a false REJECT, in the model of combats and in all "
-        f"{len(record.gated_tables)} kinds of hard table that a test can get right."
-    )
-    return close("OK", conclusion, [*of_model, same])
+    return close("OK", success, shown)
 
 
-def _check(name: str, requirement: str, holds: bool, finding: str, falsified: bool = False) -> _Checked:
-    return _Checked(Gate.of(name, requirement, holds, finding), falsified)
+def with_luck(rate: float, studies: int) -> float:
+    """The most that a true `rate` measures in so many studies, bad luck aside."""
+    return float(stats.binom.ppf(1 - _BAD_LUCK, studies, rate)) / studies
 
 
-def _at_most(name: str, requirement: str, rate: Estimate, limit: float, finding: str) -> _Checked:
-    return _check(name, requirement, rate.value <= limit, finding, (rate.low or 0) > limit)
+def check(name: str, requirement: str, holds: bool, finding: str, falsified: bool = False) -> Checked:
+    return Checked(Gate.of(name, requirement, holds, finding), falsified)
 
 
-def _enough_studies(record: CalibrationRecord) -> _Checked:
+def at_most(name: str, requirement: str, rate: Estimate, limit: float, finding: str) -> Checked:
+    return check(name, requirement, rate.value <= limit, finding, (rate.low or 0) > limit)
+
+
+def _enough_studies(record: CalibrationRecord) -> Checked:
     of_model, of_tables = (min(case.studies for case in cases) for cases in (record.cases, record.tables))
     finding = f"Simulated studies for each case: {of_model:,} of the model, and {of_tables:,} of tables."
     enough = of_model >= LEAST_STUDIES and of_tables >= LEAST_TABLE_STUDIES
     remedy = f" Set studies to at least {LEAST_STUDIES}, and table_studies to at least {LEAST_TABLE_STUDIES}."
     requirement = f"At least {LEAST_STUDIES:,} a case of the model, and {LEAST_TABLE_STUDIES} of tables"
-    return _check("Studies", requirement, enough, finding if enough else finding + remedy)
+    return check("Studies", requirement, enough, finding if enough else finding + remedy)
 
 
-def _sound(bench: SelfResult) -> _Checked:
+def _sound(bench: SelfResult) -> Checked:
     summary = bench.summary
     failures = sum(sum(causes.values()) for _, causes in summary.failures)
     # An engine that ignores its seed ties every pair, and no test could then find a difference.
     combats = summary.clusters.better + summary.clusters.worse
-    return _check(
+    return check(
         "Sound A/A bench",
         f"No failed trial, and at least {LEAST_CLUSTERS} combats that are not level",
         not failures and combats >= LEAST_CLUSTERS,
@@ -80,11 +92,11 @@ def _sound(bench: SelfResult) -> _Checked:
     )
 
 
-def _false_oks(record: CalibrationRecord) -> Iterator[_Checked]:
+def _false_oks(record: CalibrationRecord) -> Iterator[Checked]:
     for case in record.of("equal"):
         for rule in RULES:
             rate = case.rate(rule, "OK")
-            yield _at_most(
+            yield at_most(
                 f"False OK ({case.name.lower()}, {rule})",
                 f"At most alpha, {record.alpha * 100:g}%",
                 rate,
@@ -93,12 +105,12 @@ def _false_oks(record: CalibrationRecord) -> Iterator[_Checked]:
             )
 
 
-def _replays(record: CalibrationRecord) -> _Checked:
+def _replays(record: CalibrationRecord) -> Checked:
     """The gate on replays. They spend nearly all of alpha, so it allows for sampling error above it."""
     case = record.replayed
     rate = case.rate("standard", "OK")
-    most = float(stats.binom.ppf(1 - _BAD_LUCK, case.studies, record.alpha)) / case.studies
-    return _check(
+    most = with_luck(record.alpha, case.studies)
+    return check(
         f"False OK ({case.name.lower()}, standard)",
         f"At most alpha in all, which with sampling error is {most * 100:.3g}%",
         rate.value <= most,
@@ -107,15 +119,15 @@ def _replays(record: CalibrationRecord) -> _Checked:
     )
 
 
-def _tables(record: CalibrationRecord) -> Iterator[_Checked]:
+def _tables(record: CalibrationRecord) -> Iterator[Checked]:
     for case in record.tables:
         if case.limit is not None:
             finding = f"{case.name}: {case.wrong} in {percent(case.error_rate)} of simulated studies."
             requirement = f"{case.wrong} in at most {case.limit * 100:g}%"
-            yield _at_most(case.name, requirement, case.error_rate, case.limit, finding)
+            yield at_most(case.name, requirement, case.error_rate, case.limit, finding)
         if (least := case.least_power) is not None:
             power = case.rate("OK")
-            yield _check(
+            yield check(
                 f"{case.name} (power)",
                 f"OK in at least {least:.0%}",
                 power.value >= least,
@@ -124,10 +136,10 @@ def _tables(record: CalibrationRecord) -> Iterator[_Checked]:
             )
 
 
-def _false_rejects(record: CalibrationRecord) -> _Checked:
+def _false_rejects(record: CalibrationRecord) -> Checked:
     worst = max(record.of("gain"), key=lambda case: case.rate("standard", "REJECT").value)
     rate = worst.rate("standard", "REJECT")
-    return _at_most(
+    return at_most(
         "False REJECT (standard)",
         f"At most {MOST_FALSE_REJECTS:.0%}, for every true gain",
         rate,
@@ -137,9 +149,9 @@ def _false_rejects(record: CalibrationRecord) -> _Checked:
     )
 
 
-def _no_difference(bench: SelfResult, alpha: float) -> _Checked:
+def _no_difference(bench: SelfResult, alpha: float) -> Checked:
     summary, p_value = bench.summary, bench.p_value
-    return _check(
+    return check(
         "No difference (A/A)",
         f"Cluster p > {alpha:g} both ways and in both measures, after Holm's adjustment",
         p_value > alpha,

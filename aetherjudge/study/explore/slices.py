@@ -103,10 +103,11 @@ class OpenSlice(Report):
         """
         planned = self._planned(cell, role)
         planned.check_seen()
+        reported = self._reported_bench(planned.cell, role)
         if (frame := self._stored_pairs(planned.cell, role)) is None:
-            frame = planned.play(progress=False).pairs
+            frame = planned.play(progress=False, combats=reported.combats if reported else None).pairs
         pairs = Pairs(planned, frame)
-        if (reported := self._reported_bench(planned.cell, role)) is None:
+        if reported is None:
             return replace(
                 pairs, caveat=f"Slice {self.id} has no report of this bench. It was played just now."
             )

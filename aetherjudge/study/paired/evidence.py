@@ -41,6 +41,7 @@ def evidence(results: Results, shared_snapshots: int) -> Evidence:
         terms=record.terms,
         rivals=len(rivals),
         chosen=record.choice is not None,
+        look=record.looks.last if record.looks else None,
     )
 
 

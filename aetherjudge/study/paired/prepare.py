@@ -1,5 +1,6 @@
 """Before a paired slice plays: finding and checking its corpora, engines and game, and what it registers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,12 +10,14 @@ from aetherjudge.bench.inputs import Inputs, merged, stale
 from aetherjudge.bench.plan import SIDES
 from aetherjudge.bench.run import BenchResult
 from aetherjudge.core.corpus.distinct import overlap
+from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.measures import measures_of
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
-from aetherjudge.judge.ledger.events import CorpusId, EngineId
-from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.judge.ledger.events import CorpusId, EngineId, Registered
+from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
+from aetherjudge.stats.sequential import look_sizes
 from aetherjudge.study.audits.steps import CheckedAudits
 from aetherjudge.study.identity import identify_corpus, identify_engine, recognised
 from aetherjudge.study.kind import Registration, RunOptions
@@ -126,9 +129,32 @@ def prepare(plan: PairedPlan, workspace: Path, options: RunOptions) -> Registrat
         surface=plan.surface,
         champion=reference.plan.game.profile.champion,
         defaults=plan.criteria.defaults(measures),
+        looks=_planned_looks(plan, replay.corpus, candidates.values(), ledger) if replay else (),
         inputs=inputs,
         check=partial(consult, plan, workspace),
     )
+
+
+def _planned_looks(
+    plan: PairedPlan, corpus: Corpus, candidates: Iterable[EngineId], ledger: Ledger
+) -> tuple[int, ...]:
+    """The clusters at each look at the independent corpus. Empty if it is to be judged once, whole."""
+    # A cell with rules of its own gets a verdict of its own, which another's stop would cut short.
+    own_verdicts = any(cell.rules is not None for cell in plan.cells)
+    if plan.criteria.rule != "standard" or not plan.criteria.looks or own_verdicts:
+        return ()
+    # The same replay is judged in the same way: a second way would be a second chance.
+    fingerprints = {each.fingerprint for each in candidates}
+    for then in ledger.events(Registered):
+        replayed = then.corpora.get("independent")
+        same_corpus = replayed and replayed.content_hash == corpus.manifest.content_hash
+        if (
+            same_corpus
+            and any(each.fingerprint in fingerprints for each in then.subjects)
+            and ledger.looks_by(then.slice)
+        ):
+            return then.looks
+    return look_sizes(corpus.manifest.counts.combats)
 
 
 def _by_corpus(cell: str, benches: list[ResolvedPlan]) -> dict[str, ResolvedPlan]:

@@ -15,12 +15,13 @@ from aetherjudge.core.games import stored_profile
 from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.judge.criteria import COUNTED, Criteria
-from aetherjudge.judge.evidence import Terms
+from aetherjudge.judge.evidence import PlannedLook, Terms
+from aetherjudge.judge.stopping import Stop
 from aetherjudge.judge.verdict import Verdict
 from aetherjudge.report.folder import LONE_CELL, StoredRecord, write_parquet
 from aetherjudge.report.markup import count, signed
 from aetherjudge.report.wording import cluster_p, estimate, gain_in, gating_cost, tally
-from aetherjudge.stats.intervals import Estimate
+from aetherjudge.stats.intervals import TAILS, Estimate
 from aetherjudge.study.resolved import Role
 
 TRIALS_FILE = "trials.parquet"
@@ -67,6 +68,35 @@ class Choice(BaseModel, frozen=True):
     """By cell, what stood in its way. The winner is here only if every cell is."""
 
 
+class TakenLook(BaseModel, frozen=True):
+    """The reference cell's evidence at one planned look, with that of any pooled replays."""
+
+    p_value: float
+    """Of the test that gates."""
+    level: float | None
+    """The p-value that passes. None where the clusters are too few for a pass."""
+    z: float
+    futile_under: float | None
+    """The `z` under which the replay stops. None at the last look."""
+
+
+class Looks(BaseModel, frozen=True):
+    """A replay that could stop early."""
+
+    sizes: tuple[int, ...]
+    """The clusters at each planned look."""
+    taken: tuple[TakenLook, ...] = ()
+    """Those whose every pair was played."""
+    stop: Stop | None = None
+    """Why it ended before the last look."""
+    combats: tuple[str, ...]
+    """Those that were played, in the order of play."""
+
+    @property
+    def last(self) -> PlannedLook:
+        return PlannedLook(self.sizes, self.sizes.index(len(self.combats)) + 1)
+
+
 class PairedRecord(StoredRecord, frozen=True):
     """A paired slice's part of verdict.json."""
 
@@ -102,6 +132,7 @@ class PairedRecord(StoredRecord, frozen=True):
     """The mechanics that had an open P0 or P1 drift when the slice ran."""
     suspects: dict[str, list[str]] = Field(default_factory=dict)
     """By corpus, the snapshots that can involve one of those mechanics."""
+    looks: Looks | None = Field(default=None, exclude_if=lambda looks: looks is None)
     results: list[Bench]
 
     @property
@@ -171,7 +202,9 @@ class Results:
 
     def per_pair(self, bench: Bench, measure: str) -> Estimate | None:
         """The mean gain per pair in any measure, whether or not it is the one that gates."""
-        return summarize(self.pairs(bench), measure).clusters.mean_difference
+        looks = self.record.looks
+        tails = looks.last.tails if looks and bench.role == "independent" else TAILS
+        return summarize(self.pairs(bench), measure, tails=tails).clusters.mean_difference
 
     def cannot_lose(self) -> bool:
         """Whether the candidate reranks the baseline and so, as it must, lost no exact-world pair."""

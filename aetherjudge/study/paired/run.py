@@ -1,14 +1,11 @@
 """The kind of slice that benches a candidate against a baseline: its play, and the ladder's verdict on it."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import polars as pl
-
-from aetherjudge.bench.clock import awake_seconds
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.core.measures import measures_of
-from aetherjudge.io.files import digest
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Evidence, Totals
 from aetherjudge.judge.failures import blocking
@@ -17,11 +14,14 @@ from aetherjudge.judge.ledger.events import Chosen, EngineId
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import count
 from aetherjudge.study.kind import History, Kind, Registration, ReportedBench, Result
+from aetherjudge.study.paired.boundaries import stopped
 from aetherjudge.study.paired.choice import choose
 from aetherjudge.study.paired.eligibility import warnings_of
 from aetherjudge.study.paired.evidence import evidence, replay_alone, sound_cell, with_cell_verdicts
 from aetherjudge.study.paired.flips import flipped, letters
+from aetherjudge.study.paired.looks import take_looks
 from aetherjudge.study.paired.plan import PairedPlan
+from aetherjudge.study.paired.player import Player
 from aetherjudge.study.paired.prepare import Prepared, prepare
 from aetherjudge.study.paired.record import Bench, Choice, CorpusFacts, PairedRecord, Results, write_trials
 from aetherjudge.study.paired.sections import Details, caveats, opening, sections
@@ -31,7 +31,6 @@ from aetherjudge.study.resolved import ResolvedPlan
 
 _UNTOUCHED = "This run could no longer end well, so the independent corpus was not touched."
 _UNFAIR = "Time ran out. The pairs that finished are not a fair sample, so no figure is shown."
-_A_MOMENT = 1e-6
 
 
 def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Details]:
@@ -80,7 +79,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
         work=work,
         changed=changed,
         warnings=warnings_of(plan, history) if plan.chooses else None,
-        evidence=(*map(headline, results.of_cell()), *survives),
+        evidence=(*map(headline, results.of_cell()), *stopped(results.record), *survives),
         benched={
             bench.role: _fingerprint(history.registration.subjects[0], bench) for bench in results.of_cell()
         },
@@ -88,6 +87,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
         | ({"p95_ms": round(latency.p95_ms, 1)} if latency else {}),
         pairs=letters(results),
         replay=pooled,
+        last_look=results.record.looks.last.number if results.record.looks else None,
     )
 
 
@@ -97,38 +97,20 @@ def _play(prepared: Prepared, history: History) -> tuple[Prepared, History, Resu
     If the slice chooses its reference, what is returned has the winner as the candidate.
     """
     options, criteria = prepared.options, prepared.plan.criteria.settled(history.registered.defaults)
-    began, budget = awake_seconds(), prepared.plan.budget_seconds
     record = _record(prepared, criteria)
-    benches: list[Bench] = []
-    frames: list[pl.DataFrame] = []
-
-    def so_far() -> Results:
-        stamp = digest([[each.cell, each.role, each.trials_digest] for each in benches])
-        played = record.model_copy(update={"trials_digest": stamp, "results": list(benches)})
-        return Results(played, pl.concat(frames, how="diagonal_relaxed"))
-
     with open_executor(options.workers, options.scheduler) as pool:
-        for number in range(1, len(prepared.benches) + 1):
-            each = prepared.benches[number - 1]
-            is_design = each.role == "design"
-            left = budget and max(_A_MOMENT, began + budget - awake_seconds())
-            first_look = not is_design and benches[-1].role == "design"
-            if first_look and (left == _A_MOMENT or not _may_replay(prepared, history, so_far())):
-                break
-            bench = replace(each, plan=replace(each.plan, budget_seconds=left)).judged_by(criteria)
-            result = bench.play(
-                pool,
-                options.fresh,
-                progress=f"{number}/{len(prepared.benches)} {each.cell}, {each.role}",
-                before_look=(lambda: None) if is_design else history.record_look,
-            )
-            prepared.note(each.cell, result)
-            place = {"cell": each.cell, "role": each.role, "corpus": each.corpus.id}
-            benches.append(Bench.model_validate({**place, "world": each.plan.world, **dict(result.summary)}))
-            frames.append(result.pairs.select(*(pl.lit(v).alias(k) for k, v in place.items()), pl.all()))
-            if prepared.plan.chooses and number == len(prepared.plan.cells):
-                prepared, history, record = _choose(prepared, history, so_far())
-    return prepared, history, so_far()
+        player = Player(prepared, criteria, pool, history.record_look)
+        player.play([each for each in prepared.benches if each.role == "design"])
+        if prepared.plan.chooses:
+            prepared, history, record = _choose(prepared, history, player.results(record))
+        replays = [each for each in prepared.benches if each.role != "design"]
+        if replays and player.has_time and _may_replay(prepared, history, player.results(record)):
+            if history.registered.looks:
+                weigh = partial(_evidence, prepared, history, replay_due=False)
+                record = take_looks(player, replays, record, history, weigh)
+            else:
+                player.play(replays)
+    return prepared, history, player.results(record)
 
 
 def _choose(prepared: Prepared, history: History, design: Results) -> tuple[Prepared, History, PairedRecord]:
@@ -214,8 +196,15 @@ def _benches(plan: PairedPlan, workspace: Path) -> list[ResolvedPlan]:
 
 def _reported(folder: Path) -> list[ReportedBench]:
     record = PairedRecord.read(folder)
+    played = {"independent": frozenset(record.looks.combats)} if record.looks else {}
     return [
-        ReportedBench(each.cell, each.role, each.trials_digest, {"cell": each.cell, "role": each.role})
+        ReportedBench(
+            each.cell,
+            each.role,
+            each.trials_digest,
+            {"cell": each.cell, "role": each.role},
+            played.get(each.role),
+        )
         for each in sorted(record.results, key=lambda each: each.cell != record.reference)
     ]
 

@@ -32,6 +32,7 @@ from aetherjudge.report.wording import (
 from aetherjudge.study.audits.record import AuditsRecord
 from aetherjudge.study.kind import Result
 from aetherjudge.study.paired import sensitivity
+from aetherjudge.study.paired.boundaries import looks_section, stopped
 from aetherjudge.study.paired.fallback import class_counts
 from aetherjudge.study.paired.flips import flips_section
 from aetherjudge.study.paired.published import FIGURES, Published
@@ -56,6 +57,8 @@ class Details(NamedTuple):
 def sections(result: Result[Details]) -> Sections:
     results, published, world_notes, repeated = result.details
     closing = {}
+    if results.record.looks:
+        closing["Planned looks"] = looks_section(results)
     if repeated:
         closing["Pairs that flipped"] = flips_section(result.record["flipped"], repeated)
     if published:
@@ -90,6 +93,7 @@ def opening(results: Results) -> str:
     record, bench = results.record, results.deciding()
     where = f"On {count(bench.clusters.count, f'{bench.role} {record.cluster}')} in the {bench.world} world"
     sentences = [finding(bench, record.candidate_in(bench.cell), record.baseline, where, record.terms)]
+    sentences += stopped(record)
     for each in results.of_cell():
         if each.role == "sampled" and not each.timed_out:
             shown = each.clusters.p_value <= record.criteria.alpha

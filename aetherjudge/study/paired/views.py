@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from aetherjudge.report.markup import Html
-from aetherjudge.study.paired import ablation, figures, scaling, sensitivity, story, tables
+from aetherjudge.study.paired import ablation, boundaries, figures, scaling, sensitivity, story, tables
 from aetherjudge.study.paired.record import Bench, PairedRecord, Results
 from aetherjudge.study.reports import Report
 
@@ -40,6 +40,7 @@ FIGURES = [
     ablation.strength_against_cost,
     scaling.strength_by_budget,
     sensitivity.forest,
+    boundaries.looks,
 ]
 TABLES = [
     tables.summary_table,
