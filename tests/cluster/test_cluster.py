@@ -20,6 +20,7 @@ from aetherjudge.bench.plan import SIDES, BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.run import STORE, run_bench
 from aetherjudge.bench.sources import source_digests
+from aetherjudge.core.corpus.storage import write_corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
 from aetherjudge.core.protocol import Decision
@@ -223,6 +224,25 @@ def test_a_slice_gets_the_local_digest(farm, cli, tmp_path, monkeypatch):
     assert there["work"] == {"played": 288, "reused": 0}
     assert there["trials_digest"] == here["trials_digest"]
     assert there["reproduction"]["reproduced"]
+
+
+@pytest.mark.slow
+def test_a_replay_stops_at_the_same_look_as_it_does_locally(farm, cli, tmp_path, monkeypatch):
+    found = []
+    for place, option in (("here", ("--workers", 1)), ("there", ("--scheduler", farm.address))):
+        folder, criteria = (
+            workspace(tmp_path / place),
+            'cost_gate = 50\ncost_unit = "steps"\nmeasure = "defeats_saved"',
+        )
+        write_corpus(
+            folder / "corpora/large", toy_game.snapshots(260, 1, 100), provenance="synthetic", held_out=True
+        )
+        write_slice(folder, "1", ('= "independent"\n\n', '= "large"\n\n'), ('rule = "paper"', criteria))
+        monkeypatch.chdir(folder)
+        record = cli("slice", "run", "1", *option, "--json").json
+        found.append((record["looks"], record["trials_digest"], record["verdict"]))
+    assert found[0] == found[1]
+    assert found[0][0]["stop"]
 
 
 @pytest.mark.slow

@@ -45,8 +45,8 @@ def looks(results: Results) -> Chart:
         [(each.p_value, each.level, each.z, each.futile_under) for each in taken], dtype=np.float64
     ).T
     caption = (
-        "Left: the gating p-value, as a normal quantile. Right: the sum of the totals over the root of their "
-        f"squares. Both include any pooled replays. {results.provenance([results.deciding()])}"
+        "Left: the gating p-value as a normal quantile, at least −3. Right: the totals' sum over the root "
+        f"of their squares. Both include pooled replays. {results.provenance([results.deciding()])}"
     )
     with chart("looks", "The evidence at each planned look", caption, 2.8) as made:
         left, right = made.panel.subplots(1, 2, sharex=True)
