@@ -22,6 +22,7 @@ from aetherjudge.cli.playing import game_of, league_game, named_game, playing
 from aetherjudge.cli.workspace import named_corpus, named_folder, workspace
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.io.errors import InputError, invalid
+from aetherjudge.study.calibration.assumptions import EVERY
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -32,6 +33,7 @@ RecipeT = TypeVar("RecipeT", bound="BaseModel")
 app = typer.Typer(help="List, compare and make corpora: the states that benches play.", no_args_is_help=True)
 
 _MOST_LISTED = 10
+_COMBATS, _GAMES = 100, 50
 
 
 @app.command("list")
@@ -169,13 +171,18 @@ def check(
 @app.command()
 def generate(
     corpus_id: Annotated[str, typer.Argument(metavar="ID", help="The new corpus's id.")],
-    combats: Annotated[int, typer.Option("--combats", "--games", help="How many to play.")] = 50,
+    combats: Annotated[
+        int | None,
+        typer.Option(
+            "--combats", "--games", help=f"How many to play; {_COMBATS}, or {_GAMES} of another game."
+        ),
+    ] = None,
     seed: Annotated[str | None, typer.Option(help="Any text; by default the id.")] = None,
     stages: Annotated[str | None, typer.Option(help="`runs` (the default), `early` or `first`.")] = None,
     without: Annotated[
         list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
     ] = None,
-    every: Annotated[int | None, typer.Option(help="Keep one round in so many; 1.")] = None,
+    every: Annotated[int | None, typer.Option(help=f"Keep one round in so many; {EVERY}.")] = None,
     rules: Annotated[str | None, typer.Option(help="A preset (`game` or `paper`), or a rules file.")] = None,
     content: ContentOption = None,
     game: GameOption = None,
@@ -184,7 +191,7 @@ def generate(
     held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Generate a synthetic corpus: a beam plays, and each round is kept, or in another game the middle."""
+    """Generate a synthetic corpus: a beam plays, and some rounds are kept, or in another game the middle."""
     from aetherjudge.core.corpus.midgame import generator_of
     from aetherjudge.core.corpus.storage import corpus_folder
 
@@ -192,18 +199,24 @@ def generate(
     if folder.exists():
         raise InputError(f"{folder}: already exists; choose another id")
     spec = named_game(game or DEFAULT_GAME, rules, content)
-    generator, fields = generator_of(spec), dict[str, Any](seed=seed or corpus_id, combats=combats)
-    given = {
+    generator = generator_of(spec)
+    # These are the command's defaults. A recipe's own never change, as stored recipes leave them out.
+    by_rounds = "every" in generator.recipe.model_fields
+    defaults = {"combats": _COMBATS, "every": EVERY} if by_rounds else {"combats": _GAMES}
+    options = {
+        "seed": seed or corpus_id,
+        "combats": combats,
         "stages": stages,
         "without_species": without,
         "every": every,
         "snapshots": snapshots,
         "horizon": horizon,
     }
-    for name, value in given.items():
-        if value is not None and name not in generator.recipe.model_fields:
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given:
+        if name not in generator.recipe.model_fields:
             raise InputError(f"--{name.partition('_')[0]}: does not apply to {spec.name}; leave it out")
-    recipe = _recipe("corpus generate", generator.recipe, fields | given)
+    recipe = _recipe("corpus generate", generator.recipe, defaults | given)
     made = generator.write(folder, recipe, spec, progress=True, held_out=held_out)
     _report(made, spec.profile.cluster, as_json)
 

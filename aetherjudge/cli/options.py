@@ -80,3 +80,9 @@ def refuse_repeats(command: Any, arguments: Sequence[str]) -> None:
             raise InputError(f"{max(option.opts, key=len)}: is given {often}, and takes one value; keep one")
     if isinstance(command, TyperGroup) and rest and rest[0] in command.commands:
         refuse_repeats(command.commands[rest[0]], rest[1:])
+
+
+def within(option: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        kind = "fraction" if most <= 1 else "number"
+        raise InputError(f"{option} is {value:g}; give a {kind} from {least:g} to {most:g}")

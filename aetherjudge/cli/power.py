@@ -1,18 +1,22 @@
 """`aetherjudge power`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from aetherjudge.cli.options import within
 from aetherjudge.cli.output import JsonOption, bullets, note, show
 from aetherjudge.cli.workspace import workspace
 from aetherjudge.io.errors import InputError
+from aetherjudge.study.calibration.assumptions import CHANCE, EVERY, ROUNDS, Assumptions
 
 if TYPE_CHECKING:
     from aetherjudge.judge.criteria import Criteria
     from aetherjudge.study.calibration.sample_size import Pilot
+    from aetherjudge.study.paired.record import PairedRecord
 
-_SAVES, _DEFEAT_RATE, _CORRELATION = 0.1, 0.4, 0.3
+_ASSUMED = Assumptions()
 _LEAST = 1e-6
 
 
@@ -28,46 +32,52 @@ def power(
         float | None, typer.Option(help="Or the share of the baseline's defeats that is saved, such as 0.1.")
     ] = None,
     alpha: Annotated[float | None, typer.Option(help="By default the slice's, or 0.05.")] = None,
-    chance: Annotated[float, typer.Option("--power", help="The chance of passing to plan for.")] = 0.8,
+    chance: Annotated[float, typer.Option("--power", help="The chance of passing to plan for.")] = CHANCE,
     defeat_rate: Annotated[
-        float | None, typer.Option(help=f"Without results: the baseline's. By default {_DEFEAT_RATE}.")
+        float | None,
+        typer.Option(help=f"Without results: the baseline's. By default {_ASSUMED.defeat_rate}."),
     ] = None,
     correlation: Annotated[
-        float | None, typer.Option(help=f"Without results: inside a combat. By default {_CORRELATION}.")
+        float | None,
+        typer.Option(help=f"Without results: inside a combat. By default {_ASSUMED.correlation}."),
     ] = None,
     seeds: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Without results: pairs a snapshot. By default 8.")
+        int | None,
+        typer.Option(min=1, max=256, help="Without results: pairs a snapshot. By default the slice's, or 1."),
     ] = None,
+    every: Annotated[
+        int, typer.Option(min=1, max=30, help="A generated corpus will keep one round in so many.")
+    ] = EVERY,
     as_json: JsonOption = False,
 ) -> None:
     """Say how many combats a corpus needs for a true gain to pass the cluster test."""
-    from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
     from aetherjudge.judge.criteria import COUNTED
     from aetherjudge.report.wording import gain_in
     from aetherjudge.stats.sequential import replay_share
     from aetherjudge.study.calibration.sample_size import assumed
 
-    _within("--saves", saves, _LEAST, 1)
-    _within("--alpha", alpha, _LEAST, 0.5)
-    _within("--power", chance, 0.5, 0.999)
-    _within("--defeat-rate", defeat_rate, 0.001, 0.999)
-    _within("--correlation", correlation, 0, 0.99)
+    within("--saves", saves, _LEAST, 1)
+    within("--alpha", alpha, _LEAST, 0.5)
+    within("--power", chance, 0.5, 0.999)
+    within("--defeat-rate", defeat_rate, 0.001, 0.999)
+    within("--correlation", correlation, 0, 0.99)
     if effect and saves:
         raise InputError("--effect and --saves both give the size of the gain; keep one")
 
-    pilot, criteria = _from_slice(slice_id)
+    results, criteria, planned_seeds = _from_slice(slice_id)
+    pilot, kept = _observed(*results, every) if results else (None, every)
     alpha, as_seen = alpha or criteria.alpha, pilot is not None and not (effect or saves)
     level = replay_share(1, alpha) if criteria.rule == "standard" else alpha
     if pilot is None and effect and criteria.measure not in (None, *COUNTED):
         raise InputError(f"--effect: nothing shows how much {criteria.measure} varies; run a draft first")
-    _within("--effect", effect, *(pilot.effects if pilot else (_LEAST, 1)))
+    within("--effect", effect, *(pilot.effects if pilot else (_LEAST, 1)))
     if pilot is None:
-        rate = defeat_rate or _DEFEAT_RATE
+        rate = defeat_rate or _ASSUMED.defeat_rate
         if effect and effect > rate:
             raise InputError(f"--effect is {effect:g}, but the baseline loses only {rate:g} a pair; lower it")
-        share = effect / rate if effect else saves or _SAVES
-        tied = _CORRELATION if correlation is None else correlation
-        pilot = assumed(share, rate, tied, seeds or DEFAULT_SAMPLED_SEEDS)
+        share = effect / rate if effect else saves or _ASSUMED.saves
+        tied = _ASSUMED.correlation if correlation is None else correlation
+        pilot = assumed(Assumptions(share, rate, tied, seeds or planned_seeds, ROUNDS / every))
     elif (defeat_rate, correlation, seeds) != (None, None, None):
         raise InputError(
             f"--defeat-rate, --correlation and --seeds stand in for results, and {pilot.source} has some; "
@@ -90,6 +100,8 @@ def power(
             lines.append(
                 f"That is the level of a first replay: later ones share the rest of alpha, {alpha:g}."
             )
+        if kept:
+            lines.append(f"To make them, give `corpus generate` --combats {combats} --every {kept}.")
     least = pilot.least_effect if as_seen else None
     cautious = None if least is None else pilot.combats(least, level, chance, criteria.rule)
     if combats and least is not None:
@@ -98,6 +110,7 @@ def power(
     title = "From assumptions, not results:" if pilot.source == "assumptions" else "From results:"
     data = {
         "combats": combats,
+        "every": kept,
         "effect": effect,
         "measure": pilot.measure,
         "alpha": alpha,
@@ -111,29 +124,43 @@ def power(
     show(data, "\n\n".join(["\n".join(lines), *bullets(title, pilot.basis)]), as_json=as_json)
 
 
-def _within(option: str, value: float | None, least: float, most: float) -> None:
-    if value is not None and not least <= value <= most:
-        kind = "fraction" if most <= 1 else "number"
-        raise InputError(f"{option} is {value:g}; give a {kind} from {least:g} to {most:g}")
+def _observed(folder: Path, record: "PairedRecord", every: int) -> tuple["Pilot", int | None]:
+    """A pilot as near to `every` as the results allow, and the `--every` that it stands for, if any."""
+    from aetherjudge.core.catalogue import DEFAULT_GAME
+    from aetherjudge.core.corpus.storage import corpus_ids, find_folder, read_manifest
+    from aetherjudge.study.calibration.sample_size import deciding_bench, observed, thinned
+    from aetherjudge.study.paired.record import TRIALS_FILE
+
+    pilot, bench = observed(folder, record), deciding_bench(record)
+    if bench.corpus not in corpus_ids(workspace()):
+        return pilot, None
+    manifest = read_manifest(find_folder(bench.corpus, workspace()))
+    if manifest.game != DEFAULT_GAME or manifest.recipe is None:
+        return pilot, None
+    kept = manifest.recipe.get("every", 1)
+    if (stride := every // kept) > 1 and (folder / TRIALS_FILE).is_file():
+        return thinned(pilot, folder, bench, stride), kept * stride
+    return pilot, kept
 
 
-def _from_slice(slice_id: str | None) -> tuple["Pilot | None", "Criteria"]:
-    """The slice's results if it has any, and its criteria."""
+def _from_slice(slice_id: str | None) -> tuple["tuple[Path, PairedRecord] | None", "Criteria", int]:
+    """The slice's results if it has any, its criteria, and its pairs for each snapshot."""
+    from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
     from aetherjudge.judge.criteria import Criteria
-    from aetherjudge.study.calibration.sample_size import latest_results, observed
+    from aetherjudge.study.calibration.sample_size import latest_results
     from aetherjudge.study.paired.plan import PairedPlan
     from aetherjudge.study.slices import read_slice
 
     if slice_id is None:
-        return None, Criteria()
+        return None, Criteria(), _ASSUMED.seeds
     slice_ = read_slice(workspace(), slice_id)
     plan = slice_.plan
     if not isinstance(plan, PairedPlan):
         raise InputError(f"{slice_.path}: is a {plan.kind} slice; name a paired one, or no slice")
     if plan.criteria.goal == "cheaper":
         raise InputError(f"{slice_.path}: its goal is a cheaper engine, not a gain; name another slice")
-    if found := latest_results(workspace(), slice_id):
-        return observed(*found), plan.criteria
-    note(f"Slice {slice_id} has no results, so only its rule and alpha are used. To get some:")
-    note(f"  aetherjudge slice run {slice_id} --draft")
-    return None, plan.criteria
+    if not (found := latest_results(workspace(), slice_id)):
+        note(f"Slice {slice_id} has no results, so only its rule, alpha and seeds are used. To get some:")
+        note(f"  aetherjudge slice run {slice_id} --draft")
+    seeds = (plan.seeds or DEFAULT_SAMPLED_SEEDS) if plan.judged_world == "sampled" else 1
+    return found, plan.criteria, seeds

@@ -1,23 +1,35 @@
 """`aetherjudge slice`."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from aetherjudge.cli.options import FreshOption, SchedulerOption, SettingsOption, WorkersOption, parameters_of
-from aetherjudge.cli.output import JsonOption, note, prints_aside, show, table
+from aetherjudge.cli.options import (
+    FreshOption,
+    SchedulerOption,
+    SettingsOption,
+    WorkersOption,
+    parameters_of,
+    within,
+)
+from aetherjudge.cli.output import JsonOption, note, paragraph, prints_aside, show, table
 from aetherjudge.cli.workspace import at_top, workspace
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.verdict import with_tags
+from aetherjudge.study.calibration.assumptions import CHANCE, EVERY, Assumptions
 
 if TYPE_CHECKING:
+    from aetherjudge.study.corpus_choice import CorpusChoice
     from aetherjudge.study.kind import RunOptions
 
 app = typer.Typer(help="Write, run and list slices: experiments that end in a verdict.", no_args_is_help=True)
 
 _MOST_FLIPS = 10
+_LEAST_SAVED = 0.01
+"""A much smaller gain needs more combats than a corpus can be generated with."""
 
 
 @app.command()
@@ -56,30 +68,38 @@ def new(
     ],
     candidate_set: SettingsOption = None,
     key: Annotated[str | None, typer.Option(help="A key of its own, for a variant.")] = None,
+    saves: Annotated[
+        float, typer.Option(help="Size the held-out corpus for saving this share of the champion's defeats.")
+    ] = Assumptions.saves,
     as_json: JsonOption = False,
 ) -> None:
     """Write a slice that sets a candidate against the champion. Nothing is run or registered."""
     from aetherjudge.study.authoring import scaffold
     from aetherjudge.study.lookup import is_engine_file, read_engine_file
-    from aetherjudge.study.slices import read_slice
 
+    within("--saves", saves, _LEAST_SAVED, 1)
     parameters = parameters_of("--candidate-set", candidate_set)
     if is_engine_file(candidate):
         candidate, parameters = read_engine_file(Path(candidate), parameters)
     parameters = {name: _from_top(value) for name, value in parameters.items()}
     with at_top() as top:
-        path = top / scaffold(Path(), slice_id, candidate, parameters, key)
-    corpus = read_slice(workspace(), slice_id).plan.meaning()["corpora"]["independent"]
-    steps = [f"aetherjudge slice run {slice_id} --draft", f"aetherjudge power {slice_id}"]
-    if not (workspace() / "corpora" / corpus).exists():
-        steps.append(f"aetherjudge corpus generate {corpus} --held-out --combats 50")
-    steps.append(f"aetherjudge slice run {slice_id}")
-    text = f"Wrote {path.as_posix()}. Put your hypothesis in the .md file beside it, then:"
-    show(
-        {"slice": slice_id, "path": path.as_posix(), "next": steps},
-        "\n  ".join([text, *steps]),
-        as_json=as_json,
+        path, corpora = scaffold(Path(), slice_id, candidate, parameters, key, Assumptions(saves))
+    written, steps = (top / path).as_posix(), _commands(slice_id, corpora, saves)
+    size = (
+        f"The held-out corpus is {corpora.independent}. With {corpora.combats:,} combats, a candidate that "
+        f"saves {saves * 100:g}% of the champion's defeats passes the cluster test with a chance of "
+        f"{CHANCE:.0%}. That rests on assumptions: after the draft, `power` sizes it from this candidate's "
+        "own spread, and without --saves for the gain that was seen."
     )
+    lines = [
+        *(paragraph(f"Passed over {name}: {why}.") for name, why in corpora.passed_over.items()),
+        paragraph(size),
+        "",
+        f"Wrote {written}. Put your hypothesis in the .md file beside it, then:",
+        *(f"  {step}" for step in steps),
+    ]
+    sizing = {"combats": corpora.combats, "saves": saves, "passed_over": corpora.passed_over}
+    show({"slice": slice_id, "path": written, **sizing, "next": steps}, "\n".join(lines), as_json=as_json)
 
 
 @app.command()
@@ -152,6 +172,25 @@ def _run(ids: list[str], options: "RunOptions", every: bool, as_json: bool) -> N
     records = [each.record | {"report": (top / each.report).as_posix()} for each in runs]
     text = "\n\n".join(_as_text(record, each.headlines) for record, each in zip(records, runs, strict=True))
     show({"slices": records} if every else records[-1], text, as_json=as_json)
+
+
+def _commands(slice_id: str, corpora: "CorpusChoice", saves: float) -> list[str]:
+    """What takes a new slice to its verdict, to be run from the current folder."""
+    from aetherjudge.core.corpus.storage import corpus_folder
+
+    def generate(corpus: str, *options: object) -> list[tuple[object, ...]]:
+        tables = ("--content", (workspace() / corpora.tables).as_posix()) if corpora.tables else ()
+        exists = corpus_folder(corpus, workspace()).exists()
+        return [] if exists else [("corpus", "generate", corpus, *options, *tables)]
+
+    commands = [
+        *generate(corpora.design),
+        ("slice", "run", slice_id, "--draft"),
+        ("power", slice_id, "--saves", saves),
+        *generate(corpora.independent, "--held-out", "--combats", corpora.combats, "--every", EVERY),
+        ("slice", "run", slice_id),
+    ]
+    return [shlex.join(["aetherjudge", *map(str, each)]) for each in commands]
 
 
 def _from_top(value: Any) -> Any:

@@ -9,17 +9,18 @@ from typing import Any
 import tomlkit
 
 from aetherjudge.core.catalogue import DEFAULT_GAME
-from aetherjudge.core.corpus.storage import readable_corpora
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import read_text, write_together
 from aetherjudge.io.settings import loosely, toml_text
 from aetherjudge.judge.ledger.chain import writing
-from aetherjudge.judge.ledger.events import Closed, Look, Superseded
+from aetherjudge.judge.ledger.events import Closed, Superseded
 from aetherjudge.judge.ledger.kinds import after_correction
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
 from aetherjudge.report.folder import REPORT_FILE, report_folder
 from aetherjudge.report.page import with_correction
+from aetherjudge.study.calibration.assumptions import Assumptions
 from aetherjudge.study.champions import check_champion
+from aetherjudge.study.corpus_choice import CorpusChoice, choose_corpora
 from aetherjudge.study.index import write_index
 from aetherjudge.study.lookup import is_engine_file, read_engine_file
 from aetherjudge.study.registration import plan_changes
@@ -31,24 +32,21 @@ _NOTES = "## Hypothesis\n\n{}\n"
 
 
 def scaffold(
-    workspace: Path, slice_id: str, candidate: str, parameters: Mapping[str, Any], key: str | None = None
-) -> Path:
-    """Write a slice against the bench's champion, naming a held-out corpus that no candidate has seen."""
+    workspace: Path,
+    slice_id: str,
+    candidate: str,
+    parameters: Mapping[str, Any],
+    key: str | None,
+    assumptions: Assumptions,
+) -> tuple[Path, CorpusChoice]:
+    """Write a slice against the bench's champion. Returns its file, and the corpora that it names."""
     ledger = read_ledger(workspace)
     path = _new_path(workspace, ledger, slice_id)
     check_champion(workspace, ledger, "bench")
     if is_engine_file(candidate):
         candidate, parameters = read_engine_file(workspace / candidate, parameters)
     ledger.spec(candidate, parameters).settings()
-    champion, looked_at = (
-        ledger.production("bench"),
-        {look.corpus.content_hash for look in ledger.events(Look)},
-    )
-    manifests = [
-        each.manifest for each in readable_corpora(workspace)[0] if each.manifest.game == DEFAULT_GAME
-    ]
-    designs = sorted((each.id for each in manifests if not each.held_out), key=lambda name: name != "design")
-    unseen = [each.id for each in manifests if each.held_out and each.content_hash not in looked_at]
+    champion, corpora = ledger.production("bench"), choose_corpora(workspace, ledger, slice_id, assumptions)
     if key is None and parameters:
         key = f"{candidate.rpartition(':')[2]}-{slice_id}"
     name = key or candidate
@@ -62,10 +60,8 @@ def scaffold(
         "candidate": candidate,
         **({"key": key} if key else {}),
         **({"candidate_parameters": dict(parameters)} if parameters else {}),
-        "corpora": {
-            "design": designs[0] if designs else "design",
-            "independent": unseen[0] if unseen else f"replay-{slice_id}",
-        },
+        "seeds": assumptions.seeds,
+        "corpora": {"design": corpora.design, "independent": corpora.independent},
         "criteria": {"rule": "standard", "measure": _MEASURE, "promotion": True},
     }
     try:
@@ -75,7 +71,7 @@ def scaffold(
             f"parameters {json.dumps(parameters)}: TOML has no null; leave that one out"
         ) from error
     _write_new(path, text, "What you expect, and why. Write it before the run.")
-    return path
+    return path, corpora
 
 
 def repeat(workspace: Path, slice_id: str, new_id: str) -> Path:

@@ -3,12 +3,15 @@ import os
 import shutil
 
 import numpy as np
+import polars as pl
 import pytest
 from toy_slices import workspace, write_slice
 
 from aetherjudge.stats.means import gate_test
 from aetherjudge.stats.power import clusters_needed
+from aetherjudge.study.calibration.assumptions import Assumptions
 from aetherjudge.study.calibration.model import Model
+from aetherjudge.study.calibration.sample_size import assumed, model_of
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.run import run_slice
 
@@ -32,14 +35,20 @@ def simulated_power(model, combats, level=0.03):
 def test_the_answer_from_assumptions_has_that_power(cli, saves, alpha, power, correlation, seeds):
     asked = ("--saves", saves, "--alpha", alpha, "--power", power, "--correlation", correlation)
     combats = cli("power", *asked, "--seeds", seeds, "--json").json["combats"]
-    model = Model(gain=saves, defeat_rate=(0.4, 0.4), correlation=correlation, seeds=seeds)
+    model = model_of(Assumptions(saves, correlation=correlation, seeds=seeds))
     assert simulated_power(model, combats, 0.6 * alpha) == pytest.approx(power, abs=0.07)
 
 
-def test_a_very_large_gain_is_given_a_few_combats_to_spare(cli):
+def test_a_very_large_gain_is_sized_to_within_a_few_combats(cli):
     combats = cli("power", "--saves", 0.6, "--json").json["combats"]
-    model = Model(gain=0.6, defeat_rate=(0.4, 0.4))
-    assert simulated_power(model, combats) > 0.8 > simulated_power(model, combats - 4)
+    model = model_of(Assumptions(0.6))
+    assert simulated_power(model, combats + 2) > 0.8 > simulated_power(model, combats - 3)
+
+
+@pytest.mark.parametrize(("snapshots", "seeds", "measured"), [(3.5, 1, 0.0199), (7, 2, 0.0095)])
+def test_the_assumptions_have_the_spread_of_the_manuals_bench(snapshots, seeds, measured):
+    pilot = assumed(Assumptions(snapshots=snapshots, seeds=seeds))
+    assert np.var(pilot.totals) / pilot.pairs_per_combat**2 == pytest.approx(measured, rel=0.15)
 
 
 def test_a_pilot_of_equal_engines_can_plan_for_a_gain():
@@ -108,6 +117,28 @@ def test_a_real_valued_measure_is_sized_for_the_test_that_gates(cli, here, histo
     assert "give a number" in cli("power", 1, "--effect", 1e-300).err
 
 
+def test_a_generated_pilot_is_thinned_as_the_new_corpus_will_be(cli, here):
+    assert cli("power", 1, "--json").json["every"] is None
+    path = here / "corpora/design/manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"recipe": {"seed": "design"}}))
+    # A combat's three snapshots agree, so one of them says as much as all.
+    pairs = pl.read_parquet(trials := here / DRAFT / "trials.parquet")
+    wins = pl.col("cluster").rle_id() % 3 > 0
+    pairs.with_columns(baseline_defeated=wins, candidate_defeated=~wins).write_parquet(trials)
+    edit_clusters(here, histogram=[[-6, 8], [6, 16]], total=48, better=16, worse=8)
+    whole, third = (cli("power", 1, "--every", every, "--json").json for every in (1, 3))
+    assert (whole["every"], third["every"]) == (1, 3)
+    assert third["combats"] == pytest.approx(whole["combats"], rel=0.1)
+    # Here they cancel in part, so one alone says less.
+    wins = pl.col("snapshot").rle_id() % 3 > 0
+    pairs.with_columns(baseline_defeated=wins, candidate_defeated=~wins).write_parquet(trials)
+    edit_clusters(here, histogram=[[2, 24]], total=48, better=24, worse=0)
+    assert cli("power", 1, "--every", 1, "--json").json["combats"] < whole["combats"] / 5
+    assert f"--combats {third['combats']} --every 3" in cli("power", 1, "--every", 3).out
+    trials.unlink()
+    assert cli("power", 1, "--json").json["every"] == 1
+
+
 def test_the_paper_rule_has_all_of_alpha(cli, here):
     write_slice(here, "5")
     finished = cli("power", 5, "--json")
@@ -141,10 +172,11 @@ def test_the_later_of_draft_and_report_is_used(cli, here):
     assert "damaged" in cli("power", 1).err
 
 
-def test_a_slice_without_results_lends_only_its_alpha(cli, here):
+def test_a_slice_without_results_lends_its_alpha_and_seeds(cli, here):
     finished = cli("power", 2, "--json")
     assert (finished.json["source"], finished.json["alpha"]) == ("assumptions", 0.02)
     assert "slice run 2 --draft" in finished.err
+    assert "with 2 seeds" in finished.json["basis"][0]
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,6 @@ def test_slice_new_refuses_a_bad_or_taken_id(lab, cli, name):
 
 def test_slice_new_scaffolds_a_plan_that_names_a_corpus_that_nobody_has_seen(lab, cli):
     lab.close("1")
-    shutil.copytree(CHECKOUT / "corpora/independent", lab.folder / "corpora/unseen")
     made = cli(
         "slice", "new", "2", "--candidate", "toy_game:Steady", "--candidate-set", "steps=2", "--json"
     ).json
@@ -118,7 +117,7 @@ def test_slice_new_scaffolds_a_plan_that_names_a_corpus_that_nobody_has_seen(lab
     assert (plan.key, plan.candidate_parameters, plan.corpora.independent) == (
         "Steady-2",
         {"steps": 2},
-        "unseen",
+        "replay-2",
     )
     assert made["next"][-1] == "aetherjudge slice run 2"
     assert lab.ledger.registration("2") is None

@@ -1,25 +1,32 @@
 """How many combats an effect needs: from a slice's results, or else from the simulation's model."""
 
+import functools
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from aetherjudge.bench.totals import ByCluster
 from aetherjudge.io.errors import InputError
-from aetherjudge.judge.criteria import COUNTED
-from aetherjudge.report.folder import VERDICT_FILE, last_verdict, report_folder
+from aetherjudge.judge.criteria import COUNTED, Criteria
+from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
 from aetherjudge.report.wording import figure, gain_in
 from aetherjudge.stats.means import hall_test
 from aetherjudge.stats.power import clusters_needed
+from aetherjudge.stats.sequential import replay_share
+from aetherjudge.study.calibration.assumptions import CHANCE, Assumptions
 from aetherjudge.study.calibration.model import Model
 from aetherjudge.study.calibration.simulate import of_pairs
-from aetherjudge.study.paired.record import PairedRecord
+from aetherjudge.study.paired.record import TRIALS_FILE, Bench, PairedRecord
 
 _SIMULATED_COMBATS = 20_000
 _SIMULATED_BATCH = 100
+_RISK_CONCENTRATION = 0.2
+"""Most generated combats are always won or always lost, so a few hold most of the differences."""
 _RESAMPLES = 1000
 _MOST_RESAMPLED = 10_000
 """With more combats than this, skew hardly matters and resampling is slow."""
@@ -90,9 +97,14 @@ def latest_results(workspace: Path, slice_id: str) -> tuple[Path, PairedRecord] 
         raise InputError(f"{folder}: holds no paired results, or is damaged; run the slice again") from error
 
 
+def deciding_bench(record: PairedRecord) -> Bench:
+    """The reference cell's results, on the independent corpus if that was run."""
+    return [b for b in record.results if b.cell == record.reference and b.role != "sampled"][-1]
+
+
 def observed(folder: Path, record: PairedRecord) -> Pilot:
-    """A pilot from the reference cell's results, on the independent corpus if that was run."""
-    bench = [b for b in record.results if b.cell == record.reference and b.role != "sampled"][-1]
+    """A pilot from the deciding bench."""
+    bench = deciding_bench(record)
     clusters, pairs = bench.clusters, bench.pairs.finished
     if clusters.count < 2 or not clusters.better + clusters.worse:
         raise InputError(
@@ -123,11 +135,45 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
     )
 
 
-def assumed(saves: float, defeat_rate: float, correlation: float, seeds: int) -> Pilot:
-    """A pilot from assumptions. Its spread comes from many simulated combats, and its mean is exact."""
-    model = replace(
-        Model(), gain=saves, defeat_rate=(defeat_rate, defeat_rate), correlation=correlation, seeds=seeds
+def thinned(pilot: Pilot, folder: Path, bench: Bench, stride: int) -> Pilot:
+    """The pilot, had its corpus kept one snapshot in `stride`. Each way to thin a combat counts as one."""
+    pairs = read_parquet(folder / TRIALS_FILE).filter(cell=bench.cell, role=bench.role)
+    ways = pairs.with_columns(cluster=pl.format("{} {}", "cluster", pl.col("snapshot").rle_id() % stride))
+    totals = ByCluster(ways).gains(pilot.measure).tolist()
+    # A combat with fewer snapshots than the stride may keep none.
+    totals += [0.0] * (stride * pairs["cluster"].n_unique() - len(totals))
+    kept = f"Assumed: new combats are like these, with one snapshot in {stride} kept, whatever the effect."
+    return replace(
+        pilot, basis=(*pilot.basis[:-1], kept), totals=totals, pairs_per_combat=pairs.height / len(totals)
     )
+
+
+@functools.cache
+def combats_for(assumptions: Assumptions) -> int:
+    """The combats with which a first replay shows the assumed gain, under the default criteria."""
+    pilot, criteria = assumed(assumptions), Criteria()
+    combats = pilot.combats(pilot.effect, replay_share(1, criteria.alpha), CHANCE, criteria.rule)
+    if combats is None:
+        raise InputError("the assumed candidate saves no defeat; plan for a larger gain")
+    return combats
+
+
+def model_of(assumptions: Assumptions) -> Model:
+    fewest = max(1, round(assumptions.snapshots / 2))
+    return Model(
+        snapshots=(fewest, max(fewest, round(2 * assumptions.snapshots) - fewest)),
+        taper=1,
+        seeds=assumptions.seeds,
+        defeat_rate=(assumptions.defeat_rate, assumptions.defeat_rate),
+        risk_concentration=_RISK_CONCENTRATION,
+        correlation=assumptions.correlation,
+        gain=assumptions.saves,
+    )
+
+
+def assumed(assumptions: Assumptions) -> Pilot:
+    """A pilot from assumptions. Its spread comes from many simulated combats, and its mean is exact."""
+    model, seeds = model_of(assumptions), assumptions.seeds
     rng = np.random.default_rng(0)
     totals: list[float] = []
     while len(totals) < _SIMULATED_COMBATS:
@@ -139,6 +185,6 @@ def assumed(saves: float, defeat_rate: float, correlation: float, seeds: int) ->
         measure="defeats_saved",
         totals=totals,
         pairs_per_combat=model.mean_snapshots * seeds,
-        defeat_rate=defeat_rate,
-        effect=saves * defeat_rate,
+        defeat_rate=assumptions.defeat_rate,
+        effect=assumptions.saves * assumptions.defeat_rate,
     )
