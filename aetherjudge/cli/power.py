@@ -84,7 +84,7 @@ def power(
             "remove them, or name no slice"
         )
     effect = pilot.effect_of_saving(saves) if saves else effect or pilot.effect
-    combats = pilot.combats(effect, level, chance, criteria.rule)
+    combats = pilot.combats(effect, level, chance, criteria)
 
     size = f"{effect:+.3g} {gain_in(pilot.measure)} a pair"
     if pilot.measure == "defeats_saved" and pilot.defeat_rate and effect > 0:
@@ -103,7 +103,7 @@ def power(
         if kept:
             lines.append(f"To make them, give `corpus generate` --combats {combats} --every {kept}.")
     least = pilot.least_effect if as_seen else None
-    cautious = None if least is None else pilot.combats(least, level, chance, criteria.rule)
+    cautious = None if least is None else pilot.combats(least, level, chance, criteria)
     if combats and least is not None:
         needs = f"needs about {cautious:,}" if cautious else "is no gain, and no number would do"
         lines.append(f"The gain seen may flatter: its one-sided 95% bound, {least:+.3g}, {needs}.")

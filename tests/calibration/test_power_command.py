@@ -9,6 +9,7 @@ from toy_slices import workspace, write_slice
 
 from aetherjudge.stats.means import gate_test
 from aetherjudge.stats.power import clusters_needed
+from aetherjudge.stats.sequential import LOOKS_FLOOR, LOOKS_INFLATION
 from aetherjudge.study.calibration.assumptions import Assumptions
 from aetherjudge.study.calibration.model import Model
 from aetherjudge.study.calibration.sample_size import assumed, model_of
@@ -36,7 +37,8 @@ def test_the_answer_from_assumptions_has_that_power(cli, saves, alpha, power, co
     asked = ("--saves", saves, "--alpha", alpha, "--power", power, "--correlation", correlation)
     combats = cli("power", *asked, "--seeds", seeds, "--json").json["combats"]
     model = model_of(Assumptions(saves, correlation=correlation, seeds=seeds))
-    assert simulated_power(model, combats, 0.6 * alpha) == pytest.approx(power, abs=0.07)
+    fixed = round(combats / LOOKS_INFLATION) if combats > LOOKS_FLOOR else combats
+    assert simulated_power(model, fixed, 0.6 * alpha) == pytest.approx(power, abs=0.07)
 
 
 def test_a_very_large_gain_is_sized_to_within_a_few_combats(cli):
@@ -89,6 +91,8 @@ def edit_clusters(here, **figures):
 
 
 def test_a_draft_gives_the_effect_the_spread_and_alpha(cli, here):
+    plan = here / "slices/1.toml"
+    plan.write_text(plan.read_text().replace("alpha =", "looks = false\nalpha ="))
     bench = edit_clusters(here, histogram=[[-2, 6], [0, 8], [3, 10]], total=18, better=10, worse=6)
     found = cli("power", 1, "--json").json
     assert (found["source"], found["alpha"], found["effect"]) == (DRAFT, 0.01, 18 / 144)
@@ -97,6 +101,9 @@ def test_a_draft_gives_the_effect_the_spread_and_alpha(cli, here):
     assert cli("power", 1, "--effect", 9 / 144, "--json").json["combats"] > 3 * found["combats"]
     halved = cli("power", 1, "--saves", 0.5, "--json").json
     assert halved["effect"] == pytest.approx(bench["defeats"]["baseline"] / 144 / 2)
+    fixed = cli("power", 1, "--effect", 0.1, "--json").json["combats"]
+    plan.write_text(plan.read_text().replace("looks = false", ""))
+    assert cli("power", 1, "--effect", 0.1, "--json").json["combats"] == np.ceil(fixed * LOOKS_INFLATION)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +112,8 @@ def test_a_draft_gives_the_effect_the_spread_and_alpha(cli, here):
 @pytest.mark.slow
 def test_a_real_valued_measure_is_sized_for_the_test_that_gates(cli, here, histogram):
     pilot, rng = np.repeat(*zip(*histogram, strict=True)), np.random.default_rng(1)
+    plan = here / "slices/1.toml"
+    plan.write_text(plan.read_text().replace("alpha =", "looks = false\nalpha ="))
     edit_clusters(here, measure="score", histogram=histogram, count=100, total=pilot.sum(), better=1, worse=1)
     found = cli("power", 1, "--json").json
 

@@ -17,7 +17,7 @@ from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, 
 from aetherjudge.report.wording import figure, gain_in
 from aetherjudge.stats.means import hall_test
 from aetherjudge.stats.power import clusters_needed
-from aetherjudge.stats.sequential import replay_share
+from aetherjudge.stats.sequential import LOOKS_FLOOR, LOOKS_INFLATION, replay_share
 from aetherjudge.study.calibration.assumptions import CHANCE, Assumptions
 from aetherjudge.study.calibration.model import Model
 from aetherjudge.study.calibration.simulate import of_pairs
@@ -58,15 +58,17 @@ class Pilot:
         size = max(map(abs, self.totals)) / self.pairs_per_combat
         return size / _REACH, size * _REACH
 
-    def combats(self, effect: float, level: float, power: float, rule: str) -> int | None:
+    def combats(self, effect: float, level: float, power: float, criteria: Criteria) -> int | None:
         """The combats needed to pass the rule's test with this `power`. None if the effect is no gain."""
         mean = effect * self.pairs_per_combat
         needed = clusters_needed(self.totals, level, power, mean=mean)
-        if needed and rule == "standard":
+        if needed and criteria.rule == "standard":
             # That is enough for the sign flips. Hall's test asks for more where a few losses are large.
             shifted = np.array(self.totals) - np.mean(self.totals) + mean
             while needed < _MOST_RESAMPLED and _hall_power(shifted, needed, level) < power:
                 needed = math.ceil(needed * 1.05)
+            if criteria.looks and needed > LOOKS_FLOOR:
+                needed = math.ceil(needed * LOOKS_INFLATION)
         return needed
 
     def effect_of_saving(self, share: float) -> float:
@@ -152,7 +154,7 @@ def thinned(pilot: Pilot, folder: Path, bench: Bench, stride: int) -> Pilot:
 def combats_for(assumptions: Assumptions) -> int:
     """The combats with which a first replay shows the assumed gain, under the default criteria."""
     pilot, criteria = assumed(assumptions), Criteria()
-    combats = pilot.combats(pilot.effect, replay_share(1, criteria.alpha), CHANCE, criteria.rule)
+    combats = pilot.combats(pilot.effect, replay_share(1, criteria.alpha), CHANCE, criteria)
     if combats is None:
         raise InputError("the assumed candidate saves no defeat; plan for a larger gain")
     return combats
