@@ -59,6 +59,7 @@ def home(tmp_path, monkeypatch):
     (tmp_path / "slices").mkdir()
     (tmp_path / "mine.py").write_text(PLUGINS)
     write_corpus("corpora/design", toy_game.snapshots(), provenance="synthetic", game="mine:BOUT")
+    forget()
     yield tmp_path
     forget()
 
