@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin
@@ -10,6 +11,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin
 import numba
 from filelock import FileLock
 from numba.core import types, typing
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, type_callable
 
 from aetherjudge.io.errors import InputError
@@ -25,6 +27,15 @@ KERNEL_CODE = (
     "aethermancer.combat", "aethermancer.engines", "aethermancer.speed.playouts",
 )  # fmt: skip
 """The modules that hold kernels, their records and their constants."""
+COMPANIONS = {
+    "aetherjudge.aethermancer.combat.simulator:simulator": (
+        "aetherjudge.aethermancer.engines.beam_search:beam_search",
+        "aetherjudge.aethermancer.engines.score:score_terms",
+        "aetherjudge.aethermancer.engines.mcts:mcts_search",
+        "aetherjudge.aethermancer.engines.value.network:value_of",
+    )
+}
+"""For an entry that runs first, those that tend to follow, likeliest first. They are compiled beside it."""
 _SCALARS: dict[object, Any] = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
 
 
@@ -65,9 +76,9 @@ def entry(function: Function) -> Function:
     def load() -> Any:
         if numba.config.DISABLE_JIT:
             raise InputError("NUMBA_DISABLE_JIT is set, and uncompiled kernels give wrong results; unset it")
-        folder = cache_folder()
+        folder, name = cache_folder(), f"{function.__module__}:{function.__name__}"
         with FileLock(folder / f"{function.__module__}.{function.__name__}.lock"):
-            return build_entry(function, _signature(function), folder)
+            return build_entry(function, _signature(function), folder, COMPANIONS.get(name, ()))
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
@@ -85,8 +96,13 @@ def prepare(*entries: Callable[..., Any]) -> None:
 
 @functools.cache
 def cache_folder() -> Path:
-    """Named after all kernel sources, as Numba misses edits in other files. Equal clones share one."""
-    sources = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    """Named after all kernel sources, as Numba misses edits in other files. Equal clones share one.
+
+    Each CPU and Python has its own. Numba would number two CPUs' files in one index, which it writes first,
+    so a run that was killed could leave one CPU with the other's code.
+    """
+    machine = cpu_target.target_context.codegen().magic_tuple(), sys.implementation.cache_tag
+    sources = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {machine}".encode())
     for path in package_files(*KERNEL_CODE):
         sources.update(path.read_bytes() if path.suffix == ".py" else b"")
     return writable_cache(f"kernels-{sources.hexdigest()[:16]}")

@@ -5,7 +5,7 @@ specialise what is exported, or change how it is called.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ import llvmlite.binding as llvm
 import numba
 from numba.core import caching, codegen, compiler, compiler_machinery, ir, typed_passes, types
 from numba.core.registry import cpu_target
+
+from aetherjudge.jit.helpers import compiling_meanwhile
 
 
 def build_part(function: Callable[..., Any], signature: Any, apart: bool) -> Any:
@@ -29,8 +31,11 @@ def build_part(function: Callable[..., Any], signature: Any, apart: bool) -> Any
     return part
 
 
-def build_entry(function: Callable[..., Any], signature: Any, folder: Path) -> Any:
-    """A function that Python can call, from the cache in `folder` if it is there and whole."""
+def build_entry(function: Callable[..., Any], signature: Any, folder: Path, companions: Sequence[str]) -> Any:
+    """A function that Python can call, from the cache in `folder` if it is there and whole.
+
+    If it must be compiled, spare cores compile `companions` meanwhile.
+    """
     users = numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_DIR, numba.config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}._ByContent"
     try:
@@ -49,7 +54,8 @@ def build_entry(function: Callable[..., Any], signature: Any, folder: Path) -> A
         dispatcher.add_overload(cached)
     else:
         print(f"Compiling {function.__name__}, once for this version...", file=sys.stderr)
-        dispatcher.compile(signature)
+        with compiling_meanwhile(companions):
+            dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
 

@@ -3,7 +3,6 @@
 Run as a module, it compiles into the cache that it is given and prints the times.
 """
 
-import functools
 import json
 import tempfile
 from pathlib import Path
@@ -40,9 +39,6 @@ def _middle_run(arguments: list[str], starts: int, folder: Path) -> tuple[str, T
     return sorted(runs, key=lambda each: each[1].wall_seconds)[starts // 2]
 
 
-_SEARCHES = {"beam": "beam", "MCTS tree": "mcts-archive"}
-
-
 def measure_compiling() -> dict[str, Timing]:
     """In the order that a user meets them: a later part reuses some of the work of those before it."""
     with tempfile.TemporaryDirectory() as empty:
@@ -51,11 +47,10 @@ def measure_compiling() -> dict[str, Timing]:
 
 
 def _compile() -> dict[str, Timing]:
-    game, simulator = timed(Aethermancer)
-    searches = {
-        part: timed(functools.partial(EngineSpec(key).build, game))[1] for part, key in _SEARCHES.items()
-    }
-    return {"simulator": simulator, **searches}
+    def build(key: str) -> Timing:
+        return timed(lambda: EngineSpec(key).build(Aethermancer()))[1]
+
+    return {"simulator and beam": build("beam"), "MCTS tree": build("mcts-archive")}
 
 
 if __name__ == "__main__":
