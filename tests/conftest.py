@@ -22,7 +22,7 @@ gc.set_threshold(50_000)
 
 
 def pytest_collection_finish():
-    """statsmodels asks for a full collection in every Holm adjustment. Spare it all that is imported."""
+    """Spare the collector all that is imported."""
     gc.freeze()
 
 

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft, optimize, special, stats
-from statsmodels.stats.multitest import multipletests
+from scipy import fft, special
 
 P_FLOOR = 1e-300
 """A smaller p-value is reported as this bound, never as 0."""
@@ -25,7 +25,7 @@ def sign_test(wins: int, losses: int) -> float:
     """The chance of at least this many wins if each decided pair were a coin flip."""
     if wins < 0 or losses < 0:
         raise ValueError("wins and losses cannot be negative")
-    return _bounded(float(stats.binom.sf(wins - 1, wins + losses, 0.5)))
+    return _bounded(float(special.betainc(wins, losses + 1, 0.5))) if wins else 1.0
 
 
 def cluster_test(totals: ArrayLike, *, reverse: bool = False) -> float:
@@ -58,7 +58,9 @@ def holm(p_values: ArrayLike) -> list[float]:
     values = np.asarray(p_values, dtype=np.float64)
     if not ((values >= 0) & (values <= 1)).all():
         raise ValueError("p-values lie between 0 and 1")
-    return [float(p) for p in multipletests(values, method="holm")[1]] if values.size else []
+    order = np.argsort(values)
+    adjusted = np.maximum.accumulate(values[order] * np.arange(values.size, 0, -1))
+    return [min(1.0, float(p)) for p in adjusted[np.argsort(order)]]
 
 
 def _whole(values: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -97,12 +99,12 @@ def _tilted_tail(sizes: NDArray[np.int64], allowance: int) -> float:
     def excess(tilt: float) -> float:
         return float(magnitudes * counts @ special.expit(-tilt * magnitudes)) - allowance
 
-    tilt = float(optimize.brentq(excess, 0, 50, xtol=1e-15)) if excess(0) > 0 else 0.0
+    tilt = float(scipy.optimize.brentq(excess, 0, 50, xtol=1e-15)) if excess(0) > 0 else 0.0
     parts = []
     for magnitude, count in zip(magnitudes.tolist(), counts.tolist(), strict=True):
         taken = np.arange(min(count, allowance // magnitude) + 1)
         part = np.zeros(taken[-1] * magnitude + 1)
-        part[::magnitude] = stats.binom.pmf(taken, count, special.expit(-tilt * magnitude))
+        part[::magnitude] = scipy.stats.binom.pmf(taken, count, special.expit(-tilt * magnitude))
         parts.append(part)
     while len(parts) > 1:
         merged = [_convolve(a, b)[: allowance + 1] for a, b in zip(parts[::2], parts[1::2], strict=False)]

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
-from statsmodels.stats.proportion import proportion_confint
 
 Tails = tuple[float, float]
 """The chance left outside each end of an interval, and outside a one-sided bound."""
@@ -69,8 +68,9 @@ def rate(hits: ArrayLike, tries: ArrayLike, *, tails: Tails = TAILS) -> Estimate
         unrepeated = tried.sum() / np.gcd.reduce(np.concatenate([made, tried]).astype(np.int64))
         widening = (_t(tried.size, tails)[0] / special.ndtri(1 - tails[0])) ** 2
         effective = min(value * (1 - value) / error**2 / widening, unrepeated)
-    both = np.full(2, effective)
-    lows, highs = proportion_confint(value * both, both, alpha=2 * np.array(tails), method="beta")
+    hit = value * effective
+    lows = special.betaincinv(hit, effective - hit + 1, tails) if value > 0 else np.zeros(2)
+    highs = special.betainccinv(hit + 1, effective - hit, tails) if value < 1 else np.ones(2)
     return _estimate(value, lows, highs)
 
 

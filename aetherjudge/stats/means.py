@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, special
+from scipy import special
 
 from aetherjudge.stats.exact import P_FLOOR, cluster_test
 
@@ -61,7 +62,7 @@ def bounded_test(totals: ArrayLike, worst: float) -> float:
         return values / (1 + bet * values)
 
     # The empirical likelihood ratio is that of the best constant bet on the clusters.
-    bet = optimize.brentq(lambda bet: shares(bet).sum(), 0, (1 - 1e-12) / -values.min())
+    bet = scipy.optimize.brentq(lambda bet: shares(bet).sum(), 0, (1 - 1e-12) / -values.min())
     root = math.sqrt(2 * max(np.log1p(bet * values).sum(), 0))
     if root < 1e-3:
         return 1.0

@@ -1,11 +1,13 @@
 """Sample sizes for the cluster test."""
 
+import bisect
 import functools
 import math
+import sys
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 
 def clusters_needed(
@@ -44,4 +46,6 @@ def clusters_needed(
 @functools.lru_cache(maxsize=1024)
 def _draws_for(hits: int, share: float, chance: float) -> int:
     """The fewest draws that give so many hits with this chance."""
-    return hits + int(stats.nbinom.ppf(chance, hits, share))
+    return hits + bisect.bisect_left(
+        range(sys.maxsize), chance, key=lambda misses: special.betainc(hits, misses + 1, share)
+    )

@@ -5,8 +5,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, special
+from scipy import special
 
 LOOKS_FLOOR = 100
 """A replay of more clusters than this is judged at planned looks, and none passes early with fewer."""
@@ -89,7 +90,9 @@ def futility_bounds(sizes: tuple[int, ...], alpha: float) -> tuple[float, ...]:
         return found
 
     # The planned gain is the one at which the two bounds meet at the last look.
-    drift = optimize.brentq(lambda drift: bounds(drift)[-1] - passing[-1], 0, passing[-1] + 1.5, xtol=1e-5)
+    drift = scipy.optimize.brentq(
+        lambda drift: bounds(drift)[-1] - passing[-1], 0, passing[-1] + 1.5, xtol=1e-5
+    )
     return tuple(bounds(drift)[:-1])
 
 
@@ -116,7 +119,7 @@ def last_level(sizes: tuple[int, ...], shares: tuple[float, ...]) -> float:
 
 def _boundary(places: NDArray[np.float64], chances: NDArray[np.float64], step: float, share: float) -> float:
     """The line that one more normal step, from these places, crosses with the chance `share`."""
-    found = optimize.brentq(
+    found = scipy.optimize.brentq(
         lambda z: chances @ special.ndtr((places - z) / step) - share, _LOWEST_Z, _HIGHEST_Z
     )
     return float(found)

@@ -1,5 +1,7 @@
 import itertools
 import math
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -80,6 +82,13 @@ def test_a_cluster_is_one_unit_of_evidence():
 def test_cluster_test_refuses_what_it_cannot_count(totals):
     with pytest.raises(ValueError, match="finite number"):
         cluster_test(totals)
+
+
+@pytest.mark.slow
+def test_a_notebook_loads_no_slow_library_for_the_statistics():
+    program = "import sys, aetherjudge.study.paired.views; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"scipy.stats", "scipy.optimize", "statsmodels", "pandas"} & set(loaded)
 
 
 def test_holm():
