@@ -52,11 +52,9 @@ speed: venv
 verify: venv
 	$(RUN) aetherjudge verify
 
-# With bytecode at hand, the processes that tests start need not compile the package each.
 test: MARKS := not slow
 test-slow: MARKS := slow
 test test-slow: venv
-	$(RUN) compileall -q aetherjudge
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "$(MARKS)" $(ARGS)
 
 lint: venv

@@ -18,6 +18,8 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 FINISHED = VENV / "install-finished.json"
 UNFINISHED = VENV / "install-unfinished"
 PINNED = ("--constraint", "constraints.txt")
+NOT_PRECOMPILED = r"site-packages[/\\]((.*[/\\])?tests|pip|setuptools|mypyc?|statsmodels)[/\\]"
+"""Nearly half of all that is installed, and no slice imports it."""
 OLDEST, NEWEST = (3, 11), (3, 15)
 
 
@@ -60,13 +62,19 @@ def install(extras: set[str]) -> None:
             "error: the install failed; mend the cause given above, and run make again. "
             "docs/install.md names the platforms that have no wheels"
         )
+    precompile("-j0", "-x", NOT_PRECOMPILED, VENV / ("Lib" if os.name == "nt" else "lib"))
     if "spiel" in extras and not any(VENV.glob("**/site-packages/open_spiel")):
         say("OpenSpiel is left out: it has no wheel for this Python. Its games need Python 3.11 to 3.14.")
     FINISHED.write_text(json.dumps({"inputs": inputs_digest(), "extras": sorted(extras)}))
 
 
+def precompile(*arguments: str | Path) -> None:
+    """Write bytecode now. Where Python may not keep its own, each process would compile all it imports."""
+    subprocess.run([PYTHON, "-m", "compileall", "-qq", *arguments], capture_output=True, check=False)
+
+
 def install_with_uv(project: tuple[str, ...]) -> bool:
-    job = ("pip", "install", "--quiet", "--python", str(PYTHON), "--compile-bytecode", *project)
+    job = ("pip", "install", "--quiet", "--python", str(PYTHON), *project)
     if (uv := shutil.which("uv")) and succeeds(uv, *job):
         return True
     return pip_install("--only-binary", ":all:", *PINNED, "uv") and succeeds(PYTHON, "-m", "uv", *job)
@@ -105,6 +113,7 @@ def main() -> None:
         inputs, extras = last_install()
         if not (inputs == inputs_digest() and wanted <= extras and PYTHON.exists()):
             install(wanted | (extras & offered))
+        precompile(ROOT / "aetherjudge")
 
 
 if __name__ == "__main__":
