@@ -46,6 +46,9 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run a slice and write its report. Any verdict exits 0."""
+    from aetherjudge.study.tuning import tune_process
+
+    tune_process()
     from aetherjudge.judge.ledger.ledger import read_ledger
     from aetherjudge.study.kind import RunOptions
     from aetherjudge.study.slices import slice_ids

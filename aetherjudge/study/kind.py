@@ -47,6 +47,8 @@ class Kind(Generic[PlanT, PreparedT, DetailsT]):
     """Lists the benches that a plan plays, the main one first, so that they can be explored."""
     reported: Callable[[Path], Sequence["ReportedBench"]] = lambda folder: ()
     """Lists the benches in a report's folder, in the same order."""
+    takes_limit: bool = False
+    """Whether a draft heeds `RunOptions.limit`. If not, a limit is refused."""
     views: str | None = None
     """Names a module with the lists `FIGURES` and `TABLES`: the functions that an open report offers by name.
     Each takes the report, or what the module's `read(report)` makes of it, and then its options."""
@@ -73,7 +75,7 @@ class RunOptions:
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then play the pairs."""
     limit: int | None = field(default=None, kw_only=True)
-    """Play only the first so many snapshots. Only a draft of a paired slice may."""
+    """Play only the first so many snapshots. Only a draft may, of a kind that `takes_limit`."""
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,18 @@ if TYPE_CHECKING:
     from nbformat import NotebookNode
 
 CELL_SECONDS = 600
+SIDE_BY_SIDE = (
+    "bench", "sweep", "replay", "forensic", "oracle", "regret", "mechanics", "tail", "stability",
+    "simulator-forecast", "forecast-drift", "perfect-forecast", "damage-debt", "outcome-telemetry",
+)  # fmt: skip
+"""Shipped notebooks that need no other. Named, as a checkout keeps a user's own in the same folder."""
 _KERNEL = "python3"
+_KERNEL_ARGUMENTS = (
+    # Shutting a kernel down interrupts it, which it sometimes logs as an error.
+    "--log-level=CRITICAL",
+    # It ends sooner without a last collection of garbage.
+    "--IPKernelApp.exec_lines=__import__('atexit').register(__import__('gc').freeze);",
+)
 # A socket's whole path may have about 100 bytes. This leaves room for the names that go below the folder.
 _LONGEST_TEMP_FOLDER = 70
 
@@ -105,8 +116,9 @@ def run_notebooks(
 
     Shipped ones run side by side. A user's own runs alone, as it may read or replace what others write.
     """
-    shipped, executed = shipped_notebooks().values(), []
-    for together, paths in itertools.groupby(notebooks, lambda path: path in shipped):
+    shipped = {path.resolve() for name, path in shipped_notebooks().items() if name in SIDE_BY_SIDE}
+    executed = []
+    for together, paths in itertools.groupby(notebooks, lambda path: path.resolve() in shipped):
         group = {path: notebooks[path] for path in paths}
         executed += _side_by_side(group, run, workers if together else 1, say)
     return executed
@@ -160,8 +172,7 @@ def run_notebook(
                 kernel_name=_KERNEL,
                 kernel_manager_class=_private_kernel(Path(scratch), run.environment() if run else {}, stop),
                 resources={"metadata": {"path": str(folder)}},
-                # Shutting a kernel down interrupts it, which it sometimes logs as an error.
-                extra_arguments=["--log-level=CRITICAL"],
+                extra_arguments=[*_KERNEL_ARGUMENTS],
                 execution_timeout=CELL_SECONDS,
                 progress_bar=False,
             )

@@ -1,6 +1,7 @@
 """Running a slice of any kind: load, register, run, record, execute the notebooks, render."""
 
 import json
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -49,6 +50,8 @@ class SliceRun:
     """What verdict.json holds, with the `work` of this very run."""
     report: Path
     headlines: tuple[str, ...]
+    seconds: dict[str, float]
+    """The wall time of its two long stages: `run`, which plays and judges, and `notebooks`."""
 
 
 def run_slice(
@@ -65,18 +68,24 @@ def run_slice(
     for warning in warnings:
         say(warning)
     check_scheduler(options.scheduler)
-    target = _target(workspace, slice_id, options)
+    target, seconds = _target(workspace, slice_id, options), dict[str, float]()
     with _only_run(workspace, slice_id), staged(target, workspace) as folder:
         say(f"Slice {slice_id}: {slice_.plan.title}")
-        if options.draft:
-            result, on_record = _as_draft(_run(slice_, history, folder)), dict[str, Any]()
-        else:
-            result, on_record = _run_on_record(workspace, slice_, history, folder)
+        with _timing(seconds, "run"):
+            if options.draft:
+                result, on_record = _as_draft(_run(slice_, history, folder)), dict[str, Any]()
+            else:
+                result, on_record = _run_on_record(workspace, slice_, history, folder)
         record, last = _record(slice_, result, options) | on_record, last_verdict(target)
         filed = record if _is_news(record, last) else last
         write_atomically(folder / VERDICT_FILE, json.dumps(filed, indent=1, allow_nan=False) + "\n")
-        running, workers = Running(workspace, slice_id, folder), options.workers or available_cores()
-        executed = run_notebooks(notebooks if result.complete else {}, running, workers, say)
+        # More kernels than cores, or a third notebook would run on one of two cores while the other idles.
+        running, kernels = (
+            Running(workspace, slice_id, folder),
+            2 * (options.workers or available_cores()) - 1,
+        )
+        with _timing(seconds, "notebooks"):
+            executed = run_notebooks(notebooks if result.complete else {}, running, kernels, say)
         html = render(_page(slice_, result, executed, _footer(slice_id, filed, options)))
         if not options.draft:
             ledger = read_ledger(workspace)
@@ -84,14 +93,21 @@ def run_slice(
         write_atomically(folder / REPORT_FILE, html)
     if not options.draft:
         write_index(workspace)
-    return SliceRun(record, target / REPORT_FILE, result.headlines)
+    return SliceRun(record, target / REPORT_FILE, result.headlines, seconds)
+
+
+@contextmanager
+def _timing(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    began = time.perf_counter()
+    yield
+    seconds[stage] = time.perf_counter() - began
 
 
 def _prepare(workspace: Path, slice_: Slice, options: RunOptions) -> tuple[History, Sequence[str]]:
     """Every check that needs no trial. Returns the run as the ledger would register it, and its warnings."""
     ledger, kind = read_ledger(workspace), slice_.kind
     try:
-        if options.limit and not (options.draft and slice_.plan.kind == "paired"):
+        if options.limit and not (options.draft and kind.takes_limit):
             raise InputError("only a draft of a paired slice can have a limit; leave it out")
         check_runnable(ledger, slice_, slice_ids(workspace))
         plan = slice_.plan.as_played(workspace, ledger.registration(slice_.id))

@@ -72,6 +72,22 @@ def test_a_users_notebook_runs_alone_as_all_do_on_one_worker(run, names, workers
     assert events == [name for name in names.split() for _ in range(2)]
 
 
+def test_in_a_checkout_ours_run_together_and_a_users_own_beside_them_alone(tmp_path, monkeypatch):
+    paths = {name: tmp_path / f"notebooks/{name}.ipynb" for name in ("bench", "sweep", "mine")}
+    (tmp_path / "notebooks").mkdir()
+    for path in paths.values():
+        nbformat.write(new_notebook(), path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(notebooks, "shipped_notebooks", lambda: paths)
+    monkeypatch.setattr(notebooks, "_side_by_side", lambda group, _, workers, say: [(len(group), workers)])
+    found = {notebooks.find_notebook(Path(), name): {} for name in paths}
+    assert run_notebooks(found, Running(tmp_path, "1", tmp_path), 3, len) == [(2, 3), (1, 1)]
+
+
+def test_those_named_to_run_side_by_side_are_shipped():
+    assert set(notebooks.SIDE_BY_SIDE) <= shipped_notebooks().keys()
+
+
 def test_a_failure_stops_an_earlier_notebook_and_starts_no_later_one(run):
     ended = []
 
@@ -94,6 +110,7 @@ def ship(tmp_path, monkeypatch):
     (tmp_path / "slices/1.toml").write_text(SLICE % __name__)
     paths = {name: tmp_path / f"{name}.ipynb" for name in ("first", "second", "third")}
     monkeypatch.setattr(notebooks, "shipped_notebooks", lambda: paths)
+    monkeypatch.setattr(notebooks, "SIDE_BY_SIDE", tuple(paths))
 
     def ship(*sources):
         for path, source in zip(paths.values(), sources, strict=True):

@@ -216,5 +216,6 @@ KIND = Kind(
     sections,
     benches=_benches,
     reported=_reported,
+    takes_limit=True,
     views="aetherjudge.study.paired.views",
 )
