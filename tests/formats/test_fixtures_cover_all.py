@@ -50,6 +50,7 @@ NO_FORMAT_OF_OURS = {
     "aetherjudge.io.files",
     "aetherjudge.report.chart",
     "aetherjudge.aethermancer.speed.start_up",
+    "aetherjudge.aethermancer.speed.verdicts",
     "aetherjudge.study.index",
     "aetherjudge.study.league.run",
     "aetherjudge.study.merging",

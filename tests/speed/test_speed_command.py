@@ -79,7 +79,7 @@ def test_a_quick_run_measures_and_writes_nothing(cli, workspace, monkeypatch):
     assert (size["times"], size["pairs"]) == (2, 4)
     assert min(size["parent_megabytes"], size["workers_megabytes"]) > 20
     assert found["start_up"]["advisor"] == "beam"
-    assert found["compiling"] is found["rendering"] is found["report"] is None
+    assert found["verdicts"] is found["compiling"] is found["rendering"] is found["report"] is None
     assert "No report was written" in found["notes"][-1]
     assert sorted(workspace.rglob("*")) == before
     assert not [text for text in (str(workspace), sys.prefix, f'"{platform.node()}"') if text in finished.out]
@@ -157,10 +157,10 @@ def test_notes_say_what_is_missing_and_what_spoils_a_figure():
 def test_what_was_not_measured_is_null_and_meets_no_target(cli, monkeypatch):
     speed = without_yardstick(STORED).model_copy(update={"scaling": None})
     monkeypatch.setattr(study, "measure", lambda *_: speed)
-    assert cli("speed", "--quick").out.count("not measured") == 4
+    assert cli("speed", "--quick").out.count("not measured") == 5
     ratios = cli("speed", "--quick", "--json").json["ratios"]
     assert ratios["moves_vs_yardstick"] is ratios["beam_nodes_vs_yardstick"] is None
-    assert [at for at, each in enumerate(targets(speed)) if each.status == "not measured"] == [0, 1, 3, 4]
+    assert [at for at, each in enumerate(targets(speed)) if each.status == "not measured"] == [0, 1, 3, 4, 7]
     labels = [text.get_text() for axes in figures.beside_the_peers(speed).panel.axes for text in axes.texts]
     assert labels.count("not measured") == 2
 

@@ -134,5 +134,6 @@ TABLES = [
     tables.latency_table,
     tables.worker_table,
     tables.scaling_table,
+    tables.verdict_table,
     tables.wait_table,
 ]

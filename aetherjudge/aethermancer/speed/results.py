@@ -140,6 +140,42 @@ class Rendering(_Part):
     html: Timing
 
 
+class SliceTime(_Part):
+    """One slice, from its plan to its report, in wall time."""
+
+    baseline: str
+    candidate: str
+    cells: int
+    verdict: str
+    pairs: int
+    combats: int
+    """Of the independent corpus."""
+    combats_played: int
+    wall_seconds: float
+    play_seconds: float
+    """With the workers' start, the summaries and the judging."""
+    notebook_seconds: float
+
+    @property
+    def other_seconds(self) -> float:
+        """Starting, checking the plan, the ledger and the page."""
+        return self.wall_seconds - self.play_seconds - self.notebook_seconds
+
+
+class Verdicts(_Part):
+    sweep: SliceTime
+    with_looks: SliceTime
+    """A clear win, which may stop early."""
+    without_looks: SliceTime
+    """The same, played whole."""
+
+    @property
+    def share_played(self) -> float | None:
+        """Of the clear win's combats. None unless it passed, as giving up early decides nothing."""
+        win = self.with_looks
+        return win.combats_played / win.combats if win.verdict == "OK" else None
+
+
 class Ratios(_Part):
     moves_vs_yardstick: float | None
     beam_nodes_vs_yardstick: float | None
@@ -158,6 +194,7 @@ class Speed(_Part):
     compiling: dict[str, Timing] | None
     start_up: StartUp
     rendering: Rendering | None = None
+    verdicts: Verdicts | None = None
     notes: tuple[str, ...]
 
     @computed_field  # type: ignore[prop-decorator]

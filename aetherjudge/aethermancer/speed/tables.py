@@ -138,6 +138,45 @@ def scaling_table(speed: Speed) -> Table | None:
     )
 
 
+def verdict_table(speed: Speed) -> Table | None:
+    if (verdicts := speed.verdicts) is None:
+        return None
+    sweep, early, whole = verdicts.sweep, verdicts.with_looks, verdicts.without_looks
+    slices = {
+        f"Sweep of {sweep.cells} cells": sweep,
+        "Clear win, with looks": early,
+        "Clear win, whole": whole,
+    }
+    rows = [
+        (
+            name,
+            each.verdict,
+            f"{each.combats_played} of {each.combats}",
+            f"{each.pairs:,}",
+            *(
+                f"{seconds:.1f}"
+                for seconds in (
+                    each.wall_seconds,
+                    each.play_seconds,
+                    each.notebook_seconds,
+                    each.other_seconds,
+                )
+            ),
+        )
+        for name, each in slices.items()
+    ]
+    return Table(
+        ("Slice", "Verdict", "Combats", "Pairs", "Wall s", "Play s", "Notebooks s", "Rest s"),
+        rows,
+        f"From the plan to the report, on synthetic corpora. The sweep is {sweep.candidate} against "
+        f"{sweep.baseline}, and the clear win {early.candidate} against {early.baseline}. Combats are those "
+        f"of the independent corpus. With planned looks, the clear win takes "
+        f"{early.wall_seconds / whole.wall_seconds:.0%} of the time of playing it whole, and "
+        f"{early.play_seconds / whole.play_seconds:.0%} of the time at play.",
+        labels=2,
+    )
+
+
 def wait_table(speed: Speed) -> Table:
     start_up, rendering = speed.start_up, speed.rendering
     waits = {"--help": start_up.help, f"A warm advise ({start_up.advisor})": start_up.advise}

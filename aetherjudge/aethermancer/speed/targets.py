@@ -7,6 +7,7 @@ from aetherjudge.aethermancer.speed.results import Speed
 
 MOVES_TARGET, NODES_TARGET, WORKERS_TARGET = 20, 15, 1.8
 LARGEST_SCALE = 100
+SHARE_PLAYED_TARGET = 0.5
 MEGABYTES_TARGET = 1024
 LINEAR_WITHIN = 1.25
 """Time counts as linear if a pair costs at most this many times as much as at the size before."""
@@ -61,6 +62,9 @@ def targets(speed: Speed) -> list[Target]:
     base = f"{scaling.snapshots} snapshots" if scaling else "the corpus"
     memory = largest.megabytes if largest else None
     moves, nodes = ratios.moves_vs_yardstick, ratios.beam_nodes_vs_yardstick
+    verdicts = speed.verdicts
+    played = verdicts.share_played if verdicts else None
+    combats = f"{verdicts.with_looks.combats} combats" if verdicts else "combats"
     return [
         Target("Playout moves, over the yardstick", moves, "at least", MOVES_TARGET, "{:.1f}×"),
         Target("Beam nodes, over the yardstick", nodes, "at least", NODES_TARGET, "{:.1f}×"),
@@ -75,4 +79,7 @@ def targets(speed: Speed) -> list[Target]:
         ),
         Target("--help", start_up.help.wall_seconds, "at most", 0.3, "{:.2f} s"),
         Target("A warm advise", start_up.advise.wall_seconds, "at most", 2, "{:.2f} s"),
+        Target(
+            f"Share of {combats} that decide a clear win", played, "at most", SHARE_PLAYED_TARGET, "{:.0%}"
+        ),
     ]

@@ -30,6 +30,8 @@ class Effort:
     scale_snapshots: int | None
     starts: int
     """Timed runs of each command whose start-up is measured."""
+    verdict_combats: tuple[int, int] | None
+    """The independent combats of the timed sweep, and of the clear win."""
 
 
 FULL = Effort(
@@ -46,6 +48,7 @@ FULL = Effort(
     scales=(1, 10, 100),
     scale_snapshots=None,
     starts=3,
+    verdict_combats=(30, 400),
 )
 QUICK = replace(
     FULL,
@@ -59,6 +62,7 @@ QUICK = replace(
     worker_snapshots=72,
     scales=(),
     starts=1,
+    verdict_combats=None,
 )
 
 
