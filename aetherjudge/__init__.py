@@ -13,7 +13,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 _DRAWN = {
     "study.explore.drawing": (
         "bench.results.Summary",
-        "bench.run.BenchResult",
+        "bench.collect.BenchResult",
         "core.protocol.Ranking",
         "judge.verdict.Judgement",
         "study.explore.pairs.Pairs",

@@ -53,8 +53,9 @@ def warm_workers(_kept, monkeypatch):
     (pool, identities), probed = _kept, identity._probed
 
     class Lent(Pool):
-        def play(self, job, *rest):
-            return (pool if job.sources.keys() == {"aetherjudge", "toy_game"} else super()).play(job, *rest)
+        def play(self, jobs, *rest):
+            toy = all(job.sources.keys() == {"aetherjudge", "toy_game"} for job in jobs)
+            return (pool if toy else super()).play(jobs, *rest)
 
     def probed_once(probe, seconds):
         if not probe.spec.key.startswith("toy_game:"):

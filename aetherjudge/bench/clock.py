@@ -11,6 +11,32 @@ import psutil
 _WAITED_SECONDS = 0.001
 """A decision that spent this long off the CPU may have started a child."""
 
+_charged = [0.0, 0.0]
+"""CPU and wall seconds by which this process's clocks have been set forward."""
+
+
+def charge(cpu_seconds: float, wall_seconds: float) -> None:
+    """Count this much time as spent, on every `Clock` that is timing a decision."""
+    _charged[0] += cpu_seconds
+    _charged[1] += wall_seconds
+
+
+@contextlib.contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Keep the bench's own work out of the decision during which it is done."""
+    began = _now()
+    yield
+    charge(*(-seconds for seconds in _since(*began)))
+
+
+def _now() -> tuple[float, float]:
+    return time.process_time() + _charged[0], time.perf_counter() + _charged[1]
+
+
+def _since(cpu: float, wall: float) -> tuple[float, float]:
+    now = _now()
+    return now[0] - cpu, now[1] - wall
+
 
 class Clock:
     """Times the decisions of one trial. Child processes that already run are charged only from now on."""
@@ -24,9 +50,9 @@ class Clock:
     @contextlib.contextmanager
     def decision(self) -> Iterator[None]:
         elsewhere = self._children_seconds()
-        wall, own = time.perf_counter(), time.process_time()
+        own, wall = _now()
         yield
-        own, wall = time.process_time() - own, time.perf_counter() - wall
+        own, wall = _since(own, wall)
         # Listing every process takes longer than many decisions do.
         if wall - own > _WAITED_SECONDS:
             self._children = _children()

@@ -55,6 +55,7 @@ class Job:
     workspace: Path = Path()
     run: str = ""
     """A unique id for this run of the bench."""
+    share_searches: bool = True
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class Task:
     world_seed: int
     engine_seeds: Mapping[Side, int]
     order: tuple[Side, ...]
+    job: int = 0
+    """Its job's place among those that are played together."""
+    group: str = ""
+    """Tasks of one group can share searches, and so are best played in a row by one worker."""
 
 
 Finished = tuple[Task, dict[Side, Trial]]
@@ -74,9 +79,9 @@ Finished = tuple[Task, dict[Side, Trial]]
 
 class Executor(Protocol):
     def play(
-        self, job: Job, tasks: Sequence[Task], deadline: float | None
+        self, jobs: Sequence[Job], tasks: Sequence[Task], deadline: float | None
     ) -> Generator[Finished, None, None]:
-        """Yield each pair once, as it finishes, and start them in the order given.
+        """Yield each pair once, as it finishes, and start them roughly in the order given.
 
         Stop at the `deadline`, a reading of `time.monotonic`. Closing the generator abandons the rest.
         """

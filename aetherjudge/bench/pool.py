@@ -7,8 +7,9 @@ import math
 import queue
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Self
 
 from aetherjudge.bench.clock import awake_seconds, paused_seconds
@@ -16,7 +17,7 @@ from aetherjudge.bench.executor import Finished, Job, Task
 from aetherjudge.bench.inputs import WRITTEN, Inputs, merged
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.process import LOADING_SECONDS, Inbox, Worker, ending
-from aetherjudge.bench.trial import Trial
+from aetherjudge.bench.trial import Trial, overran
 from aetherjudge.bench.worker import Began, Broke, Ended
 from aetherjudge.io.errors import InputError, WorkerError
 from aetherjudge.io.parallel import available_cores
@@ -29,6 +30,7 @@ _LONG_PAUSE_SECONDS = 5.0
 class _Flight:
     """A pair being played. If its worker fails, another worker plays the trials still missing."""
 
+    job: Job
     task: Task
     trials: dict[Side, Trial] = field(default_factory=dict)
     side: Side | None = None
@@ -53,6 +55,30 @@ class _Flight:
         return first
 
 
+class _Waiting:
+    """The pairs still to start. A worker keeps to one group, since it holds that group's searches."""
+
+    def __init__(self, flights: Iterable[_Flight]) -> None:
+        self.retries: deque[_Flight] = deque()
+        self._groups = deque(deque(each) for _, each in groupby(flights, lambda flight: flight.task.group))
+        self._claimed: dict[Worker, deque[_Flight]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self.retries or self._groups or any(self._claimed.values()))
+
+    def take(self, worker: Worker) -> _Flight:
+        if self.retries:
+            return self.retries.popleft()
+        if not self._claimed.get(worker):
+            self._claimed[worker] = self._groups.popleft() if self._groups else self._split_longest()
+        return self._claimed[worker].popleft()
+
+    def _split_longest(self) -> deque[_Flight]:
+        """Take the later half of another worker's group, so that no core idles at the end."""
+        longest = max(self._claimed.values(), key=len)
+        return deque(reversed([longest.pop() for _ in range(math.ceil(len(longest) / 2))]))
+
+
 class Pool:
     """An executor whose workers start when first needed, and serve one bench after another until closed."""
 
@@ -65,7 +91,9 @@ class Pool:
         self._busy: dict[Worker, _Flight] = {}
         self._used: set[Worker] = set()
         """Workers in which a user's candidate has played, and may have leaked memory or files."""
-        self._run, self._baseline_fails = "", False
+        self._runs: list[str] = []
+        self._baseline_fails: set[str] = set()
+        """The runs in which the baseline has failed alone."""
         self._sources: dict[str, str] = {}
         self._loaded: Inputs = {}
 
@@ -83,23 +111,23 @@ class Pool:
 
     def play(
         self,
-        job: Job,
+        jobs: Sequence[Job],
         tasks: Sequence[Task],
         deadline: float | None,
         wanted: Callable[[], bool] = lambda: True,
     ) -> Generator[Finished, None, None]:
         """Implement `Executor.play`. It also stops within a second once `wanted()` is false."""
-        self._begin(job)
+        self._begin(jobs)
         end = math.inf if deadline is None else awake_seconds() + deadline - time.monotonic()
-        waiting = deque(_Flight(task) for task in tasks)
+        waiting = _Waiting(_Flight(jobs[task.job], task) for task in tasks)
         try:
-            self._dispatch(job, waiting)
+            self._dispatch(waiting)
             while self._busy and awake_seconds() < end and wanted():
-                flight = self._advance(job, end)
+                flight = self._advance(end)
                 if flight and flight.missing:
-                    waiting.appendleft(flight)
+                    waiting.retries.append(flight)
                 # Workers get their next pair before the caller stores this one.
-                self._dispatch(job, waiting)
+                self._dispatch(waiting)
                 if flight and not flight.missing:
                     read = flight.inputs
                     yield (
@@ -109,32 +137,34 @@ class Pool:
         finally:
             self._abandon()
 
-    def _begin(self, job: Job) -> None:
-        """Stop the workers if they hold outdated code or weights, or have read files that this job does not
-        list.
-        """
-        inputs = merged(*(each.inputs for each in job.engines.values()))
+    def _begin(self, jobs: Sequence[Job]) -> None:
+        """Stop the workers if they hold outdated code, or have read files that these jobs do not list."""
+        inputs = merged(*(each.inputs for job in jobs for each in job.engines.values()))
+        sources = {name: digest for job in jobs for name, digest in job.sources.items()}
         unheard = any(hashed not in (WRITTEN, inputs.get(name)) for name, hashed in self._loaded.items())
-        outdated = any(self._sources.get(name, digest) != digest for name, digest in job.sources.items())
-        if job.run != self._run:
-            self._run, self._baseline_fails = job.run, False
+        outdated = any(self._sources.get(name, digest) != digest for name, digest in sources.items())
+        if (runs := [job.run for job in jobs]) != self._runs:
+            self._runs, self._baseline_fails = runs, set()
             outdated = outdated or unheard
         if outdated:
             self.close()
-        self._sources.update(job.sources)
+        self._sources.update(sources)
         self._loaded.update(inputs)
 
-    def _dispatch(self, job: Job, waiting: deque[_Flight]) -> None:
+    def _dispatch(self, waiting: _Waiting) -> None:
         given = []
         while waiting and len(self._busy) < self.size:
-            given.append(self._free_worker(fresh=bool(waiting[0].forgiven - {"pause"})))
-            self._busy[given[-1]] = waiting.popleft()
+            worker = self._free_worker(
+                fresh=bool(waiting.retries and waiting.retries[0].forgiven - {"pause"})
+            )
+            self._busy[worker] = waiting.take(worker)
+            given.append(worker)
         # Sending a large state waits for the worker to read it, so all are started first.
         for worker in given:
             flight = self._busy[worker]
             flight.watch(None, LOADING_SECONDS)
             flight.paused = paused_seconds()
-            worker.give((job, replace(flight.task, order=flight.missing)))
+            worker.give((flight.job, replace(flight.task, order=flight.missing)))
 
     def _free_worker(self, *, fresh: bool) -> Worker:
         while self._idle:
@@ -143,15 +173,13 @@ class Pool:
             worker.stop()
         return Worker(self._inbox)
 
-    def _advance(self, job: Job, end: float) -> _Flight | None:
+    def _advance(self, end: float) -> _Flight | None:
         """Wait for one event. Give the pair, if any, that its worker has finished with or failed at."""
         earliest = min(self._busy, key=lambda worker: self._busy[worker].due)
         due = self._busy[earliest].due
         if awake_seconds() >= due and self._inbox.empty():
-            error = f"the trial took over {job.plan.trial_seconds:g} s"
-            return self._fail(
-                earliest, Trial(failure="overran", error=error), "did not load the game in time"
-            )
+            trial = overran(self._busy[earliest].job.plan.trial_seconds)
+            return self._fail(earliest, trial, "did not load the game in time")
         try:
             # Short waits, because on Windows a long one does not notice Ctrl-C.
             worker, report = self._inbox.get(timeout=min(max(min(due, end) - awake_seconds(), 0), 1))
@@ -161,8 +189,8 @@ class Pool:
             return None
         match report:
             case Began(side):
-                flight.watch(side, job.plan.trial_seconds)
-                if side == "candidate" and job.plan.candidate.is_outside:
+                flight.watch(side, flight.job.plan.trial_seconds)
+                if side == "candidate" and flight.job.plan.candidate.is_outside:
                     self._used.add(worker)
             case Ended(side, trial):
                 return self._played(worker, flight, side, trial)
@@ -179,14 +207,14 @@ class Pool:
         self._loaded.update(trial.inputs)
         if trial.failure and (self._may_be_spoiled(worker, flight) or "MemoryError" in (trial.error or "")):
             return self._fail(worker, trial, "")
-        self._baseline_fails |= side == "baseline" and bool(trial.failure)
-        flight.trials[side] = trial
+        self._keep(flight, side, trial)
         flight.watch(None, LOADING_SECONDS)
         if flight.missing:
             return None
         if paused_seconds() - flight.paused > _LONG_PAUSE_SECONDS and flight.forgive("pause"):
-            # The pause may be in its wall time, and may have broken an engine's connections.
+            # The pause may be in its wall time or a shared search's, and may have broken a connection.
             flight.trials.clear()
+            return self._retire(worker)
         self._idle.append(worker)
         return self._busy.pop(worker)
 
@@ -194,7 +222,9 @@ class Pool:
         """Whether the candidate may have caused a baseline's failure. Never, once the baseline has failed
         alone.
         """
-        return flight.side == "baseline" and worker in self._used and not self._baseline_fails
+        return (
+            flight.side == "baseline" and worker in self._used and flight.job.run not in self._baseline_fails
+        )
 
     def _died(self, worker: Worker, flight: _Flight) -> _Flight:
         code = worker.stop(patience=1)
@@ -209,9 +239,13 @@ class Pool:
         if flight.side is None:
             raise WorkerError(f"snapshot {flight.task.snapshot}: a worker {fault}, with no engine at play")
         if not (spoiled and flight.forgive(flight.side)):
-            flight.trials[flight.side] = trial
-            self._baseline_fails |= flight.side == "baseline"
+            self._keep(flight, flight.side, trial)
         return flight
+
+    def _keep(self, flight: _Flight, side: Side, trial: Trial) -> None:
+        flight.trials[side] = trial
+        if side == "baseline" and trial.failure:
+            self._baseline_fails.add(flight.job.run)
 
     def _retire(self, worker: Worker) -> _Flight:
         worker.stop()

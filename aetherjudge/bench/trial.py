@@ -8,7 +8,7 @@ from typing import Any, Literal
 from aetherjudge.bench.clock import Clock
 from aetherjudge.bench.mutation import MutationCheck, MutationError
 from aetherjudge.core.engines.outside import Outside, as_decision
-from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.engines.spec import EngineSpec, Wrap, wrapping
 from aetherjudge.core.measures import read_measures
 from aetherjudge.core.playout import IllegalPlanError, Turn, forecast, play_out
 from aetherjudge.core.protocol import AnyEngine, AnyGame, Decision, Outcome, World
@@ -52,7 +52,12 @@ class Trial:
 
 
 def play_trial(
-    check: MutationCheck, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any
+    check: MutationCheck,
+    world: World[Any, Any],
+    spec: EngineSpec,
+    seed: int,
+    state: Any,
+    wrap: Wrap | None = None,
 ) -> Trial:
     """Play one trial. An engine's fault gives a failed trial; the game's own is nobody's loss, and is raised.
 
@@ -62,10 +67,11 @@ def play_trial(
         spec: The engine.
         seed: For the engine's own random stream.
         state: Where the trial starts.
+        wrap: Applied to the engine as it is built, to share its searches.
     """
     try:
         with check.trial(state, world):
-            return _play(check, world, spec, seed, state)
+            return _play(check, world, spec, seed, state, wrap)
     except MutationError as error:
         return _failed(error)
 
@@ -92,13 +98,19 @@ def confirm_trial(trial: Trial, changed: str, game: AnyGame, world: World[Any, A
     return trial if _ending(game, start, state) == claimed else lost
 
 
+def overran(seconds: float) -> Trial:
+    return Trial(failure="overran", error=f"the trial took over {seconds:g} s")
+
+
 def _failed(error: MutationError) -> Trial:
     return Trial(failure="changed_state", error=str(error)[:_LONGEST_ERROR])
 
 
-def _play(check: MutationCheck, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any) -> Trial:
+def _play(
+    check: MutationCheck, world: World[Any, Any], spec: EngineSpec, seed: int, state: Any, wrap: Wrap | None
+) -> Trial:
     game = check.game
-    with check.turn(state):
+    with check.turn(state), wrapping(wrap):
         try:
             engine = _Watched(spec.build(game, seed), check)
         except (Exception, SystemExit) as error:

@@ -23,7 +23,8 @@ from aetherjudge.bench.executor import Identity, Job, Task
 from aetherjudge.bench.inputs import Inputs, Watch
 from aetherjudge.bench.mutation import MutationCheck
 from aetherjudge.bench.plan import Side
-from aetherjudge.bench.trial import Trial, confirm_trial, in_brief, play_trial
+from aetherjudge.bench.sharing import SharedSearches
+from aetherjudge.bench.trial import Trial, confirm_trial, in_brief, overran, play_trial
 from aetherjudge.core.engines.outside import is_compiled
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
@@ -83,6 +84,7 @@ class Player:
         self._checks: dict[str, MutationCheck] = {}
         self._warm: set[str] = set()
         self._reported: dict[tuple[str, Side], Inputs] = {}
+        self._searches, self._group = SharedSearches(), ""
 
     @functools.cached_property
     def _watch(self) -> Watch:
@@ -104,6 +106,9 @@ class Player:
         )
 
     def play(self, job: Job, task: Task) -> Iterator[Began | Ended]:
+        if not task.group or task.group != self._group:
+            self._searches.clear()
+        self._group, wrap = task.group, self._searches.wrap if job.share_searches else None
         for side in task.order:
             spec, seed, inputs = job.plan.engine(side), task.engine_seeds[side], Inputs()
             if (name := repr((job.plan.game, spec))) not in self._warm:
@@ -120,8 +125,14 @@ class Player:
                     spec.build(check.game, seed).decide(state)
             check, state, world = self._set_up(job, task)
             yield Began(side)
+            reused = self._searches.reused
             with self._listening(job, side) as more:
-                trial = play_trial(check, world, spec, seed, state)
+                trial = play_trial(check, world, spec, seed, state, wrap)
+            if self._searches.reused > reused and (trial.wall_seconds or 0) > job.plan.trial_seconds:
+                # Had it made every search itself, it would have been stopped.
+                trial = overran(job.plan.trial_seconds)
+            if check.changed:
+                self._searches.clear()
             if (changed := check.changed) and not trial.failure:
                 check, state, world = self._set_up(job, task)
                 trial = confirm_trial(trial, changed, check.game, world, state)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
+from aetherjudge.bench.collect import BenchResult
 from aetherjudge.bench.results import Cost, Means, Summary
-from aetherjudge.bench.run import BenchResult
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import both_means, cost_unit, figure, words

@@ -52,7 +52,10 @@ class GenericBeam:
         self._depth = defaults[0] if depth is None else depth
         self._rollouts = defaults[1] if rollouts is None else rollouts
         self.details = {"depth": self._depth, "rollouts": self._rollouts}
-        self.repeatable = not self._rollouts
+
+    @property
+    def repeatable(self) -> bool:
+        return not self._rollouts
 
     def decide(self, state: Any) -> Decision[Any]:
         ranking = self.top_k(state, 1)

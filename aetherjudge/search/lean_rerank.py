@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from aetherjudge.core.engines.outside import is_repeatable
 from aetherjudge.core.playout import forecast
 from aetherjudge.core.protocol import AnyGame, Decision, Ranking
 from aetherjudge.search.rerank import Rerank
@@ -42,7 +43,7 @@ class LeanRerank(Rerank):
         self._steps = 0
 
     def decide(self, state: Any) -> Decision[Any]:
-        if not getattr(self._base, "repeatable", False):
+        if not is_repeatable(self._base):
             return super().decide(state)
         if not self._reuse:
             self._rankings, self._endings = {}, {}

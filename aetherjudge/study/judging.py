@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 from pydantic import ValidationError
 
+from aetherjudge.bench.collect import BenchResult
 from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
-from aetherjudge.bench.run import BenchResult
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.games import GameSpec
 from aetherjudge.core.measures import measures_of

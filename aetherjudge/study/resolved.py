@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from aetherjudge.bench.collect import BenchResult, BenchRun
 from aetherjudge.bench.executor import Executor, Identity
 from aetherjudge.bench.plan import SIDES, BenchPlan, Side
-from aetherjudge.bench.run import BenchResult, run_bench
+from aetherjudge.bench.run import run_bench
 from aetherjudge.core.corpus.distinct import decode
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import find_corpus
@@ -82,6 +83,10 @@ class ResolvedPlan:
 
     def check_seen(self) -> None:
         spending.check_seen(self.workspace, self.corpus, self.plan.game, self._engines)
+
+    def begin(self, fresh: bool, budget_seconds: float | None) -> BenchRun:
+        """The bench, for `play_together` to play with others or in stages."""
+        return BenchRun(replace(self.plan, budget_seconds=budget_seconds), self.corpus, self.workspace, fresh)
 
     def play(self, executor: Executor | None = None, fresh: bool = False, **options: Any) -> BenchResult:
         """Run the bench. `options` go to `run_bench`."""

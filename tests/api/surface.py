@@ -28,7 +28,7 @@ _TYPES = {
     "aetherjudge.aethermancer.live.moves": "Played",
     "aetherjudge.aethermancer.mod.reader": "SavedState",
     "aetherjudge.bench.results": "Summary",
-    "aetherjudge.bench.run": "BenchResult",
+    "aetherjudge.bench.collect": "BenchResult",
     "aetherjudge.core.conformance": "Conformance",
     "aetherjudge.core.corpus.model": "Corpus Manifest",
     "aetherjudge.core.playout": "Playout Turn",

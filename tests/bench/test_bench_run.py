@@ -18,7 +18,7 @@ from aetherjudge.io.errors import InputError, WorkerError
 class Spy:
     """An executor that notes the tasks and plays none."""
 
-    def play(self, job, tasks, deadline):
+    def play(self, jobs, tasks, deadline):
         self.tasks = tasks
         yield from ()
 

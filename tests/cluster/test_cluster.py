@@ -13,12 +13,13 @@ import pytest
 import toy_game
 from toy_slices import CHECKOUT, workspace, write_slice
 
+from aetherjudge.bench.collect import STORE
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.executor import Job, Task
 from aetherjudge.bench.identity import identify
 from aetherjudge.bench.plan import SIDES, BenchPlan
 from aetherjudge.bench.pool import Pool
-from aetherjudge.bench.run import STORE, run_bench
+from aetherjudge.bench.run import run_bench
 from aetherjudge.bench.sources import source_digests
 from aetherjudge.core.corpus.storage import write_corpus
 from aetherjudge.core.engines.spec import EngineSpec
@@ -137,8 +138,8 @@ class Meddling:
     def __init__(self, executor, act):
         self.executor, self.act, self.keys = executor, act, []
 
-    def play(self, job, tasks, deadline):
-        with closing(self.executor.play(job, tasks, deadline)) as pairs:
+    def play(self, jobs, tasks, deadline):
+        with closing(self.executor.play(jobs, tasks, deadline)) as pairs:
             for task, trials in pairs:
                 self.keys.append(task.key)
                 yield task, trials
@@ -284,7 +285,7 @@ def test_another_version_of_open_spiel_is_refused(cluster, monkeypatch):
     task = Task("key", "never played", {}, 0, dict.fromkeys(SIDES, 0), SIDES)
     monkeypatch.setattr("importlib.metadata.version", lambda _: "0.1")
     with pytest.raises(InputError, match=r"differs in open_spiel, .*here it is version 0\.1"):
-        list(cluster.play(job, [task], None))
+        list(cluster.play([job], [task], None))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import toy_game
 
-from aetherjudge.bench.run import BenchRun
+from aetherjudge.bench.collect import BenchRun
 from aetherjudge.core.engines import code, spec
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.chain import writing
@@ -174,7 +174,7 @@ def test_beating_anyone_but_the_champion_promotes_nobody(lab):
 def test_an_abandoned_run_is_recorded_and_a_plan_changed_after_it_gets_no_verdict(lab, monkeypatch):
     lab.write("1", parameters="steps = 60")
     with monkeypatch.context() as patch:
-        patch.setattr(BenchRun, "play", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(BenchRun, "stage", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             lab.run("1")
     assert lab.types == ["registered", "abandoned"]
@@ -310,7 +310,7 @@ def test_nothing_is_registered_for_an_engine_that_cannot_start_or_a_freeze_that_
 def test_an_abandoned_slice_spends_no_corpus_that_it_never_played_and_can_be_withdrawn(lab, cli, monkeypatch):
     lab.write("1", parameters="steps = 60")
     with monkeypatch.context() as patch:
-        patch.setattr(BenchRun, "play", lambda *_, **__: 1 / 0)
+        patch.setattr(BenchRun, "stage", lambda *_, **__: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             lab.run("1")
     assert lab.close("2")["verdict"] == "OK"

@@ -114,7 +114,7 @@ def test_the_stopwatch_counts_storing_but_not_what_comes_before_or_after():
     clock = Clock()
 
     class Playing:
-        def play(self, job, tasks, deadline):
+        def play(self, jobs, tasks, deadline):
             for task in tasks:
                 clock.now += 2
                 yield task

@@ -36,10 +36,10 @@ class Stopwatch:
         self.seconds = 0.0
 
     def play(
-        self, job: Job, tasks: Sequence[Task], deadline: float | None
+        self, jobs: Sequence[Job], tasks: Sequence[Task], deadline: float | None
     ) -> Generator[Finished, None, None]:
         began = self._clock()
-        yield from self._executor.play(job, tasks, deadline)
+        yield from self._executor.play(jobs, tasks, deadline)
         self.pairs, self.seconds = len(tasks), self._clock() - began
 
 

@@ -92,17 +92,18 @@ class Cluster:
             log.removeFilter(_is_news)
 
     def play(
-        self, job: Job, tasks: Sequence[Task], deadline: float | None
+        self, jobs: Sequence[Job], tasks: Sequence[Task], deadline: float | None
     ) -> Generator[Finished, None, None]:
         end = math.inf if deadline is None else deadline
-        bench, payload = uuid.uuid4().hex, pickle.dumps((job.sources, pickle.dumps(Payload.of(job))))
+        sources = {name: digest for job in jobs for name, digest in job.sources.items()}
+        bench, payload = uuid.uuid4().hex, pickle.dumps((sources, pickle.dumps([*map(Payload.of, jobs)])))
         waiting, news = deque(tasks), threading.Event()
         # Each batch in play, with the workers that it may go to.
         flying: dict[Any, tuple[list[Task], set[str]]] = {}
         size, threads, counted, staffed = 1, 0, -math.inf, time.monotonic()
         try:
             with self._connected():
-                self._examine(job.sources)
+                self._examine(sources)
                 while (waiting or flying) and (now := time.monotonic()) < end:
                     if now - counted > _POLL_SECONDS:
                         threads, counted = self._threads(f". {_RESUME}"), now
@@ -130,8 +131,8 @@ class Cluster:
                         future.release()
                         fitting = int(len(batch) * _BATCH_SECONDS / max(seconds, 1e-6))
                         size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
-                        yield from ((task, played[task.key]) for task in batch if task.key in played)
-                        waiting.extendleft(task for task in reversed(batch) if task.key not in played)
+                        yield from ((batch[place], trials) for place, trials in played.items())
+                        waiting.extendleft(reversed([t for at, t in enumerate(batch) if at not in played]))
         finally:
             for future in flying:
                 future.release()

@@ -30,10 +30,11 @@ def examine(worker: Worker, sources: Mapping[str, str]) -> None:
 
 def play(
     worker: Worker, client: str, bench: str, payload: bytes, tasks: Sequence[Task]
-) -> tuple[dict[str, dict[Side, Trial]], float]:
-    """The trials by task, and the seconds that they took."""
-    job, key, began = (
-        _job(bench, payload, worker.local_directory),
+) -> tuple[dict[int, dict[Side, Trial]], float]:
+    """The trials by their task's place in `tasks`, and the seconds that they took."""
+    places = {(task.job, task.key): place for place, task in enumerate(tasks)}
+    jobs, key, began = (
+        _jobs(bench, payload, worker.local_directory),
         worker.get_current_task(),
         time.monotonic(),
     )
@@ -46,7 +47,9 @@ def play(
 
     try:
         with _borrowed(client) as pool:
-            played = {task.key: trials for task, trials in pool.play(job, tasks, None, wanted)}
+            played = {
+                places[task.job, task.key]: trials for task, trials in pool.play(jobs, tasks, None, wanted)
+            }
     except WorkerError as error:
         _, refused, why = str(error).rpartition(f"{RefusedError.__name__}: ")
         if refused:
@@ -63,13 +66,12 @@ def release(worker: Worker, client: str) -> None:
 
 
 @functools.lru_cache(maxsize=4)
-def _job(bench: str, payload: bytes, scratch: str) -> Job:
-    """Check and unpack a job, once per `bench`. Dask clears `scratch`, even after a worker is killed."""
+def _jobs(bench: str, payload: bytes, scratch: str) -> list[Job]:
+    """Check and unpack the jobs, once per `bench`. Dask clears `scratch`, even after a worker is killed."""
     sources, packed = pickle.loads(payload)
     # Check first: another version of the code might fail to unpickle the job.
     check_code(sources)
-    job: Job = pickle.loads(packed).unpack(Path(scratch) / "aetherjudge")
-    return job
+    return [each.unpack(Path(scratch) / "aetherjudge") for each in pickle.loads(packed)]
 
 
 @contextlib.contextmanager

@@ -49,7 +49,7 @@ class Recipe:
 
         if "state" not in self.roles.values():
             return call({"game": game, "rng": rng})
-        declared = {name: getattr(self.factory, name, None) for name in ("compiled", "details")}
+        declared = {name: getattr(self.factory, name, None) for name in ("compiled", "details", "repeatable")}
         return SimpleNamespace(decide=partial(call, {"game": game, "rng": rng}), **declared)
 
 
@@ -160,3 +160,15 @@ def is_compiled(engine: object, depth: int = 3) -> bool:
         return declared
     held = (each for each in getattr(engine, "__dict__", {}).values() if hasattr(each, "decide"))
     return depth > 0 and any(is_compiled(each, depth - 1) for each in held)
+
+
+def is_repeatable(engine: object) -> bool:
+    """Tell whether an engine says that its search depends on the state alone.
+
+    Args:
+        engine: A user's must say so itself, since a subclass may add chance or memory to what it inherits.
+    """
+    if not isinstance(engine, Outside):
+        return bool(getattr(engine, "repeatable", False))
+    own = engine.unwrapped
+    return "repeatable" in {**vars(type(own)), **getattr(own, "__dict__", {})} and bool(own.repeatable)

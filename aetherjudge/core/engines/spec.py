@@ -8,7 +8,8 @@ import contextlib
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -76,13 +77,17 @@ class EngineSpec:
             game: The game that it will play.
             seed: Starts its own random stream. It must not be the world's seed.
         """
-        engine: AnyEngine = self._recipe().make(game, np.random.default_rng(seed), dict(self._checked()))
+        wrap = _wrap.get()
+        # A user's code gets engines as they are: it may reach into them, or search until a time is up.
+        with wrapping(wrap if self._is_ours() else None):
+            engine: AnyEngine = self._recipe().make(game, np.random.default_rng(seed), dict(self._checked()))
         if not callable(getattr(engine, "decide", None)):
             raise InputError(
                 f"engine {self.key}: makes a {type(engine).__name__}, which has no method "
                 "decide(self, state); add one"
             )
-        return engine if self._is_ours() else Outside(engine, game)
+        engine = engine if self._is_ours() else Outside(engine, game)
+        return wrap(self, engine, game) if wrap else engine
 
     def build_ranking(self, game: AnyGame, seed: int = 0) -> RankingEngine[Any, Any]:
         """Build an engine that has `top_k`, for a wrapper that chooses among its plans."""
@@ -180,6 +185,20 @@ class EngineSpec:
             unset = any(each["type"] == "missing" and len(each["loc"]) == 1 for each in error.errors())
             remedy = ". Set that parameter or, if it stands for the random stream, name it rng" * unset
             raise InputError(f"{invalid(f'engine {self.key}', error)}{remedy}") from error
+
+
+Wrap = Callable[[EngineSpec, AnyEngine, AnyGame], AnyEngine]
+_wrap: ContextVar[Wrap | None] = ContextVar("wrap", default=None)
+
+
+@contextlib.contextmanager
+def wrapping(wrap: Wrap | None) -> Iterator[None]:
+    """Pass each engine that is built meanwhile through `wrap`, and those that a shipped wrapper builds."""
+    token = _wrap.set(wrap)
+    try:
+        yield
+    finally:
+        _wrap.reset(token)
 
 
 def _named(factory: object) -> tuple[str, Packed | None]:

@@ -129,7 +129,7 @@ def check_corpus(
     other_repeats = duplicates(against, game) if against else repeats
 
     def play(key: str, where: Corpus, twins: Duplicates) -> pl.DataFrame:
-        pairs = ground.bench(key, where, executor).pairs
+        pairs = ground.benches([key], where, executor)[0].pairs
         if error := first_error(pairs, "candidate"):
             raise InputError(
                 f"{key} failed on corpus {where.id} ({error}), and its failures would pass for headroom; "

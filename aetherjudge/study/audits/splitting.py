@@ -55,8 +55,9 @@ def _is_repeatable(engine: EngineSpec) -> bool:
     factory = registry.engines.load(engine.key)
     if factory is Rerank:
         return _is_repeatable(EngineSpec(engine.settings()["base"]))
-    # No worker can import what a script defines.
-    return bool(getattr(factory, "repeatable", False)) and not engine.key.startswith("__main__:")
+    # A user's class must say so itself, and no worker can import what a script defines.
+    said = vars(factory).get("repeatable") if engine.is_outside else getattr(factory, "repeatable", None)
+    return said is True and not engine.key.startswith("__main__:")
 
 
 def parts_of(game: AnyGame, corpus: Corpus) -> Iterator[Part]:

@@ -3,8 +3,8 @@
 import functools
 from typing import Any
 
+from aetherjudge.bench.collect import BenchResult
 from aetherjudge.bench.results import Summary
-from aetherjudge.bench.run import BenchResult
 from aetherjudge.core.protocol import Ranking
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.verdict import Judgement

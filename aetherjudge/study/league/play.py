@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,12 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel
 
+from aetherjudge.bench.collect import BenchResult, BenchRun
+from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.plan import BenchPlan, Side
 from aetherjudge.bench.results import Tally
-from aetherjudge.bench.run import BenchResult, run_bench
+from aetherjudge.bench.run import play_together
 from aetherjudge.bench.summary import summarize
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
@@ -125,28 +128,23 @@ class Ground:
             corpus=corpus.id, world=self.world, seeds=self.plan(self.champion).pairs_per_snapshot
         )
 
-    def bench(self, key: str, corpus: Corpus, executor: Executor | None) -> BenchResult:
-        result = run_bench(
-            self.plan(key),
-            corpus,
-            workspace=self.workspace,
-            executor=executor,
-            fresh=self.fresh,
-            progress=self.progress and f"{key} on {corpus.id}",
-        )
-        if error := first_error(result.pairs, "baseline"):
+    def benches(self, keys: Sequence[str], corpus: Corpus, executor: Executor | None) -> list[BenchResult]:
+        runs = [BenchRun(self.plan(key), corpus, self.workspace, self.fresh) for key in keys]
+        with nullcontext(executor) if executor else open_executor() as pool:
+            results = play_together(runs, pool, progress=corpus.id if self.progress else None)
+        if error := next(filter(None, (first_error(each.pairs, "baseline") for each in results)), None):
             raise InputError(
                 f"the champion, {self.champion}, failed on corpus {corpus.id} ({error}), so nothing can be "
                 "measured against it; mend that, and run again"
             )
-        return result
+        return results
 
 
 def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None) -> League:
     keys = [key for key in ground.engines if key != ground.champion]
     if not keys:
         raise InputError(f"{ground.champion} is the only engine; name another with --engine")
-    benches = [ground.bench(key, corpus, executor) for key in keys]
+    benches = ground.benches(keys, corpus, executor)
     records = [_record(each, "baseline") for each in benches]
     fingerprints = dict(benches[0].summary.fingerprints)
     fingerprints["champion"] = fingerprints.pop("baseline")

@@ -1,13 +1,13 @@
 """Playing a paired slice's benches on one pool of workers, within one budget of time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import polars as pl
 
 from aetherjudge.bench.clock import awake_seconds
+from aetherjudge.bench.collect import BenchRun
 from aetherjudge.bench.executor import Executor
-from aetherjudge.bench.run import BenchRun
+from aetherjudge.bench.run import play_together
 from aetherjudge.io.files import digest
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.stats.intervals import TAILS
@@ -34,27 +34,24 @@ class Player:
         return self._seconds_left != _A_MOMENT
 
     def play(self, benches: Sequence[ResolvedPlan], looks: Looks | None = None) -> None:
-        """Play these benches whole, or on to the latest of the `looks`."""
-        for each in benches:
-            name = each.cell, each.role
-            plan = replace(each.judged_by(self._criteria).plan, budget_seconds=self._seconds_left)
-            run = self._runs.get(name) or BenchRun(
-                plan, each.corpus, each.workspace, self._prepared.options.fresh
-            )
-            if looks:
-                self._runs[name] = run
-            number = [*self._played, name].index(name) + 1
-            stage = f", look {looks.last.number}/{len(looks.sizes)}" if looks else ""
-            result = run.play(
-                self._pool,
-                set(looks.combats) if looks else None,
-                tails=looks.last.tails if looks else TAILS,
-                progress=f"{number}/{len(self._prepared.benches)} {each.cell}, {each.role}{stage}",
-                before_look=(lambda: None) if each.role == "design" else self._record_look,
-            )
+        """Play these benches of one corpus whole, or on to the latest of the `looks`."""
+        runs = [self._runs.get((each.cell, each.role)) or self._begin(each) for each in benches]
+        if looks:
+            self._runs = {(each.cell, each.role): run for each, run in zip(benches, runs, strict=True)}
+        role = benches[0].role
+        stage = f", look {looks.last.number}/{len(looks.sizes)}" if looks else ""
+        results = play_together(
+            runs,
+            self._pool,
+            set(looks.combats) if looks else None,
+            tails=looks.last.tails if looks else TAILS,
+            progress=f"{role} corpus{stage}",
+            before_look=(lambda: None) if role == "design" else self._record_look,
+        )
+        for each, result in zip(benches, results, strict=True):
             self._prepared.note(each.cell, result)
             place = {"cell": each.cell, "role": each.role, "corpus": each.corpus.id}
-            self._played[name] = (
+            self._played[each.cell, each.role] = (
                 Bench.model_validate({**place, "world": each.plan.world, **dict(result.summary)}),
                 result.pairs.select(*(pl.lit(v).alias(k) for k, v in place.items()), pl.all()),
             )
@@ -65,6 +62,9 @@ class Player:
         stamp = digest([[each.cell, each.role, each.trials_digest] for each in benches])
         played = record.model_copy(update={"trials_digest": stamp, "results": list(benches)})
         return Results(played, pl.concat(frames, how="diagonal_relaxed"))
+
+    def _begin(self, bench: ResolvedPlan) -> BenchRun:
+        return bench.judged_by(self._criteria).begin(self._prepared.options.fresh, self._seconds_left)
 
     @property
     def _seconds_left(self) -> float | None:

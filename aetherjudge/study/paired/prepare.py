@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from aetherjudge.bench.collect import BenchResult
 from aetherjudge.bench.executor import Identity
 from aetherjudge.bench.inputs import Inputs, merged, stale
 from aetherjudge.bench.plan import SIDES
-from aetherjudge.bench.run import BenchResult
 from aetherjudge.core.corpus.distinct import overlap
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
