@@ -114,6 +114,13 @@ class Duel:
         return [f"The hero's {move} deals {state.foe - after.foe}; the hero loses {state.hero - after.hero}."]
 
 
+class LooseKey(Duel):
+    """Its key is equal for equal states, as it must be, but for many others too."""
+
+    def key(self, state):
+        return state.round
+
+
 class Greedy:
     """Looks one move ahead, and so smashes itself to death. It has `top_k`, so it can be reranked."""
 

@@ -74,9 +74,9 @@ def test_the_digest_covers_moves_and_rows_but_no_cost(bench):
     assert len({trials_digest(each) for each in (pairs, pairs.head(-1), other_moves)}) == 3
 
 
-def test_order_alternates_and_early_rounds_start_first(bench):
+def test_order_alternates_and_a_combat_is_played_in_a_row(bench):
     tasks = tasks_of(bench)
-    assert [task.snapshot[-2:] for task in tasks] == ["r1"] * 8 + ["r2"] * 8
+    assert [task.snapshot[-2:] for task in tasks] == ["r1", "r2"] * 8
     assert sum(task.order[0] == "candidate" for task in tasks) == 8
 
 

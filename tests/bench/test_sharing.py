@@ -42,7 +42,7 @@ def play(candidates, baseline=SLOW, share=True, game=toy_game.GAME, groups=None,
     return list(pairs(groups or ["combat"] * len(jobs))), list(searchers.SEARCHED)
 
 
-@pytest.mark.parametrize("game", [toy_game.GAME, GameSpec("searchers:LooseKey")])
+@pytest.mark.parametrize("game", [toy_game.GAME, GameSpec("toy_game:LooseKey")])
 def test_no_search_is_made_twice_and_each_trial_is_charged_as_if_it_were(game):
     cells = [rerank(2), rerank(3), SLOW]
     (shared, few), (alone, many) = play(cells, game=game), play(cells, game=game, share=False)

@@ -46,8 +46,3 @@ class Reader(toy_game.Greedy):
         if not _BOOK:
             _BOOK.append(Path(self.book).read_text())
         return super().decide(state)
-
-
-class LooseKey(toy_game.Duel):
-    def key(self, state):
-        return state.round
