@@ -1,7 +1,9 @@
 """The Aethermancer simulator behind the `Game` protocol."""
 
 import functools
+import json
 import math
+import pickle
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from aetherjudge.aethermancer.combat import state as layout
-from aetherjudge.aethermancer.combat.content import fingerprints, load_content
+from aetherjudge.aethermancer.combat.content import Content, fingerprints, load_content
 from aetherjudge.aethermancer.combat.narration import describe, narrate
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.rows import species_name
@@ -25,6 +27,16 @@ from aetherjudge.io.files import digest
 _OUTCOMES: tuple[Outcome | None, ...] = (None, "victory", "timeout", "defeat")
 _OUTCOME_RANK = {"victory": 2, "timeout": 1, None: 1, "defeat": 0}
 _CHARGE_WORTH, _CAPTURE_WORTH = 5, 10
+_RECENT = 32
+
+
+def _to_text(state: Position, linked: int) -> str:
+    """`linked` only keys the cache: equal positions may have been linked with different minions."""
+    return state.view().model_dump_json(exclude_defaults=True)
+
+
+def _from_pickle(data: bytes, simulator: Simulator, rules: Ruleset, content: Content) -> Position:
+    return simulator.resume(Combat.model_validate(pickle.loads(data)), rules, content)
 
 
 def _corruption_gained(first: Position, last: Position) -> int:
@@ -65,6 +77,9 @@ class Aethermancer:
         self.content = load_content(content)
         self.steps = 0
         self._forecast = Simulator()
+        # A bench meets the same few states in trial after trial, and each takes a millisecond to convert.
+        self._to_text = functools.lru_cache(_RECENT)(_to_text)
+        self._from_pickle = functools.lru_cache(_RECENT)(_from_pickle)
 
     def position(self, combat: Combat) -> Position:
         return self._forecast.resume(combat, self.rules, self.content)
@@ -180,7 +195,8 @@ class Aethermancer:
         Args:
             state: Any position.
         """
-        return state.view().model_dump(mode="json", exclude_defaults=True)
+        data: dict[str, Any] = json.loads(self._to_text(state, id(state.linked)))
+        return data
 
     def decode(self, data: Mapping[str, Any]) -> Position:
         """The position that `encode` gave, under this game's rules and content.
@@ -189,7 +205,7 @@ class Aethermancer:
             data: A combat as JSON data.
         """
         try:
-            return self.position(Combat.model_validate(data))
+            return self._from_pickle(pickle.dumps(data), self._forecast, self.rules, self.content)
         except ValidationError as error:
             raise invalid("state", error) from error
 

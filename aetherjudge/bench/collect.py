@@ -111,10 +111,10 @@ class BenchRun:
                 for key, trials in self._store.load({slot.task.key for slot in self.missing()}).items():
                     self._keep(key, trials)
                     self._reused.add(key)
-            for slot in self.missing():
-                if slot.repeat == 0:
-                    decode(self._game, self._corpus, slot.snapshot)
             yield
+
+    def check_readable(self, snapshot: Snapshot) -> None:
+        decode(self._game, self._corpus, snapshot)
 
     def missing(self) -> list[Slot]:
         """This stage's pairs that are still to play. Equal ones are listed once."""

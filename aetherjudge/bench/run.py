@@ -75,6 +75,10 @@ def play_together(
     with contextlib.ExitStack() as stack:
         for run in runs:
             stack.enter_context(run.stage(combats))
+        # Benches of one game need not each try a snapshot.
+        untried = {(repr(run.job.plan.game), id(s.snapshot)): (run, s) for run in runs for s in run.missing()}
+        for run, slot in untried.values():
+            run.check_readable(slot.snapshot)
         before_look()
         if missing := sum(len(run.missing()) for run in runs):
             bar = stack.enter_context(_bar(progress, sum(run.finished for run in runs), missing))

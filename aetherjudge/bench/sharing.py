@@ -9,7 +9,6 @@ from aetherjudge.bench.clock import Clock, charge, off_the_clock
 from aetherjudge.core.engines.outside import is_repeatable
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import AnyEngine, AnyGame
-from aetherjudge.io.files import digest
 
 _SEARCHES = ("decide", "top_k")
 _QUICK_SECONDS = 0.0002
@@ -44,7 +43,7 @@ class SharedSearches:
         """The engine with its searches shared, if they can be and are worth it."""
         if not is_repeatable(engine):
             return engine
-        name = digest([spec.key, spec.packed and spec.packed.digest, spec.settings()])
+        name = repr((spec.key, spec.packed and spec.packed.digest, spec.parameters))
         made = self._made[name]
         if made >= _SEARCHES_TO_TELL and self._seconds[name] < made * _QUICK_SECONDS:
             return engine
