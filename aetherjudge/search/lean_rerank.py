@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from aetherjudge.core.engines.outside import is_repeatable
 from aetherjudge.core.playout import forecast
 from aetherjudge.core.protocol import AnyGame, Decision, Ranking
 from aetherjudge.search.rerank import Rerank
@@ -43,7 +42,7 @@ class LeanRerank(Rerank):
         self._steps = 0
 
     def decide(self, state: Any) -> Decision[Any]:
-        if not is_repeatable(self._base):
+        if not getattr(self._base, "repeatable", False):
             return super().decide(state)
         if not self._reuse:
             self._rankings, self._endings = {}, {}
