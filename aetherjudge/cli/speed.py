@@ -43,6 +43,7 @@ def _as_blocks(found: "Speed") -> list[str]:
         tables.latency_table(found),
         tables.worker_table(found),
         tables.scaling_table(found),
+        tables.sharing_table(found),
         tables.verdict_table(found),
         tables.wait_table(found),
         tables.target_table(found),

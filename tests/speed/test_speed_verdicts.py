@@ -6,9 +6,12 @@ import pytest
 
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.speed.results import SliceTime, Speed, Verdicts
-from aetherjudge.aethermancer.speed.tables import verdict_table
+from aetherjudge.aethermancer.speed.sharing import measure_sharing
+from aetherjudge.aethermancer.speed.tables import sharing_table, verdict_table
 from aetherjudge.aethermancer.speed.targets import targets
 from aetherjudge.aethermancer.speed.verdicts import measure_verdicts
+from aetherjudge.aethermancer.speed.workload import speed_corpus
+from aetherjudge.core.corpus.model import Corpus
 
 STORED = Speed.read(Path(__file__).parents[1] / "formats/v1/reports/speed")
 WHOLE = SliceTime(
@@ -46,3 +49,13 @@ def test_real_slices_are_timed_and_leave_nothing(tmp_path, monkeypatch):
     assert (found.without_looks.pairs, found.without_looks.combats_played) == (2 + 4, 4)
     assert min(found.sweep.play_seconds, found.sweep.notebook_seconds, found.sweep.other_seconds) > 0
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_a_sweep_makes_the_same_moves_and_steps_with_shared_searches():
+    corpus = speed_corpus(Aethermancer(), 2)
+    sharing = measure_sharing(Corpus.of("few", corpus.snapshots[:4], provenance="synthetic"))
+    rows = sharing_table(STORED.model_copy(update={"sharing": sharing})).rows
+    assert [(moves, shared == unshared != "n/a") for _, moves, shared, unshared, *_ in rows] == [
+        ("same", True)
+    ] * 4

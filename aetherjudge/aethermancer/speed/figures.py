@@ -134,6 +134,7 @@ TABLES = [
     tables.latency_table,
     tables.worker_table,
     tables.scaling_table,
+    tables.sharing_table,
     tables.verdict_table,
     tables.wait_table,
 ]

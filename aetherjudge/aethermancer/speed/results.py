@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError, computed_field
 
-from aetherjudge.bench.results import Latency
+from aetherjudge.bench.results import CostRatios, Latency
 from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.io.files import MOST_SETTINGS_BYTES, read_text, refuse_later_format, write_atomically
 
@@ -140,6 +140,22 @@ class Rendering(_Part):
     html: Timing
 
 
+class SharedCell(_Part):
+    same_play: bool
+    """Whether every move and ending was the same both ways."""
+    shared: CostRatios
+    unshared: CostRatios
+
+
+class Sharing(_Part):
+    """One sweep on one worker, with shared searches and without."""
+
+    snapshots: int
+    cells: dict[str, SharedCell]
+    shared_seconds: float
+    unshared_seconds: float
+
+
 class SliceTime(_Part):
     """One slice, from its plan to its report, in wall time."""
 
@@ -194,6 +210,7 @@ class Speed(_Part):
     compiling: dict[str, Timing] | None
     start_up: StartUp
     rendering: Rendering | None = None
+    sharing: Sharing | None = None
     verdicts: Verdicts | None = None
     notes: tuple[str, ...]
 

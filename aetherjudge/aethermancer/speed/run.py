@@ -11,6 +11,7 @@ from aetherjudge.aethermancer.speed.machine import describe_machine, timed
 from aetherjudge.aethermancer.speed.rates import measure_latency, measure_rates
 from aetherjudge.aethermancer.speed.results import SPEED_FILE, Rendering, Speed, SpeedRates, Workers
 from aetherjudge.aethermancer.speed.scaling import measure_scaling, measure_workers
+from aetherjudge.aethermancer.speed.sharing import measure_sharing
 from aetherjudge.aethermancer.speed.start_up import measure_compiling, measure_start_up
 from aetherjudge.aethermancer.speed.verdicts import measure_verdicts
 from aetherjudge.aethermancer.speed.workload import Effort, evenly, makeup, speed_corpus
@@ -85,7 +86,7 @@ def measure(effort: Effort, folder: Path, say: Callable[[str], object]) -> Speed
     say("Timing one worker and two")
     sample = Corpus.of(corpus.id, evenly(corpus.snapshots, effort.worker_snapshots), provenance="synthetic")
     workers = measure_workers(sample, effort.worker_rounds)
-    scaling = verdicts = compiling = None
+    scaling = sharing = verdicts = compiling = None
     if effort.scales:
         say("Timing larger corpora")
         scaling = measure_scaling(evenly(corpus.snapshots, effort.scale_snapshots), effort.scales)
@@ -93,6 +94,8 @@ def measure(effort: Effort, folder: Path, say: Callable[[str], object]) -> Speed
         say("Timing whole slices")
         verdicts = measure_verdicts(game, *effort.verdict_combats)
     if not effort.quick:
+        say("Timing a sweep, with shared searches and without")
+        sharing = measure_sharing(corpus)
         say("Timing a compile from nothing")
         compiling = measure_compiling()
     return Speed(
@@ -105,6 +108,7 @@ def measure(effort: Effort, folder: Path, say: Callable[[str], object]) -> Speed
         scaling=scaling,
         compiling=compiling,
         start_up=start_up,
+        sharing=sharing,
         verdicts=verdicts,
         notes=tuple(notes(effort, rates, workers)),
     )
@@ -125,7 +129,7 @@ def notes(effort: Effort, rates: SpeedRates, workers: Workers) -> Iterator[str]:
     if effort.quick:
         yield (
             f"A quick run takes fewer snapshots and rounds, and only {len(effort.engines)} cheap engines. It "
-            "leaves out the larger corpora, whole slices, compiling and rendering."
+            "leaves out the larger corpora, sharing, whole slices, compiling and rendering."
         )
 
 

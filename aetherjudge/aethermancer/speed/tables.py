@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from aetherjudge.aethermancer.speed.results import Speed, Spread
 from aetherjudge.aethermancer.speed.targets import PEERS, QUOTED, targets
 from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, count, share, stack, table
+from aetherjudge.report.wording import ratio
 
 
 @dataclass(frozen=True, repr=False)
@@ -135,6 +136,27 @@ def scaling_table(speed: Speed) -> Table | None:
         f"{scaling.candidate} against {scaling.baseline} on {count(scaling.workers, 'worker')}, from reading "
         "the corpus to the summary. The time a pair leaves out starting. Memory is each process's peak, "
         "summed.",
+    )
+
+
+def sharing_table(speed: Speed) -> Table | None:
+    if (sharing := speed.sharing) is None:
+        return None
+    rows = [
+        (
+            name,
+            "same" if each.same_play else "DIFFERENT",
+            *(ratio(getattr(way, unit)) for unit in ("steps", "cpu") for way in (each.shared, each.unshared)),
+        )
+        for name, each in sharing.cells.items()
+    ]
+    return Table(
+        ("Cell", "Moves", "Steps, shared", "Steps, unshared", "CPU, shared", "CPU, unshared"),
+        rows,
+        f"The cost of beam-rerank-v1 over beam's on {count(sharing.snapshots, 'snapshot')}, with 95% "
+        f"intervals. On one worker the sweep took {sharing.shared_seconds:.1f} s with shared searches, and "
+        f"{sharing.unshared_seconds / sharing.shared_seconds:.1f} times as long without.",
+        labels=2,
     )
 
 
