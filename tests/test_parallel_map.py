@@ -18,6 +18,11 @@ with open("runs", "a") as runs:
     runs.write("run ")
 print(list(parallel_map(lambda n: print("noise") or -n, [1, 2, 3], 2)))
 """
+WITH_BARS = """
+from tqdm import tqdm
+from aetherjudge.io.parallel import parallel_map
+print(list(parallel_map(lambda n: sum(tqdm(range(n), disable=True)), [1, 2, 3], 2)))
+"""
 ENDLESS = """
 import os, sys, time
 from aetherjudge.io.parallel import parallel_map
@@ -98,3 +103,9 @@ def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path):
     command, environment = [sys.executable, "-c", UNGUARDED], os.environ | {"PYTHONPATH": paths}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (done.stdout, "Traceback" in done.stderr) == ("[-1, -2, -3]\n", False)
+
+
+@pytest.mark.slow
+def test_a_job_with_a_bar_leaks_no_semaphore():
+    ended = subprocess.run([sys.executable, "-c", WITH_BARS], capture_output=True, text=True, check=True)
+    assert (ended.stdout, ended.stderr) == ("[0, 1, 3]\n", "")

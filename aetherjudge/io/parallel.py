@@ -99,6 +99,10 @@ def _ctrl_c_blocked() -> ExitStack:
 
 
 def _set_up(lifeline: Connection) -> None:
+    from tqdm import tqdm
+
+    # Even a hidden bar would make a semaphore, which a killed worker leaks with a warning.
+    tqdm.set_lock(threading.RLock())
     # Ctrl-C reaches the whole process group, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Standard output is the parent's too, and may be JSON.
