@@ -144,16 +144,14 @@ def supersede(
 def list_slices(as_json: JsonOption = False) -> None:
     """List the slices in order, each with the ledger's verdict."""
     from aetherjudge.judge.ledger.ledger import read_ledger
-    from aetherjudge.study.slices import read_heading, read_listed, slice_ids
+    from aetherjudge.study.slices import read_heading, slice_ids
 
     ledger = read_ledger(top := workspace())
     still_open = {each.slice for each in ledger.open_signals()}
     listing: list[dict[str, Any]] = []
     for each in slice_ids(workspace()):
-        plan, closed, correction = read_heading(top, each), ledger.verdict(each), ledger.superseded(each)
-        if ":" not in plan.kind:
-            # This tells of any mistake in the file. A user's own kind would have to be imported for that.
-            read_listed(top, each)
+        plan = read_heading(top, each, check_all=True)
+        closed, correction = ledger.verdict(each), ledger.superseded(each)
         verdict = {"verdict": closed and closed.verdict, "tags": list(closed.tags if closed else ())}
         state = {"open": each in still_open, "superseded_by": correction and correction.by}
         state |= {"fallen": why} if (why := ledger.fallen(each)) else {}

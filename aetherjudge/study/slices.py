@@ -53,9 +53,16 @@ def read_slice(workspace: Path, slice_id: str) -> Slice:
 
 def read_listed(workspace: Path, slice_id: str) -> Slice:
     """Read a slice whose id came from `slice_ids` or the ledger, without searching the folder."""
-    folder = workspace / "slices"
-    path = folder / f"{slice_id}.toml"
-    data = with_keys(path, read_toml(path), ["kind", "game"])
+    return _slice(workspace, slice_id, read_toml(_path(workspace, slice_id)))
+
+
+def _path(workspace: Path, slice_id: str) -> Path:
+    return workspace / "slices" / f"{slice_id}.toml"
+
+
+def _slice(workspace: Path, slice_id: str, written: dict[str, Any]) -> Slice:
+    path = _path(workspace, slice_id)
+    data = with_keys(path, written, ["kind", "game"])
     refuse_later_format(path, data)
     name = among(str(data.get("kind", "paired")), registry.kinds.shipped)
     if "kind" in data:
@@ -70,19 +77,25 @@ def read_listed(workspace: Path, slice_id: str) -> Slice:
         plan = kind.plan.model_validate(respelt(path, data, kind.plan, _closer_types(kind.plan, data)))
     except ValidationError as error:
         raise invalid(path, error) from error
-    notes = folder / f"{slice_id}.md"
+    notes = path.with_suffix(".md")
     return Slice(slice_id, path, kind, plan, read_text(notes, MOST_SETTINGS_BYTES) if notes.exists() else "")
 
 
-def read_heading(workspace: Path, slice_id: str) -> SlicePlan:
-    """Only a listed slice's `kind`, `title` and `question`. Its kind is not imported, and so runs no code."""
-    path, keys = workspace / "slices" / f"{slice_id}.toml", ["kind", "title", "question"]
-    data = with_keys(path, read_toml(path), keys)
+def read_heading(workspace: Path, slice_id: str, *, check_all: bool = False) -> SlicePlan:
+    """Only a listed slice's `kind`, `title` and `question`. No code of the user's kind runs.
+
+    With `check_all`, a file of a shipped or installed kind is refused for any other mistake too.
+    """
+    path, keys = _path(workspace, slice_id), ["kind", "title", "question"]
+    data = with_keys(path, written := read_toml(path), keys)
     refuse_later_format(path, data)
     try:
-        return SlicePlan.model_validate({key: data[key] for key in keys if key in data})
+        heading = SlicePlan.model_validate({key: data[key] for key in keys if key in data})
     except ValidationError as error:
         raise invalid(path, error) from error
+    if check_all and ":" not in heading.kind:
+        _slice(workspace, slice_id, written)
+    return heading
 
 
 def _closer_types(plan: type[SlicePlan], data: dict[str, Any]) -> dict[str, Any]:
