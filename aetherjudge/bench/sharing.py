@@ -1,5 +1,6 @@
 """Searches shared among the trials of one combat. Each trial is charged as if it had searched itself."""
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -10,7 +11,6 @@ from aetherjudge.core.engines.outside import is_repeatable
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import AnyEngine, AnyGame
 
-_SEARCHES = ("decide", "top_k")
 _QUICK_SECONDS = 0.0002
 """An engine whose searches take less is left alone, as keeping them would take longer than it saves."""
 _SEARCHES_TO_TELL = 16
@@ -47,8 +47,12 @@ class SharedSearches:
         made = self._made[name]
         if made >= _SEARCHES_TO_TELL and self._seconds[name] < made * _QUICK_SECONDS:
             return engine
-        shared: Any = _Shared(engine, partial(self._search, name, game))
-        return shared  # type: ignore[no-any-return]
+        # A shipped engine may have one `search` behind both its answers, which is then all that is shared.
+        methods = ["search"] if hasattr(type(engine), "search") else ["decide", "top_k"]
+        shared = copy.copy(engine)
+        for method in (each for each in methods if hasattr(engine, each)):
+            setattr(shared, method, partial(self._search, name, game, getattr(engine, method)))
+        return shared
 
     def _search(self, name: str, game: AnyGame, method: Callable[..., Any], state: Any, *k: int) -> Any:
         with off_the_clock():
@@ -79,16 +83,3 @@ class SharedSearches:
 def _whole(game: AnyGame, state: Any) -> Hashable:
     """What tells a state from every other. A game's `key` need not: it may leave out what seems idle."""
     return state if game.key(state) is state else repr(game.encode(state))
-
-
-class _Shared:
-    """An engine whose `decide` and `top_k` go through `search`. Other attributes pass through."""
-
-    def __init__(self, engine: AnyEngine, search: Callable[..., Any]) -> None:
-        self._engine = engine
-        vars(self).update(
-            {name: partial(search, getattr(engine, name)) for name in _SEARCHES if hasattr(engine, name)}
-        )
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._engine, name)

@@ -159,7 +159,9 @@ class _Watched:
     """
 
     def __init__(self, engine: AnyEngine, check: MutationCheck) -> None:
-        self._engine = engine.unwrapped if isinstance(engine, Outside) else engine
+        # Reading a user's answer is not the engine's work. A shared `decide` has it read already.
+        is_plain = isinstance(engine, Outside) and "decide" not in vars(engine)
+        self._engine = engine.unwrapped if is_plain else engine  # type: ignore[attr-defined]
         self._check = check
         self.clock = Clock()
 

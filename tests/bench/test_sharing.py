@@ -5,13 +5,15 @@ import pytest
 import searchers
 import toy_game
 
+from aetherjudge import Aethermancer, find_corpus
 from aetherjudge.bench.collect import BenchRun
 from aetherjudge.bench.executor import Job, Task
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.bench.pool import Pool, _Flight, _Waiting
 from aetherjudge.bench.run import play_together
+from aetherjudge.bench.sharing import SharedSearches
 from aetherjudge.bench.worker import Ended, Player
-from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.engines.spec import EngineSpec, wrapping
 from aetherjudge.core.games import GameSpec
 
 SLOW = EngineSpec("searchers:Slow")
@@ -127,3 +129,14 @@ def test_a_file_that_one_cell_keeps_in_memory_is_an_input_of_every_cell(tmp_path
         results = play_together(runs(cells, tmp_path), pool)
     assert [each.pairs.height for each in results] == [4, 4]
     assert all("book.txt" in each.engines["candidate"].inputs for each in results)
+
+
+@pytest.mark.parametrize("key", ["beam", "beam-value-v1"])
+def test_one_search_of_the_beam_gives_its_decision_and_every_ranking(key):
+    game, searches = Aethermancer(), SharedSearches()
+    state, plain = game.decode(find_corpus("design").snapshots[0].state), EngineSpec(key).build(game)
+    with wrapping(searches.wrap):
+        shared = EngineSpec(key).build(game)
+    assert shared.decide(state) == plain.decide(state)
+    assert [shared.top_k(state, k) for k in (2, 5)] == [plain.top_k(state, k) for k in (2, 5)]
+    assert searches.reused == 2

@@ -1,7 +1,7 @@
 """The production engine: its parameters, and the Python side of the compiled beam search."""
 
 import functools
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -28,6 +28,17 @@ Widths = Annotated[
     tuple[Annotated[int, Field(ge=1, le=MAX_WIDTH)], ...], Field(min_length=1, max_length=MAX_TAPER)
 ]
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Found(NamedTuple):
+    """What one search found. The arrays have a row for each plan, best first."""
+
+    moves: Any
+    lengths: Any
+    scores: Any
+    leaf_scores: Any
+    steps: int
+    tails: int
 
 
 class Beam:
@@ -87,36 +98,48 @@ class Beam:
         self._search = self._searches[0]
         for name, value in settings.items():
             self._search[name] = value
+        plans = self._search["plans"]
+        self._plans = plans["node"]["moves"], plans["node"]["length"], plans["score"], plans["leaf_score"]
 
     def decide(self, state: Position) -> Decision[Move]:
-        ranking = self.top_k(state, 1)
-        return Decision(ranking.plans[0].plan, ranking.steps, {"tails": int(self._search["tail_used"])})
+        found = self.search(state)
+        ranking = self._ranking(state, found, 1)
+        return Decision(ranking.plans[0].plan, ranking.steps, {"tails": found.tails})
 
     def top_k(self, state: Position, k: int) -> Ranking[Move]:
         """Up to `k` plans that reach distinct states. The search is the same whatever `k` is."""
+        return self._ranking(state, self.search(state), k)
+
+    def search(self, state: Position) -> Found:
         if state.header.outcome:
             raise InputError("the combat is over, so there is nothing to decide")
         simulator, search = self._simulator, self._search
         simulator.load(state)
         ranked = beam_search(simulator.states, simulator.sims, self._searches, *self._buffers)
-        plans = []
-        for number in search["ranking"][: min(k, ranked)].tolist():
-            plan = search["plans"][number]
-            moves = plan["node"]["moves"][: plan["node"]["length"]].tolist()
-            scores = int(plan["score"]) / POINT, int(plan["leaf_score"]) / POINT
-            plans.append(ScoredPlan(self._playable(state, tuple(map(Move.unpack, moves))), *scores))
-        return Ranking(tuple(plans), int(search["steps"]))
+        order = search["ranking"][:ranked]
+        return Found(*(each[order] for each in self._plans), int(search["steps"]), int(search["tail_used"]))
 
-    def _playable(self, state: Position, plan: tuple[Move, ...]) -> tuple[Move, ...]:
-        """Expected damage can set off what no real hit does, and so pay for a move that cannot be made."""
+    def _ranking(self, state: Position, found: Found, k: int) -> Ranking[Move]:
+        plans, steps = [], found.steps
+        columns = found.moves, found.lengths, found.scores, found.leaf_scores
+        for moves, length, score, leaf_score in zip(*(each[:k].tolist() for each in columns), strict=True):
+            plan, tried = self._playable(state, tuple(map(Move.unpack, moves[:length])))
+            plans.append(ScoredPlan(plan, score / POINT, leaf_score / POINT))
+            steps += tried
+        return Ranking(tuple(plans), steps)
+
+    def _playable(self, state: Position, plan: tuple[Move, ...]) -> tuple[tuple[Move, ...], int]:
+        """As much of a plan as can be played, and the steps that it took to tell.
+
+        Expected damage can set off what no real hit does, and so pay for a move that cannot be made.
+        """
         if self._referee is None:
-            return plan
+            return plan, 0
         for made, move in enumerate(plan[:-1], 1):
             state = self._referee.apply(state, move)
-            self._search["steps"] += 1
             if plan[made] not in self._referee.legal_moves(state):
-                return plan[:made]
-        return plan
+                return plan[:made], made
+        return plan, len(plan) - 1
 
 
 @functools.lru_cache(maxsize=4)
