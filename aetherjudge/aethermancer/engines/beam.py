@@ -117,7 +117,8 @@ class Beam:
         simulator.load(state)
         ranked = beam_search(simulator.states, simulator.sims, self._searches, *self._buffers)
         order = search["ranking"][:ranked]
-        return Found(*(each[order] for each in self._plans), int(search["steps"]), int(search["tail_used"]))
+        moves, lengths, scores, leaf_scores = (each[order] for each in self._plans)
+        return Found(moves, lengths, scores, leaf_scores, int(search["steps"]), int(search["tail_used"]))
 
     def _ranking(self, state: Position, found: Found, k: int) -> Ranking[Move]:
         plans, steps = [], found.steps
