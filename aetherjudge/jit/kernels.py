@@ -17,7 +17,7 @@ from numba.extending import lower_builtin, type_callable
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import package_files
 from aetherjudge.jit.cache import writable_cache
-from aetherjudge.jit.pipeline import build_entry, build_part
+from aetherjudge.jit.pipeline import Inlining, build_entry, build_part
 from aetherjudge.jit.records import dtype_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,17 +41,22 @@ _SCALARS: dict[object, Any] = {int: types.int64, bool: types.boolean, float: typ
 
 def kernel(function: Function) -> Function:
     """Let other kernels call this function. From Python, go through an `entry`."""
-    return _link(function, apart=False)
+    return _link(function, None)
 
 
 def kernel_apart(function: Function) -> Function:
     """A kernel that is never inlined: the long way round, which would weigh down its caller's short one."""
-    return _link(function, apart=True)
+    return _link(function, "noinline")
 
 
-def _link(function: Function, apart: bool) -> Function:
+def kernel_inline(function: Function) -> Function:
+    """A kernel that is always inlined: too long for LLVM to choose that, but called very often."""
+    return _link(function, "alwaysinline")
+
+
+def _link(function: Function, inlining: Inlining) -> Function:
     declared = functools.cache(lambda: _signature(function))
-    compiled = functools.cache(lambda: build_part(function, declared(), apart))
+    compiled = functools.cache(lambda: build_part(function, declared(), inlining))
 
     def infer(_: Any) -> Any:
         def typer(*_arguments: Any, **_named: Any) -> Any:

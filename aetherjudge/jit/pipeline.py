@@ -7,18 +7,24 @@ specialise what is exported, or change how it is called.
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import caching, codegen, compiler, compiler_machinery, ir, typed_passes, types
+from llvmlite import ir as llvm_ir
+from numba.core import caching, cgutils, codegen, compiler, compiler_machinery, ir, typed_passes, types
 from numba.core.registry import cpu_target
 
 from aetherjudge.jit.helpers import compiling_meanwhile
 
+Inlining = Literal["alwaysinline", "noinline"] | None
+"""None leaves the choice to LLVM."""
+PRIVATE = "aetherjudge.private."
+"""Begins the name of a global variable of which each entry has its own."""
 
-def build_part(function: Callable[..., Any], signature: Any, apart: bool) -> Any:
-    """A kernel, compiled as far as an entry needs it. If `apart`, it is never inlined."""
+
+def build_part(function: Callable[..., Any], signature: Any, inlining: Inlining) -> Any:
+    """A kernel, compiled as far as an entry needs it."""
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.error_model = "numpy"
@@ -26,9 +32,40 @@ def build_part(function: Callable[..., Any], signature: Any, apart: bool) -> Any
         cpu_target.typing_context, cpu_target.target_context, function, signature.args, signature.return_type,
         flags, {}, pipeline_class=_KernelCompiler,
     )  # fmt: skip
-    if apart:
-        part.library.get_function(part.fndesc.llvm_func_name).add_function_attribute("noinline")
+    _return_in_registers(part, inlining)
     return part
+
+
+def _return_in_registers(part: Any, inlining: Inlining) -> None:
+    """Numba returns a value through memory. Wrap the kernel so that a call which is not inlined does not.
+
+    Its name goes to a stub with Numba's convention. Stub and body are both inlined, which leaves `direct`.
+    """
+    name, described = part.fndesc.llvm_func_name, part.fndesc
+    shape = cpu_target.target_context.call_conv.get_function_type(described.restype, described.argtypes)
+    value_type = shape.args[0].pointee
+    pair = llvm_ir.LiteralStructType([shape.return_type, value_type])
+    compiled = part.library.get_function(name)
+    compiled.name = f"{name}.body"
+    compiled.add_function_attribute("alwaysinline")
+
+    module = part.library.create_ir_module(name)
+    body, stub = (llvm_ir.Function(module, shape, each) for each in (compiled.name, name))
+    direct = llvm_ir.Function(module, llvm_ir.FunctionType(pair, shape.args[1:]), f"{name}.direct")
+    stub.attributes.add("alwaysinline")
+    if inlining:
+        direct.attributes.add(inlining)
+
+    builder = llvm_ir.IRBuilder(direct.append_basic_block())
+    place = builder.alloca(value_type)
+    status = builder.call(body, [place, *direct.args])
+    builder.ret(cgutils.make_anonymous_struct(builder, [status, builder.load(place)]))
+
+    builder = llvm_ir.IRBuilder(stub.append_basic_block())
+    returned = builder.call(direct, stub.args[1:])
+    builder.store(builder.extract_value(returned, 1), stub.args[0])
+    builder.ret(builder.extract_value(returned, 0))
+    part.library.add_ir_module(module)
 
 
 def build_entry(function: Callable[..., Any], signature: Any, folder: Path, companions: Sequence[str]) -> Any:
@@ -86,6 +123,9 @@ class _KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
 class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
     """One kernel, which leaves linking, optimising and machine code to the entry."""
 
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def finalize(self) -> None:
         self._finalized = True
 
@@ -110,6 +150,9 @@ class _Program(codegen.JITCodeLibrary):  # type: ignore[misc]
         for function in self.get_defined_functions():
             if function.name not in self._exported:
                 function.linkage = "internal"
+        for variable in self._final_module.global_variables:
+            if variable.name.startswith(PRIVATE):
+                variable.linkage = "internal"
         # Loops here run a few times each, so code that is ready for thousands only fills the caches.
         options = llvm.create_pipeline_tuning_options(speed_level=3)
         options.loop_vectorization = options.loop_interleaving = False

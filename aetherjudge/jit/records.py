@@ -28,3 +28,9 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
         return np.dtype((item.base, (detail, *item.shape)))
     hints = get_type_hints(annotation, include_extras=True)
     return np.dtype([(name, dtype_of(hint)) for name, hint in hints.items()], align=True)
+
+
+def offset_of(record: Any, field: str) -> int:
+    """Where a field of a record class begins, in bytes."""
+    fields: Any = dtype_of(record).fields
+    return int(fields[field][1])

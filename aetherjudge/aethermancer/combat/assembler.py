@@ -7,6 +7,7 @@ import numpy as np
 
 from aetherjudge.aethermancer.combat.codes import aether, event, flag, op, stat, status, term
 from aetherjudge.aethermancer.combat.content import Content
+from aetherjudge.aethermancer.combat.fusing import NAMED, fused
 from aetherjudge.aethermancer.combat.notation import syntax
 from aetherjudge.aethermancer.combat.notation.effects import element_bits
 from aetherjudge.aethermancer.combat.notation.expressions import EVENTS, PERIODS, flags_needed, simplified
@@ -127,6 +128,7 @@ class Assembler:
             self.setup["modifiers"][index] = (holder, minion, value, times)
             is_plain = minion == NOBODY and value[0] == value[1] and times == (0, 0, 1)
             for unit in (unit for unit in range(UNITS) if covers >> unit & 1):
+                self.setup["modified"][unit] |= 1 << modifier.stat
                 if is_plain and unit == holder and modifier.stat not in stat.ODDS:
                     self.setup["stats"]["fixed"][unit, modifier.stat] += value[2]
                 else:
@@ -212,22 +214,23 @@ class Assembler:
         if selector not in self._selectors:
             index = self._selectors[selector] = self._reserve("selectors", 1)
             passes, key = self._expression(selector.passes), self._expression(selector.key)
-            self.setup["selectors"][index] = (selector.group, selector.pick, passes, key)
+            named = NAMED.get(selector.group, 0)
+            self.setup["selectors"][index] = (selector.group, named, selector.pick, passes, key)
         return self._selectors[selector]
 
     def _expression(self, terms: syntax.Expression) -> tuple[int, int, int]:
         terms = simplified(terms)
         if len(terms) == 1 and terms[0].code == term.CONSTANT and isinstance(terms[0].argument, int):
             return (0, 0, terms[0].argument)
-        start = self._reserve("terms", len(terms))
-        for place, item in enumerate(terms, start):
+        items = fused(terms)
+        start = self._reserve("terms", len(items))
+        for place, item in enumerate(items, start):
             if isinstance(item.argument, syntax.Tally):
                 self._tally_terms.setdefault(item.argument, []).append(place)
+            argument = item.argument if isinstance(item.argument, int) else 0
             self.setup["terms"][place] = (
-                item.code,
-                item.group,
-                item.argument if isinstance(item.argument, int) else 0,
-            )
+                item.code, item.group, item.named, item.is_test, argument, item.least, item.most,
+            )  # fmt: skip
             self.setup["reads_crit_chance"] |= item.code == term.CRIT_CHANCE
             self.setup["reads_tide"] |= item.code == term.TIDE
-        return (start, start + len(terms), 0)
+        return (start, start + len(items), 0)

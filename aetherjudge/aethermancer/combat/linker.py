@@ -183,6 +183,7 @@ def _link_skills(assembler: Assembler, slot: int, skills: tuple[ResolvedSkill, .
         for kind, units in skill.cost:
             code = aether.CODES[kind]
             placed["cost"][code] = units
+            placed["cost_elements"] |= (code != aether.WILD) << code
             kit["largest_cost"][code] = max(units, kit["largest_cost"][code])
         guards = {step.guard for step in skill.effects}
         placed["elements"] = element_bits(skill.elements)

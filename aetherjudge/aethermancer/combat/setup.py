@@ -61,7 +61,13 @@ class Rules(Record):
 class Term(Record):
     code: I8
     group: I8
+    named: I8
+    """If the group is one unit that the frame names, the offset of that name in it; otherwise 0."""
+    is_test: I8
+    """The value of this variable is replaced by whether it is from `least` to `most`."""
     argument: I32
+    least: I32
+    most: I32
 
 
 class Expression(Record):
@@ -74,6 +80,8 @@ class Expression(Record):
 
 class Selector(Record):
     group: I8
+    named: I8
+    """As in `Term`."""
     pick: I8
     passes: Expression
     key: Expression
@@ -111,6 +119,8 @@ class Program(Record):
 class Skill(Record):
     program: I16
     cost: Annotated[list[I8], aether.COUNT]
+    cost_elements: I8
+    """The kinds in `cost` other than Wild, as a set."""
     price: I16
     elements: I8
     kind: I8
@@ -208,6 +218,8 @@ class Setup(Record):
     reads_tide: I8
     aging: I8
     """The units that gain Age."""
+    modified: Annotated[list[I64], UNITS]
+    """For a unit, one bit for each stat that anything modifies."""
     stats: Annotated[list[Annotated[list[Stat], stat.COUNT]], UNITS]
     covering: Annotated[list[I16], 4 * MAX_MODIFIERS]
     """Indices of modifiers, in one run for each unit's each stat. A modifier covers at most one side."""

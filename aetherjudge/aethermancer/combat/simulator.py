@@ -8,6 +8,7 @@ import numpy as np
 from aetherjudge.aethermancer.combat.codes import draw
 from aetherjudge.aethermancer.combat.content import Content
 from aetherjudge.aethermancer.combat.kernels.moves import list_moves
+from aetherjudge.aethermancer.combat.kernels.tracing import allow_tracing
 from aetherjudge.aethermancer.combat.kernels.turns import OPEN_COMBAT, RESUME, play
 from aetherjudge.aethermancer.combat.linker import Linked, link
 from aetherjudge.aethermancer.combat.position import Move, Position, fit_to_rules, to_record
@@ -16,7 +17,7 @@ from aetherjudge.aethermancer.combat.scratch import PREDICTED, SCRIPTED, Sim
 from aetherjudge.aethermancer.combat.state import State
 from aetherjudge.aethermancer.combat.view import Combat
 from aetherjudge.jit.kernels import entry, prepare
-from aetherjudge.jit.records import dtype_of
+from aetherjudge.jit.records import dtype_of, offset_of
 
 Mode = Literal["exact", "expected", "sampled"]
 Policy = Literal["predicted", "scripted"]
@@ -32,6 +33,7 @@ _ILLEGAL = -1
 def simulator(states: list[State], sims: list[Sim], move: int) -> int:
     """Play a move, or list the legal ones and return their number."""
     s, sim = states[0], sims[0]
+    allow_tracing()
     sim.log_length = sim.roll_count = 0
     if move >= 0 or move == _LIST_MOVES:
         count = list_moves(s, sim)
@@ -64,7 +66,7 @@ class Simulator:
         self._sim["mode"] = draw.MODES[mode]
         self._sim["policy"] = SCRIPTED if policy == "scripted" else PREDICTED
         self._sim["seed"] = (seed + 2**63) % 2**64 - 2**63
-        offset, size = dtype_of(Sim).fields["setup"][1], self._sim["setup"].nbytes  # type: ignore[index]
+        offset, size = offset_of(Sim, "setup"), self._sim["setup"].nbytes
         self._setup_bytes = self.sims.view(np.uint8).data[offset : offset + size]
         self._loaded: Linked | None = None
 

@@ -20,6 +20,7 @@ MAX_RETALIATIONS = 6
 MAX_POISE_BARS = 3
 MAX_COUNTERS = 160
 MAX_DRAWS = 128
+"""A power of two."""
 CEILING = 30_000
 """Every count saturates here."""
 

@@ -16,6 +16,7 @@ from aetherjudge.aethermancer.engines.beam_search import (
     BeamNode,
     Search,
     beam_search,
+    sort_room,
 )
 from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.game import Aethermancer
@@ -148,4 +149,4 @@ def _buffers(width: int) -> tuple[Any, Any, Any, Any]:
     """Scratch space, shared by the engines of one process. No search reads what an earlier one left."""
     most = width * MAX_MOVES
     beam, children, finished = (np.zeros(count, dtype_of(BeamNode)) for count in (width, most + 1, 2 * most))
-    return beam, children, finished, np.zeros(2 * max(2 * most, MAX_PLANS) + 1, np.int64)
+    return beam, children, finished, np.zeros(sort_room(max(2 * most, MAX_PLANS)), np.int64)

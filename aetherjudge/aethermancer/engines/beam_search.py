@@ -6,17 +6,18 @@ near ties between the best plans.
 
 from typing import Annotated
 
+from aetherjudge.aethermancer.combat.kernels.bits import size
 from aetherjudge.aethermancer.combat.kernels.memory import copy, equal
-from aetherjudge.aethermancer.combat.kernels.moves import actor_of, list_moves, skill_of
+from aetherjudge.aethermancer.combat.kernels.moves import actor_of, list_moves, movers, skill_of
 from aetherjudge.aethermancer.combat.kernels.turns import play
 from aetherjudge.aethermancer.combat.scratch import MAX_MOVES, Sim
 from aetherjudge.aethermancer.combat.setup import OTHER, POISE
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, ENEMY_SIDE, FIRST_ENEMY, UNITS, State
-from aetherjudge.aethermancer.engines.score import ScoreTerms, score
+from aetherjudge.aethermancer.engines.score import ScoreSheet, open_sheet, score
 from aetherjudge.aethermancer.engines.value.features import Net, survey
 from aetherjudge.aethermancer.engines.value.network import learned_score
 from aetherjudge.aethermancer.engines.weights import Weights
-from aetherjudge.jit.kernels import entry, kernel
+from aetherjudge.jit.kernels import entry, kernel, kernel_apart, kernel_inline
 from aetherjudge.jit.records import I8, I16, I32, I64, Record
 
 MAX_PLAN = 32
@@ -66,7 +67,7 @@ class Search(Record):
     steps: I64
     tail_used: I8
     plan_count: I32
-    terms: ScoreTerms
+    sheet: ScoreSheet
     moves: Annotated[list[I16], MAX_MOVES]
     per_bucket: Annotated[list[I32], BUCKETS]
     per_plan: Annotated[list[I32], MAX_PLANS]
@@ -80,6 +81,8 @@ class Search(Record):
 _INDEX_BITS = 20
 _LAST_INDEX = (1 << _INDEX_BITS) - 1
 _TAKEN = -(1 << 63)
+_DIGIT_BITS = 6
+_RADIX = 1 << _DIGIT_BITS
 
 
 @kernel
@@ -94,23 +97,42 @@ def index_of(key: int) -> int:
 
 
 @kernel
+def _digit(number: int, shift: int) -> int:
+    return (number >> shift) & (_RADIX - 1)
+
+
+@kernel_apart
 def sort_descending(keys: list[I64], count: int) -> None:
-    """A merge sort with no branch on the keys. It needs `count` + 1 places after them."""
-    source, target, run = 0, count, 1
-    while run < count:
-        for start in range(0, count, 2 * run):
-            left = source + start
-            right = left_end = source + min(start + run, count)
-            right_end = source + min(start + 2 * run, count)
-            for place in range(target + start, target + right_end - source):
-                ours, theirs = keys[left], keys[right]
-                ours, theirs = ours if left < left_end else _TAKEN, theirs if right < right_end else _TAKEN
-                keys[place] = max(ours, theirs)
-                left += ours > theirs
-                right += ours <= theirs
-        source, target, run = target, source, 2 * run
+    """A radix sort, by how far each score is below the best. It needs `sort_room(count)` places.
+
+    Equal scores keep their order, so the keys must come in the order of their indices.
+    """
+    highest = lowest = keys[0] >> _INDEX_BITS
+    for place in range(count):
+        highest, lowest = max(highest, keys[place] >> _INDEX_BITS), min(lowest, keys[place] >> _INDEX_BITS)
+    top = highest << _INDEX_BITS | _LAST_INDEX
+    source, target, starts = 0, count, 2 * count
+    shift = _INDEX_BITS
+    while (highest - lowest) >> (shift - _INDEX_BITS):
+        for digit in range(_RADIX):
+            keys[starts + digit] = 0
+        for place in range(source, source + count):
+            keys[starts + _digit(top - keys[place], shift)] += 1
+        start = target
+        for digit in range(_RADIX):
+            keys[starts + digit], start = start, start + keys[starts + digit]
+        for place in range(source, source + count):
+            key = keys[place]
+            pile = starts + _digit(top - key, shift)
+            free = keys[pile]
+            keys[free], keys[pile] = key, free + 1
+        source, target, shift = target, source, shift + _DIGIT_BITS
     for place in range(count if source else 0):
         keys[place] = keys[source + place]
+
+
+def sort_room(count: int) -> int:
+    return 2 * count + _RADIX
 
 
 @kernel
@@ -199,7 +221,7 @@ def _bucket(before: State, after: State, sim: Sim, move: int) -> int:
     return sim.setup.kits[actor_of(move)].skills[skill_of(move)].purpose
 
 
-@kernel
+@kernel_inline
 def _grow(parent: BeamNode, child: BeamNode, sim: Sim, search: Search, move: int) -> bool:
     """Make `child` from a move. Returns whether that ended the round."""
     copy(child, parent)
@@ -207,7 +229,7 @@ def _grow(parent: BeamNode, child: BeamNode, sim: Sim, search: Search, move: int
     play(after, sim, move)
     search.steps += 1
     finished = after.outcome != 0 or after.round != before.round
-    child.score = score(after, sim, search.weights, search.terms, finished)
+    child.score = score(after, sim, search.weights, search.sheet, finished)
     if finished and search.net.in_use:
         child.score = learned_score(after, sim, search.net, child.score)
     if parent.bucket == OTHER or not search.lineage:
@@ -240,12 +262,16 @@ def _search_round(
             if parent.state.outcome:
                 copy(finished[done], parent)
                 done += 1
+            last_to_move = size(movers(parent.state)) == 1
             for option in range(_options(parent.state, sim, search)):
-                if _grow(parent, children[born], sim, search, search.moves[option]):
-                    copy(finished[done], children[born])
-                    done += 1
-                else:
-                    born += 1
+                move = search.moves[option]
+                # A child is made where it is likely to belong, which spares a second copy.
+                likely_ends = last_to_move and actor_of(move) != AETHERMANCER_SLOT
+                child = finished[done] if likely_ends else children[born]
+                ends = _grow(parent, child, sim, search, move)
+                if ends != likely_ends:
+                    copy(finished[done] if ends else children[born], child)
+                done, born = done + ends, born + (not ends)
         if done + len(beam) * MAX_MOVES > len(finished):
             done = select_survivors(search, finished, done, keys, beam, width)
             for index in range(done):
@@ -268,12 +294,12 @@ def _roll_out(leaf: State, sim: Sim, search: Search) -> int:
             copy(search.tried, s)
             play(search.tried, sim, search.moves[option])
             search.steps += 1
-            value = score(search.tried, sim, search.weights, search.terms, search.tried.round != s.round)
+            value = score(search.tried, sim, search.weights, search.sheet, search.tried.round != s.round)
             if option == 0 or value > best:
                 best = value
                 copy(search.best, search.tried)
         copy(s, search.best)
-    return score(s, sim, search.weights, search.terms, True)
+    return score(s, sim, search.weights, search.sheet, True)
 
 
 @kernel
@@ -334,6 +360,7 @@ def beam_search(
     sim, search, root = sims[0], searches[0], beam[0]
     search.steps = search.plan_count = search.tail_used = 0
     copy(root.state, states[0])
+    open_sheet(sim, search.weights, search.sheet)
     if search.net.in_use:
         survey(root.state, sim, search.net)
     root.score, root.plan, root.bucket, root.length = 0, OPEN, OTHER, 0

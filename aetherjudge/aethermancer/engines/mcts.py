@@ -15,7 +15,7 @@ from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.scratch import MAX_MOVES, Sim
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT, VICTORY, State
-from aetherjudge.aethermancer.engines.score import ScoreTerms, explain, score, score_terms
+from aetherjudge.aethermancer.engines.score import ScoreSheet, explain, open_sheet, score, score_terms
 from aetherjudge.aethermancer.engines.value.features import ONE, Net, survey
 from aetherjudge.aethermancer.engines.value.network import value
 from aetherjudge.aethermancer.engines.weights import POINT, Weights, resolve_weights
@@ -44,7 +44,7 @@ class Driver(Record):
     net: Net
     steps: I64
     root_score: I64
-    terms: ScoreTerms
+    sheet: ScoreSheet
     tried: State
     finishing: State
     best: State
@@ -53,7 +53,7 @@ class Driver(Record):
 @kernel
 def _points(s: State, sim: Sim, driver: Driver) -> float:
     """Counted from the root's score, so that the tanh is centred however the fight stands."""
-    return (score(s, sim, driver.weights, driver.terms, False) - driver.root_score) / POINT
+    return (score(s, sim, driver.weights, driver.sheet, False) - driver.root_score) / POINT
 
 
 @kernel
@@ -122,7 +122,8 @@ def mcts_search(
     sim, driver = sims[0], drivers[0]
     driver.steps = driver.tree.node_count = driver.tree.edge_count = 0
     copy(states[0], roots[0])
-    driver.root_score = score(states[0], sim, driver.weights, driver.terms, False)
+    open_sheet(sim, driver.weights, driver.sheet)
+    driver.root_score = score(states[0], sim, driver.weights, driver.sheet, False)
     if driver.net.in_use:
         survey(states[0], sim, driver.net)
     _add(states[0], sim, driver, nodes, edges, NONE)

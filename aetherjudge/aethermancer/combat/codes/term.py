@@ -9,9 +9,10 @@ SHIELD, HP, MAX_HP, MISSING_HP, BUFFS, DEBUFFS, LEVEL, MINIONS, ESSENCE = range(
 FIELDS = status.CODES | named(globals())
 
 CONSTANT, FIELD, TALLY, UNIT, TAKEN, AMOUNT, POOL, FLAG, HIT, TIDE, OURS = range(11)
-MINION_ESSENCE, CRIT_CHANCE = range(11, 13)
+MINION_ESSENCE, CRIT_CHANCE, SAME_UNIT = range(11, 14)
+"""SAME_UNIT compares the units at two offsets of the frame: its `named` and its `argument`."""
 ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, LESS, AT_MOST, MORE, AT_LEAST, EQUAL, UNEQUAL, MIN, MAX = range(
-    13, 26
+    14, 27
 )
 FIRST_OPERATOR = ADD
 

@@ -26,10 +26,10 @@ from aetherjudge.aethermancer.combat.state import (
     STEADY,
     State,
 )
-from aetherjudge.jit.kernels import kernel
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 
-@kernel
+@kernel_inline
 def _run_program(s: State, sim: Sim, f: CallFrame, index: int) -> None:
     program = sim.setup.programs[index]
     if program.aim != NOBODY and can_go_on(s, f):
@@ -66,7 +66,8 @@ def perform(s: State, sim: Sim, actor: int, index: int, target: int) -> None:
     f, unit, skill = sim.acting, s.units[actor], sim.setup.kits[actor].skills[index]
     reset_frame(f, actor, BY_ARTIFACT if actor == AETHERMANCER_SLOT else CHOSEN)
     begin_period(s, sim, ACTION_PERIOD)
-    settle_minions(s, sim, actor)
+    if unit.minion_count:
+        settle_minions(s, sim, actor)
     f.event.target, f.skill, f.elements = target, index, skill.elements
     f.it = skill.elements | flag.DIRECT
     f.first_use = not has(unit.used, index)
@@ -95,11 +96,11 @@ def perform(s: State, sim: Sim, actor: int, index: int, target: int) -> None:
             emit(sim, f, event.DEDICATED_SUPPORT, actor, 1)
         emit(sim, f, event.ACTION, actor, 1)
     drain(s, sim)
-    if sim.setup.rules.minions_act_after_host:
+    if unit.minion_count and sim.setup.rules.minions_act_after_host:
         call_minions(s, sim, f, actor)
 
 
-@kernel
+@kernel_apart
 def _reset_poise(s: State, sim: Sim, slot: int) -> None:
     unit, kit, f = s.units[slot], sim.setup.kits[slot], sim.acting
     unit.stagger = STEADY
@@ -139,7 +140,7 @@ def _follow_intent(s: State, sim: Sim, slot: int) -> None:
     perform(s, sim, slot, index, target)
 
 
-@kernel
+@kernel_apart
 def take_enemy_turn(s: State, sim: Sim, slot: int) -> None:
     unit = s.units[slot]
     has_had_a_turn = unit.reactivated

@@ -23,14 +23,14 @@ from aetherjudge.aethermancer.combat.kernels.modifiers import (
 from aetherjudge.aethermancer.combat.kernels.statuses import spend
 from aetherjudge.aethermancer.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, CallFrame, Sim
 from aetherjudge.aethermancer.combat.setup import Op
-from aetherjudge.aethermancer.combat.state import CEILING, FIRST_ENEMY, NOBODY, State
-from aetherjudge.jit.kernels import kernel, kernel_apart
+from aetherjudge.aethermancer.combat.state import CEILING, FIRST_ENEMY, NOBODY, STEADY, State
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 _GLORY_CRIT_PERCENT = 20
 _CORRUPTION_CAP_PERCENT = 75
 
 
-@kernel
+@kernel_inline
 def take_aim(s: State, sim: Sim, f: CallFrame, aim: int) -> None:
     """Settle who the attack lands on, letting a Redirect draw one aimed at a single teammate."""
     f.aim = aim
@@ -75,23 +75,21 @@ def _evades(s: State, sim: Sim, f: CallFrame, slot: int, odds: int) -> bool:
 def _strike(s: State, sim: Sim, f: CallFrame, slot: int, it: int, change: int, forced: bool) -> None:
     """One hit on one target. `change` is what the attacker's stacks add."""
     tally, target, rules = f.tallies[slot], s.units[slot], sim.setup.rules
-    by_monster = f.role != BY_MINION
+    by_monster, user = f.role != BY_MINION, f.user
     tally.hits += 1
     f.struck |= 1 << slot
     it |= min(tally.hits, CEILING) << flag.HIT_SHIFT
-    about_hit(sim, f.user, slot, it, 0)
+    about_hit(sim, user, slot, it, 0)
     evasion = evasion_odds(s, sim, slot)
     if _evades(s, sim, f, slot, evasion):
-        emit_fully(sim, f, event.EVADE, slot, f.user, 1, it, 0, NOBODY)
+        emit_fully(sim, f, event.EVADE, slot, user, 1, it, 0, NOBODY)
         return
 
-    damage = (
-        tally.base + change + hit_bonus(s, sim, stat.DAMAGE if by_monster else stat.MINION_DAMAGE, f.user)
-    )
+    damage = tally.base + change + hit_bonus(s, sim, stat.DAMAGE if by_monster else stat.MINION_DAMAGE, user)
     damage += hit_bonus(s, sim, stat.DAMAGE_TAKEN, slot) - hit_bonus(s, sim, stat.DEFENSE, slot)
     damage = max(0, min(CEILING, damage))
-    odds = crit_odds(s, sim, f.user, f.crit_odds) if by_monster else f.crit_odds
-    if by_monster and hit_bonus(s, sim, stat.HIT_WILD, f.user) > 0:
+    odds = crit_odds(s, sim, user, f.crit_odds) if by_monster else f.crit_odds
+    if by_monster and hit_bonus(s, sim, stat.HIT_WILD, user) > 0:
         it = it & ~aether.EVERY_ELEMENT | flag.WILD
 
     terror = 0
@@ -105,7 +103,7 @@ def _strike(s: State, sim: Sim, f: CallFrame, slot: int, it: int, change: int, f
 
     if forced or (f.crit_first and f.rounds_of_hits == 1):
         odds = draw.CERTAIN
-    crit = succeeds(s, sim, f.user, draw.CRIT, odds)
+    crit = succeeds(s, sim, user, draw.CRIT, odds)
     if sim.mode == draw.EXPECTED:
         mean = damage * draw.CERTAIN + (_critical(s, sim, f, damage) - damage) * odds
         whole = draw.CERTAIN * draw.CERTAIN
@@ -119,15 +117,16 @@ def _strike(s: State, sim: Sim, f: CallFrame, slot: int, it: int, change: int, f
 
     damage = with_stagger(s, sim, slot, damage)
     hp = target.hp
-    absorbed = land(s, sim, f, f.user, slot, damage, it, True)
-    tally.absorbed = min(CEILING, tally.absorbed + absorbed)
+    absorbed = land(s, sim, f, user, slot, damage, it, True)
+    if absorbed:
+        tally.absorbed = min(CEILING, tally.absorbed + absorbed)
     tally.hp_lost += hp - target.hp
     if crit and by_monster:
-        emit_fully(sim, f, event.CRIT, f.user, f.user, 1, it, 0, slot)
-    if slot >= FIRST_ENEMY:
-        about_hit(sim, f.user, slot, it, damage)
-        extra = hit_bonus(s, sim, stat.POISE_DAMAGE, f.user) if by_monster else 0
-        lose_poise(s, sim, f, f.user, slot, 1 + int(crit) + f.poise_bonus + extra, it)
+        emit_fully(sim, f, event.CRIT, user, user, 1, it, 0, slot)
+    if slot >= FIRST_ENEMY and target.stagger == STEADY:
+        about_hit(sim, user, slot, it, damage)
+        extra = hit_bonus(s, sim, stat.POISE_DAMAGE, user) if by_monster else 0
+        lose_poise(s, sim, f, user, slot, 1 + int(crit) + f.poise_bonus + extra, it)
 
 
 @kernel_apart
@@ -182,7 +181,7 @@ def _corrupt(s: State, sim: Sim, f: CallFrame, slot: int) -> None:
             emit(sim, f, event.CORRUPTED, slot, gained)
 
 
-@kernel
+@kernel_inline
 def finish_attack(s: State, sim: Sim, f: CallFrame) -> None:
     """Corruption, then On Attack traits, Sidekicks and the defenders' Retaliate."""
     defenders = 0 + f.aimed

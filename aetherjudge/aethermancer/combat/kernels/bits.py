@@ -51,7 +51,8 @@ _zeros_above: Callable[[int], int] = leading_zeros
 
 @kernel
 def has(bits: int, index: int) -> bool:
-    return (index >= 0) & (bits >> (index & 63) & 1 == 1)
+    """False for nobody: an index of -1 reads the sign bit, which no set uses."""
+    return bits >> (index & 63) & 1 == 1
 
 
 @kernel

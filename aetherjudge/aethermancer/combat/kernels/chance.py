@@ -2,6 +2,7 @@
 
 from aetherjudge.aethermancer.combat.codes import draw
 from aetherjudge.aethermancer.combat.kernels.bits import first, nth, size
+from aetherjudge.aethermancer.combat.kernels.tracing import can_trace
 from aetherjudge.aethermancer.combat.scratch import MAX_ROLLS, Sim
 from aetherjudge.aethermancer.combat.state import MAX_DRAWS, State
 from aetherjudge.jit.kernels import kernel
@@ -28,8 +29,8 @@ def roll(s: State, sim: Sim, unit: int, purpose: int, faces: int, odds: int) -> 
         result = luck % faces if odds == UNIFORM else int(luck % draw.CERTAIN < odds)
     else:
         result = (s.round + unit + count) % faces if odds == UNIFORM else int(2 * odds > draw.CERTAIN)
-    draws[purpose] = (count + 1) % MAX_DRAWS
-    if sim.taping:
+    draws[purpose] = (count + 1) & (MAX_DRAWS - 1)
+    if can_trace() and sim.taping:
         given = sim.tape[s.round & 1][unit][purpose][count]
         result = (given - 1) % faces if given else result
         if sim.roll_count < MAX_ROLLS:

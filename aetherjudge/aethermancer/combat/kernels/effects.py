@@ -30,12 +30,12 @@ from aetherjudge.aethermancer.combat.state import (
     UNITS,
     State,
 )
-from aetherjudge.jit.kernels import kernel, kernel_apart
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 
 @kernel
 def can_go_on(s: State, f: CallFrame) -> bool:
-    return not s.outcome and (has(s.alive, f.user) or f.user == AETHERMANCER_SLOT)
+    return not s.outcome and has(s.alive | 1 << AETHERMANCER_SLOT, f.user)
 
 
 @kernel
@@ -54,9 +54,58 @@ def _elements(f: CallFrame, item: Op) -> int:
 
 
 @kernel
+def _status(f: CallFrame, item: Op) -> int:
+    return f.event.same if item.subject == status.SAME else item.subject
+
+
+@kernel
+def _aether(f: CallFrame, item: Op) -> int:
+    return f.event.same if item.subject == aether.SAME else item.subject
+
+
+@kernel_apart
+def _apply(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
+    for slot in each_of(select(s, sim, f, item.who) & s.alive):
+        amount, which = evaluate_for(s, sim, f, item.amount, slot), _status(f, item)
+        if amount <= 0 or which == NOBODY:
+            continue
+        if which < status.COUNT:
+            gain(s, sim, f, slot, which, amount)
+        else:
+            pool = sim.setup.rules.affliction_pool if which == status.AFFLICTION else status.RANDOM_BUFFS
+            gain_random(s, sim, f, slot, pool, amount)
+
+
+@kernel_apart
+def _heal(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
+    for slot in each_of(select(s, sim, f, item.who) & s.alive):
+        amount = evaluate_for(s, sim, f, item.amount, slot)
+        if amount > 0:
+            amount += bonus(s, sim, stat.MINION_HEALING if f.role == BY_MINION else stat.HEALING, f.user)
+            for _ in range(evaluate_for(s, sim, f, item.times, slot)):
+                heal(s, sim, f, f.user, slot, amount)
+
+
+@kernel_apart
+def _shield(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
+    for slot in each_of(select(s, sim, f, item.who) & s.alive):
+        amount = evaluate_for(s, sim, f, item.amount, slot)
+        if amount > 0:
+            amount += bonus(s, sim, stat.MINION_SHIELDING if f.role == BY_MINION else stat.SHIELDING, f.user)
+            for _ in range(evaluate_for(s, sim, f, item.times, slot)):
+                shield(s, sim, f, slot, amount)
+
+
+@kernel_apart
+def _generate(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
+    for slot in each_of(select(s, sim, f, item.who)):
+        generate(s, sim, f, slot, _aether(f, item), evaluate_for(s, sim, f, item.amount, slot))
+
+
+@kernel
 def _change_statuses(s: State, sim: Sim, f: CallFrame, item: Op, slot: int, amount: int) -> int:
     """Returns what the op adds to `taken`."""
-    which = f.event.same if item.subject == status.SAME else item.subject
+    which = _status(f, item)
     if item.code == op.CLEANSE:
         return cleanse(s, sim, f, slot, amount)
     if item.code == op.DEEPEN:
@@ -67,29 +116,16 @@ def _change_statuses(s: State, sim: Sim, f: CallFrame, item: Op, slot: int, amou
         return 0
     elif item.code == op.TRIGGER:
         return tick(s, sim, f, slot, which)
-    elif item.code != op.APPLY:
-        return spend(s, sim, f, slot, which, amount)
-    elif which < status.COUNT:
-        gain(s, sim, f, slot, which, amount)
     else:
-        pool = sim.setup.rules.affliction_pool if which == status.AFFLICTION else status.RANDOM_BUFFS
-        gain_random(s, sim, f, slot, pool, amount)
+        return spend(s, sim, f, slot, which, amount)
     return 0
 
 
 @kernel
 def _affect(s: State, sim: Sim, f: CallFrame, item: Op, slot: int, amount: int) -> None:
-    """An op on one living recipient, but for those on statuses."""
+    """An op on one living recipient, if it has no kernel of its own."""
     code, unit = item.code, s.units[slot]
-    if code == op.HEAL:
-        amount += bonus(s, sim, stat.MINION_HEALING if f.role == BY_MINION else stat.HEALING, f.user)
-        for _ in range(evaluate_for(s, sim, f, item.times, slot)):
-            heal(s, sim, f, f.user, slot, amount)
-    elif code == op.SHIELD:
-        amount += bonus(s, sim, stat.MINION_SHIELDING if f.role == BY_MINION else stat.SHIELDING, f.user)
-        for _ in range(evaluate_for(s, sim, f, item.times, slot)):
-            shield(s, sim, f, slot, amount)
-    elif code == op.HIT or code == op.SPLASH:
+    if code == op.HIT or code == op.SPLASH:
         loose_hit(s, sim, f, slot, amount, _elements(f, item), code == op.HIT)
     elif code == op.BREAK:
         lose_poise(s, sim, f, f.user, slot, amount, -1)
@@ -153,15 +189,11 @@ def _run_without_recipient(s: State, sim: Sim, f: CallFrame, item: Op, kind: int
         growth[f.skill] = min(CEILING, growth[f.skill] + amount)
 
 
-@kernel
-def _run_op(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
+@kernel_apart
+def _run_rare_op(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
     code = item.code
-    if code == op.DMG:
-        deal_hits(s, sim, f, item, _elements(f, item))
-        return
-    kind = f.event.same if item.subject == aether.SAME else item.subject
     if item.who == NOBODY:
-        _run_without_recipient(s, sim, f, item, kind)
+        _run_without_recipient(s, sim, f, item, _aether(f, item))
         return
     if code == op.CLEANSE:
         f.event.same = NOBODY
@@ -170,13 +202,11 @@ def _run_op(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
         if s.outcome:
             break
         amount = evaluate_for(s, sim, f, item.amount, slot) - (taken if code == op.PAY else 0)
-        if code == op.GEN:
-            generate(s, sim, f, slot, kind, amount)
-        elif code == op.ESSENCE:
+        if code == op.ESSENCE:
             _change_essence(s, sim, f, item, slot, amount)
         elif amount <= 0 or not has(s.alive, slot):
             continue
-        elif op.APPLY <= code <= op.DEEPEN:
+        elif op.CLEANSE <= code <= op.DEEPEN:
             taken += _change_statuses(s, sim, f, item, slot, amount)
         else:
             _affect(s, sim, f, item, slot, amount)
@@ -184,13 +214,33 @@ def _run_op(s: State, sim: Sim, f: CallFrame, item: Op) -> None:
         f.taken = min(CEILING, taken)
 
 
-@kernel
+@kernel_inline
+def _run_once(s: State, sim: Sim, f: CallFrame, step: Step) -> bool:
+    """Returns whether all its ops ran. The commonest have short kernels of their own."""
+    for index in range(step.start, step.end):
+        if sim.overflowed or not can_go_on(s, f):
+            return False
+        item = sim.setup.ops[index]
+        if item.code == op.DMG:
+            deal_hits(s, sim, f, item, _elements(f, item))
+        elif item.code == op.APPLY:
+            _apply(s, sim, f, item)
+        elif item.code == op.HEAL:
+            _heal(s, sim, f, item)
+        elif item.code == op.SHIELD:
+            _shield(s, sim, f, item)
+        elif item.code == op.GEN:
+            _generate(s, sim, f, item)
+        else:
+            _run_rare_op(s, sim, f, item)
+    return True
+
+
+@kernel_apart
 def _run_ops(s: State, sim: Sim, f: CallFrame, step: Step, times: int) -> None:
     for _ in range(times):
-        for index in range(step.start, step.end):
-            if sim.overflowed or not can_go_on(s, f):
-                return
-            _run_op(s, sim, f, sim.setup.ops[index])
+        if not _run_once(s, sim, f, step):
+            return
 
 
 @kernel
@@ -241,10 +291,10 @@ def _run_guarded(s: State, sim: Sim, f: CallFrame, step: Step) -> None:
         _run_ops(s, sim, f, step, _times(s, sim, f, step))
 
 
-@kernel
+@kernel_inline
 def run_step(s: State, sim: Sim, f: CallFrame, index: int) -> None:
     step = sim.setup.steps[index]
     if step.guard == op.ALWAYS:
-        _run_ops(s, sim, f, step, 1)
+        _run_once(s, sim, f, step)
     else:
         _run_guarded(s, sim, f, step)

@@ -1,30 +1,16 @@
 """Raising events: into the queue if a trait has a trigger for them, and into the log if it is on."""
 
-from collections.abc import Callable
-from typing import Any
-
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
-
 from aetherjudge.aethermancer.combat.codes import event, flag
 from aetherjudge.aethermancer.combat.kernels.memory import clear
+from aetherjudge.aethermancer.combat.kernels.tracing import can_trace
 from aetherjudge.aethermancer.combat.scratch import MAX_LOG, MAX_QUEUE, CallFrame, Event, Sim
 from aetherjudge.aethermancer.combat.state import NOBODY
 from aetherjudge.jit.kernels import kernel
 
 
-def _expect_false(_: Any, condition: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        shape = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
-        expect = cgutils.get_or_insert_function(builder.module, shape, "llvm.expect.i1")
-        return builder.call(expect, [arguments[0], cgutils.false_bit])
-
-    return types.boolean(types.boolean), emit
-
-
-_rarely: Callable[[bool], bool] = intrinsic(_expect_false)
-"""The condition itself, with a hint to keep its branch out of the way."""
+@kernel
+def is_logging(sim: Sim) -> bool:
+    return can_trace() and sim.logging != 0
 
 
 @kernel
@@ -57,10 +43,13 @@ def emit_fully(
     sim: Sim, f: CallFrame, kind: int, actor: int, source: int, amount: int, it: int, same: int, subject: int
 ) -> None:
     if kind < event.FIRST_NOTE and sim.setup.heard[kind][actor] & (it | flag.ANY):
-        _write(sim.queue[sim.tail], f, kind, actor, source, amount, it, same, subject)
-        sim.overflowed |= sim.tail == MAX_QUEUE
-        sim.tail = min(sim.tail + 1, MAX_QUEUE)
-    if _rarely(sim.logging != 0) and sim.log_length < MAX_LOG:
+        tail = sim.tail
+        _write(sim.queue[tail], f, kind, actor, source, amount, it, same, subject)
+        if tail < MAX_QUEUE:
+            sim.tail = tail + 1
+        else:
+            sim.overflowed = 1
+    if is_logging(sim) and sim.log_length < MAX_LOG:
         _write(sim.log[sim.log_length], f, kind, actor, source, amount, it, same, subject)
         sim.log_length += 1
 

@@ -3,8 +3,9 @@
 from aetherjudge.aethermancer.combat.codes import aether, draw, flag, status, term, who
 from aetherjudge.aethermancer.combat.kernels.bits import each_of, first, has, only
 from aetherjudge.aethermancer.combat.kernels.chance import pick
+from aetherjudge.aethermancer.combat.kernels.memory import byte_at
 from aetherjudge.aethermancer.combat.scratch import CallFrame, Sim
-from aetherjudge.aethermancer.combat.setup import Expression, Selector
+from aetherjudge.aethermancer.combat.setup import Expression, Selector, Term
 from aetherjudge.aethermancer.combat.state import (
     CEILING,
     ENEMY_SIDE,
@@ -14,7 +15,7 @@ from aetherjudge.aethermancer.combat.state import (
     State,
     Unit,
 )
-from aetherjudge.jit.kernels import kernel, kernel_apart
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 _BOUND = 1 << 30
 
@@ -42,23 +43,12 @@ def minion_place(unit: Unit, tag: int) -> int:
     return NOBODY
 
 
-@kernel
-def _group(s: State, f: CallFrame, group: int) -> int:
-    """A named unit is included even if dead, so that its stacks can be read."""
-    if group == who.SELF:
-        return only(f.user)
-    if group == who.TARGET:
-        return only(f.event.target)
+@kernel_apart
+def _unnamed_group(s: State, f: CallFrame, group: int) -> int:
     if group == who.ALLIES:
         return allies_of(s, f.user)
     if group == who.ENEMIES:
         return enemies_of(s, f.user)
-    if group == who.EACH:
-        return only(f.each)
-    if group == who.ACTOR or group == who.MINION:
-        return only(f.event.actor)
-    if group == who.SOURCE:
-        return only(f.event.source)
     if group == who.STRUCK:
         return only(f.event.subject)
     if group == who.FOE:
@@ -67,6 +57,12 @@ def _group(s: State, f: CallFrame, group: int) -> int:
     if group == who.FRIEND:
         return only(f.event.target if has(allies_of(s, f.user), f.event.target) else f.user)
     return s.alive
+
+
+@kernel
+def _group(s: State, f: CallFrame, group: int, named: int) -> int:
+    """A named unit is included even if dead, so that its stacks can be read."""
+    return only(byte_at(f, named)) if named else _unnamed_group(s, f, group)
 
 
 @kernel
@@ -99,43 +95,58 @@ def _field(s: State, sim: Sim, slot: int, field: int) -> int:
     return total
 
 
-@kernel
-def _variable(s: State, sim: Sim, f: CallFrame, code: int, group: int, argument: int) -> int:
+@kernel_apart
+def _total(s: State, sim: Sim, f: CallFrame, item: Term) -> int:
+    """The variables that take a loop."""
+    code, argument = item.code, item.argument
     total = 0
-    if code == term.CONSTANT:
-        total = argument
-    elif code == term.FIELD:
-        for slot in each_of(_group(s, f, group)):
+    if code == term.FIELD:
+        for slot in each_of(_group(s, f, item.group, item.named)):
             total += _field(s, sim, slot, argument)
     elif code == term.TALLY:
-        for slot in each_of(_group(s, f, group)):
+        for slot in each_of(_group(s, f, item.group, item.named)):
             total += s.counters[argument + slot]
     elif code == term.UNIT:
-        total = _group(s, f, group)
-    elif code == term.TAKEN:
-        total = f.taken
-    elif code == term.AMOUNT:
-        total = f.event.amount
-    elif code == term.FLAG:
-        total = int(f.event.it & argument != 0)
-    elif code == term.HIT:
-        total = f.event.it >> flag.HIT_SHIFT
-    elif code == term.TIDE:
-        total = f.event.it >> s.tide & 1
-    elif code == term.OURS:
-        total = int(has(side_of(f.user), f.event.source))
+        total = _group(s, f, item.group, item.named)
     elif code == term.POOL:
         wanted = f.event.same if argument == aether.SAME else argument
         for kind in range(aether.COUNT):
             if wanted == kind or wanted == aether.ANY:
                 total += s.pools[f.user >> 2][kind]
-    elif code == term.CRIT_CHANCE:
-        total = f.crit_chance
     else:
         host = s.units[f.event.actor]
         place = minion_place(host, f.event.subject)
         total = host.minions[place].essence if place != NOBODY else 0
     return total
+
+
+@kernel_inline
+def _variable(s: State, sim: Sim, f: CallFrame, item: Term) -> int:
+    code, argument = item.code, item.argument
+    if code == term.FIELD and item.named and argument < status.COUNT:
+        slot = byte_at(f, item.named)
+        value = 0 + s.units[slot].stacks[argument] if slot != NOBODY else 0
+    elif code == term.SAME_UNIT:
+        value = int(byte_at(f, item.named) == byte_at(f, argument))
+    elif code == term.FLAG:
+        value = int(f.event.it & argument != 0)
+    elif code == term.CONSTANT:
+        value = argument
+    elif code == term.TAKEN:
+        value = f.taken
+    elif code == term.AMOUNT:
+        value = f.event.amount
+    elif code == term.HIT:
+        value = f.event.it >> flag.HIT_SHIFT
+    elif code == term.TIDE:
+        value = f.event.it >> s.tide & 1
+    elif code == term.OURS:
+        value = int(has(side_of(f.user), f.event.source))
+    elif code == term.CRIT_CHANCE:
+        value = f.crit_chance
+    else:
+        value = _total(s, sim, f, item)
+    return int((item.least <= value) & (value <= item.most)) if item.is_test else value
 
 
 @kernel
@@ -170,13 +181,22 @@ def _run_terms(s: State, sim: Sim, f: CallFrame, start: int, end: int) -> int:
         if item.code < term.FIRST_OPERATOR:
             sim.stack[depth] = value
             depth += 1
-            value = _variable(s, sim, f, item.code, item.group, item.argument)
+            value = _variable(s, sim, f, item)
             continue
         left, right = value, 0 + item.argument
         if item.group != term.WITH_CONSTANT:
             depth -= 1
             left, right = sim.stack[depth], value
         value = max(-_BOUND, min(_BOUND, _operate(item.code, left, right)))
+    return value
+
+
+@kernel_apart
+def _compute(s: State, sim: Sim, f: CallFrame, expression: Expression) -> int:
+    if expression.end - expression.start == 1:
+        value = _variable(s, sim, f, sim.setup.terms[expression.start])
+    else:
+        value = _run_terms(s, sim, f, expression.start, expression.end)
     return max(-CEILING, min(CEILING, value))
 
 
@@ -184,7 +204,7 @@ def _run_terms(s: State, sim: Sim, f: CallFrame, start: int, end: int) -> int:
 def evaluate(s: State, sim: Sim, f: CallFrame, expression: Expression) -> int:
     if expression.start == expression.end:
         return expression.constant
-    return _run_terms(s, sim, f, expression.start, expression.end)
+    return _compute(s, sim, f, expression)
 
 
 @kernel
@@ -192,7 +212,7 @@ def evaluate_for(s: State, sim: Sim, f: CallFrame, expression: Expression, each:
     if expression.start == expression.end:
         return expression.constant
     outer, f.each = f.each, each
-    value = _run_terms(s, sim, f, expression.start, expression.end)
+    value = _compute(s, sim, f, expression)
     f.each = outer
     return value
 
@@ -222,7 +242,7 @@ def select(s: State, sim: Sim, f: CallFrame, index: int) -> int:
     """The living recipients that a selector names."""
     selector = sim.setup.selectors[index]
     # The Aethermancer makes Aether even under rules that give them no HP.
-    members = _group(s, f, selector.group) & (s.alive | only(f.user))
+    members = _group(s, f, selector.group, selector.named) & (s.alive | 1 << f.user)
     if selector.pick == who.EVERY and selector.passes.constant:
         return members
     return _choose(s, sim, f, selector, members)

@@ -1,7 +1,7 @@
 """Applying damage: Shield, HP, Poise, Stagger, interrupts and death."""
 
 from aetherjudge.aethermancer.combat.codes import aether, event, flag, stat, status
-from aetherjudge.aethermancer.combat.kernels.events import emit, emit_fully, provoke
+from aetherjudge.aethermancer.combat.kernels.events import emit, emit_fully, is_logging, provoke
 from aetherjudge.aethermancer.combat.kernels.memory import clear
 from aetherjudge.aethermancer.combat.kernels.minions import kill_minion
 from aetherjudge.aethermancer.combat.kernels.modifiers import about_hit, hit_bonus
@@ -22,7 +22,7 @@ from aetherjudge.aethermancer.combat.state import (
     State,
     Unit,
 )
-from aetherjudge.jit.kernels import kernel
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 
 @kernel
@@ -64,7 +64,7 @@ def _plans_a_paid_action(s: State, sim: Sim, slot: int) -> bool:
     return False
 
 
-@kernel
+@kernel_apart
 def _die(s: State, sim: Sim, f: CallFrame, source: int, slot: int) -> None:
     if _plans_a_paid_action(s, sim, slot):
         interrupt(s, sim, f, source, slot)
@@ -75,7 +75,7 @@ def _die(s: State, sim: Sim, f: CallFrame, source: int, slot: int) -> None:
     leave_combat(s, slot)
 
 
-@kernel
+@kernel_inline
 def lose_poise(s: State, sim: Sim, f: CallFrame, source: int, slot: int, amount: int, it: int) -> None:
     """Lower each bar that a hit's elements match. With `it` at -1, break that much, bar after bar."""
     unit, kit = s.units[slot], sim.setup.kits[slot]
@@ -115,7 +115,7 @@ def land(
     unit.shield -= absorbed
     unit.hp = max(0, unit.hp - damage + absorbed)
     emit_fully(sim, f, event.DAMAGED, slot, source, damage, it, 0, NOBODY)
-    if sim.logging and sim.log[sim.log_length - 1].kind == event.DAMAGED:
+    if is_logging(sim) and sim.log[sim.log_length - 1].kind == event.DAMAGED:
         line = sim.log[sim.log_length - 1]
         line.subject, line.program = unit.hp, met
     if unit.hp == 0:

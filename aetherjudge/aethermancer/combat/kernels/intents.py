@@ -10,7 +10,7 @@ from aetherjudge.aethermancer.combat.kernels.pools import budget_covers, charge_
 from aetherjudge.aethermancer.combat.scratch import SCRIPTED, Sim
 from aetherjudge.aethermancer.combat.setup import ATTACK, NO_TARGET, ONE_ENEMY, Skill
 from aetherjudge.aethermancer.combat.state import ENEMY, FIRST_ENEMY, LOSES_TURN, NOBODY, UNITS, State
-from aetherjudge.jit.kernels import kernel
+from aetherjudge.jit.kernels import kernel, kernel_apart
 
 
 @kernel
@@ -111,7 +111,7 @@ def forget_promises(sim: Sim) -> None:
         sim.promised[slot] = 0
 
 
-@kernel
+@kernel_apart
 def choose_intents(s: State, sim: Sim) -> None:
     """Each enemy in turn picks from what the pool can pay after the earlier ones' choices."""
     open_budget(s, sim, ENEMY)

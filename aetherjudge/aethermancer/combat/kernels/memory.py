@@ -1,4 +1,4 @@
-"""Copying, clearing and comparing whole records.
+"""Copying, clearing and comparing whole records, and reading one by offset.
 
 Numba assigns a record byte by byte, which is slow to compile and to run; these use the C library's routines.
 """
@@ -40,6 +40,16 @@ def _equal(_: Any, first: Any, second: Any) -> Any:
     return (types.boolean(first, second), emit) if first == second else None
 
 
+def _byte_at(_: Any, record: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        start = builder.bitcast(arguments[0], cgutils.voidptr_t)
+        return builder.sext(builder.load(builder.gep(start, [arguments[1]])), cgutils.intp_t)
+
+    return types.intp(record, types.intp), emit
+
+
+byte_at: Callable[[Record, int], int] = intrinsic(_byte_at)
+"""The I8 field at an offset: a choice between fields that needs no branch."""
 copy: Callable[[Record, Record], None] = intrinsic(_copy)
 clear: Callable[[Record], None] = intrinsic(_clear)
 equal: Callable[[Record, Record], bool] = intrinsic(_equal)

@@ -1,7 +1,9 @@
 """Reading a unit's stats, which traits, perks and minions modify."""
 
 from aetherjudge.aethermancer.combat.codes import draw, flag, stat, status
+from aetherjudge.aethermancer.combat.kernels.bits import has
 from aetherjudge.aethermancer.combat.kernels.expressions import evaluate
+from aetherjudge.aethermancer.combat.kernels.percent import share
 from aetherjudge.aethermancer.combat.scratch import Sim
 from aetherjudge.aethermancer.combat.setup import Modifier, Stat
 from aetherjudge.aethermancer.combat.state import NOBODY, State
@@ -46,6 +48,8 @@ def _sum(s: State, sim: Sim, modified: Stat, unit: int) -> int:
 @kernel
 def hit_bonus(s: State, sim: Sim, which: int, unit: int) -> int:
     """A stat of a unit, for the hit last described."""
+    if not has(sim.setup.modified[unit], which):
+        return 0
     modified = sim.setup.stats[unit][which]
     fixed = modified.fixed * (s.alive >> unit & 1)
     return fixed + _sum(s, sim, modified, unit) if modified.end else fixed
@@ -54,6 +58,8 @@ def hit_bonus(s: State, sim: Sim, which: int, unit: int) -> int:
 @kernel
 def bonus(s: State, sim: Sim, which: int, unit: int) -> int:
     """A stat of a unit, outside any hit."""
+    if not has(sim.setup.modified[unit], which):
+        return 0
     if sim.setup.stats[unit][which].end:
         about_hit(sim, NOBODY, NOBODY, 0, 0)
     return hit_bonus(s, sim, which, unit)
@@ -73,7 +79,7 @@ def in_force_for_hit(s: State, sim: Sim, unit: int, which: int) -> bool:
 @kernel
 def add_roll(odds: int, percent: int) -> int:
     """The odds that at least one roll succeeds, given one more."""
-    return draw.CERTAIN - (draw.CERTAIN - odds) * (100 - max(0, min(100, percent))) // 100
+    return draw.CERTAIN - share(draw.CERTAIN - odds, 100 - max(0, min(100, percent)))
 
 
 @kernel
@@ -93,14 +99,14 @@ def _odds(s: State, sim: Sim, which: int, unit: int, odds: int) -> int:
 def crit_odds(s: State, sim: Sim, unit: int, odds: int) -> int:
     if s.units[unit].stacks[status.GLORY]:
         odds = add_roll(odds, _GLORY_CRIT_PERCENT)
-    if sim.setup.stats[unit][stat.CRIT_CHANCE].end:
+    if has(sim.setup.modified[unit], stat.CRIT_CHANCE):
         odds = _odds(s, sim, stat.CRIT_CHANCE, unit, odds)
     return odds
 
 
 @kernel
 def evasion_odds(s: State, sim: Sim, unit: int) -> int:
-    if not sim.setup.stats[unit][stat.EVASION].end:
+    if not has(sim.setup.modified[unit], stat.EVASION):
         return 0
     if sim.setup.reads_crit_chance:
         # Worked out first, as an expression cannot call back into the modifiers.

@@ -17,7 +17,7 @@ from aetherjudge.aethermancer.combat.state import (
     UNITS,
     State,
 )
-from aetherjudge.jit.kernels import kernel, kernel_apart
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 
 @kernel
@@ -44,8 +44,8 @@ def target_of(move: int) -> int:
 def movers(s: State) -> int:
     """The units whose turn has begun and who have yet to act."""
     waiting = 0
-    for slot in range(UNITS):
-        waiting |= int(s.units[slot].turns_left > 0) << slot
+    for slot in range(UNITS - 1, -1, -1):
+        waiting += waiting + (s.units[slot].turns_left > 0)
     return waiting & s.opened & s.alive
 
 
@@ -88,7 +88,7 @@ def _requirements_hold(s: State, sim: Sim, actor: int, skill: Skill, target: int
     return True
 
 
-@kernel
+@kernel_inline
 def legal_targets(s: State, sim: Sim, actor: int, skill: Skill) -> int:
     """For a skill that takes no target, the actor stands for "legal"."""
     if skill.aims_at == NO_TARGET:

@@ -16,7 +16,7 @@ from aetherjudge.aethermancer.combat.state import (
     UNITS,
     State,
 )
-from aetherjudge.jit.kernels import kernel
+from aetherjudge.jit.kernels import kernel, kernel_inline
 
 ORDINARY = (1 << aether.WILD) - 1
 _NONE_CANCELLED = 100
@@ -29,7 +29,7 @@ def _add(s: State, sim: Sim, f: CallFrame, slot: int, kind: int, amount: int) ->
     emit_aether(sim, f, event.POOL_RISE, slot, amount, kind)
 
 
-@kernel
+@kernel_inline
 def make(s: State, sim: Sim, f: CallFrame, slot: int, kind: int, amount: int) -> None:
     if amount > 0:
         emit_aether(sim, f, event.AETHER_MADE, slot, amount, kind)
@@ -84,18 +84,23 @@ def charge_budget(sim: Sim, skill: Skill) -> None:
 
 
 @kernel
+def _spend(s: State, sim: Sim, f: CallFrame, kind: int, amount: int) -> None:
+    if amount:
+        s.pools[f.user >> 2][kind] -= amount
+        emit_aether(sim, f, event.AETHER_SPENT, f.user, amount, kind)
+
+
+@kernel
 def pay(s: State, sim: Sim, f: CallFrame, skill: Skill) -> bool:
     """Returns whether any Wild was spent."""
     pool = s.pools[f.user >> 2]
-    open_budget(s, sim, f.user >> 2)
-    charge_budget(sim, skill)
-    spent = 0
-    for kind in range(aether.COUNT):
-        spent = pool[kind] - sim.budget[kind]
-        if spent:
-            pool[kind] -= spent
-            emit_aether(sim, f, event.AETHER_SPENT, f.user, spent, kind)
-    return spent > 0
+    wild = 0 + skill.cost[aether.WILD]
+    for kind in each_of(skill.cost_elements):
+        spent = min(skill.cost[kind], pool[kind])
+        wild += skill.cost[kind] - spent
+        _spend(s, sim, f, kind, spent)
+    _spend(s, sim, f, aether.WILD, wild)
+    return wild > 0
 
 
 @kernel

@@ -2,12 +2,12 @@
 
 from aetherjudge.aethermancer.combat.codes import draw, event, flag, stat, status
 from aetherjudge.aethermancer.combat.kernels.chance import pick
-from aetherjudge.aethermancer.combat.kernels.events import emit, emit_about, emit_fully
+from aetherjudge.aethermancer.combat.kernels.events import emit, emit_about, emit_fully, is_logging
 from aetherjudge.aethermancer.combat.kernels.harm import land_outside_attack
 from aetherjudge.aethermancer.combat.kernels.modifiers import bonus
 from aetherjudge.aethermancer.combat.scratch import CallFrame, Sim
 from aetherjudge.aethermancer.combat.state import CEILING, NOBODY, State, Unit
-from aetherjudge.jit.kernels import kernel
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 
 @kernel
@@ -16,7 +16,7 @@ def heal(s: State, sim: Sim, f: CallFrame, source: int, slot: int, amount: int) 
         unit = s.units[slot]
         unit.hp = min(unit.max_hp, unit.hp + amount)
         emit_fully(sim, f, event.HEALING, slot, source, min(CEILING, amount), f.it, 0, NOBODY)
-        if sim.logging and sim.log[sim.log_length - 1].kind == event.HEALING:
+        if is_logging(sim) and sim.log[sim.log_length - 1].kind == event.HEALING:
             sim.log[sim.log_length - 1].subject = unit.hp
 
 
@@ -28,7 +28,7 @@ def shield(s: State, sim: Sim, f: CallFrame, slot: int, amount: int) -> None:
         emit(sim, f, event.SHIELD, slot, min(CEILING, amount))
 
 
-@kernel
+@kernel_inline
 def gain(s: State, sim: Sim, f: CallFrame, slot: int, which: int, stacks: int) -> None:
     """One application of a status."""
     unit = s.units[slot]
@@ -42,7 +42,7 @@ def gain(s: State, sim: Sim, f: CallFrame, slot: int, which: int, stacks: int) -
     emit_about(sim, f, event.GAINED + which, slot, stacks, which)
 
 
-@kernel
+@kernel_apart
 def gain_random(s: State, sim: Sim, f: CallFrame, slot: int, pool: int, stacks: int) -> None:
     """Draw each stack from a pool; each status drawn is one application."""
     for which in range(status.COUNT):
@@ -71,7 +71,7 @@ def spend(s: State, sim: Sim, f: CallFrame, slot: int, which: int, stacks: int) 
     return spent
 
 
-@kernel
+@kernel_apart
 def cleanse(s: State, sim: Sim, f: CallFrame, slot: int, stacks: int) -> int:
     """Remove stacks one by one from the largest debuff. The last one removed becomes the frame's `same`."""
     unit = s.units[slot]
@@ -90,7 +90,7 @@ def cleanse(s: State, sim: Sim, f: CallFrame, slot: int, stacks: int) -> int:
     return removed
 
 
-@kernel
+@kernel_apart
 def tick(s: State, sim: Sim, f: CallFrame, slot: int, which: int) -> int:
     """One tick of Regeneration, Burn, Poison or Bleed. Returns its size."""
     stacks, rules = s.units[slot].stacks[which], sim.setup.rules

@@ -13,7 +13,7 @@ from aetherjudge.aethermancer.combat.kernels.statuses import spend, tick
 from aetherjudge.aethermancer.combat.scratch import BY_MINION, FOLLOW_UP, TRIGGERED, CallFrame, Event, Sim
 from aetherjudge.aethermancer.combat.setup import ACTION_PERIOD, BY_ACTOR, BY_SAME, BY_SOURCE, Trigger
 from aetherjudge.aethermancer.combat.state import CEILING, NOBODY, UNITS, State
-from aetherjudge.jit.kernels import kernel, kernel_apart
+from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 
 @kernel
@@ -39,7 +39,7 @@ def _open_answer(f: CallFrame, cause: Event, holder: int, ancestry: int) -> None
         f.event.target, f.event.calm = cause.source, 1
 
 
-@kernel
+@kernel_inline
 def _respond(s: State, sim: Sim, cause: Event, holder: int, index: int, ancestry: int) -> None:
     """Run a program in answer to an event. One that attacks waits its turn in the queue."""
     f, program = sim.answering, sim.setup.programs[index]
@@ -69,6 +69,9 @@ def _firings(s: State, trigger: Trigger, cause: Event) -> int:
     times = 1
     if trigger.every:
         total = s.counters[trigger.sum_counter] + cause.amount
+        if 0 <= total < trigger.every:
+            s.counters[trigger.sum_counter] = total
+            return 0
         times, s.counters[trigger.sum_counter] = total // trigger.every, total % trigger.every
     if trigger.limit:
         counter = 0 + trigger.limit_counter
@@ -95,7 +98,7 @@ def _passes(s: State, sim: Sim, trigger: Trigger, cause: Event) -> bool:
     return evaluate(s, sim, f, trigger.passes) != 0
 
 
-@kernel
+@kernel_inline
 def _answer(s: State, sim: Sim, cause: Event) -> None:
     """Let each trigger that watches an event answer it: the actor's side first, in party order."""
     listeners = sim.setup.listeners[cause.kind][cause.actor] & ~cause.ancestry
@@ -113,7 +116,7 @@ def _answer(s: State, sim: Sim, cause: Event) -> None:
                 _respond(s, sim, cause, trigger.holder, trigger.program, 1 << index)
 
 
-@kernel
+@kernel_inline
 def announce(s: State, sim: Sim, f: CallFrame) -> None:
     """Raise `attacked` for each target. All are counted before any is answered."""
     for slot in each_of(f.aimed):

@@ -33,7 +33,7 @@ from aetherjudge.aethermancer.combat.state import (
     VICTORY,
     State,
 )
-from aetherjudge.jit.kernels import kernel
+from aetherjudge.jit.kernels import kernel, kernel_apart
 
 OPEN_COMBAT = -1
 """In place of a move: run the start of combat on monsters that have not fought yet."""
@@ -99,7 +99,7 @@ def _expire(s: State, sim: Sim, units: int) -> None:
             unit.retaliations[place] = 0
 
 
-@kernel
+@kernel_apart
 def _open_turn(s: State, sim: Sim, units: int) -> None:
     s.turn = units
     s.opened |= units
@@ -110,13 +110,18 @@ def _open_turn(s: State, sim: Sim, units: int) -> None:
     for slot in range(UNITS):
         s.units[slot].has_attacked = 0
     _age(s, sim, units)
-    _tick_all(s, sim, units, status.REGENERATION)
-    _tick_all(s, sim, units, status.POISON)
-    _tick_all(s, sim, units, status.BLEED)
+    ticking = 0
+    for slot in each_of(units & s.alive):
+        stacks = s.units[slot].stacks
+        ticking |= stacks[status.REGENERATION] | stacks[status.POISON] | stacks[status.BLEED]
+    if ticking:
+        _tick_all(s, sim, units, status.REGENERATION)
+        _tick_all(s, sim, units, status.POISON)
+        _tick_all(s, sim, units, status.BLEED)
     _tell_all(s, sim, units, event.TURN_START)
 
 
-@kernel
+@kernel_apart
 def _close_turn(s: State, sim: Sim) -> None:
     begin_period(s, sim, ACTION_PERIOD)
     for slot in each_of(0 if sim.setup.rules.minions_act_after_host else s.turn):
@@ -133,8 +138,9 @@ def _close_turn(s: State, sim: Sim) -> None:
 
 @kernel
 def _earn_income(s: State, sim: Sim, slot: int) -> None:
+    """The acting frame must be as `reset_frame` leaves it."""
     kit, pool = sim.setup.kits[slot], s.pools[slot >> 2]
-    reset_frame(sim.acting, slot, TRIGGERED)
+    sim.acting.user = slot
     for _ in range(1 + bonus(s, sim, stat.AETHER, slot)):
         lacking = 0
         for kind in range(aether.WILD if sim.setup.rules.income_follows_need else 0):
@@ -143,7 +149,7 @@ def _earn_income(s: State, sim: Sim, slot: int) -> None:
         make(s, sim, sim.acting, slot, pick(s, sim, slot, draw.INCOME, options), 1)
 
 
-@kernel
+@kernel_apart
 def _open_round(s: State, sim: Sim) -> None:
     s.round += 1
     s.opened = s.turn = s.artifact_used = 0
@@ -183,7 +189,7 @@ def _age_statuses(s: State) -> None:
                 unit.rounds_left[which] -= 1
 
 
-@kernel
+@kernel_apart
 def _open_combat(s: State, sim: Sim) -> None:
     for slot in range(UNITS):
         unit = s.units[slot]
@@ -232,7 +238,8 @@ def play(s: State, sim: Sim, move: int) -> None:
     if s.outcome:
         s.opened = s.turn = 0
     for slot in range(UNITS if sim.setup.minion_kind_count else 0):
-        settle_minions(s, sim, slot)
+        if s.units[slot].minion_count:
+            settle_minions(s, sim, slot)
     for slot in range(FIRST_ENEMY if s.outcome == VICTORY and move != RESUME else 0):
         if has(s.alive, slot):
             unit = s.units[slot]
