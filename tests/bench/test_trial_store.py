@@ -116,7 +116,7 @@ def test_a_stopped_bench_resumes_and_counts_no_pair_twice(bench, tmp_path, stop)
     with subprocess.Popen(
         command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:
-        while not marker.exists() or sum(map(pairs_in, store_files(tmp_path))) < 5:
+        while not marker.exists() or sum(map(pairs_in, store_files(tmp_path))) < 10:
             assert run.poll() is None, run.stderr.read()
             time.sleep(0.02)
         (os.killpg if stop == "SIGINT" else os.kill)(run.pid, getattr(signal, stop))
@@ -125,5 +125,5 @@ def test_a_stopped_bench_resumes_and_counts_no_pair_twice(bench, tmp_path, stop)
     assert "Traceback" not in said
     assert ("to resume" in said) == (run.returncode == 130) == (stop == "SIGINT")
     resumed = bench(engine("Faulty", fault="hang", arena=5, marker=str(marker)))
-    assert work(resumed) == (11, 5)
+    assert work(resumed) == (6, 10)
     assert resumed.summary.trials_digest == bench(engine("Greedy")).summary.trials_digest
