@@ -2,6 +2,7 @@ import gc
 import io
 import json
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,7 +81,28 @@ def undrawn(monkeypatch):
     from PIL import Image
 
     Image.new("RGB", (1, 1)).save(pixel := io.BytesIO(), "png")
-    monkeypatch.setattr("aetherjudge.report.chart.Chart._drawn", lambda chart, kind: pixel.getvalue())
+
+    def drawn(chart):
+        return {"svg": b'<svg xmlns="http://www.w3.org/2000/svg"/>', "png": pixel.getvalue()}
+
+    monkeypatch.setattr("aetherjudge.report.chart.Chart._drawn", drawn)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Playwright's handle on the Chromium on PATH. It closes with the module, to free the event loop."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (path := next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)):
+        pytest.skip("needs chromium on PATH")
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with playwright.sync_playwright() as driver:
+        yield (launched := driver.chromium.launch(executable_path=path, args=quiet))
+        launched.close()
 
 
 @pytest.fixture(scope="session")

@@ -2,25 +2,54 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import mistune
 from markupsafe import escape
 
+from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.events import Superseded
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
-from aetherjudge.report.markup import PARTS, TEMPLATES, Content, Html, gate_table, marked_up, stack, template
+from aetherjudge.report.cells import (
+    ANSWER_TAG,
+    GATE_TAG,
+    MAIN_TAG,
+    STANDALONE_TAG,
+    cells_as_html,
+    drawings,
+    tags,
+)
+from aetherjudge.report.chart import Chart
+from aetherjudge.report.drawing import Drawing, file_drawings
+from aetherjudge.report.folder import REPORT_FILE
+from aetherjudge.report.glossary import glossary
+from aetherjudge.report.markup import (
+    PARTS,
+    TEMPLATES,
+    Content,
+    Html,
+    Macros,
+    gate_table,
+    marked_up,
+    stack,
+    template,
+)
+from aetherjudge.report.outline import anchored, headings_from, without_headings
+from aetherjudge.report.running_text import fold_logs, link_slices, link_terms
+from aetherjudge.report.table_layout import fit_tables
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-GATE_TAG = "gate"
-"""A notebook cell with this tag goes under the gate's banner. An untagged one is a diagnostic."""
-STANDALONE_TAG = "standalone"
-"""A cell with this tag serves only the notebook when it is read alone."""
+_BODY = Macros(TEMPLATES / "body.html.j2")
+_PROVENANCE = "Provenance"
+_CONTENTS = "<!-- contents -->"
 
 
 @dataclass(frozen=True)
@@ -30,7 +59,8 @@ class Sections:
     Args:
         closing: Sections by title, shown after the gates. Each is text, a frame or HTML markup.
         setup: What was done, shown first.
-        summary: The main figures, shown with the verdict.
+        summary: The main numbers, shown under the verdict and the figure.
+        figure: The main figure, shown with the verdict. With None, that of the notebook cell tagged `main`.
         gate_banner: Stands over the gates, to say what the verdict rests on.
         diagnostics: Shown before those of the notebooks.
         diagnostics_banner: Stands over the notebooks' diagnostics, to say that no verdict rests on them.
@@ -40,9 +70,26 @@ class Sections:
     setup: Content = ""
     summary: Content = ""
     _: KW_ONLY
+    figure: Chart | None = None
     gate_banner: Html = banners.GATES
     diagnostics: Content = ""
     diagnostics_banner: Html = banners.DIAGNOSTICS
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.figure, Chart | None):
+            raise InputError(f"Sections: figure is a {type(self.figure).__name__}; give a Chart, or None")
+
+
+@dataclass(frozen=True)
+class Links:
+    """Where a page leads. Each address is a path from the page's own folder."""
+
+    index: str = ""
+    slices: Mapping[str, str] = field(default_factory=dict)
+    """The report of each other slice, by id."""
+    related: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Ids, by the words for how this slice stands to them, such as "Follows"."""
+    notebooks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -60,7 +107,11 @@ class Page:
         notes: The author's hypothesis and postmortem, in Markdown.
         notebooks: Executed notebooks, whose cells become the diagnostics and the results.
         footer: The last line.
-        opening: For a page that judges nothing, what it shows instead of a verdict.
+        opening: For a page that judges nothing, what it shows instead of a verdict. Its notebooks then have
+            no banner, and their headings are the page's own.
+        links: Its neighbours. A page that travels alone has none.
+        game: The game that was played, if any, whose terms the glossary then has too.
+        conclusion: How many of the judgement's first reasons make up its conclusion.
     """
 
     name: str
@@ -74,31 +125,101 @@ class Page:
     notebooks: Sequence[NotebookNode] = ()
     footer: str = ""
     opening: Html | None = None
+    _: KW_ONLY
+    links: Links = Links()
+    game: str | None = None
+    conclusion: int = 1
+
+    @cached_property
+    def main_figure(self) -> tuple[Drawing | None, Html]:
+        """The figure that opens the page, and the banner that it keeps if it is a diagnostic."""
+        if self.sections.figure:
+            return self.sections.figure.drawing(), Html()
+        for cell in (cell for each in self.notebooks for cell in each.cells if MAIN_TAG in tags(cell)):
+            for drawing in drawings([cell]):
+                is_diagnostic = GATE_TAG not in tags(cell) and self.opening is None
+                return drawing, self.sections.diagnostics_banner if is_diagnostic else Html()
+        return None, Html()
+
+
+def file_figures(page: Page, folder: Path) -> None:
+    """Write a page's main figure, and every figure that its notebooks show, under figures/.
+
+    Args:
+        page: The report.
+        folder: The report's folder.
+    """
+    shown = drawings(cell for each in page.notebooks for cell in each.cells)
+    file_drawings(filter(None, (page.main_figure[0], *shown)), folder / "figures")
 
 
 def render(page: Page) -> str:
-    """Write a page as HTML: the verdict, the diagnostics, the gates, and then the closing sections.
+    """Write a page as HTML: what was found, the diagnostics, the gates, the closing sections, the answer.
 
     Args:
         page: What to show. Empty sections are left out.
     """
-    judgement, own = page.judgement, page.sections
-    cells = [cell for each in page.notebooks for cell in each.cells]
-    explored = cells_as_html([cell for cell in cells if not _tagged(cell, GATE_TAG)])
-    diagnostics = stack(*filter(None, (marked_up(own.diagnostics), explored)))
-    results = cells_as_html([cell for cell in cells if _tagged(cell, GATE_TAG)])
-    sections = {
-        "The experiment": stack(marked_up(own.setup), _markdown(page.notes)),
-        "Diagnostics": stack(own.diagnostics_banner, diagnostics) if diagnostics else Html(),
-    }
-    if judgement and judgement.gates:
-        sections["Gates"] = stack(own.gate_banner, gate_table(judgement.gates), results)
-    else:
-        sections["Results"] = results
-    sections |= {title: marked_up(body) for title, body in own.closing.items()}
-    filled = {title: body for title, body in sections.items() if body.strip()}
+    body, contents = anchored(fold_logs(stack(_opening(page), Html(_CONTENTS), *_sections(page))))
+    body, terms = link_terms(link_slices(body, page.links.slices), glossary(page.game))
+    opening, _, rest = body.partition(Html(_CONTENTS))
     layout = template(TEMPLATES / "report.html.j2")
-    return layout.render(page=page, sections=filled, summary=marked_up(own.summary)) + "\n"
+    return (
+        fit_tables(layout.render(page=page, opening=opening, contents=contents, rest=rest, terms=terms))
+        + "\n"
+    )
+
+
+def _opening(page: Page) -> Html:
+    judgement, (figure, banner) = page.judgement, page.main_figure
+    finding = (judgement.finding or "".join(judgement.reasons[:1])) if judgement else page.finding
+    summary = marked_up(page.sections.summary) if judgement or page.opening is not None else Html()
+    return _BODY.opening(
+        page,
+        re.split(r"(?<=\.) (?=[A-Z][a-z])", finding, maxsplit=1) if finding else (),
+        [gate for gate in judgement.gates if gate.failed] if judgement else (),
+        figure.as_html() if figure else "",
+        banner,
+        "" if summary == banner else summary,
+    )
+
+
+def _sections(page: Page) -> list[Html]:
+    judgement, own = page.judgement, page.sections
+
+    def cells(tag: str | None, level: int = 3) -> Html:
+        parts = (
+            cells_as_html([cell for cell in each.cells if _place(cell) == tag], page.main_figure[0])
+            for each in page.notebooks
+        )
+        return stack(*(headings_from(level, part) for part in parts if part))
+
+    judges = page.opening is None
+    diagnostics = stack(*filter(None, (marked_up(own.diagnostics), cells(None) if judges else None)))
+    sections = [
+        ("The experiment", stack(marked_up(own.setup), headings_from(3, _markdown(page.notes)))),
+        ("", Html() if judges else cells(None, 2)),
+        ("Diagnostics", stack(own.diagnostics_banner, diagnostics) if diagnostics else Html()),
+        ("Gates", stack(own.gate_banner, gate_table(judgement.gates), cells(GATE_TAG)))
+        if judgement and judgement.gates
+        else ("Results", cells(GATE_TAG)),
+        *((title, marked_up(body)) for title, body in own.closing.items() if title != _PROVENANCE),
+        ("The answer", _answer(page, without_headings(cells(ANSWER_TAG)))),
+        (_PROVENANCE, marked_up(own.closing.get(_PROVENANCE, ""))),
+    ]
+    return [_BODY.section(title, body) for title, body in sections if body.strip()]
+
+
+def _place(cell: NotebookNode) -> str | None:
+    """The tag that decides where a cell goes."""
+    return next((tag for tag in (STANDALONE_TAG, ANSWER_TAG, GATE_TAG) if tag in tags(cell)), None)
+
+
+def _answer(page: Page, found: Html) -> Html:
+    judgement = page.judgement
+    # An audit's first reason is only the first of its results, which its notebooks sum up better.
+    if judgement and found and judgement.verdict == "NO_VERDICT" and not judgement.finding:
+        judgement = None
+    return _BODY.answer(page, judgement, found) if judgement or found else Html()
 
 
 def is_page(html: bytes, name: str) -> bool:
@@ -121,7 +242,8 @@ def with_correction(html: str, correction: Superseded | None) -> str:
     if correction is None:
         return html
     text = f"Slice {correction.by} replaces this verdict. The reason given: {correction.reason}"
-    return _under_banner(html, "superseded", text)
+    link = PARTS.link("Read it.", f"../slice-{correction.by}/{REPORT_FILE}")
+    return _under_banner(html, "superseded", Html(" ").join((text, link)))
 
 
 def with_fall(html: str, why: str | None) -> str:
@@ -144,41 +266,8 @@ def _under_banner(html: str, word: str, text: str) -> str:
     return html.replace("<body>", f"<body>\n{PARTS.banner('gate', word.upper(), text, word)}", 1)
 
 
-def _tagged(cell: NotebookNode, tag: str) -> bool:
-    return tag in cell.metadata.get("tags", ())
-
-
-def cells_as_html(cells: Sequence[NotebookNode]) -> Html:
-    """Show the prose and the outputs of an executed notebook, without its code.
-
-    Args:
-        cells: The cells to show. Those with `STANDALONE_TAG` are left out.
-    """
-    if not (cells := [cell for cell in cells if not _tagged(cell, STANDALONE_TAG)]):
-        return Html()
-    # These take seconds to import, which a page without notebooks is spared.
-    import nbformat
-    from nbconvert import HTMLExporter
-
-    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
-        template_name="basic",
-        raw_template=(TEMPLATES / "cells.html.j2").read_text(encoding="utf-8"),
-        exclude_input=True,
-        exclude_raw=True,
-        exclude_anchor_links=True,
-    )
-    # Cell ids are unique only within one notebook.
-    renumbered = [{**cell, "id": f"cell-{at}"} for at, cell in enumerate(cells)]
-    notebook = {"cells": renumbered, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
-    body, _ = exporter.from_notebook_node(nbformat.from_dict(notebook))  # type: ignore[no-untyped-call]
-    return Html(body.strip())
-
-
 class _Notes(mistune.HTMLRenderer):
-    """Headings sit under the page's own, and an image is named, not fetched."""
-
-    def heading(self, text: str, level: int, **attrs: Any) -> str:
-        return super().heading(text, min(level + 2, 6), **attrs)
+    """An image is named, not fetched."""
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
         return f"{text} ({escape(url)})"

@@ -24,7 +24,7 @@ from aetherjudge.study.corpus_choice import CorpusChoice, choose_corpora
 from aetherjudge.study.index import write_index
 from aetherjudge.study.lookup import is_engine_file, read_engine_file
 from aetherjudge.study.registration import plan_changes
-from aetherjudge.study.slices import read_slice, slice_ids
+from aetherjudge.study.slices import PLACEHOLDER, read_slice, slice_ids
 from aetherjudge.study.staging import amend
 
 _MEASURE = "defeats_saved"
@@ -70,7 +70,7 @@ def scaffold(
         raise InputError(
             f"parameters {json.dumps(parameters)}: TOML has no null; leave that one out"
         ) from error
-    _write_new(path, text, "What you expect, and why. Write it before the run.")
+    _write_new(path, text, PLACEHOLDER)
     return path, corpora
 
 

@@ -5,6 +5,7 @@ Jupyter takes seconds to import, so functions import it: a slice without noteboo
 
 from __future__ import annotations
 
+import copy
 import itertools
 import logging
 import os
@@ -190,7 +191,7 @@ def run_notebook(
         if errors or cell.metadata.papermill.status != "completed":
             raise _failed(path, "it stopped before its end")
     _drop_what_varies(executed)
-    write_atomically(folder / path.name, nbformat.writes(executed) + "\n")  # type: ignore[no-untyped-call]
+    write_atomically(folder / path.name, nbformat.writes(_without_svgs(executed)) + "\n")  # type: ignore[no-untyped-call]
     return executed
 
 
@@ -230,6 +231,15 @@ def _kill(kernel: Popen[bytes]) -> None:
     if kernel.poll() is None:
         end_children(kernel.pid)
         kernel.kill()
+
+
+def _without_svgs(notebook: NotebookNode) -> NotebookNode:
+    """A copy that holds each figure once. The report has the SVG."""
+    notebook = copy.deepcopy(notebook)
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
+        if "image/png" in output.get("data", {}):
+            output.data.pop("image/svg+xml", None)
+    return notebook
 
 
 def _drop_what_varies(notebook: NotebookNode) -> None:

@@ -11,15 +11,18 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from aetherjudge.bench.dispatch import check_scheduler
+from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.engines.code import outside_code
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.io.parallel import available_cores
+from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report import banners
+from aetherjudge.report.chart import drawn_for
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, VERDICT_FORMAT, last_verdict, report_folder
 from aetherjudge.report.markup import count
-from aetherjudge.report.page import Page, Sections, render, with_correction, with_fall
+from aetherjudge.report.page import Page, Sections, file_figures, render, with_correction, with_fall
 from aetherjudge.study.consequences import consequences
 from aetherjudge.study.index import write_index
 from aetherjudge.study.kind import History, Registration, Result, RunOptions
@@ -31,6 +34,7 @@ from aetherjudge.study.registration import (
     history_of,
     open_run,
 )
+from aetherjudge.study.related import links_of
 from aetherjudge.study.running import Running
 from aetherjudge.study.slices import Slice, read_slice, slice_ids
 from aetherjudge.study.staging import staged
@@ -86,11 +90,19 @@ def run_slice(
         )
         with _timing(seconds, "notebooks"):
             executed = run_notebooks(notebooks if result.complete else {}, running, kernels, say)
-        html = render(_page(slice_, result, executed, _footer(slice_id, filed, options)))
+        ledger, names = read_ledger(workspace), [path.name for path in notebooks if result.complete]
+        page = replace(
+            _page(slice_, result, executed, _footer(slice_id, filed, options)),
+            links=links_of(workspace, ledger, slice_id, target, names),
+            game=_game(slice_, history.registration),
+            # If today's judge differs, the first reason says only that, and the second concludes.
+            conclusion=1 + ("today" in record),
+        )
+        html = render(page)
         if not options.draft:
-            ledger = read_ledger(workspace)
             html = with_correction(with_fall(html, ledger.fallen(slice_id)), ledger.superseded(slice_id))
         write_atomically(folder / REPORT_FILE, html)
+        file_figures(page, folder)
     if not options.draft:
         write_index(workspace)
     return SliceRun(record, target / REPORT_FILE, result.headlines, seconds)
@@ -172,10 +184,9 @@ def _run_on_record(
 
 
 def _page(slice_: Slice, result: Result[Any], notebooks: Sequence["NotebookNode"], footer: str) -> Page:
-    plan, sections = (
-        slice_.plan,
-        slice_.kind.sections(result) if result.complete else Sections(gate_banner=banners.GATE),
-    )
+    plan = slice_.plan
+    with drawn_for(slice_.id):
+        sections = slice_.kind.sections(result) if result.complete else Sections(gate_banner=banners.GATE)
     _expect(sections, Sections, f"{slice_.path}: its kind's sections")
     return Page(
         f"Slice {slice_.id}",
@@ -189,6 +200,14 @@ def _page(slice_: Slice, result: Result[Any], notebooks: Sequence["NotebookNode"
         notebooks,
         footer,
     )
+
+
+def _game(slice_: Slice, registration: Registration[Any]) -> str | None:
+    """The game that a slice played, if any. One that has rules and names no game played the default."""
+    game = registration.game or getattr(slice_.plan, "game", None)
+    if game is None and "rules" in registration.fingerprints:
+        return DEFAULT_GAME
+    return game if isinstance(game, str) and game != OUTSIDE_RESULTS else None
 
 
 def _expect(returned: object, wanted: type, function: str) -> None:

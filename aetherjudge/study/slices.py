@@ -17,6 +17,13 @@ from aetherjudge.io.settings import among, read_toml, respelt, with_keys
 from aetherjudge.study.kind import Kind
 from aetherjudge.study.plan import GamePlan, SlicePlan
 
+PLACEHOLDER = "What you expect, and why. Write it before the run."
+"""What a new slice's notes hold until their author writes some."""
+# With its heading, if it stands alone under one.
+_UNWRITTEN = re.compile(
+    rf"^#+ .*\s+{re.escape(PLACEHOLDER)}\s*(?=^#|\Z)|{re.escape(PLACEHOLDER)}", re.MULTILINE
+)
+
 
 @dataclass(frozen=True)
 class Slice:
@@ -78,7 +85,8 @@ def _slice(workspace: Path, slice_id: str, written: dict[str, Any]) -> Slice:
     except ValidationError as error:
         raise invalid(path, error) from error
     notes = path.with_suffix(".md")
-    return Slice(slice_id, path, kind, plan, read_text(notes, MOST_SETTINGS_BYTES) if notes.exists() else "")
+    text = read_text(notes, MOST_SETTINGS_BYTES) if notes.exists() else ""
+    return Slice(slice_id, path, kind, plan, _UNWRITTEN.sub("", text))
 
 
 def read_heading(workspace: Path, slice_id: str, *, check_all: bool = False) -> SlicePlan:

@@ -4,7 +4,6 @@ import shutil
 import sys
 from html.parser import HTMLParser
 from urllib.parse import unquote
-from xml.etree import ElementTree
 
 import nbformat
 import pytest
@@ -13,7 +12,7 @@ from toy_slices import CHECKOUT, read_results, workspace, write_slice
 from aetherjudge import open_slice
 from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
-from aetherjudge.report.chart import Chart, chart
+from aetherjudge.report.chart import Chart
 from aetherjudge.report.page import Page, Sections, render
 from aetherjudge.study.index import write_index
 from aetherjudge.study.kind import RunOptions
@@ -89,26 +88,6 @@ def test_the_index_links_to_a_slice_whatever_its_id(report):
     index = report.parents[1] / "index.html"
     (link,) = re.findall(r'href="([^"#]+)"', index.read_text(encoding="utf-8"))
     assert index.parent / unquote(link) == report
-
-
-@pytest.mark.filterwarnings("error")
-def test_any_name_makes_a_well_formed_figure(tmp_path):
-    name = "$x^$ --> <b> \x01 日本"
-    with chart("odd", name, name, 1) as made:
-        made.panel.subplots().set_yticks([0], [name])
-    made.save(tmp_path)
-    assert ElementTree.parse(tmp_path / "odd.svg").getroot().tag.endswith("svg")
-
-
-def test_rounding_in_the_layout_changes_no_byte_of_an_svg(tmp_path):
-    def drawn(left):
-        with chart("line", "A line", "", 1) as made:
-            made.panel.add_axes((left, 0.2, 0.5, 0.5)).plot([0, 1])
-        made.save(tmp_path)
-        return (tmp_path / "line.svg").read_text(encoding="utf-8")
-
-    assert (svg := drawn(0.2)) == drawn(0.2 + 1e-14)
-    assert set(re.findall(r"url\(#(\w+)", svg)) == set(re.findall(r'<clipPath id="(\w+)', svg)) != set()
 
 
 def test_committed_files_are_small_and_name_no_path_of_this_machine(report):

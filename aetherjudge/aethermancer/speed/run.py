@@ -15,13 +15,14 @@ from aetherjudge.aethermancer.speed.sharing import measure_sharing
 from aetherjudge.aethermancer.speed.start_up import measure_compiling, measure_start_up
 from aetherjudge.aethermancer.speed.verdicts import measure_verdicts
 from aetherjudge.aethermancer.speed.workload import Effort, evenly, makeup, speed_corpus
-from aetherjudge.core.catalogue import ENGINES
+from aetherjudge.core.catalogue import DEFAULT_GAME, ENGINES
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.report.folder import REPORT_FILE
-from aetherjudge.report.page import Page, cells_as_html, render
+from aetherjudge.report.markup import Html
+from aetherjudge.report.page import Links, Page, file_figures, render
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import find_notebook, read_notebook, run_notebook
 from aetherjudge.study.staging import sole_writer, staged
@@ -61,7 +62,9 @@ def _with_rendering(speed: Speed, notebook: Path, say: Callable[[str], object]) 
 def _render(speed: Speed, notebook: Path, folder: Path) -> Rendering:
     speed.write(folder)
     executed, running = timed(lambda: run_notebook(notebook, _PARAMETERS, folder))
-    html, converting = timed(lambda: render(_page(speed, executed)))
+    page = _page(speed, executed)
+    html, converting = timed(lambda: render(page))
+    file_figures(page, folder)
     write_atomically(folder / REPORT_FILE, html)
     return Rendering(notebook=running, html=converting)
 
@@ -139,6 +142,9 @@ def _page(speed: Speed, notebook: NotebookNode) -> Page:
         "What a second buys",
         "How much evidence can this machine afford?",
         caveats=speed.notes,
-        opening=cells_as_html(notebook.cells),
+        notebooks=[notebook],
+        opening=Html(),
+        links=Links("../index.html", notebooks=["speed.ipynb"]),
+        game=DEFAULT_GAME,
         footer="To measure it all again: aetherjudge speed",
     )
