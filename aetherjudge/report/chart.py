@@ -129,7 +129,7 @@ class Chart:
         notes.add_text("Source", self._mark)
         image = Image.open(io.BytesIO(files["png"])).convert("RGB")
         image = image.quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-        image.save(small, "png", pnginfo=notes)
+        image.save(small, "png", optimize=True, pnginfo=notes)
         return Drawing(self.name, self.title, files | {"png": small.getvalue()}, self.slice_id)
 
     def as_image(self) -> Html:

@@ -72,7 +72,7 @@ def test_every_other_report_is_hypothesis_generating_only(workspace, monkeypatch
     monkeypatch.setattr("aetherjudge.report.chart.Chart.save", lambda chart, _: chart)
     write(workspace, "a", audit, HEAD + f'notebooks = ["{audit}"]\n')
     body = run_slice(workspace, "a").report.read_text(encoding="utf-8").partition("<body>")[2]
-    assert "HYPOTHESIS-GENERATING ONLY" in body[body.index("<h2>Diagnostics") :]
+    assert "HYPOTHESIS-GENERATING ONLY" in body[body.index('<h2 id="diagnostics"') :]
     assert "HYPOTHESIS-GENERATING METRICS" not in body
     assert "PROMOTION-GATE" not in body
 

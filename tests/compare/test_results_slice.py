@@ -2,6 +2,7 @@ import json
 
 import polars as pl
 import pytest
+from pages import unlinked
 
 from aetherjudge.core.workspace import init_workspace
 from aetherjudge.io.errors import InputError
@@ -61,7 +62,7 @@ def test_a_slice_is_registered_judged_and_drawn(here):
     assert record["verdict"] == read_ledger(here).verdict("1").verdict == "OK"
     assert [each["raw"] for each in record["results"]] == [{"wins": 72, "losses": 24, "ties": 0}] * 2
     html = ran.report.read_text(encoding="utf-8")
-    assert html.count("data:image/png") == 2
+    assert html.count("<img") == 2
     assert str(here) not in html + json.dumps(record) + (here / "slices/ledger.jsonl").read_text()
     assert not breaches(here)
 
@@ -79,7 +80,7 @@ def test_deleting_the_losing_rows_is_told(here):
     assert "data in the independent table changed" in breaches(here)[0]
     again = run(here, "1")
     assert (again.record["verdict"], again.record["tags"]) == ("INCONCLUSIVE", ["CHANGED"])
-    assert "Changed since registration: the data in the independent table" in again.report.read_text("utf-8")
+    assert "Changed since registration: the data in the independent table" in unlinked(again.report)
     under_another_id = run(here, "2").record
     assert under_another_id["verdict"] == "SERIOUS_SIGNAL"
     assert "the data have changed" in under_another_id["ledger"]["notes"][0]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pages import unlinked
 from toy_distillation import TOP_K, labelled, workspace
 from toy_slices import run_kind
 
@@ -61,7 +62,7 @@ def test_the_stages_run_on_record_and_reproduce(folder, monkeypatch):
     curve = Curve.read(run.report.parent)
     assert (curve.dropped, curve.training_combats) == (2, 2)
     for words in ("Was the failure one of size?", "before, by slice C", "rows and reused", "model-labelled"):
-        assert words in run.report.read_text(encoding="utf-8")
+        assert words in unlinked(run.report)
     ledger = read_ledger(folder)
     assert [look.by for look in ledger.events(Look)] == ["slice C", "slice D"]
     assert not ledger.events(KindChanged)

@@ -49,6 +49,7 @@ NO_FORMAT_OF_OURS = {
     "aetherjudge.bench.cluster.agreement",
     "aetherjudge.io.files",
     "aetherjudge.report.chart",
+    "aetherjudge.report.drawing",
     "aetherjudge.aethermancer.speed.start_up",
     "aetherjudge.aethermancer.speed.verdicts",
     "aetherjudge.study.index",

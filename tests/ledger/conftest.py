@@ -1,5 +1,6 @@
 import pytest
 import toy_game
+from pages import unlinked
 
 from aetherjudge.core.corpus.storage import write_corpus
 from aetherjudge.judge.ledger.ledger import read_ledger
@@ -64,7 +65,7 @@ class Lab:
         return tuple(self.ledger.status(key, surface, "toy_game:Duel") for surface in ("bench", "advisor"))
 
     def report(self, name):
-        return (self.folder / "reports" / f"slice-{name}" / "report.html").read_text()
+        return unlinked(self.folder / "reports" / f"slice-{name}" / "report.html")
 
     @property
     def ledger(self):

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import nbformat
 import pytest
+from pages import unlinked
 from toy_slices import CHECKOUT, read_results, workspace, write_slice
 
 from aetherjudge import open_slice
@@ -44,7 +45,7 @@ def report(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def html(report):
-    return report.read_text(encoding="utf-8")
+    return unlinked(report)
 
 
 def test_verdict_diagnostics_gates_and_published_figures_come_in_that_order(html):
@@ -53,11 +54,11 @@ def test_verdict_diagnostics_gates_and_published_figures_come_in_that_order(html
         "but costs too much.",
         "HYPOTHESIS-GENERATING METRICS",
         "(NOT a promotion gate)",
-        "One pair, move by move",
-        "Cost and the length of a trial",
+        "One pair, move by move</h3>",
+        "Cost and the length of a trial</h3>",
         "PROMOTION-GATE",
         'id="gate-table"',
-        "Wins, losses and ties",
+        "Wins, losses and ties</h3>",
         "differs from the published REJECT",
     ]
     places = [html.index(each) for each in landmarks]
@@ -71,16 +72,20 @@ def test_its_limits_stand_beside_the_verdict(html):
     assert "hold by construction" in opening
 
 
-def test_it_runs_nothing_and_fetches_nothing_whatever_the_names(html):
-    tags = []
+def test_it_runs_nothing_and_fetches_nothing_whatever_the_names(report):
+    tags, html = [], report.read_text(encoding="utf-8")
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(html)
     assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
     images = [attributes for tag, attributes in tags if tag == "img"]
     assert len(images) == 8
-    assert all(each["src"].startswith("data:image/png") and each["alt"] for each in images)
-    assert all(attributes["href"].startswith("#") for tag, attributes in tags if tag == "a")
+    assert all(each["src"].startswith("data:image/") and each["alt"] for each in images)
+    links = {attributes["href"] for tag, attributes in tags if tag == "a"}
+    places = {f"#{attributes['id']}" for _, attributes in tags if "id" in attributes}
+    files = {each for each in links - places if not each.startswith("data:image/")}
+    assert files == {"../index.html", *(f"./{name}.ipynb" for name in NOTEBOOKS)}
+    assert all((report.parent / each).is_file() for each in files)
     assert "&lt;script&gt;$x^$ &amp; é" in html
 
 
@@ -95,14 +100,14 @@ def test_committed_files_are_small_and_name_no_path_of_this_machine(report):
     assert len(committed) == len(NOTEBOOKS) + 4
     for path in committed:
         text = path.read_text(encoding="utf-8")
-        assert len(text) < 500_000
+        assert len(text) < 100_000 + 80_000 * text.count("image/png")
         assert not any(str(place) in text for place in (report.parents[2], CHECKOUT, sys.prefix))
         assert "<script>" not in text or path.suffix == ".json"
 
 
 def test_every_figure_is_filed_as_png_and_svg_with_its_provenance(report):
     drawings = sorted((report.parent / "figures").glob("*.svg"))
-    assert len(drawings) == 8
+    assert len(drawings) == report.read_text(encoding="utf-8").count("<img")
     for path in drawings:
         assert path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
         assert "(synthetic)" in path.read_text(encoding="utf-8")
@@ -163,7 +168,7 @@ def test_thin_results_still_make_a_whole_report(tmp_path, monkeypatch, edits, dr
     write_slice(workspace(tmp_path), "1", *edits)
     run = run_slice(tmp_path, "1", RunOptions(draft=draft))
     shown = [] if "EXECUTION_BLOCKED" in run.record["tags"] else shown_without_a_kernel(run.report.parent)
-    text = " ".join([run.report.read_text(encoding="utf-8"), *shown])
+    text = " ".join([unlinked(run.report), *shown])
     assert run.record["verdict"] == verdict
     assert said in text
     assert "by construction" not in text

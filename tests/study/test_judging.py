@@ -5,6 +5,7 @@ import shutil
 import pytest
 import toy_game
 import toy_slices
+from pages import unlinked
 
 from aetherjudge import EngineSpec, judge_engine
 from aetherjudge.bench.identity import identify
@@ -99,7 +100,7 @@ def test_warnings_reach_a_slices_report_and_verdict_and_the_bench_command(home, 
     (home / "slices/1.toml").write_text(head.replace("beam-rerank-v1", "toy_game:Dice"))
     run = run_slice(home, "1", RunOptions(workers=1))
     assert "reports no steps" in run.record["results"][0]["warnings"][0]
-    assert run.report.read_text(encoding="utf-8").count("The candidate reports no steps") == 1
+    assert unlinked(run.report).count("The candidate reports no steps") == 1
     monkeypatch.chdir(home)
     bench = ("bench", "--game", "toy_game:Duel", "--corpus", "design", "--baseline", "toy_game:Greedy")
     assert "WARNING: The candidate reports no steps" in cli(*bench, "--candidate", "toy_game:Dice").out

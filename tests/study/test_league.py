@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pytest
 import toy_game
+from pages import unlinked
 from toy_game import engine
 
 from aetherjudge.bench.plan import BenchPlan
@@ -82,8 +83,8 @@ def test_its_figures_are_those_of_a_bench_and_the_page_stands_alone(league, tmp_
     assert solver.record.steps / view.league.record.steps == pytest.approx(bench.cost.steps_ratio)
     assert (view.league.record.defeats, view.league.steady) == (bench.defeats.baseline, True)
     assert (dice.steps_ratio, dice.record.steps) == (None, None)
-    page = (tmp_path / HOME / study.REPORT).read_text()
-    assert page.index("HYPOTHESIS-GENERATING") < page.index("data:image/png")
+    page = unlinked(tmp_path / HOME / study.REPORT)
+    assert page.index("HYPOTHESIS-GENERATING") < page.index("<img")
     assert "toy (synthetic)" in page
     assert "<td>dice</td><td>rejected</td>" in page
     assert not re.search(r"https?:|<script", page)

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from pages import unlinked
 from toy_slices import CHECKOUT, read_results
 
 from aetherjudge.aethermancer.combat.content import load_content
@@ -91,7 +92,7 @@ cells = [
     {{ name = "paper", rules = "paper" }},
     {{ name = "idle", rules = {{ dearest_action_first = false }} }},
 ]""")
-    record, page = finished.record, finished.report.read_text(encoding="utf-8")
+    record, page = finished.record, unlinked(finished.report)
     rules = ({"aging_rate": 2}, "paper", {"aging_rate": 2, "dearest_action_first": False})
     stamps = [each["fingerprints"] for each in record["results"]]
     assert [each["rules"] for each in stamps] == [load_rules(each).fingerprint for each in rules]
@@ -133,9 +134,7 @@ def test_a_result_is_judged_again_without_the_snapshots_that_open_drifts_make_su
     assert verdict(every) == ["SERIOUS_SIGNAL", *notes]
     assert every.record["today"] == {"verdict": "INCONCLUSIVE", "tags": ["OPEN_DRIFT", *notes]}
     assert verdict(run(f"{PAIRED}# Another slice.")) == ["INCONCLUSIVE", "OPEN_DRIFT", *notes]
-    assert f"{snapshots} of {snapshots} snapshots in design suspect" in every.report.read_text(
-        encoding="utf-8"
-    )
+    assert f"{snapshots} of {snapshots} snapshots in design suspect" in unlinked(every.report)
 
 
 @pytest.mark.slow
