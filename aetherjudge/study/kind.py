@@ -75,7 +75,7 @@ class RunOptions:
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then play the pairs."""
     limit: int | None = field(default=None, kw_only=True)
-    """Play only the first so many snapshots. Only a draft may, of a kind that `takes_limit`."""
+    """Play only the first so many snapshots, or draws. Only a draft may, of a kind that `takes_limit`."""
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,12 @@ def run_slice(
     return SliceRun(record, target / REPORT_FILE, result.headlines, seconds)
 
 
+def run_unreported(workspace: Path, slice_: Slice, options: RunOptions, folder: Path) -> Result[Any]:
+    """Check a slice, run it and put its verdict in the ledger, with no notebook and no report."""
+    history, _ = _prepare(workspace, slice_, options)
+    return _run_on_record(workspace, slice_, history, folder)[0]
+
+
 @contextmanager
 def _timing(seconds: dict[str, float], stage: str) -> Iterator[None]:
     began = time.perf_counter()
@@ -120,7 +126,7 @@ def _prepare(workspace: Path, slice_: Slice, options: RunOptions) -> tuple[Histo
     ledger, kind = read_ledger(workspace), slice_.kind
     try:
         if options.limit and not (options.draft and kind.takes_limit):
-            raise InputError("only a draft of a paired slice can have a limit; leave it out")
+            raise InputError("only a draft of a paired slice or a replication can have a limit; leave it out")
         check_runnable(ledger, slice_, slice_ids(workspace))
         plan = slice_.plan.as_played(workspace, ledger.registration(slice_.id))
         registration = kind.prepare(plan, workspace, options)

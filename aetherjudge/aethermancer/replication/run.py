@@ -94,7 +94,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     lines, played = tuple(headlines(record)), ahead + sum(each["played"] for each in work)
     caveats = [
         *(f"Draw {draw.seed}: {error}" for draw in draws for error in draw.errors),
-        *([f"Only the first {count(len(seeds), 'draw')} were made."] if options.limit else []),
+        *([f"This draft stops after {count(len(seeds), 'draw')}."] if options.limit else []),
         " ".join(("Every corpus is synthetic.", *GameSpec().profile.caveats)),
     ]
     return Result(
