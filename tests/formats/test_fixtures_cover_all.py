@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import get_args
 
+from aetherjudge.aethermancer.replication.record import ReplicationRecord
 from aetherjudge.core.catalogue import KINDS
 from aetherjudge.io import written
 from aetherjudge.judge.ledger.events import Event
@@ -76,7 +77,10 @@ def test_a_list_of_written_files_is_read():
 
 
 def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):
-    assert {read_slice(v1, name).plan.kind for name in slice_ids(v1)} == set(KINDS)
+    replicated = V1.with_name("replicated")
+    kinds = {read_slice(each, name).plan.kind for each in (v1, replicated) for name in slice_ids(each)}
+    assert kinds == set(KINDS)
+    assert len(ReplicationRecord.read(replicated / "reports/slice-again").draws) == 2
     merged = read_ledger(V1.with_name("v1-merged"))
     chosen = read_ledger(V1.with_name("chosen"))
     entries = read_ledger(v1).entries + merged.entries + chosen.entries
