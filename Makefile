@@ -27,7 +27,7 @@ help:
 	@echo "make test-slow  run the rest: clusters, kills, notebook kernels, soaks and the manual's pages"
 	@echo "make lint       check style, types, layers, and that notebooks hold no output"
 	@echo "make format     format the code and strip the notebooks"
-	@echo "make lab        explore fights in JupyterLab"
+	@echo "make lab        open the tour in JupyterLab; the explorer is beside it"
 	@echo "make setup      make .venv with every extra"
 	@echo "make pins       update constraints.txt after a change to the dependencies"
 
@@ -70,7 +70,7 @@ format: venv
 	$(if $(NOTEBOOKS),$(RUN) nbstripout $(STRIP) $(NOTEBOOKS))
 
 lab: venv
-	$(RUN) jupyterlab --ServerApp.root_dir=. notebooks/explore.ipynb
+	$(RUN) jupyterlab --ServerApp.root_dir=. notebooks/tour.ipynb
 
 pins: venv
 	$(RUN) uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \

@@ -34,6 +34,7 @@ from .io.errors import InputError as InputError
 from .judge.verdict import Gate as Gate
 from .judge.verdict import Judgement as Judgement
 from .report.banners import banner as banner
+from .report.markup import show as show
 from .report.page import Sections as Sections
 from .study.audits.audit import Audit as Audit
 from .study.audits.audit import Finding as Finding

@@ -27,6 +27,7 @@ KINDS = {
     "labels": "aetherjudge.aethermancer.distill.slices.labels:KIND",
     "students": "aetherjudge.aethermancer.distill.slices.students:KIND",
     "curve": "aetherjudge.aethermancer.distill.slices.curve:KIND",
+    "replication": "aetherjudge.aethermancer.replication.run:KIND",
 }
 
 REPORTS = {"speed.json": "aetherjudge.aethermancer.speed.figures"}

@@ -12,10 +12,9 @@ from aetherjudge.io.files import write_atomically
 
 _PACKAGE = Path(__file__).parents[1]
 _TOOLS = ("notebooks", "corpora", "docs")
-_BY_HAND = Path("notebooks/explore.ipynb")
-"""The one notebook that a workspace starts with. Slices find the others in the package."""
+_BY_HAND = (Path("notebooks/tour.ipynb"), Path("notebooks/explore.ipynb"))
+"""The notebooks that a workspace starts with. Slices find the others in the package."""
 _STUDY = ("reports", "slices")
-_NOT_CARRIED = ("figures", "trials.parquet")
 _LEDGER = Path("slices/ledger.jsonl")
 _IGNORED = ".cache/\n.ipynb_checkpoints/\ncorpora/*/.lock\nreports/*/*.parquet\nreports/*/figures/\n"
 _MARKS = ("slices/ledger.jsonl", "slices/*.toml", "slices/.gitkeep", "corpora/*/manifest.json")
@@ -80,7 +79,7 @@ def carried_copies() -> dict[Path, Path]:
     return {
         name: path
         for name, path in _carried(("docs", "notebooks"))
-        if name.parts[0] == "docs" or name == _BY_HAND
+        if name.parts[0] == "docs" or name in _BY_HAND
     }
 
 
@@ -109,7 +108,7 @@ def _carried(folders: tuple[str, ...]) -> Iterator[tuple[Path, Path]]:
         for path in sorted((root / folder).rglob("*")):
             name = path.relative_to(root)
             if path.is_file() and not any(
-                part.startswith(".") or part in _NOT_CARRIED for part in name.parts
+                part.startswith(".") or part == "figures" or part.endswith(".parquet") for part in name.parts
             ):
                 yield name, path
 

@@ -139,6 +139,15 @@ def marked_up(content: Content) -> Html:
     return table(frame.columns, rows)
 
 
+def show(content: Content) -> Html:
+    """Show a sentence or a table in a notebook, and so in its report. Text stays text.
+
+    Args:
+        content: Text becomes a paragraph, and a polars or pandas frame a table with all its rows.
+    """
+    return marked_up(content)
+
+
 def digest_table(digests: Mapping[str, str | None]) -> Html:
     """Show the first characters of some digests.
 

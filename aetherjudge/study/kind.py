@@ -51,7 +51,8 @@ class Kind(Generic[PlanT, PreparedT, DetailsT]):
     """Whether a draft heeds `RunOptions.limit`. If not, a limit is refused."""
     views: str | None = None
     """Names a module with the lists `FIGURES` and `TABLES`: the functions that an open report offers by name.
-    Each takes the report, or what the module's `read(report)` makes of it, and then its options."""
+    Each takes the report, or what the module's `read(report)` makes of it, and then its options. Those
+    in its list `FRAMES`, if it has one, take the report and make again a frame that is missing."""
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def test_an_upgrade_keeps_what_it_replaces_and_a_second_changes_nothing(old, cli
     assert (done["edited"], done["to_change"]) == (["docs/api.md"], {})
     after = contents()
     assert after["docs/install.md"] == (CHECKOUT / "docs/install.md").read_bytes()
-    assert [path.name for path in old.glob("notebooks/*.ipynb")] == ["explore.ipynb"]
+    assert {path.stem for path in old.glob("notebooks/*.ipynb")} == {"explore", "tour"}
     for name, data in before.items():
         assert (
             data == after[f"{done['backup']}/{name}" if name in done["removed"] + done["replaced"] else name]
@@ -152,7 +152,7 @@ def test_ones_own_notebook_may_import_an_internal_that_exists(old, cli):
 def test_todays_copies_give_way_to_a_later_releases_unless_edited(cli, tmp_path, monkeypatch):
     cli("init", tmp_path / "mine", "--empty")
     monkeypatch.chdir(tmp_path / "mine")
-    assert [path.name for path in Path().glob("notebooks/*.ipynb")] == ["explore.ipynb"]
+    assert {path.stem for path in Path().glob("notebooks/*.ipynb")} == {"explore", "tour"}
     assert [cli("notebook", name).code for name in ("bench", "sweep", "sweep", "bnech")] == [0, 0, 2, 2]
     add_cell(Path("notebooks/sweep.ipynb"), "report.frame()")
 

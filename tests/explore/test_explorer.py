@@ -80,8 +80,9 @@ def test_missing_trials_are_replayed_as_reported_and_nothing_is_recorded(reporte
     with pytest.warns(UserWarning, match="not those of slice 1's report"):
         aj.open_slice("1", clone).frame()
     shutil.copy(reported / "reports/slice-1/trials.parquet", report.parent)
-    with pytest.raises(InputError, match="is another run's"):
-        aj.open_slice("1", clone).frame("trials")
+    with pytest.warns(UserWarning, match="not those of slice 1's report"):
+        again = aj.open_slice("1", clone).frame("trials")
+    assert again.columns == aj.open_slice("1", reported).frame("trials").columns
 
 
 def test_a_slice_gives_a_figure_and_draws_itself(reported):

@@ -88,3 +88,22 @@ from aetherjudge.core.registry import audits, kinds
 [kinds.load(name) for name in ("paired", "audit", "ceiling", "calibration")], audits.load("regret")
 print("matplotlib" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_a_missing_frame_is_made_again_and_a_sample_says_so(home, capsys):
+    plan = HEAD + 'kind = "audit"\ngame = "toy_game:Duel"\ncorpus = "design"\n[[audits]]\nname = "ids"\n'
+    (home / "slices/1.toml").write_text(plan + 'audit = "counting_plug_ins:AUDIT"')
+    whole = open_report(folder := run_slice(home, "1").report.parent, sample=2).frame()
+    (folder / "ids.parquet").unlink()
+    assert open_report(folder).frame().equals(whole)
+    assert "sample" not in capsys.readouterr().out
+
+    report = open_report(folder, sample=2)
+    assert report.frame()["id"].str.split("-").list.first().n_unique() == 2
+    assert capsys.readouterr().out.count("A sample: 2 of ") == 1
+    assert report.audit().provenance.startswith(report.sampling)
+    with report.chart("mine", "A title") as chart:
+        caption = " ".join(" ".join(each.get_text() for each in chart.figure.texts).split())
+    assert f"corpus design (synthetic). {report.sampling} AetherJudge, slice 1." in caption
+    with pytest.raises(InputError, match="sample is 0"):
+        open_report(folder, sample=0)

@@ -14,7 +14,8 @@ from aetherjudge.aethermancer.speed.playouts import RandomPlayouts
 from aetherjudge.aethermancer.speed.rates import measure_latency
 from aetherjudge.aethermancer.speed.results import Spread, Timing
 from aetherjudge.aethermancer.speed.scaling import Stopwatch
-from aetherjudge.aethermancer.speed.workload import FULL, QUICK, evenly, makeup, multiplied, speed_corpus
+from aetherjudge.aethermancer.speed.workload import FULL, QUICK, makeup, multiplied, speed_corpus
+from aetherjudge.core.corpus.model import evenly
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import Decision
 from aetherjudge.io.errors import InputError

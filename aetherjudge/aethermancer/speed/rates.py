@@ -14,7 +14,8 @@ from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.speed.playouts import RandomPlayouts
 from aetherjudge.aethermancer.speed.results import EngineCost, SpeedRates, Spread
-from aetherjudge.aethermancer.speed.workload import Effort, evenly
+from aetherjudge.aethermancer.speed.workload import Effort
+from aetherjudge.core.corpus.model import evenly
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import AnyGame
 

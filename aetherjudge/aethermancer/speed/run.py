@@ -14,9 +14,9 @@ from aetherjudge.aethermancer.speed.scaling import measure_scaling, measure_work
 from aetherjudge.aethermancer.speed.sharing import measure_sharing
 from aetherjudge.aethermancer.speed.start_up import measure_compiling, measure_start_up
 from aetherjudge.aethermancer.speed.verdicts import measure_verdicts
-from aetherjudge.aethermancer.speed.workload import Effort, evenly, makeup, speed_corpus
+from aetherjudge.aethermancer.speed.workload import Effort, makeup, speed_corpus
 from aetherjudge.core.catalogue import DEFAULT_GAME, ENGINES
-from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.model import Corpus, evenly
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, generate
 from aetherjudge.aethermancer.game import Aethermancer
@@ -68,8 +68,6 @@ QUICK = replace(
 
 SEED = "speed"
 
-T = TypeVar("T")
-
 
 def speed_corpus(game: Aethermancer, combats: int) -> Corpus:
     """Whole runs, so that traits build up and champions are met."""
@@ -89,13 +87,6 @@ def makeup(corpus: Corpus) -> Makeup:
         champion_snapshots=sum(each.tags["champion"] for each in corpus.snapshots),
         traits_per_combat=sum(len(monster.get("traits", ())) for monster in monsters) / len(openings),
     )
-
-
-def evenly(items: Sequence[T], most: int | None) -> Sequence[T]:
-    """The middle item of each of `most` equal stretches."""
-    if most is None or most >= len(items):
-        return items
-    return [items[(2 * stretch + 1) * len(items) // (2 * most)] for stretch in range(most)]
 
 
 def multiplied(snapshots: Sequence[Snapshot], times: int) -> Iterator[Snapshot]:

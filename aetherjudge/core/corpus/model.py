@@ -1,9 +1,9 @@
 """What a corpus is: saved states to play from, and a manifest that says where they came from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, with_config
 
@@ -12,6 +12,8 @@ from aetherjudge.core.games import stored_profile
 from aetherjudge.io.files import digest
 
 FORMAT_VERSION = 1
+
+T = TypeVar("T")
 
 Provenance = Literal["synthetic", "live", "stand-in", "imported"]
 
@@ -109,3 +111,10 @@ def count(snapshots: tuple[Snapshot, ...]) -> Counts:
 def content_hash(snapshots: Iterable[Snapshot]) -> str:
     """A digest of what the snapshots say, whatever the encoding, spacing or key order of their file."""
     return digest([digest(vars(snapshot)) for snapshot in snapshots])
+
+
+def evenly(items: Sequence[T], most: int | None) -> Sequence[T]:
+    """A sample from the whole length of a corpus: the middle item of each of `most` equal stretches."""
+    if most is None or most >= len(items):
+        return items
+    return [items[(2 * stretch + 1) * len(items) // (2 * most)] for stretch in range(most)]

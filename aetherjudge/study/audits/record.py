@@ -1,5 +1,6 @@
 """What an audit slice leaves in its report's folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -65,14 +66,21 @@ class AuditResult:
     """The sample and its source, to end a figure's caption."""
 
     @classmethod
-    def read(cls, folder: Path | str, name: str) -> "AuditResult":
+    def read(
+        cls, folder: Path | str, name: str, again: Callable[[str], tuple[pl.DataFrame, str]] | None = None
+    ) -> "AuditResult":
+        """`again(name)` makes a frame that is missing, and says how it was sampled."""
         stored = with_audits(last_verdict(Path(folder)))
         if "audits" not in stored:
             raise InputError(f"{folder}: holds no report of an audit slice; run one, and name its folder")
         record = AuditsRecord.model_validate(stored)
         if name not in record.audits:
             raise InputError(f"{folder}: {unknown('audit', name, record.audits)}")
-        if not (path := _frame_path(Path(folder), name)).exists():
+        if (path := _frame_path(Path(folder), name)).exists():
+            frame, sampling = read_parquet(path), ""
+        elif again:
+            frame, sampling = again(name)
+        else:
             raise InputError(f"{path}: is missing; `aetherjudge slice run {stored['slice']}` writes it")
         audit, cluster = record.audits[name], stored_profile(record.game).cluster
         provenance = (
@@ -80,7 +88,7 @@ class AuditResult:
             f"{record.corpus} ({record.provenance}). {record.rules_label}. AetherJudge, "
             f"slice {stored['slice']}, frame {audit.digest[:8]}. HYPOTHESIS-GENERATING ONLY."
         )
-        return cls(name, audit, read_parquet(path), provenance)
+        return cls(name, audit, frame, f"{sampling} {provenance}".strip())
 
     def figure(self, name: str, **options: Any) -> Chart:
         """One of the audit's own figures, drawn anew.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
+from tqdm import tqdm
 
 from aetherjudge.core import registry
 from aetherjudge.core.corpus.distinct import undecided
@@ -77,7 +78,7 @@ def in_parts(
     """The frame of `rows(game, corpus)`. It begins here, and calls in workers once the rest looks long."""
     parts, frames = list(parts_of(game, corpus)), list[pl.DataFrame]()
     began, left = time.process_time(), len(corpus.snapshots)
-    for part in parts:
+    for part in tqdm(parts, title, unit="part", delay=1, leave=False):
         frames.append(rows(game, part))
         spent, left = time.process_time() - began, left - len(part.snapshots)
         if spent >= _TRIAL_SECONDS and spent * left / (len(corpus.snapshots) - left) >= WORTH_WORKERS_SECONDS:

@@ -4,11 +4,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
+import polars as pl
 from pydantic import AfterValidator, Field, JsonValue, StrictInt
 
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.distinct import decode
-from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.corpus.model import Corpus, evenly
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.engines.code import outside_code
 from aetherjudge.core.workspace import import_from
@@ -81,11 +82,15 @@ class CheckedAudits:
             audits=audits,
         )
 
-    def _run(self, step: AuditStep, folder: Path, workers: int | None) -> AuditRecord:
-        corpus = _first_combats(self.corpus, step.combats)
+    def frame(self, step: AuditStep, workers: int | None = None, sample: int | None = None) -> pl.DataFrame:
+        """One audit's rows, on all its combats or on a `sample` of them."""
         # A copy, as an audit may change what it is given.
         settings = audit_settings(step.audit, self._game, step.settings)
-        frame = audit_frame(step.audit, self._game, self._spec, corpus, settings, workers)
+        corpus = _some_combats(self.corpus, step.combats, sample)
+        return audit_frame(step.audit, self._game, self._spec, corpus, settings, workers)
+
+    def _run(self, step: AuditStep, folder: Path, workers: int | None) -> AuditRecord:
+        corpus, frame = _some_combats(self.corpus, step.combats), self.frame(step, workers)
         write_frame(folder, step.label, frame)
         finding = audit_finding(step.audit, frame)
         return AuditRecord(
@@ -99,7 +104,7 @@ class CheckedAudits:
         )
 
 
-def _first_combats(corpus: Corpus, combats: int | None) -> Corpus:
-    kept = set(list(dict.fromkeys(each.combat for each in corpus.snapshots))[:combats])
+def _some_combats(corpus: Corpus, first: int | None, sample: int | None = None) -> Corpus:
+    kept = set(evenly(list(dict.fromkeys(each.combat for each in corpus.snapshots))[:first], sample))
     snapshots = (each for each in corpus.snapshots if each.combat in kept)
     return Corpus.of(corpus.id, snapshots, provenance=corpus.manifest.provenance)

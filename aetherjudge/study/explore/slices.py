@@ -15,6 +15,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from aetherjudge.bench.pairs import trials_digest
 from aetherjudge.core import catalogue, registry
+from aetherjudge.core.corpus.model import evenly
+from aetherjudge.core.games import GameSpec
 from aetherjudge.core.workspace import find_workspace, import_from, workspace_above
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import read_text
@@ -22,7 +24,9 @@ from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
 from aetherjudge.report.markup import PARTS, prose, styled
+from aetherjudge.study.audit_slice import AuditPlan
 from aetherjudge.study.audits.record import AuditRecord, AuditResult, AuditsRecord, with_audits
+from aetherjudge.study.audits.steps import CheckedAudits
 from aetherjudge.study.explore.drawing import as_html
 from aetherjudge.study.explore.pairs import Pairs
 from aetherjudge.study.kind import ReportedBench
@@ -37,11 +41,13 @@ from aetherjudge.study.slices import read_slice
 class OpenSlice(Report):
     """A report with its slice's plan, by which trials that are missing can be played again."""
 
-    def __init__(self, slice_id: str, workspace: Path, folder: Path | None = None) -> None:
+    def __init__(
+        self, slice_id: str, workspace: Path, folder: Path | None = None, sample: int | None = None
+    ) -> None:
         self.id, self.workspace, self._slice = slice_id, workspace, read_slice(workspace, slice_id)
         self.plan = self._slice.plan
         folder = folder or report_folder(workspace, slice_id)
-        super().__init__(folder, last_verdict(folder), self._slice.kind.views)
+        super().__init__(folder, last_verdict(folder), self._slice.kind.views, sample)
 
     @property
     def record(self) -> dict[str, Any]:
@@ -81,16 +87,16 @@ class OpenSlice(Report):
         cells = [each.cell for each in self._reported or self.benches]
         name = name or next(iter([*cells, *self._audits]), None)
         if name not in cells and name in self._audits:
-            return AuditResult.read(self.folder, name).frame
-        if f"{name}.parquet" == TRIALS_FILE and name not in cells:
-            self._check_trials()
+            return self._audit(name).frame
+        if f"{name}.parquet" == TRIALS_FILE and name not in cells and self._lacks_trials():
+            return self._all_pairs()
         if name is None or not cells or (name not in cells and name in self._frame_files()):
             self._check_exists()
             return super().frame(name)
         if (stored := self._stored_pairs(name, role)) is not None:
             return stored
         pairs = self.pairs(name, role)
-        if pairs.caveat:
+        if pairs.caveat and pairs.caveat != self.sampling:
             warnings.warn(pairs.caveat, stacklevel=2)
         return pairs.frame
 
@@ -104,9 +110,18 @@ class OpenSlice(Report):
         planned = self._planned(cell, role)
         planned.check_seen()
         reported = self._reported_bench(planned.cell, role)
-        if (frame := self._stored_pairs(planned.cell, role)) is None:
-            frame = planned.play(progress=False, combats=reported.combats if reported else None).pairs
-        pairs = Pairs(planned, frame)
+        if (frame := self._stored_pairs(planned.cell, role)) is not None:
+            return Pairs(planned, frame)
+        played = reported.combats if reported else None
+        in_order = dict.fromkeys(each.combat for each in planned.corpus.snapshots[: planned.plan.limit])
+        whole = [combat for combat in in_order if played is None or combat in played]
+        taken = evenly(whole, self.sample)
+        self.note_sample(len(taken), len(whole), planned.plan.game.profile.cluster)
+        if (key := (planned.cell, role)) not in self._made:
+            self._made[key] = planned.play(progress=f"{planned.cell}, {role}", combats=set(taken)).pairs
+        pairs = Pairs(planned, frame := self._made[key])
+        if len(taken) < len(whole):
+            return replace(pairs, caveat=self.sampling)
         if reported is None:
             return replace(
                 pairs, caveat=f"Slice {self.id} has no report of this bench. It was played just now."
@@ -125,7 +140,7 @@ class OpenSlice(Report):
             name: What the slice calls it. By default, the first.
         """
         self._check_exists()
-        result = AuditResult.read(self.folder, name or next(iter(self._audits), ""))
+        result = self._audit(name or next(iter(self._audits), ""))
         key = result.record.audit
         # Drawing imports the audit, and a user's module is never imported on a report's word alone.
         if key not in registry.audits and json.dumps(key) not in json.dumps(self.plan.meaning()):
@@ -180,12 +195,35 @@ class OpenSlice(Report):
             raise InputError(f"slice {self.id}, cell {cell}: {unknown('role', role, roles)}")
         return roles[role]
 
-    def _check_trials(self) -> None:
-        if any(self._stored_pairs(each.cell, each.role) is None for each in self._reported):
-            raise InputError(
-                f"{self.folder / TRIALS_FILE}: is missing, or is another run's; ask for one cell's `frame`, "
-                f"which is played again, or run `aetherjudge slice run {self.id}`"
-            )
+    def _lacks_trials(self) -> bool:
+        return any(self._stored_pairs(each.cell, each.role) is None for each in self._reported)
+
+    def _all_pairs(self) -> pl.DataFrame:
+        """What the file of trials would hold."""
+        frames = []
+        for each in self._reported:
+            place = {**each.rows, "corpus": self._planned(each.cell, each.role).corpus.id}
+            columns = (pl.lit(value).alias(name) for name, value in place.items())
+            frames.append(self.frame(each.cell, each.role).select(*columns, pl.all()))
+        return pl.concat(frames, how="diagonal_relaxed")
+
+    def _audit(self, name: str) -> AuditResult:
+        return AuditResult.read(self.folder, name, self._audit_again)
+
+    def _audit_again(self, name: str) -> tuple[pl.DataFrame, str]:
+        """An audit's missing frame, and what to say of its sampling."""
+        plan = self.plan.as_played(self.workspace, read_ledger(self.workspace).registration(self.id))
+        steps = plan.audits if isinstance(plan, AuditPlan) else getattr(plan, "diagnostics", None) or ()
+        step = next((each for each in steps if each.label == name), None)
+        if step is None or not isinstance(plan, AuditPlan | PairedPlan):
+            raise InputError(f"{self._slice.path}: no longer lists the audit {name}; run the slice again")
+        whole = self._audits[name].counts.combats
+        taken = min(whole, self.sample or whole)
+        self.note_sample(taken, whole, GameSpec(plan.game).profile.cluster)
+        if name not in self._made:
+            corpus = plan.corpus if isinstance(plan, AuditPlan) else plan.corpora.design
+            self._made[name] = CheckedAudits((step,), plan, corpus, self.workspace).frame(step, sample=taken)
+        return self._made[name], self.sampling if taken < whole else ""
 
     def _stored_pairs(self, cell: str, role: str) -> pl.DataFrame | None:
         """The trials are not committed, so after a pull they may be an earlier report's."""
@@ -210,13 +248,15 @@ def open_slice(slice_id: str, workspace: Path | str | None = None) -> OpenSlice:
     return OpenSlice(str(slice_id), home, run.folder if run and is_running else None)
 
 
-def open_report(folder: Path | str) -> Report:
+def open_report(folder: Path | str, sample: int | None = None) -> Report:
     """The report in a folder, such as the one that a slice gives its notebooks. It may be a draft's.
 
     A slice's report opens as `open_slice` opens it, and so needs the slice's file in the workspace.
 
     Args:
         folder: A report's folder, such as `reports/slice-4` or `reports/speed`.
+        sample: Frames are not committed, and one that is missing is made again. This makes it from only so
+            many combats, and says so. A slice's own run has all its frames.
     """
     path = Path(os.path.abspath(folder))
     for name, views in catalogue.REPORTS.items():
@@ -227,7 +267,7 @@ def open_report(folder: Path | str) -> Report:
     run = Running.joined()
     is_running = run and run.folder == path.resolve()
     home = run.workspace if run and is_running else workspace_above(path) or find_workspace()
-    return OpenSlice(slice_id, home, path)
+    return OpenSlice(slice_id, home, path, sample)
 
 
 def _read_record(path: Path) -> dict[str, Any]:
