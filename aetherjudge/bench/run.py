@@ -75,10 +75,7 @@ def play_together(
     with contextlib.ExitStack() as stack:
         for run in runs:
             stack.enter_context(run.stage(combats))
-        # Benches of one game need not each try a snapshot.
-        untried = {(repr(run.job.plan.game), id(s.snapshot)): (run, s) for run in runs for s in run.missing()}
-        for run, slot in untried.values():
-            run.check_readable(slot.snapshot)
+        _check_readable(runs)
         before_look()
         if missing := sum(len(run.missing()) for run in runs):
             bar = stack.enter_context(_bar(progress, sum(run.finished for run in runs), missing))
@@ -90,6 +87,17 @@ def play_together(
                     for run in together:
                         _play([run], executor, bar)
     return [run.result(tails) for run in runs]
+
+
+def _check_readable(runs: Sequence[BenchRun]) -> None:
+    """Refuse a snapshot that its game cannot read. Benches of one game need not each try it."""
+    tried = set()
+    for run in runs:
+        game = repr(run.job.plan.game)
+        for slot in run.missing():
+            if (key := (game, id(slot.snapshot))) not in tried:
+                tried.add(key)
+                run.check_readable(slot.snapshot)
 
 
 def _play(runs: Sequence[BenchRun], executor: Executor, bar: "tqdm[Any]") -> bool:
