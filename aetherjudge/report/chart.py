@@ -108,7 +108,7 @@ class Chart:
         """Name a line at its right end and in its colour, in place of a legend. Labels keep apart.
 
         Args:
-            line: One of those that `axes.plot` returns.
+            line: One of those that `axes.plot` returns, or an `axhline`.
             text: By default, the line's `label`.
         """
         points = [(x, y) for x, y in line.get_xydata() if math.isfinite(x + y)]  # type: ignore[misc, union-attr]
@@ -117,6 +117,8 @@ class Chart:
                 text or str(line.get_label()),
                 max(reversed(points), key=lambda point: point[0]),
                 (6, 0),
+                # A level line across the axes, such as a gate, is not placed by the data alone.
+                xycoords="data" if line.get_transform() == line.axes.transData else line.get_transform(),
                 textcoords="offset points",
                 color=line.get_color(),
                 va="center",
@@ -247,7 +249,8 @@ def _spread(labels: list["Annotation"]) -> None:
     for label in labels:
         if axes := label.axes:
             axes.autoscale_view()
-            x, y = axes.transData.transform(label.xy) * 72 / axes.figure.dpi
+            placing = axes.transData if label.xycoords == "data" else label.xycoords
+            x, y = placing.transform(label.xy) * 72 / axes.figure.dpi
             ends.append((y, x, label))
     for y, x, label in sorted(ends, key=lambda end: end[0]):
         below = [
