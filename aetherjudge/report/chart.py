@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
 from PIL import Image, PngImagePlugin
@@ -25,6 +25,7 @@ from aetherjudge.report.svg import compact
 
 # matplotlib takes a second to load, so only what draws imports it.
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure, SubFigure
     from matplotlib.lines import Line2D
     from matplotlib.text import Annotation
@@ -111,14 +112,16 @@ class Chart:
             line: One of those that `axes.plot` returns, or an `axhline`.
             text: By default, the line's `label`.
         """
-        points = [(x, y) for x, y in line.get_xydata() if math.isfinite(x + y)]  # type: ignore[misc, union-attr]
-        if points and line.axes:
-            label = line.axes.annotate(
+        import numpy as np
+
+        points = [(x, y) for x, y in np.asarray(line.get_xydata()) if math.isfinite(x + y)]
+        if points and (axes := cast("Axes | None", line.axes)):
+            label = axes.annotate(
                 text or str(line.get_label()),
                 max(reversed(points), key=lambda point: point[0]),
                 (6, 0),
                 # A level line across the axes, such as a gate, is not placed by the data alone.
-                xycoords="data" if line.get_transform() == line.axes.transData else line.get_transform(),
+                xycoords="data" if line.get_transform() == axes.transData else line.get_transform(),
                 textcoords="offset points",
                 color=line.get_color(),
                 va="center",
@@ -249,7 +252,7 @@ def _spread(labels: list["Annotation"]) -> None:
     for label in labels:
         if axes := label.axes:
             axes.autoscale_view()
-            placing = axes.transData if label.xycoords == "data" else label.xycoords
+            placing: Any = axes.transData if label.xycoords == "data" else label.xycoords
             x, y = placing.transform(label.xy) * 72 / axes.figure.dpi
             ends.append((y, x, label))
     for y, x, label in sorted(ends, key=lambda end: end[0]):

@@ -124,6 +124,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, labels: in
     return PARTS.table(header, rows, labels)
 
 
+def _is_figure(cell: object) -> bool:
+    return str(cell).lstrip("+-−[(<≤≥> ")[:1].isdigit() or str(cell) in ("", NOT_APPLICABLE)
+
+
 def marked_up(content: Content) -> Html:
     """Turn what a section holds into markup.
 
@@ -135,8 +139,16 @@ def marked_up(content: Content) -> Html:
     if isinstance(content, str):
         return prose(content)
     frame = as_frame(content)
-    rows = ([f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row] for row in frame.rows())
-    return table(frame.columns, rows)
+    rows = (
+        [
+            NOT_APPLICABLE if cell is None else f"{cell:.6g}" if isinstance(cell, float) else cell
+            for cell in row
+        ]
+        for row in frame.rows()
+    )
+    # The first columns are set flush left for as long as they hold words.
+    figures = (at for at, column in enumerate(frame) if at and all(map(_is_figure, column.drop_nulls())))
+    return table(frame.columns, rows, labels=next(figures, frame.width))
 
 
 def show(content: Content) -> Html:

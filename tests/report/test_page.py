@@ -17,7 +17,7 @@ from aetherjudge.judge.verdict import Gate, Judgement, Verdict
 from aetherjudge.report.chart import chart
 from aetherjudge.report.drawing import pngs_in
 from aetherjudge.report.glossary import glossary
-from aetherjudge.report.markup import table
+from aetherjudge.report.markup import marked_up, table
 from aetherjudge.report.page import Links, Page, Sections, file_figures, render
 from aetherjudge.study.related import links_of
 from aetherjudge.study.slices import PLACEHOLDER, read_slice
@@ -150,6 +150,11 @@ def test_the_glossary_holds_the_terms_used_each_linked_once(page, html):
 def test_the_glossary_defines_every_verdict_and_keeps_one_games_words_to_it():
     assert set(get_args(Verdict)) <= {term.name for term in glossary("aethermancer")}
     assert not re.search("combat|monster|HP", " ".join(term.meaning for term in glossary("spiel:2048")))
+
+
+def test_a_frames_words_are_set_left_and_its_figures_right():
+    frame = pl.DataFrame({"id": [1, 2], "kind": ["a", "b"], "share": ["−3%", None], "note": ["x", "y"]})
+    assert '<td>2</td><td>b</td><td class="figure">n/a</td>' in marked_up(frame)
 
 
 def test_slices_link_both_ways_whichever_have_run_and_a_draft_only_to_what_is_there(tmp_path):
