@@ -121,7 +121,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, labels: in
         rows: The cells of each row.
         labels: How many of the first columns hold words. The rest hold figures, and are set flush right.
     """
-    return PARTS.table(header, rows, labels)
+    return PARTS.table(header, rows, range(labels))
 
 
 def _is_figure(cell: object) -> bool:
@@ -146,9 +146,8 @@ def marked_up(content: Content) -> Html:
         ]
         for row in frame.rows()
     )
-    # The first columns are set flush left for as long as they hold words.
-    figures = (at for at, column in enumerate(frame) if at and all(map(_is_figure, column.drop_nulls())))
-    return table(frame.columns, rows, labels=next(figures, frame.width))
+    labels = [at for at, column in enumerate(frame) if not (at and all(map(_is_figure, column.drop_nulls())))]
+    return PARTS.table(frame.columns, rows, labels)
 
 
 def show(content: Content) -> Html:

@@ -216,8 +216,8 @@ def _place(cell: NotebookNode) -> str | None:
 
 def _answer(page: Page, found: Html) -> Html:
     judgement = page.judgement
-    # An audit's first reason is only the first of its results, which its notebooks sum up better.
-    if judgement and found and judgement.verdict == "NO_VERDICT" and not judgement.finding:
+    # Where there is no verdict, the notebooks' answer is the whole answer.
+    if judgement and found and judgement.verdict == "NO_VERDICT":
         judgement = None
     return _BODY.answer(page, judgement, found) if judgement or found else Html()
 

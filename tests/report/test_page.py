@@ -154,7 +154,7 @@ def test_the_glossary_defines_every_verdict_and_keeps_one_games_words_to_it():
 
 def test_a_frames_words_are_set_left_and_its_figures_right():
     frame = pl.DataFrame({"id": [1, 2], "kind": ["a", "b"], "share": ["−3%", None], "note": ["x", "y"]})
-    assert '<td>2</td><td>b</td><td class="figure">n/a</td>' in marked_up(frame)
+    assert '<td>2</td><td>b</td><td class="figure">n/a</td><td>y</td>' in marked_up(frame)
 
 
 def test_slices_link_both_ways_whichever_have_run_and_a_draft_only_to_what_is_there(tmp_path):
