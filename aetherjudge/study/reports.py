@@ -12,8 +12,9 @@ import polars as pl
 
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import read_text
-from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.folder import read_parquet
+from aetherjudge.report.chart import Chart, chart, drawn_for
+from aetherjudge.report.drawing import pngs_in
+from aetherjudge.report.folder import REPORT_FILE, read_parquet
 from aetherjudge.report.markup import Html, count
 from aetherjudge.report.views import find_view, view_name
 
@@ -75,7 +76,8 @@ class Report:
             name: As the shipped notebooks have it. An unknown name's error lists the others.
             **options: The figure's own, such as `cell`.
         """
-        return cast(Chart, self._draw("figure", name, options))
+        with drawn_for(self._stored.get("slice", "")):
+            return cast(Chart, self._draw("figure", name, options))
 
     def chart(
         self, name: str, title: str, caption: str = "", height: float = 3.0
@@ -88,10 +90,11 @@ class Report:
             caption: How to read it. The slice, its data and any sampling are added.
             height: In inches, between the title and the caption.
         """
-        source = f"AetherJudge, {f'slice {id}' if (id := self._stored.get('slice')) else self.folder.name}."
+        slice_id = self._stored.get("slice", "")
+        source = "" if slice_id else f"AetherJudge, {self.folder.name}."
         data = ", ".join(dict.fromkeys(_corpora(self._stored)))
         parts = caption, data and f"Data: {data}.", self.sampling, source
-        return chart(name, title, " ".join(filter(None, parts)), height)
+        return chart(name, title, " ".join(filter(None, parts)), height, slice_id)
 
     def note_sample(self, taken: int, whole: int, cluster: str) -> None:
         """Say that a frame was made from only some of its clusters, if it was.
@@ -127,11 +130,15 @@ class Report:
             for cell in json.loads(read_text(path))["cells"]
             for output in cell.get("outputs", ())
         )
-        return {
-            "".join(data["text/plain"]): Image(base64.b64decode("".join(data["image/png"])), width=840)  # type: ignore[no-untyped-call]
+        pngs = {
+            "".join(data["text/plain"]): base64.b64decode("".join(data["image/png"]))
             for data in shown
             if "image/png" in data
         }
+        # The page also has the figures that no notebook draws.
+        page = pngs_in(read_text(path)) if (path := self.folder / REPORT_FILE).exists() else {}
+        pngs |= {title: png for title, png in page.items() if png not in pngs.values()}
+        return {title: Image(png, width=840) for title, png in pngs.items()}  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
         return f"<Report: {self.folder.name}>"

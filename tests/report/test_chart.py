@@ -79,7 +79,8 @@ def test_a_long_title_wraps_and_labels_of_lines_keep_apart():
     assert {"first", "second", "1,000"} <= set(texts(made.drawing().files["svg"]))
     assert [each.get_color() for each in axes.texts] == [BLUE, VERMILION, "C2"]
     first, second, gate, title = (each.get_window_extent() for each in (*axes.texts, made.figure.texts[0]))
-    assert not (first.overlaps(second) or second.overlaps(gate))
+    assert not first.overlaps(second)
+    assert not second.overlaps(gate)
     assert gate.x0 > axes.get_window_extent().x1
     assert max(second.x1, title.x1) <= made.figure.bbox.x1
     assert title.y0 >= axes.get_window_extent().y1

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import sys
+from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
@@ -110,7 +111,14 @@ def test_every_figure_is_filed_as_png_and_svg_with_its_provenance(report):
     assert len(drawings) == report.read_text(encoding="utf-8").count("<img")
     for path in drawings:
         assert path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+        assert "AetherJudge," in path.read_text(encoding="utf-8")
         assert "(synthetic)" in path.read_text(encoding="utf-8")
+
+
+def test_an_open_report_has_the_pages_figures_which_its_notebooks_hold_once(report):
+    titles = re.findall('<img alt="(.*?)"', report.read_text(encoding="utf-8"))
+    assert open_slice(ODD_ID, report.parents[2]).figures.keys() == set(map(unescape, titles))
+    assert not any("image/svg" in path.read_text(encoding="utf-8") for path in report.parent.glob("*.ipynb"))
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)

@@ -12,7 +12,7 @@ from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.model import Counts
 from aetherjudge.core.games import stored_profile
 from aetherjudge.io.errors import InputError, unknown
-from aetherjudge.report.chart import Chart
+from aetherjudge.report.chart import Chart, drawn_for
 from aetherjudge.report.folder import last_verdict, read_parquet, write_parquet
 from aetherjudge.report.markup import Html, count, prose
 from aetherjudge.report.views import find_view
@@ -64,6 +64,7 @@ class AuditResult:
     """The rows that the audit gave."""
     provenance: str
     """The sample and its source, to end a figure's caption."""
+    slice_id: str = ""
 
     @classmethod
     def read(
@@ -88,7 +89,7 @@ class AuditResult:
             f"{record.corpus} ({record.provenance}). {record.rules_label}. AetherJudge, "
             f"slice {stored['slice']}, frame {audit.digest[:8]}. HYPOTHESIS-GENERATING ONLY."
         )
-        return cls(name, audit, frame, f"{sampling} {provenance}".strip())
+        return cls(name, audit, frame, f"{sampling} {provenance}".strip(), stored["slice"])
 
     def figure(self, name: str, **options: Any) -> Chart:
         """One of the audit's own figures, drawn anew.
@@ -98,7 +99,8 @@ class AuditResult:
             **options: The figure's own.
         """
         figures = find_audit(self.record.audit).figures
-        return cast(Chart, find_view(f"audit {self.name}", "figure", name, figures, options)(self))
+        with drawn_for(self.slice_id):
+            return cast(Chart, find_view(f"audit {self.name}", "figure", name, figures, options)(self))
 
     def table(self, name: str, **options: Any) -> Html:
         """One of the audit's own tables, for a notebook to show.
