@@ -8,10 +8,11 @@ from toy_slices import read_results
 
 from aetherjudge.core.corpus.storage import find_corpus, write_corpus
 from aetherjudge.io.errors import InputError
+from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.report import banners
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.audits.record import AuditResult
-from aetherjudge.study.ceiling.figures import beside_the_published
+from aetherjudge.study.ceiling import run as kind
 from aetherjudge.study.ceiling.record import Ceiling, QuotedFigure
 from aetherjudge.study.kind import RunOptions
 from aetherjudge.study.paired import ablation
@@ -40,6 +41,10 @@ figures = [
     {{ label = "Debt", slice = "1", audit = "damage-debt", figure = "defeats_in_debt", published = 0.667 }},
     {{ label = "Saved", slice = "1", cell = "default" }},
 ]
+"""
+BOUNDED = """
+bounds = [{ label = "an oracle", slice = "1", audit = "damage-debt", figure = "defeats_in_debt" }]
+attempts = [{ label = "dice", slice = "1", cell = "default" }]
 """
 
 
@@ -83,12 +88,24 @@ def test_a_ceiling_repeats_stored_figures_from_verdict_json_alone(benched, tmp_p
     page = done.report.read_text()
     assert all(text in page for text in (banners.AUDIT, "66.7%", "Self-play", f"{debt.measured.value:.1%}"))
     assert "PROMOTION-GATE" not in page
-    beside_the_published(ceiling).save(tmp_path)
+    assert not {"bounds", "attempts"} & done.record.keys()
+    assert done.record["finding"] == ""
 
     stored = tmp_path / "reports/slice-1/verdict.json"
     stored.write_text(json.dumps({"format": 1, "title": "T"}))
     with pytest.raises(InputError, match="damaged; run slice 1 again"):
         run_slice(tmp_path, "ceiling")
+
+
+def test_a_ceiling_opens_with_its_bound_and_the_best_attempt(benched):
+    workspace, record = benched
+    done = run(workspace, "bounded", CEILING.replace("[[axes]]", BOUNDED + "[[axes]]"))
+    (bound,), (attempt,) = done.record["bounds"], done.record["attempts"]
+    defeats = record["results"][0]["defeats"]
+    assert attempt["share"]["value"] == pytest.approx(1 - defeats["candidate"] / defeats["baseline"])
+    assert attempt["share"]["low"] < attempt["share"]["value"] < attempt["share"]["high"]
+    assert done.record["finding"].startswith(f"The measured ceiling is {bound['share']['value']:.1%} (95%")
+    assert "The best of 1 attempt, dice, saves " in done.record["finding"]
 
 
 @pytest.mark.parametrize(
@@ -136,12 +153,14 @@ def test_random_play_reads_as_the_loss_of_a_mechanism_that_earns_its_cost(benche
     ablation.strength_against_cost(results).save(tmp_path)
 
 
-def test_the_shipped_ceiling_reads_only_what_the_shipped_slices_store():
-    for axis in read_slice(CHECKOUT, "ceiling").plan.axes:
-        for figure in axis.figures:
-            plan = read_slice(CHECKOUT, figure.slice).plan
-            if figure.cell:
-                assert figure.cell in [cell.name for cell in plan.cells]
-            else:
-                steps = plan.audits if plan.kind == "audit" else plan.diagnostics
-                assert figure.audit in [step.label for step in steps]
+@pytest.mark.parametrize("name", ["ceiling", "ceiling-2"])
+def test_a_shipped_ceiling_reads_what_the_shipped_slices_store_and_keeps_its_digest(name, tmp_path):
+    registration = kind.prepare(read_slice(CHECKOUT, name).plan, CHECKOUT, RunOptions())
+    result = kind.run(registration, None, tmp_path)
+    assert all(reading.measured for axis in result.details.axes for reading in axis.readings)
+    for attempt in result.details.attempts[:1]:
+        stored = json.loads((CHECKOUT / f"reports/slice-{attempt.slice}/verdict.json").read_bytes())
+        (defeats,) = (each["defeats"] for each in stored["results"] if each["role"] == "independent")
+        assert attempt.share.value == pytest.approx(1 - defeats["candidate"] / defeats["baseline"])
+    if closed := read_ledger(CHECKOUT).verdict(name):
+        assert result.digest == closed.trials_digest

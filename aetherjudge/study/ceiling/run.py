@@ -15,7 +15,16 @@ from aetherjudge.report.markup import listed
 from aetherjudge.report.page import Sections
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.audits.record import AuditsRecord
-from aetherjudge.study.ceiling.record import Axis, Ceiling, QuotedFigure, Source, Unit, axis_section
+from aetherjudge.study.ceiling.record import (
+    Axis,
+    Ceiling,
+    QuotedFigure,
+    Saving,
+    Source,
+    Unit,
+    axis_section,
+    savings_section,
+)
 from aetherjudge.study.consequences import corrections
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
 from aetherjudge.study.paired.record import PairedRecord
@@ -55,11 +64,15 @@ class AxisPlan(Settings):
 class CeilingPlan(SlicePlan):
     axes: tuple[AxisPlan, ...] = Field(min_length=1)
     untried: tuple[str, ...] = Field(min_length=1)
+    bounds: tuple[FigurePlan, ...] = ()
+    attempts: tuple[FigurePlan, ...] = ()
 
     @model_validator(mode="after")
-    def _axes_are_named(self) -> Self:
+    def _can_be_shown(self) -> Self:
         if len({axis.name for axis in self.axes}) < len(self.axes):
             raise ValueError("axes: two have the same name; rename one")
+        if any(each.published is not None for each in (*self.bounds, *self.attempts)):
+            raise ValueError("bounds and attempts take no published figure; quote it on an axis")
         return self
 
 
@@ -68,10 +81,11 @@ Prepared = tuple[Ceiling, list[str]]
 
 
 def prepare(plan: CeilingPlan, workspace: Path, options: RunOptions) -> Registration[Prepared]:
-    names = list(dict.fromkeys(name for axis in plan.axes for name in axis.slices))
+    names = [name for axis in plan.axes for name in axis.slices]
+    names = list(dict.fromkeys([*names, *(each.slice for each in (*plan.bounds, *plan.attempts))]))
     if missing := [n for n in names if not (report_folder(workspace, n) / VERDICT_FILE).is_file()]:
         commands = "; ".join(f"aetherjudge slice run {name}" for name in missing)
-        raise InputError(f"axes: there is no result of slice {', '.join(missing)}; first: {commands}")
+        raise InputError(f"there is no result of slice {', '.join(missing)}; first: {commands}")
     stored = {name: StoredSlice(workspace, name) for name in names}
     axes = tuple(
         Axis(
@@ -82,27 +96,34 @@ def prepare(plan: CeilingPlan, workspace: Path, options: RunOptions) -> Registra
     )
     sources = {name: each.source for name, each in stored.items()}
     fingerprints = {f"result of slice {name}": each.digest for name, each in sources.items()}
-    ceiling = Ceiling(axes=axes, sources=sources, untried=plan.untried)
+    bounds, attempts = (
+        tuple(stored[each.slice].saving(each) for each in listed) for listed in (plan.bounds, plan.attempts)
+    )
+    ceiling = Ceiling(axes=axes, sources=sources, untried=plan.untried, bounds=bounds, attempts=attempts)
     return Registration((ceiling, corrections(read_ledger(workspace), names)), fingerprints)
 
 
 def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[Ceiling]:
     ceiling, corrected = registration.prepared
-    reasons = (*ceiling.headlines, "A ceiling gives no verdict: it reads earlier slices together.")
-    readings = [each.model_dump(mode="json") for axis in ceiling.axes for each in axis.readings]
+    # With a bound to open on, the axes are left to their own sections.
+    opening = () if ceiling.finding else ceiling.headlines
+    reasons = (*opening, "A ceiling gives no verdict: it reads earlier slices together.")
+    quoted = [each for axis in ceiling.axes for each in axis.readings]
+    readings = [each.model_dump(mode="json") for each in (*quoted, *ceiling.bounds, *ceiling.attempts)]
     stamp = digest([[each.digest for each in ceiling.sources.values()], readings])
     return Result(
-        Judgement("NO_VERDICT", ("MAP",), reasons),
+        Judgement("NO_VERDICT", ("MAP",), reasons, finding=ceiling.finding),
         ceiling.model_dump(mode="json") | {"trials_digest": stamp},
         ceiling,
         [*corrected, ceiling.provenance],
-        evidence=ceiling.headlines,
+        evidence=(*filter(None, [ceiling.finding]), *ceiling.headlines),
     )
 
 
 def sections(result: Result[Ceiling]) -> Sections:
     ceiling = result.details
-    closing = {axis.name: axis_section(ceiling, axis) for axis in ceiling.axes}
+    closing = {"Defeats saved": savings_section(ceiling)}
+    closing |= {axis.name: axis_section(ceiling, axis) for axis in ceiling.axes}
     setup = (
         f"This slice plays nothing. It reads the results of slices {', '.join(ceiling.sources)}. "
         "Brackets hold 95% intervals by combat."
@@ -111,7 +132,7 @@ def sections(result: Result[Ceiling]) -> Sections:
     return Sections(closing | untried, setup, banners.AUDIT, diagnostics_banner=banners.AUDIT)
 
 
-KIND = Kind(CeilingPlan, prepare, run, sections, views="aetherjudge.study.ceiling.figures")
+KIND = Kind(CeilingPlan, prepare, run, sections)
 
 
 class StoredSlice:
@@ -122,6 +143,7 @@ class StoredSlice:
             if "audits" in stored or "diagnostics" in stored:
                 audited = AuditsRecord.model_validate(stored.get("diagnostics", stored))
             benched = None if "audits" in stored else PairedRecord.model_validate(stored)
+            self._benched = benched
             self._audits = audited.audits if audited else {}
             self._benches = (
                 {each.cell: each for each in benched.results if each.role == "design"} if benched else {}
@@ -131,7 +153,8 @@ class StoredSlice:
             corpus = benched.corpora["design"] if benched else None
             self.source = Source(
                 title=stored["title"],
-                verdict=with_tags(stored["verdict"], stored["tags"]),
+                verdict=with_tags(stored["verdict"], stored["tags"])
+                + (f" (today, {today['verdict']})" if (today := stored.get("today")) else ""),
                 digest=stored["trials_digest"],
                 corpus=corpus.id if corpus else stored["corpus"],
                 provenance=corpus.provenance if corpus else stored["provenance"],
@@ -175,3 +198,20 @@ class StoredSlice:
             unit, combats = "share", audit.counts.combats
         about = plan.model_dump(include={"label", "slice", "published"})
         return QuotedFigure(**about, unit=unit, measured=measured, combats=combats)
+
+    def saving(self, plan: FigurePlan) -> Saving:
+        """An audit's share as it stands, or a cell's on its independent corpus if it played one."""
+        reading, about = self.reading(plan), plan.model_dump(include={"label", "slice"})
+        if plan.cell is None or self._benched is None:
+            corpus = f"{self.source.corpus} ({self.source.provenance})"
+            return Saving(**about, corpus=corpus, combats=reading.combats, share=reading.measured)
+        bench = [b for b in self._benched.results if b.cell == plan.cell and b.role != "sampled"][-1]
+        facts, saved, share = self._benched.corpora[bench.role], bench.clusters.mean_difference, None
+        if bench.timed_out:
+            raise InputError(f"slice {plan.slice} ran out of time, so it has no figures; name another")
+        if saved and bench.defeats and bench.defeats.baseline:
+            rate = bench.defeats.baseline / bench.pairs.finished
+            ends = () if saved.low is None or saved.high is None else (saved.low / rate, saved.high / rate)
+            share = Estimate(saved.value / rate, *ends)
+        corpus = f"{facts.id} ({facts.provenance})"
+        return Saving(**about, corpus=corpus, combats=bench.clusters.count, share=share)
