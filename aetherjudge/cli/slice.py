@@ -160,6 +160,15 @@ def list_slices(as_json: JsonOption = False) -> None:
     show({"slices": listing}, table(("slice", "title", "verdict"), rows), as_json=as_json)
 
 
+@app.command()
+def index(as_json: JsonOption = False) -> None:
+    """Write reports/index.html again, as after an edit to its outline. Every run does so too."""
+    from aetherjudge.study.index import write_index
+
+    path = write_index(workspace(), strict=True).as_posix()
+    show({"index": path}, f"Index: {path}", as_json=as_json)
+
+
 def _run(ids: list[str], options: "RunOptions", every: bool, as_json: bool) -> None:
     from aetherjudge.study.run import run_slice
     from aetherjudge.study.slices import read_slice

@@ -19,6 +19,7 @@ WRITES = re.compile(r'(?<!def )\b(?:write_(?:atomically|together|parquet|text|by
 # Each module that writes a file, with a fixture of what it writes.
 WRITERS = {
     "aetherjudge.study.league.exemplar": "reports/league/exemplar.json",
+    "aetherjudge.study.league.record": "../front-page/reports/league/league.json",
     "aetherjudge.bench.store": "cache/trials/*/*.jsonl",
     "aetherjudge.cli.train": "[vw]*.json",
     "aetherjudge.core.corpus.storage": "corpora/*/manifest.json",

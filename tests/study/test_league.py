@@ -18,7 +18,10 @@ from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.events import Look
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
+from aetherjudge.study.league import play
 from aetherjudge.study.league import run as study
+from aetherjudge.study.league.points import spread
+from aetherjudge.study.league.record import RECORD, read_league
 
 HOME = study.league_folder(toy_game.GAME.name)
 TOYS = {"greedy": engine("Greedy"), "solver": engine("Solver"), "dice": engine("Dice")}
@@ -66,6 +69,10 @@ def league(tmp_path, pool, table, warm_workers):
     return run
 
 
+def by_defeats(entrant):
+    return entrant.model_copy(update={"gain": entrant.defeats_saved})
+
+
 def files(workspace):
     paths = (path for path in (workspace / "reports").rglob("*") if path.is_file())
     return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
@@ -86,6 +93,15 @@ def test_its_figures_are_those_of_a_bench_and_the_page_stands_alone(league, tmp_
     page = unlinked(tmp_path / HOME / study.REPORT)
     assert page.index("HYPOTHESIS-GENERATING") < page.index("<img")
     assert "toy (synthetic)" in page
+    saved = f"solver, the strongest of them, had {100 * solver.defeats_saved.value:.1f} fewer defeats"
+    assert page.index("solver, the strongest of them, was ahead by") < page.index("HYPOTHESIS-GENERATING")
+    stored = read_league(tmp_path / HOME / RECORD)
+    assert stored.league.entrants == view.league.entrants
+    in_defeats = stored.league.model_copy(
+        update={"measure": "defeats_saved", "entrants": (by_defeats(solver),)}
+    )
+    assert saved in stored.model_copy(update={"league": in_defeats}).finding
+    assert not any("ms" in value.split() for _, value in view.exemplar_rows())
     assert "<td>dice</td><td>rejected</td>" in page
     assert not re.search(r"https?:|<script", page)
 
@@ -185,9 +201,38 @@ def test_another_game_has_its_own_champion_measure_words_and_folder(cli, tmp_pat
     found = cli(*command, "--champion", "toy_game:Greedy", "--json").json
     assert [each["key"] for each in found["entrants"]] == ["toy_game:Solver", "random"]
     assert [each.name for each in (tmp_path / "reports").iterdir()] == ["league-toy_game-Duel"]
+    # A corpus named league is the default, and the index plots the result.
+    (tmp_path / "slices").mkdir()
+    write_corpus(
+        tmp_path / "corpora/league", toy_game.snapshots(), provenance="synthetic", game="toy_game:Duel"
+    )
+    found = cli(*command, "--champion", "toy_game:Greedy", "--json").json
+    assert found["setting"]["corpus"] == "league"
+    index = (tmp_path / "reports/index.html").read_text(encoding="utf-8")
+    assert ("Strength against cost in toy_game:Duel" in index, index.count("<circle")) == (True, 3)
     page = (tmp_path / found["report"]).read_text()
     assert "Better in score than toy_game:Greedy: toy_game:Solver" in page
     assert ("from 8 games" in page, "combat" in page) == (True, False)
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_dear_engine_plays_only_a_part_of_a_large_corpus(league, table, monkeypatch):
+    monkeypatch.setattr(play, "_LEAST_CLUSTERS", 2)
+    view = league(fresh=True)
+    assert {each.key: each.clusters for each in view.league.entrants} == {"solver": 3, "dice": 8}
+    assert (view.league.steady, view.league.reused) == (True, 0)
+    assert "played only 3 of the games: solver." in view.record.provenance
+    del table.specs["dice"]
+    alone = league()
+    assert (alone.league.entrants[0].clusters, alone.comparison.status) == (8, "reproduced")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "placed"),
+    [([1, 5, 9], [1, 5, 9]), ([5, 5, 5], [3, 5, 7]), ([0, 0, 3, 10, 10], [0, 2, 4, 8, 10]), ([], [])],
+)
+def test_labels_move_only_as_far_as_they_must(wanted, placed):
+    assert spread(wanted, 2, 0, 10) == placed
 
 
 def test_only_a_verdict_replaces_a_champion_and_a_named_engine_must_exist(league):

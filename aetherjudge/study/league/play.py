@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from aetherjudge.bench.collect import BenchResult, BenchRun
 from aetherjudge.bench.dispatch import open_executor
@@ -30,6 +30,10 @@ from aetherjudge.stats.intervals import Estimate
 
 SAMPLED_SEEDS = 3
 """Fewer than a bench's, since a league runs a bench for every engine."""
+DEAR = 1.5
+"""On a large corpus, an entrant that takes over so many times the champion's steps plays only a part."""
+_LEAST_CLUSTERS, _ONE_IN = 100, 3
+"""That part is one cluster in three, or as many more as make a hundred."""
 
 
 class EngineRecord(BaseModel, frozen=True, extra="forbid"):
@@ -51,6 +55,8 @@ class Entrant(BaseModel, frozen=True):
 
     key: str
     fingerprint: str
+    clusters: int
+    """Those that it played."""
     record: EngineRecord
     strict: Tally
     raw: Tally
@@ -95,10 +101,10 @@ class League(BaseModel, frozen=True):
     fingerprints: dict[str, str]
     """Of the `champion` and the `corpus`, and the game's own."""
     differs_from_corpus: tuple[str, ...]
-    entrants: tuple[Entrant, ...]
+    entrants: Annotated[tuple[Entrant, ...], Field(min_length=1)]
     """Strongest first, by their gain."""
-    played: int
-    reused: int
+    played: int = 0
+    reused: int = 0
 
 
 @dataclass(frozen=True)
@@ -128,10 +134,19 @@ class Ground:
             corpus=corpus.id, world=self.world, seeds=self.plan(self.champion).pairs_per_snapshot
         )
 
-    def benches(self, keys: Sequence[str], corpus: Corpus, executor: Executor | None) -> list[BenchResult]:
+    def benches(
+        self, keys: Sequence[str], corpus: Corpus, executor: Executor | None, first: Set[str] | None = None
+    ) -> list[BenchResult]:
+        """Bench each against the champion. All play the `first` clusters, and the dear ones stop there."""
         runs = [BenchRun(self.plan(key), corpus, self.workspace, self.fresh) for key in keys]
         with nullcontext(executor) if executor else open_executor() as pool:
-            results = play_together(runs, pool, progress=corpus.id if self.progress else None)
+            label = corpus.id if self.progress else None
+            results = play_together(runs, pool, first, progress=label)
+            if first is not None:
+                going_on = _affordable(results)
+                rest = play_together([runs[at] for at in going_on], pool, progress=label)
+                for at, whole in zip(going_on, rest, strict=True):
+                    results[at] = whole
         if error := next(filter(None, (first_error(each.pairs, "baseline") for each in results)), None):
             raise InputError(
                 f"the champion, {self.champion}, failed on corpus {corpus.id} ({error}), so nothing can be "
@@ -144,7 +159,9 @@ def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None
     keys = [key for key in ground.engines if key != ground.champion]
     if not keys:
         raise InputError(f"{ground.champion} is the only engine; name another with --engine")
-    benches = ground.benches(keys, corpus, executor)
+    clusters = list(dict.fromkeys(each.combat for each in corpus.snapshots))
+    stride = min(_ONE_IN, len(clusters) // _LEAST_CLUSTERS)
+    benches = ground.benches(keys, corpus, executor, set(clusters[::stride]) if stride > 1 else None)
     records = [_record(each, "baseline") for each in benches]
     fingerprints = dict(benches[0].summary.fingerprints)
     fingerprints["champion"] = fingerprints.pop("baseline")
@@ -160,14 +177,21 @@ def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None
         counts=corpus.manifest.counts,
         rules=corpus.manifest.rules or ("game" if ground.game.name == DEFAULT_GAME else None),
         champion=ground.champion,
-        record=records[0],
-        steady=len({record.digest for record in records}) == 1,
+        record=max(records, key=lambda record: record.trials),
+        steady=len({record.digest for record in records}) == len({record.trials for record in records}),
         fingerprints=fingerprints,
         differs_from_corpus=benches[0].summary.differs_from_corpus,
         entrants=tuple(sorted(entrants, key=lambda e: (-e.lead, e.strict.losses - e.strict.wins))),
         played=sum(each.summary.pairs.played for each in benches),
         reused=sum(each.summary.pairs.reused for each in benches),
     )
+
+
+def _affordable(benches: Sequence[BenchResult]) -> list[int]:
+    """The places of those that play on. Steps decide, so that every machine makes the same choice."""
+    ratios = [steps.value if (steps := each.summary.cost.total.steps) else 0 for each in benches]
+    # The cheapest always does, so that the champion meets the whole corpus.
+    return [at for at, ratio in enumerate(ratios) if ratio <= max(DEAR, min(ratios))]
 
 
 def first_error(pairs: pl.DataFrame, side: Side) -> str | None:
@@ -187,6 +211,7 @@ def _entrant(key: str, bench: BenchResult, measure: str) -> Entrant:
     return Entrant(
         key=key,
         fingerprint=summary.fingerprints["candidate"],
+        clusters=summary.clusters.count,
         record=_record(bench, "candidate"),
         strict=summary.strict,
         raw=summary.raw,

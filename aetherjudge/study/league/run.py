@@ -13,11 +13,12 @@ from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
-from aetherjudge.report.page import render
+from aetherjudge.report.page import file_figures, render
 from aetherjudge.study.champions import check_champion
 from aetherjudge.study.league.exemplar import compare_with_exemplar, read_exemplars, write_exemplars
 from aetherjudge.study.league.figure import strength_against_cost
 from aetherjudge.study.league.play import Ground, play_league
+from aetherjudge.study.league.record import LeagueRecord
 from aetherjudge.study.league.view import LeagueView
 from aetherjudge.study.lookup import find_engine, identity_of, reranks
 from aetherjudge.study.spending import check_held_out
@@ -45,7 +46,7 @@ def run_league(
     fresh: bool = False,
     executor: Executor | None = None,
 ) -> LeagueView:
-    """Play a league and write its report. Whatever fails, the last good report and exemplar stay.
+    """Play a league and write its report. Whatever fails, the last good files stay.
 
     `champion` is for a game that has none, and `entrants` join the engines that are known to play it.
     """
@@ -72,17 +73,19 @@ def run_league(
         check_held_out(workspace, corpus, game, engines, spend, "league")()
         league = play_league(ground, corpus, executor)
         unbeaten = [each.key for each in league.entrants if world == "exact" and not each.raw.losses]
+        kinds = {key: ledger.status(key, "bench", game.name) for key in engines}
         view = LeagueView(
-            league,
-            kinds={key: ledger.status(key, "bench", game.name) for key in engines},
+            LeagueRecord(league=league, kinds=kinds, first_champion=game.profile.champion),
             comparison=compare_with_exemplar(league, kept),
             by_construction=[k for k in unbeaten if reranks(identities[k], identities[champion])],
             left_out=left_out,
             named=named,
         )
         write_exemplars(folder / EXEMPLAR, kept, view.comparison.exemplar)
-        figure = strength_against_cost(view).save(folder / "figures")
-        write_atomically(folder / REPORT, render(view.page(figure.as_image())))
+        view.record.write(folder)
+        page = view.page(strength_against_cost(view))
+        file_figures(page, folder)
+        write_atomically(folder / REPORT, render(page))
     return view
 
 

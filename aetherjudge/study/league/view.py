@@ -4,16 +4,17 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from aetherjudge.core.catalogue import DEFAULT_GAME, EngineStatus
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report import banners
-from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, caveat, count, prose, stack, table
-from aetherjudge.report.page import Page, Sections
+from aetherjudge.report.chart import Chart
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, count, prose, stack, table
+from aetherjudge.report.page import Links, Page, Sections
 from aetherjudge.report.wording import estimate, gain_in, rate, words
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.league.exemplar import ExemplarCheck
 from aetherjudge.study.league.play import EngineRecord, Entrant, League
+from aetherjudge.study.league.record import LeagueRecord
 
 COST = ("Engine", "Steps a trial", "Steps ratio", "CPU ms a trial", "CPU ratio")
 DIGEST_SHOWN = 8
@@ -29,12 +30,14 @@ _MOVED = {
 _ON_STRENGTH = (
     "A defeat is saved when the engine wins a {cluster} that the champion loses with the same luck; the "
     "reverse counts against it. A STRICT win is a better ending on any step of the chain but the final "
-    "score. Brackets hold 95% intervals by {cluster}. Kinds are those on the bench surface."
+    "score. Brackets hold 95% intervals by {cluster}. Kinds are those on the bench surface. Defeat rates "
+    "can be compared only between rows with the same pairs."
 )
 _ON_COST = (
     "A ratio is the engine's total over the champion's, on the same pairs, so an engine that loses early "
     "also looks cheap. Steps are the same on every machine. CPU time moves with the machine's load, so trust "
-    "its ratio, which is measured side by side, over the milliseconds."
+    "its ratio, which is measured side by side, over the milliseconds. An engine that played only some "
+    "of the pairs has its cost a trial from those."
 )
 _ON_EXEMPLAR = (
     "The mark that a challenger has to beat on this corpus, in this world. It is kept in `exemplar.json`, "
@@ -44,8 +47,7 @@ _ON_EXEMPLAR = (
 
 @dataclass(frozen=True)
 class LeagueView:
-    league: League
-    kinds: Mapping[str, EngineStatus]
+    record: LeagueRecord
     comparison: ExemplarCheck
     by_construction: Sequence[str]
     """Rerankers of the champion that lost no pair in the exact world."""
@@ -53,6 +55,10 @@ class LeagueView:
     """Why each engine that did not play could not."""
     named: Sequence[str] = ()
     """The command's arguments that named the game and its engines."""
+
+    @property
+    def league(self) -> League:
+        return self.record.league
 
     @property
     def strengths(self) -> dict[str, str]:
@@ -63,9 +69,9 @@ class LeagueView:
 
     @property
     def strength_header(self) -> tuple[str, ...]:
-        return "Engine", "Kind", "Defeat rate", *self.strengths.values()
+        return "Engine", "Kind", "Pairs", "Defeat rate", *self.strengths.values()
 
-    def page(self, figure: Html) -> Page:
+    def page(self, figure: Chart) -> Page:
         """The league's report.
 
         Args:
@@ -77,10 +83,9 @@ class LeagueView:
             f"{self.reading()} That is read from each 95% interval alone, with no allowance for comparing "
             "several engines. Only a slice can change an engine's kind."
         )
-        caveats = map(caveat, [history] * unexplained + self.caveats())
         sections = {
             "Strength": stack(
-                prose(_ON_STRENGTH.format(cluster=self.league.cluster)),
+                prose(reading, _ON_STRENGTH.format(cluster=self.league.cluster)),
                 table(self.strength_header, self.strength_rows(), labels=2),
             ),
             "Cost": stack(prose(_ON_COST), table(COST, self.cost_rows())),
@@ -96,21 +101,12 @@ class LeagueView:
             "League",
             "Every engine against the champion",
             f"How strong is each engine beside {self.league.champion}, and at what cost?",
-            opening=stack(banners.DIAGNOSTICS, prose(self.provenance(), reading), *caveats, figure),
-            sections=Sections(sections),
+            opening=stack(PARTS.lead(self.record.finding), banners.DIAGNOSTICS),
+            caveats=[history] * unexplained + self.caveats(),
+            sections=Sections(sections, summary=self.record.provenance, figure=figure),
+            links=Links(index="../index.html"),
+            game=self.league.game,
             footer=f"To play it all again: aetherjudge league {options} --fresh",
-        )
-
-    def provenance(self) -> str:
-        league, setting = self.league, self.league.setting
-        luck = f", {count(setting.seeds, 'seed')} a snapshot" if setting.world == "sampled" else ""
-        game = "" if league.game == DEFAULT_GAME else f"Game {league.game}. "
-        rules = f", {league.rules} rules" if league.rules else ""
-        return (
-            f"{game}Corpus {setting.corpus} ({league.provenance}): "
-            f"{count(league.counts.snapshots, 'snapshot')} "
-            f"from {count(league.counts.combats, league.cluster)}, {setting.world} world{luck}{rules}. "
-            f"Each engine is paired against the champion, {league.champion}."
         )
 
     def strength_rows(self) -> list[tuple[str, ...]]:
@@ -118,7 +114,7 @@ class LeagueView:
             shown = (
                 estimate(getattr(entrant, name), "+.3f") if entrant else _CHAMPION for name in self.strengths
             )
-            return key, self.kinds[key], rate(record.defeat_rate), *shown
+            return key, self.record.kinds[key], f"{record.trials:,}", rate(record.defeat_rate), *shown
 
         return [row(*each) for each in self._ranked()]
 
@@ -130,19 +126,17 @@ class LeagueView:
         return [row(*each) for each in self._ranked()]
 
     def reading(self) -> str:
-        champion, entrants = self.league.champion, self.league.entrants
-        ends = {each.key: each.gain or Estimate(0) for each in entrants}
-        measure = words(self.league.measure)
+        champion, measure = self.league.champion, words(self.league.measure)
         ahead, behind = f"Better in {measure}", f"Worse in {measure}"
         if self.league.measure == "defeats_saved":
             ahead, behind, measure = "Loses less often", "Loses more often", "defeats"
-        groups = {
-            f"{ahead} than {champion}": [key for key, e in ends.items() if (e.low or 0) > 0],
-            f"{behind} than {champion}": [key for key, e in ends.items() if (e.high or 0) < 0],
-        }
-        told = {key for keys in groups.values() for key in keys}
-        groups[f"Not told apart from it by {measure}"] = [key for key in ends if key not in told]
-        return " ".join(f"{title}: {', '.join(keys)}." for title, keys in groups.items() if keys)
+        titles = (
+            f"{ahead} than {champion}",
+            f"{behind} than {champion}",
+            f"Not told apart from it by {measure}",
+        )
+        groups = zip(titles, self.record.groups(), strict=True)
+        return " ".join(f"{title}: {', '.join(keys)}." for title, keys in groups if keys)
 
     def caveats(self) -> list[str]:
         league = self.league
@@ -213,7 +207,8 @@ class LeagueView:
         return [
             ("Engine", exemplar.champion),
             ("Defeats", f"{record.defeats:,} in {count(record.trials, 'trial')}: {rate(record.defeat_rate)}"),
-            ("Cost a trial", f"{_figure(record.steps, ',.0f')} steps, {_figure(record.cpu_ms, ',.1f')} ms"),
+            # Its CPU time is of the day that it was kept, and would contradict the table of costs.
+            ("Steps a trial", _figure(record.steps, ",.0f")),
             ("Fingerprints", stamps),
             ("Digest of its moves and endings", record.digest[:DIGEST_SHOWN]),
         ]

@@ -1,0 +1,1 @@
+"""The parts of reports/index.html: the study's outline, a line for each slice, the claims and the plot."""
