@@ -38,7 +38,10 @@ class PathE:
 
 def archive(replayed: Replayed) -> Judgement:
     gates = (_only_cost_failed(replayed),)
-    conclusion = f"{replayed.engine} is better, but costs too much. It is kept as an offline oracle."
+    conclusion = (
+        f"By slice {replayed.slice}'s verdict, {replayed.engine} is better but costs too much. It is kept as "
+        "an offline oracle."
+    )
     return _short_of_evidence(replayed, gates, "archive") or Judgement(
         "ARCHIVE", (), (conclusion, gates[0].finding), gates
     )

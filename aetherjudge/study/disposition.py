@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, StrictInt
 
@@ -11,9 +12,10 @@ from aetherjudge.io.files import digest
 from aetherjudge.judge.disposition import PathE, Replayed, archive, path_e
 from aetherjudge.judge.ledger.events import Closed, EngineId, Surface
 from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report import banners
-from aetherjudge.report.folder import LONE_CELL, last_verdict, report_folder
-from aetherjudge.report.markup import listed, prose, stack
+from aetherjudge.report.folder import LONE_CELL, REPORT_FILE, last_verdict, report_folder
+from aetherjudge.report.markup import PARTS, listed, prose, stack
 from aetherjudge.report.page import Sections
 from aetherjudge.study.game import registered_spec
 from aetherjudge.study.identity import identify_engine, recognised
@@ -51,7 +53,8 @@ class Earlier:
     engine: EngineId
     same_engine: bool
     """Whether that engine still has the fingerprint that was judged."""
-    finding: str
+    report: dict[str, Any]
+    """Its verdict.json. It is empty unless that holds the recorded result."""
     caveat: str
 
 
@@ -70,11 +73,11 @@ def prepare(plan: DispositionPlan, workspace: Path, options: RunOptions) -> Regi
     today, _ = recognised(identify_engine(engine.key, engine.spec, identity), identity, ledger, workspace)
     fingerprint = (engine if today.may_be(engine) else today).fingerprint
     report = last_verdict(report_folder(workspace, plan.of))
-    finding = str(report.get("finding", "")) if report.get("trials_digest") == closed.trials_digest else ""
+    report = report if report.get("trials_digest") == closed.trials_digest else {}
     corpora = " and ".join(f"{each.id} ({each.provenance})" for each in manifests)
     caveat = " ".join((f"Slice {closed.slice} was played on {corpora}.", *game.profile.caveats))
     return Registration(
-        Earlier(plan, closed, engine, fingerprint == engine.fingerprint, finding, caveat),
+        Earlier(plan, closed, engine, fingerprint == engine.fingerprint, report, caveat),
         {"candidate": fingerprint},
         closed.game,
         subjects=(engine,),
@@ -107,14 +110,20 @@ def run(registration: Registration[Earlier], history: History, folder: Path) -> 
     else:
         judgement = archive(replayed)
     record = {"of": closed.slice, "candidate": key, "trials_digest": digest([closed.trials_digest])}
-    return Result(replace(judgement, finding=earlier.finding), record, earlier, [earlier.caveat])
+    finding = _finding(judgement, replayed, earlier)
+    return Result(replace(judgement, finding=finding), record, earlier, [earlier.caveat])
 
 
 def sections(result: Result[Earlier]) -> Sections:
-    closed, published, judgement = result.details.closed, result.details.plan.published, result.judgement
+    earlier, judgement = result.details, result.judgement
+    closed, published = earlier.closed, earlier.plan.published
     setup = stack(
-        prose(f"This slice plays nothing. It rests on slice {closed.slice}, which found:"),
+        prose(f"This slice plays nothing. It rests on slice {closed.slice}, which recorded these figures:"),
         listed(line.removeprefix(f"{LONE_CELL}, ") for line in closed.evidence),
+        prose(
+            " ".join(earlier.report.get("reasons", ())) if "today" not in earlier.report else "",
+            PARTS.link(f"The report of slice {closed.slice}", f"../slice-{closed.slice}/{REPORT_FILE}"),
+        ),
     )
     beside = {}
     if published and judgement:
@@ -123,7 +132,38 @@ def sections(result: Result[Earlier]) -> Sections:
             f"Our verdict, {judgement.verdict}, {relation} the published {published}, which followed "
             "from a replay on other corpora, in another simulator."
         )
-    return Sections(beside, setup, gate_banner=banners.DISPOSITION)
+    return Sections(beside, setup, earlier.report.get("finding", ""), gate_banner=banners.DISPOSITION)
 
 
 KIND = Kind(DispositionPlan, prepare, run, sections)
+
+
+def _finding(judgement: Judgement, replayed: Replayed, earlier: Earlier) -> str:
+    """The answer to this slice's own question, and why."""
+    request, granted = earlier.plan.path_e, judgement.verdict in ("OK", "ARCHIVE")
+    if request:
+        answer = f"may {'' if granted else 'not '}run on the {request.surface} with the cost gate suspended"
+    else:
+        answer = "is archived as an offline oracle" if granted else "is not archived"
+    failed = [each for each in judgement.gates if each.failed]
+    if granted:
+        why = f"slice {replayed.slice} recorded a confirmed lead, at too high a cost"
+    elif replayed.burned_by:
+        why = (
+            "that takes a confirmed lead that failed on cost alone, and slice "
+            f"{replayed.burned_by} rejected this engine"
+        )
+    elif judgement.gates[0].failed:
+        why = (
+            "that takes a confirmed lead that failed on cost alone, and none stands in slice "
+            f"{replayed.slice}"
+        )
+    else:
+        why = f"its lead is confirmed, but it fails {len(failed)} of path E's conditions"
+    told = f"{replayed.engine} {answer}: {why}."
+    if today := earlier.report.get("today"):
+        told += (
+            f" Slice {replayed.slice}'s recorded verdict stands, though today's judge gives the same trials "
+            f"{with_tags(today['verdict'], today['tags'])}."
+        )
+    return told

@@ -2,22 +2,27 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from pydantic import ValidationError, model_validator
+from pydantic import BaseModel, ValidationError, model_validator
 
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.verdict import Judgement, with_tags
+from aetherjudge.report.chart import BLUE, MUTED, VERMILION, Chart, chart
 from aetherjudge.report.folder import REPORT_FILE, VERDICT_FILE, last_verdict, report_folder
-from aetherjudge.report.markup import PARTS, Html, prose, stack, table
+from aetherjudge.report.markup import PARTS, Html, count, prose, stack, table
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import estimate, gain_in, gating_cost, tally
+from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.consequences import corrections
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
-from aetherjudge.study.paired.record import PairedRecord
+from aetherjudge.study.paired.record import Bench, PairedRecord
 from aetherjudge.study.plan import SlicePlan
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class TransferPlan(SlicePlan):
@@ -32,6 +37,11 @@ class TransferPlan(SlicePlan):
         return self.follows
 
 
+class Ruling(BaseModel, frozen=True):
+    verdict: str
+    tags: tuple[str, ...]
+
+
 class Part(PairedRecord, frozen=True):
     """The verdict.json of one paired slice."""
 
@@ -40,14 +50,30 @@ class Part(PairedRecord, frozen=True):
     tags: tuple[str, ...]
     reasons: tuple[str, ...]
     finding: str = ""
+    today: Ruling | None = None
+    """What today's judge says of the same trials, if that is not the recorded verdict."""
 
     @property
     def ruling(self) -> str:
-        return with_tags(self.verdict, self.tags) if self.verdict else "a draft, with no verdict"
+        if not self.verdict:
+            return "a draft, with no verdict"
+        recorded = with_tags(self.verdict, self.tags)
+        if not self.today:
+            return recorded
+        return f"{recorded} on record, and {with_tags(self.today.verdict, self.today.tags)} by today's judge"
 
     @property
     def in_brief(self) -> str:
-        return " ".join(filter(None, (f"{self.game}:", self.finding, f"{self.ruling}.", *self.reasons[:1])))
+        return f"{self.game}: {self.ruling}."
+
+    @property
+    def shows_lead(self) -> bool:
+        return (self.today or self).verdict in ("OK", "SERIOUS_SIGNAL") and self.criteria.goal == "better"
+
+    @property
+    def shown(self) -> list[Bench]:
+        """The reference cell's benches: the design corpus's, and then any replay."""
+        return [each for each in self.results if each.cell == self.reference and each.role != "sampled"]
 
 
 Prepared = tuple[list[Part], list[str]]
@@ -63,7 +89,7 @@ def prepare(plan: TransferPlan, workspace: Path, options: RunOptions) -> Registr
 def run(registration: Registration[Prepared], history: History, folder: Path) -> Result[list[Part]]:
     parts, corrected = registration.prepared
     lines = tuple(part.in_brief for part in parts)
-    reasons = (*lines, "Each game has a verdict of its own, and none is drawn across them.")
+    reasons = ("Each game has a verdict of its own, and none is drawn across them.", *lines)
     shown = {"slice", "game", "verdict", "tags", "reasons", "trials_digest"}
     record = {
         "parts": [part.model_dump(mode="json", include=shown) for part in parts],
@@ -72,7 +98,11 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     synthetic = any(facts.provenance == "synthetic" for part in parts for facts in part.corpora.values())
     label = ["Corpora marked synthetic were generated, not recorded from play."] if synthetic else []
     return Result(
-        Judgement("NO_VERDICT", ("MAP",), reasons), record, parts, [*corrected, *label], evidence=lines
+        Judgement("NO_VERDICT", ("MAP",), reasons, finding=_finding(parts)),
+        record,
+        parts,
+        [*corrected, *label],
+        evidence=lines,
     )
 
 
@@ -82,17 +112,69 @@ def sections(result: Result[list[Part]]) -> Sections:
         {"Side by side": _side_by_side(parts)} | {f"Slice {part.slice}": _section(part) for part in parts},
         f"This slice reads the results of slices {', '.join(part.slice for part in parts)}. Each has "
         "its own plan, corpora, entries in the ledger and report.",
+        figure=_figure(parts),
     )
 
 
 KIND = Kind(TransferPlan, prepare, run, sections)
 
 
+def _finding(parts: Sequence[Part]) -> str:
+    leads = sum(part.shows_lead for part in parts)
+    opening = (
+        f"By today's judge, the candidate is shown to be better in {leads or 'none'} of "
+        f"{count(len(parts), 'game')}."
+    )
+    figures = (
+        f"In {part.game}, {part.candidate} has {estimate(bench.clusters.mean_difference, '+.2f')} "
+        f"{gain_in(part.measure)} a pair over {part.baseline}, at {gating_cost(bench.cost)} the cost."
+        for part in parts
+        for bench in part.shown[-1:]
+    )
+    return " ".join((*([opening] if all(part.verdict for part in parts) else []), *figures))
+
+
+def _figure(parts: Sequence[Part]) -> Chart:
+    sources = dict.fromkeys(facts.provenance for part in parts for facts in part.corpora.values())
+    caption = f"Bars are 95% intervals by cluster. Data: {' and '.join(sources)} corpora."
+    title = "The candidate's gain and cost in each game"
+    with chart("side-by-side", title, caption, 1.25 * len(parts)) as made:
+        panels = made.panel.subplots(len(parts), 2, sharey="row", squeeze=False, gridspec_kw={"wspace": 0.08})
+        for (gain, cost), part in zip(panels, parts, strict=True):
+            for row, bench in enumerate(part.shown):
+                colour = BLUE if bench.role == "independent" else MUTED
+                _dot(gain, row, bench.clusters.mean_difference, colour)
+                _dot(cost, row, bench.cost.interval, colour)
+            gain.set_title(part.game, loc="left", weight="bold")
+            gain.set_yticks(range(len(part.shown)), [bench.corpus for bench in part.shown])
+            gain.set(xlabel=f"A pair's {gain_in(part.measure)}", ylim=(len(part.shown) - 0.4, -0.6))
+            gain.axvline(0, color=MUTED, linewidth=1)
+            gate = part.criteria.cost_gate
+            cost.axvline(gate, color=VERMILION, linestyle="--", linewidth=1)
+            cost.text(
+                gate, -0.65, f"cost gate, {gate:g}×", color=VERMILION, ha="center", va="bottom", size=8.5
+            )
+            cost.set_xlabel("Cost, over the baseline's")
+        # Gains share a scale only if they are in one measure.
+        for column in panels.T[len({part.measure for part in parts}) > 1 :]:
+            ends = [end for axes in column for end in axes.get_xlim()]
+            for axes in column:
+                axes.set_xlim(min(0, *ends), max(ends))
+    return made
+
+
+def _dot(axes: "Axes", row: int, found: Estimate | None, colour: str) -> None:
+    if found:
+        axes.plot(found.value, row, "o", color=colour)
+    if found and found.low is not None and found.high is not None:
+        axes.hlines(row, found.low, found.high, color=colour)
+
+
 def _side_by_side(parts: Sequence[Part]) -> Html:
     rows = [
         (
             part.game,
-            f"{bench.role} ({part.corpora[bench.role].provenance})",
+            f"{bench.corpus} ({part.corpora[bench.role].provenance})",
             bench.clusters.count,
             tally(bench.strict),
             estimate(bench.clusters.mean_difference, "+.2f"),
@@ -100,11 +182,13 @@ def _side_by_side(parts: Sequence[Part]) -> Html:
             gating_cost(bench.cost),
         )
         for part in parts
-        for bench in part.results
-        if bench.cell == part.reference and bench.role != "sampled"
+        for bench in part.shown
     ]
     header = ("Game", "Corpus", "Clusters", "STRICT", "Net gain a pair", "Cluster p", "Cost ratio")
-    note = "Tallies are the candidate's wins–losses–ties. Brackets hold 95% intervals by cluster."
+    note = (
+        "Tallies are the candidate's wins–losses–ties. Brackets hold 95% intervals by cluster. The p-value "
+        "is one-sided, and under the standard rule it allows for skew."
+    )
     return stack(table(header, rows, labels=2), prose(note))
 
 
@@ -115,7 +199,8 @@ def _section(part: Part) -> Html:
         f"{gain_in(part.measure)}, and the cost gate is {criteria.cost_gate:g}×."
     )
     link = PARTS.link("The full report", f"../slice-{part.slice}/{REPORT_FILE}")
-    return prose(terms, " ".join(part.reasons), link)
+    # Where today's judge differs, the first reason only says so, as `ruling` does.
+    return prose(terms, part.finding, " ".join(part.reasons[bool(part.today) :]), link)
 
 
 def _read_part(workspace: Path, slice_id: str, draft: bool) -> Part:

@@ -86,8 +86,6 @@ def test_the_first_releases_calibration_keeps_its_plan_and_its_figures():
     released = aetherjudge.open_slice("calibration", ROOT)
     assert digest(released.plan.meaning()) == read_ledger(ROOT).registration("calibration").plan_hash
     assert all(released.figure(name).title for name in ("false-oks", "replays", "power"))
-    with pytest.raises(InputError, match="no tables"):
-        released.figure("wrong-verdicts")
 
 
 @pytest.mark.slow

@@ -10,7 +10,6 @@ from pages import unlinked
 from toy_distillation import TOP_K, labelled, workspace
 from toy_slices import run_kind
 
-from aetherjudge import open_slice
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.distill import features, labels
 from aetherjudge.aethermancer.distill.chunks import Chunk
@@ -67,10 +66,7 @@ def test_the_stages_run_on_record_and_reproduce(folder, monkeypatch):
     assert [look.by for look in ledger.events(Look)] == ["slice C", "slice D"]
     assert not ledger.events(KindChanged)
     assert verify(folder).holds
-
-    lines = open_slice("D", folder).figure("learning_curve").panel.axes[1].lines
-    assert lines[-1].get_ydata()[0] == curve.exams["independent"].beam.accuracy.value
-    assert len(open_slice("C", folder).figure("gains").panel.axes) == 2
+    assert first["finding"].startswith("None of 12 linear students")
 
 
 def test_a_draft_never_opens_the_independent_corpus(folder):

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from aetherjudge import open_slice
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.recording.replay import replay
 from aetherjudge.aethermancer.live.recording_slice import record as recording
@@ -53,7 +52,8 @@ def test_it_is_blocked_until_a_live_corpus_exists(home, record, fights):
 
     found = recording.RecordingRecord.read("reports/slice-1")
     assert found.all_steps.right > found.all_steps.wrong
-    assert f"{found.all_steps.right}" in open_slice("1").table("inference")
+    assert "Nobody has recorded the real game" in first["finding"]
+    assert unblocked["finding"].endswith("the real game: evening.")
     for fault in ({"shared": {"design": 1}}, {"joined": 1}, {"control_caught": False}, {"rebuilt": False}):
         assert judge_recording(found.model_copy(update=fault)).verdict == "INCONCLUSIVE"
     copied = found.live[0].model_copy(update={"overlaps": ("design",)})

@@ -94,14 +94,13 @@ def test_a_full_run_writes_the_report_and_links_it(cli, workspace, monkeypatch):
     assert cli("speed", "--json").json["report"] == "reports/speed/report.html"
     folder = workspace / "reports/speed"
     assert Speed.read(folder).rendering == rendering
-    names = {
-        f"{name}.{kind}" for name in ("beside-the-peers", "latency", "growth") for kind in ("png", "svg")
-    }
+    names = {f"{name}.{kind}" for name in ("beside-the-peers", "latency") for kind in ("png", "svg")}
     assert {path.name for path in (folder / "figures").iterdir()} == names
     html = (folder / "report.html").read_text(encoding="utf-8")
-    assert html.count("<img") == 3
+    assert html.count("<img") == 2
     for text in (
-        "Synthetic corpus",
+        "under partly assumed rules",
+        "moves a second",
         "Quoted, not measured",
         "at least 20.0×",
         "7.25",
@@ -182,7 +181,6 @@ def test_growth_leaves_out_starting_and_memory_is_summed():
     speed = STORED.model_copy(update={"scaling": STORED.scaling.model_copy(update={"sizes": sizes})})
     assert [each.ms_per_pair for each in sizes] == [200, 20, 30]
     assert [(each.measured, each.status) for each in targets(speed)[3:5]] == [(1.5, "short"), (1100, "short")]
-    assert [text.get_text() for text in figures.growth(speed).panel.axes[1].texts] == ["700", "750", "1,100"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from pages import unlinked
 from toy_slices import CHECKOUT, read_results
 
+from aetherjudge import open_report
 from aetherjudge.aethermancer.combat.content import load_content
 from aetherjudge.aethermancer.combat.rules import Ruleset, load_rules
 from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, write_generated
@@ -158,7 +159,7 @@ published.after.cost_ratio = 5.19
     page = finished.report.read_text(encoding="utf-8")
     for words in ("stand-in", "Fidelity to the real game is unmeasured", "5.19×", "aetherjudge crosscheck"):
         assert words in page
-    assert page.count("<img") == 3
+    assert page.count("<img") == 4
     assert open_mechanics(tmp_path) == ()
     assert run(text).report.read_text(encoding="utf-8") == page
 
@@ -176,6 +177,26 @@ def test_a_users_capture_opens_a_drift_and_a_fix_closes_it(run, tmp_path, notebo
     assert verdict(run(FIDELITY + CAPTURE + FAULT)) == ["DRIFT", "P1", "CLOSED"]
     assert open_mechanics(tmp_path) == ()
     assert verdict(run(FIDELITY + CAPTURE)) == ["OK", "EXONERATE"]
+
+
+def test_the_checked_frames_say_what_the_fix_changes_and_can_be_made_again(run, tmp_path):
+    frames = standin_capture(Aethermancer(), "slice-16a", 12).frames
+    write_capture(tmp_path / "mine.jsonl", Capture.of("mine", frames))
+    finished = run(FIDELITY + CAPTURE + FAULT)
+    folder, drifts = finished.report.parent, finished.record["checks"]["before"]["drifts"]
+    assert f"fails to reproduce {len(drifts)} of" in finished.record["finding"]
+    whole = open_report(folder).frame("checks")
+    drifting = whole.filter(status="drifts")
+    assert drifting["line"].to_list() == sorted(each["line"] for each in drifts) != []
+    assert {tuple(each) for each in drifting["fix_changes"]} == {("corruption",)}
+
+    (folder / "checks.parquet").unlink()
+    report = open_report(folder, sample=2)
+    assert report.frame("checks").equals(whole.filter(whole["line"] <= 2))
+    assert "2 of 12 frames" in report.sampling
+    write_capture(tmp_path / "mine.jsonl", Capture.of("mine", frames[:11]))
+    with pytest.raises(InputError, match="changed since its report"):
+        open_report(folder).frame("checks")
 
 
 def test_a_capture_that_goes_largely_unjudged_exonerates_nothing(run, tmp_path):

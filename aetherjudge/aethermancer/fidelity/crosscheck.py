@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from tqdm import tqdm
 
 from aetherjudge.aethermancer.combat.position import Move, Position
-from aetherjudge.aethermancer.combat.simulator import Simulator, position_of
+from aetherjudge.aethermancer.combat.simulator import Simulator, Tape, position_of
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT
 from aetherjudge.aethermancer.fidelity.capture import Capture, Transition
 from aetherjudge.aethermancer.fidelity.mechanics import MECHANICS, TOLERANCES, exercised
@@ -43,6 +43,10 @@ class FrameResult:
     tier_1: tuple[int, int] = (0, 0)
     """Figures that agree, and figures compared: HP, Shield, existence and death of each monster."""
     trace_judged: bool = False
+    fields: frozenset[str] = field(default_factory=frozenset)
+    """What differs under the nearest rolls, such as `hp`."""
+    rolls: Tape = field(default_factory=dict)
+    """Those that come nearest to what was seen."""
 
 
 def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, budget: int) -> FrameResult:
@@ -75,7 +79,7 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
     }
 
     severity: Severity | None = None
-    trace_judged = False
+    trace_judged, rolls = False, nearest.tape
     if nearest.moves_made < len(moves):
         severity, told = "P0", [f"{frame.moves[nearest.moves_made]} was played, and no roll makes it legal"]
         refused = moves[nearest.moves_made]
@@ -85,6 +89,7 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
     elif frame.trace is not None:
         path = RollSearch(simulator, start, moves, observation, budget, frame.trace).run(nearest.tape)
         trace_judged = path.status != "undecided"
+        rolls = path.nearest.tape if path.status == "explained" else rolls
         if path.status == "unexplained":
             severity, told, suspects = (
                 "P2",
@@ -102,7 +107,26 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
         suspects=frozenset(suspects),
         tier_1=(len(_TIER_1) * monsters - wrong, len(_TIER_1) * monsters),
         trace_judged=trace_judged,
+        fields=_fields(real, nearest.moves_made == len(moves)),
+        rolls=rolls,
     )
+
+
+def fields_under(rolls: Tape, frame: Transition, game: Aethermancer, simulator: Simulator) -> frozenset[str]:
+    """What differs from the frame if it is replayed with these very rolls."""
+    start = game.position(frame.state)
+    moves = _moves(start, frame.moves or ())
+    if moves is None:
+        return _fields([], legal=False)
+    observation = Observation(position_of(frame.next, game.rules, game.content), frame.unobserved)
+    played = RollSearch(simulator, start, moves, observation, budget=0).replay(rolls)
+    real = [each for each in observation.differences(played.end, kinds=True) if not each.cosmetic]
+    return _fields(real, played.moves_made == len(moves))
+
+
+def _fields(differences: list[ValueMismatch], legal: bool) -> frozenset[str]:
+    """A replay stops at an illegal move, so its figures then mean nothing."""
+    return frozenset(each.field for each in differences) if legal else frozenset({"legal moves"})
 
 
 def _moves(start: Position, texts: tuple[str, ...]) -> list[Move] | None:
@@ -117,6 +141,7 @@ def _bears(touches: set[tuple[int, str]], difference: ValueMismatch) -> bool:
     return (difference.slot, difference.field) in touches
 
 
+BUDGET = 2000
 TIER_1_TARGET = 0.95
 MOST_UNEXPLAINED = 0.05
 UNATTRIBUTED = "unattributed"
@@ -173,11 +198,18 @@ def crosscheck(
     capture: Capture,
     game: Aethermancer,
     tolerances: Mapping[str, int] | None = None,
-    budget: int = 2000,
+    budget: int = BUDGET,
     progress: bool = False,
 ) -> Crosscheck:
     """`budget` bounds the combinations of rolls tried for a frame; one with more may go unjudged."""
     allowed = TOLERANCES | _checked(tolerances or {}, game)
+    return summarise(capture, game, judge_frames(capture, game, budget, progress), allowed)
+
+
+def judge_frames(
+    capture: Capture, game: Aethermancer, budget: int = BUDGET, progress: bool = False
+) -> dict[int, FrameResult]:
+    """Each frame's result, by its index in the capture."""
     simulator = Simulator("sampled", "scripted")
     results: dict[int, FrameResult] = {}
     for index, frame in enumerate(
@@ -187,6 +219,16 @@ def crosscheck(
             results[index] = judge_frame(frame, game, simulator, budget)
         except InputError as error:
             raise InputError(f"{capture.name}: line {capture.lines[index]}: {error}") from error
+    return results
+
+
+def summarise(
+    capture: Capture,
+    game: Aethermancer,
+    results: Mapping[int, FrameResult],
+    allowed: Mapping[str, int] = TOLERANCES,
+) -> Crosscheck:
+    """`allowed` is each mechanic's tolerance."""
     judged = {index: result for index, result in results.items() if not result.unjudged}
 
     drifts, tolerated = [], 0
@@ -220,7 +262,7 @@ def crosscheck(
         traces_judged=sum(result.trace_judged for result in judged.values()),
         tier_1_accuracy=agreeing / compared if compared else None,
         tier_1_met=agreeing >= TIER_1_TARGET * compared if compared else None,
-        tolerances=allowed,
+        tolerances=dict(allowed),
         mechanics=_by_mechanic(judged, drifts),
         drifts=tuple(drifts),
         judged_by_round=dict(sorted(Counter(capture.frames[index].state.round for index in judged).items())),

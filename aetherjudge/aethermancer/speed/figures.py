@@ -1,7 +1,7 @@
-"""The benchmark's figures."""
+"""The benchmark's main figure, and the tables that its notebook asks for by name."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import StrMethodFormatter
 
 from aetherjudge.aethermancer.speed import tables
 from aetherjudge.aethermancer.speed import targets as marks
@@ -9,7 +9,7 @@ from aetherjudge.aethermancer.speed.results import Speed, Spread
 from aetherjudge.aethermancer.speed.tables import corpus_told, machine_told
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.markup import Html, caveat, stack
+from aetherjudge.report.markup import Html, caveat
 from aetherjudge.study.reports import Report
 
 # Keeps a target's line from striking through a figure.
@@ -31,58 +31,17 @@ def beside_the_peers(speed: Speed) -> Chart:
         f"each dot a round. A hatched bar is for another game. "
         f"{marks.QUOTED} Ours: {_source(speed)}"
     )
-    with chart("beside-the-peers", "Work per CPU second, over the yardstick's", caption, 3.1) as made:
+    with chart(
+        "beside-the-peers",
+        "Our simulator's speed beside two others, in multiples of a yardstick",
+        caption,
+        3.1,
+    ) as made:
         panels = made.panel.subplots(len(loads), sharex=True)
         for axes, (title, (ours, target, peer)) in zip(panels, loads.items(), strict=True):
             axes.set_title(title, loc="left", weight="bold")
             _beside(axes, ours, target, peer)
         panels[-1].xaxis.set_major_formatter(StrMethodFormatter("{x:g}×"))
-    return made
-
-
-def latency_by_engine(speed: Speed) -> Chart:
-    costs = sorted(
-        ((key, cost) for key, cost in speed.latency.items() if cost), key=lambda each: each[1].mean_ms
-    )
-    rows = range(len(costs))
-    with chart("latency", "CPU time a decision", _source(speed), 1 + 0.22 * len(costs)) as made:
-        axes = made.panel.subplots()
-        figures = {"mean": "mean_ms", "p95": "p95_ms", "maximum": "max_ms"}
-        for (label, name), (colour, marker) in zip(figures.items(), style.SERIES, strict=True):
-            axes.plot(
-                [getattr(cost, name) for _, cost in costs], rows, marker, color=colour, ms=5, label=label
-            )
-        axes.set_yticks(rows, [key for key, _ in costs])
-        axes.invert_yaxis()
-        axes.set(xscale="log", xlabel="Milliseconds (log scale)")
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.grid()
-        made.panel.legend(loc="outside upper right", ncols=len(figures))
-    return made
-
-
-def growth(speed: Speed) -> Chart:
-    sizes = speed.scaling.sizes if speed.scaling else ()
-    names = [f"{size.times}×\n{size.pairs:,} pairs" for size in sizes]
-    caption = f"Level bars on the left mean linear time. Larger corpora are renamed copies. {_source(speed)}"
-    with chart("growth", "A bench, as its corpus grows", caption, 2.8) as made:
-        time, memory = made.panel.subplots(1, 2)
-        time.bar_label(
-            time.bar(names, [size.ms_per_pair for size in sizes], 0.6, color=style.BLUE), fmt="%.1f"
-        )
-        time.set_ylabel("Wall ms a pair, without starting")
-        parent, workers = (
-            [each.parent_megabytes for each in sizes],
-            [each.workers_megabytes for each in sizes],
-        )
-        memory.bar(names, workers, 0.6, color=style.SKY, label="workers")
-        tops = memory.bar(names, parent, 0.6, bottom=workers, color=style.BLUE, label="parent")
-        memory.bar_label(tops, [f"{size.megabytes:,.0f}" for size in sizes], padding=2, bbox=_BACKING)
-        memory.axhline(marks.MEGABYTES_TARGET, color=style.VERMILION, ls="--", lw=1, label="target")
-        memory.margins(y=0.12)
-        memory.set_ylabel("Peak memory, MB")
-        made.panel.legend(loc="outside upper right", ncols=3)
     return made
 
 
@@ -108,10 +67,6 @@ def _source(speed: Speed) -> str:
     return f"{machine_told(speed)} {corpus_told(speed)}"
 
 
-def notes(speed: Speed) -> Html:
-    return stack(*map(caveat, speed.notes))
-
-
 def corpus(speed: Speed) -> Html:
     return caveat(tables.corpus_told(speed))
 
@@ -124,9 +79,8 @@ def read(report: Report) -> Speed:
     return Speed.read(report.folder)
 
 
-FIGURES = [beside_the_peers, latency_by_engine, growth]
+FIGURES = [beside_the_peers]
 TABLES = [
-    notes,
     corpus,
     peer_table,
     tables.target_table,

@@ -13,6 +13,7 @@ from aetherjudge.aethermancer.speed.results import SPEED_FILE, Rendering, Speed,
 from aetherjudge.aethermancer.speed.scaling import measure_scaling, measure_workers
 from aetherjudge.aethermancer.speed.sharing import measure_sharing
 from aetherjudge.aethermancer.speed.start_up import measure_compiling, measure_start_up
+from aetherjudge.aethermancer.speed.tables import finding
 from aetherjudge.aethermancer.speed.verdicts import measure_verdicts
 from aetherjudge.aethermancer.speed.workload import Effort, makeup, speed_corpus
 from aetherjudge.core.catalogue import DEFAULT_GAME, ENGINES
@@ -21,7 +22,7 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import write_atomically
 from aetherjudge.report.folder import REPORT_FILE
-from aetherjudge.report.markup import Html
+from aetherjudge.report.markup import PARTS
 from aetherjudge.report.page import Links, Page, file_figures, render
 from aetherjudge.study.index import write_index
 from aetherjudge.study.notebooks import find_notebook, read_notebook, run_notebook
@@ -143,7 +144,7 @@ def _page(speed: Speed, notebook: NotebookNode) -> Page:
         "How much evidence can this machine afford?",
         caveats=speed.notes,
         notebooks=[notebook],
-        opening=Html(),
+        opening=PARTS.lead(finding(speed)),
         links=Links("../index.html", notebooks=["speed.ipynb"]),
         game=DEFAULT_GAME,
         footer="To measure it all again: aetherjudge speed",

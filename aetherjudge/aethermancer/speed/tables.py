@@ -38,6 +38,16 @@ def corpus_told(speed: Speed) -> str:
     )
 
 
+def finding(speed: Speed) -> str:
+    workers, statuses = speed.workers, [each.status for each in targets(speed)]
+    measured = len(statuses) - statuses.count("not measured")
+    return (
+        f"One core of this machine plays {speed.rates.moves.median:,.0f} moves a second. Two workers bench "
+        f"{workers.candidate} against {workers.baseline} at {workers.two.steady.median:,.0f} pairs a second. "
+        f"Of {count(measured, 'speed target')} measured, it meets {statuses.count('met') or 'none'}."
+    )
+
+
 def target_table(speed: Speed) -> Table:
     rows: list[tuple[str, ...]] = [
         (
@@ -76,7 +86,8 @@ def peer_table() -> Table:
             (each.name, each.game, each.unit, each.per_second, f"about {each.vs_yardstick:g}×")
             for each in PEERS
         ],
-        f"{QUOTED} The games and the units differ from ours, so these give a scale, and no ranking.",
+        f"{QUOTED} The yardstick then ran at the pace of the first row, so set only the last column beside "
+        "ours. The games and the units differ from ours, so these give a scale, and no ranking.",
         labels=3,
     )
 
@@ -96,7 +107,8 @@ def latency_table(speed: Speed) -> Table:
         ("Engine", "Mean ms", "p95 ms", "Max ms", "Steps"),
         rows,
         f"CPU time and simulator steps a decision, on the same {count(decisions, 'snapshot')}. Each opens a "
-        "round, where there is most to decide.",
+        "round, where there is most to decide, and each engine is new to it. So a bench's mean is lower, "
+        "most of all for an engine that reuses its last decision's work.",
     )
 
 

@@ -1,118 +1,132 @@
-"""The figures and tables of a calibration study's notebook."""
+"""The figures of a calibration study."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
-
-from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from typing import TYPE_CHECKING
 
 from aetherjudge.io.errors import InputError
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.folder import last_verdict
-from aetherjudge.report.markup import Html, table
-from aetherjudge.report.wording import percent
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.calibration.record import (
-    RULES,
-    CalibrationRecord,
-    CaseResult,
-)
+from aetherjudge.study.calibration.record import RULES, CalibrationRecord, CaseResult, LooksRecord
 from aetherjudge.study.reports import Report
 
-_SIGN_TEST = "per-snapshot sign test alone"
-_MAIN, _ASIDE = (style.BLUE, "s"), (style.MUTED, "o")
-_LOOKS = {"standard": _MAIN, "paper": (style.ORANGE, "^"), _SIGN_TEST: _ASIDE}
+# A calibration's workers import this module too, and should not wait for matplotlib.
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SIGN_TEST = "sign test alone"
+_COLOURS = {"standard rule": style.BLUE, "paper rule": style.ORANGE, _SIGN_TEST: style.MUTED}
+_PERCENT = "{x:.0%}"
 
 
-def false_oks(record: CalibrationRecord) -> Chart:
+def false_oks(report: Report) -> Chart:
+    record = _read(report)
     cases = record.nulls
-    caption = f"The sign test is on the independent corpus, in the exact world. {record.provenance}"
-    with chart("false-ok", "How often an engine that is no better passes", caption, 3.8) as made:
-        axes = made.panel.subplots()
-        for shift, (name, rates) in zip((-0.22, 0, 0.22), _passes(cases).items(), strict=True):
-            places = [at + shift for at in range(len(cases))]
-            axes.errorbar(_values(rates), places, xerr=_reach(rates), linestyle="none", **_look(name))
-        axes.axvline(record.alpha, color=style.VERMILION, linestyle="--", linewidth=1, label="alpha")
-        axes.set_yticks(range(len(cases)), [case.name for case in cases])
-        axes.set(xlim=(0, None), ylim=(len(cases) - 0.5, -0.5), xlabel="Simulated studies that pass")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(axis="x")
-        made.panel.legend(loc="outside upper center", ncols=4)
+    caption = (
+        "The sign test counts each snapshot of the independent corpus as separate evidence, in the exact "
+        f"world. The dashed line is alpha. {record.provenance}"
+    )
+    with report.chart("false-ok", "How often an engine that is no better passes", caption, 2.5) as made:
+        panels = made.panel.subplots(1, len(_COLOURS), sharex=True, sharey=True)
+        for axes, (name, rates) in zip(panels, _passes(cases).items(), strict=True):
+            bars = axes.barh(range(len(cases)), _values(rates), 0.6, xerr=_reach(rates), color=_COLOURS[name])
+            labels = [f"{rate.value:.1%}" for rate in rates]
+            axes.bar_label(bars, labels, padding=4, size=8.5, bbox={"color": "white", "pad": 0.5})
+            axes.axvline(record.alpha, color=style.VERMILION, linestyle="--", linewidth=1)
+            axes.set_yticks(range(len(cases)), [case.name for case in cases])
+            axes.set_title(name.capitalize(), loc="left")
+            axes.set(xlabel="Studies that pass", ylim=(len(cases) - 0.5, -0.5))
+            axes.xaxis.set_major_formatter(_PERCENT)
+            axes.tick_params(axis="y", length=0)
+        panels[0].set_xlim(0, 1.3 * panels[0].get_xlim()[1])
     return made
 
 
-def replays(record: CalibrationRecord) -> Chart:
-    caption = f"The standard rule, and an equal engine picked on the design corpus. {record.provenance}"
-    with chart("replays", "Replaying until it passes", caption, 2.8) as made:
+def replays(report: Report) -> Chart:
+    record = _read(report)
+    title = "False promotions as an equal engine is replayed again and again"
+    caption = f"The standard rule, and the best of many equal engines. {record.provenance}"
+    with report.chart("replays", title, caption, 2.7) as made:
         axes = made.panel.subplots()
         for case in record.of("replays"):
             rates = [case.share(each) for each in accumulate(case.promoted_at["standard"])]
-            look = _look(case.name, _MAIN if case.halving else _ASIDE)
-            axes.errorbar(range(1, len(rates) + 1), _values(rates), yerr=_reach(rates), **look)
-        axes.axhline(record.alpha, color=style.VERMILION, linestyle="--", linewidth=1, label="alpha")
-        _label(axes, "Replays, each on a new corpus", "False OK so far")
-        axes.legend(loc="upper left")
+            name = "the ledger knows\nof every replay" if case.halving else "earlier replays\nare hidden"
+            _line(
+                made, axes, range(1, len(rates) + 1), rates, name, style.BLUE if case.halving else style.MUTED
+            )
+        axes.hlines(record.alpha, 0.6, len(rates), color=style.VERMILION, linestyle="--", linewidth=1)
+        axes.text(
+            0.01,
+            record.alpha,
+            "alpha",
+            color=style.VERMILION,
+            va="bottom",
+            transform=axes.get_yaxis_transform(),
+        )
+        axes.set(
+            xlabel="Replays, each on a new corpus", ylabel="False OK so far", xlim=(0.6, None), ylim=(0, None)
+        )
     return made
 
 
-def power(record: CalibrationRecord) -> Chart:
+def power(report: Report) -> Chart:
+    record = _read(report)
     cases = record.of("gain")
     gains = [case.gain for case in cases]
-    rejected: dict[str, list[Estimate]] = {r: [case.rate(r, "REJECT") for case in cases] for r in RULES}
+    rejected = {f"{rule} rule": [case.rate(rule, "REJECT") for case in cases] for rule in RULES}
+    title = "How often a true gain passes, and how often it is rejected"
     caption = f"The sign test is on the exact world, and is not held to alpha. {record.provenance}"
-    with chart("power", "What becomes of a true gain", caption, 3.1) as made:
-        left, right = made.panel.subplots(1, 2)
-        for axes, title, series in (
-            (left, "Passes (power)", _passes(cases)),
-            (right, "False REJECT", rejected),
-        ):
+    with report.chart("power", title, caption, 2.9) as made:
+        panels = made.panel.subplots(1, 2, sharey=True)
+        shown = {"Passes (power)": _passes(cases), "Falsely rejected": rejected}
+        for axes, (fate, series) in zip(panels, shown.items(), strict=True):
             for name, rates in series.items():
-                axes.errorbar(gains, _values(rates), yerr=_reach(rates), clip_on=False, **_look(name))
-            _label(axes, "Defeats truly saved", title)
+                _line(made, axes, gains, rates, name, _COLOURS[name])
+            axes.set_title(fate, loc="left")
+            axes.set(xlabel="Share of defeats that the candidate truly saves", ylim=(-0.05, 1))
             axes.set_xticks(gains, [f"{gain:.0%}" for gain in gains])
-        left.set_ylim(0, 1)
-        made.panel.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return made
 
 
-def wrong_verdicts(record: CalibrationRecord) -> Chart:
-    if not record.tables:
-        raise InputError("this calibration put no tables through compare; open a later one")
-    gated, ungated = record.gated_tables, record.ungated_tables
-    cases, height = [*gated, *ungated], 0.9 + 0.21 * len(record.tables)
-    with chart(
-        "wrong-verdicts", "How often a hard table fools the judge", record.table_provenance, height
-    ) as made:
-        axes = made.panel.subplots()
-        for name, group, kind in (
-            ("gated", gated, _MAIN),
-            ("rare events: no test can promise alpha, so not gated", ungated, _ASIDE),
-        ):
-            rates, places = [case.error_rate for case in group], [cases.index(case) for case in group]
-            look = _look(name, kind)
-            axes.errorbar(_values(rates), places, xerr=_reach(rates), linestyle="none", clip_on=False, **look)
-        limits = [case.limit or 0 for case in gated]
-        axes.plot(limits, range(len(gated)), "|", color=style.VERMILION, markersize=9, label="limit")
-        axes.set_yticks(range(len(cases)), [case.name for case in cases])
-        axes.set(
-            xlim=(0, None), ylim=(len(cases) - 0.5, -0.5), xlabel="Simulated studies with a wrong verdict"
-        )
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.grid(axis="x")
-        made.panel.legend(loc="outside upper center", ncols=3)
+def looks_figure(record: LooksRecord) -> Chart:
+    cases, rows = record.looks_cases, range(len(record.looks_cases))
+    title = "Passes and clusters played, with planned looks and without"
+    caption = "Data: simulated from assumed distributions, with no game played. Intervals are 95%."
+    with chart("looks", title, caption, 0.9 + 0.27 * len(cases)) as made:
+        passes, clusters = made.panel.subplots(1, 2, sharey=True, width_ratios=(3, 2))
+        for at, (name, colour) in enumerate((("planned looks", style.BLUE), ("fixed design", style.MUTED))):
+            rates, places = [case.rates("OK")[at] for case in cases], [row + 0.36 * at - 0.18 for row in rows]
+            passes.errorbar(_values(rates), places, xerr=_reach(rates), fmt="so"[at], color=colour, ms=4)
+            passes.text(
+                (rates[0].high or 0) + 0.03, places[0] * 1.4, name, color=colour, va="center", size=8.5
+            )
+        passes.set_yticks(rows, [case.name for case in cases])
+        passes.set(xlabel="Studies that pass", xlim=(-0.02, 1.03), ylim=(len(cases) - 0.5, -0.6))
+        passes.xaxis.set_major_formatter(_PERCENT)
+        passes.grid(axis="y")
+        bars = clusters.barh(rows, [case.cluster_ratio for case in cases], 0.6, color=style.BLUE)
+        clusters.bar_label(bars, fmt="%.2f×", padding=3, size=8.5, bbox={"color": "white", "pad": 0.5})
+        clusters.axvline(1, color=style.MUTED, linestyle="--", linewidth=1)
+        clusters.set(xlabel="Clusters, looks ÷ fixed", xlim=(0, 1.55))
     return made
+
+
+def _line(
+    made: Chart, axes: "Axes", across: Sequence[float], rates: Sequence[Estimate], name: str, colour: str
+) -> None:
+    """A line of rates with their intervals, named at its end."""
+    drawn = axes.errorbar(
+        across, _values(rates), yerr=_reach(rates), fmt="o-", color=colour, ms=4, clip_on=False
+    )
+    made.label_line(drawn.lines[0], name)
+    axes.yaxis.set_major_formatter(_PERCENT)
+    axes.grid(visible=True, axis="y")
 
 
 def _passes(cases: Sequence[CaseResult]) -> dict[str, list[Estimate]]:
-    series: dict[str, list[Estimate]] = {rule: [case.rate(rule, "OK") for case in cases] for rule in RULES}
+    series = {f"{rule} rule": [case.rate(rule, "OK") for case in cases] for rule in RULES}
     return series | {_SIGN_TEST: [case.share(case.sign_test) for case in cases]}
-
-
-def _look(name: str, kind: tuple[str, str] | None = None) -> dict[str, Any]:
-    color, marker = kind or _LOOKS[name]
-    return {"label": name, "color": color, "marker": marker, "markersize": 4.5, "linewidth": 1.2}
 
 
 def _values(rates: Sequence[Estimate]) -> list[float]:
@@ -123,48 +137,10 @@ def _reach(rates: Sequence[Estimate]) -> list[list[float]]:
     return [[r.value - (r.low or 0) for r in rates], [(r.high or 1) - r.value for r in rates]]
 
 
-def _label(axes: Axes, across: str, up: str) -> None:
-    axes.set(xlabel=across, ylabel=up, ylim=(0, None))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="y")
-
-
-def false_oks_table(record: CalibrationRecord) -> Html:
-    header = ("Simulated case", *(f"False OK, {rule}" for rule in RULES), *(f"REJECT, {r}" for r in RULES))
-    return _verdicts(header, record.nulls)
-
-
-def true_gains(record: CalibrationRecord) -> Html:
-    header = ("Simulated case", *(f"OK, {rule}" for rule in RULES), *(f"False REJECT, {r}" for r in RULES))
-    return _verdicts(header, record.of("gain"))
-
-
-def bare_tests(record: CalibrationRecord) -> Html:
-    header = ("Simulated case", "Sign test, design", "Sign test, independent", "Cluster test, independent")
-    rows = (
-        _row(case, map(case.share, (case.sign_test_on_design, case.sign_test, case.cluster_test)))
-        for case in record.cases
-    )
-    return table(header, rows)
-
-
-def _verdicts(header: Sequence[str], cases: Iterable[CaseResult]) -> Html:
-    rows = (
-        _row(case, [*(case.rate(r, "OK") for r in RULES), *(case.rate(r, "REJECT") for r in RULES)])
-        for case in cases
-    )
-    return table(header, rows)
-
-
-def _row(case: CaseResult, rates: Iterable[Estimate]) -> tuple[str, ...]:
-    return (case.name, *map(percent, rates))
-
-
-def read(report: Report) -> CalibrationRecord:
-    if "looks_cases" in last_verdict(report.folder):
-        raise InputError("a calibration of planned looks has no figures; its report.html holds its table")
+def _read(report: Report) -> CalibrationRecord:
+    if "looks_cases" in report.record:
+        raise InputError("a calibration of planned looks has one figure and one table; see its report.html")
     return CalibrationRecord.read(report.folder)
 
 
-FIGURES = [false_oks, power, wrong_verdicts, replays]
-TABLES = [false_oks_table, true_gains, bare_tests]
+FIGURES = [false_oks, power, replays]

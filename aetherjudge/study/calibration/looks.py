@@ -15,6 +15,7 @@ from aetherjudge.report.markup import digest_table, prose, stack, table
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import percent
 from aetherjudge.stats.intervals import TAILS
+from aetherjudge.study.calibration.figures import looks_figure
 from aetherjudge.study.calibration.looks_cases import ASSUMPTIONS, LOOKS_CASES, simulate_looks
 from aetherjudge.study.calibration.plan import LEAST_STUDIES, CalibrationPlan
 from aetherjudge.study.calibration.record import LooksCaseResult, LooksRecord
@@ -60,8 +61,13 @@ def judge_looks(record: LooksRecord) -> Judgement:
         f"Simulated studies for each null: {studies:,}, and a verdict needs {LEAST_STUDIES:,}.",
     )
     claims = [*(_claim(case, record.alpha) for case in cases), *_bounds(cases)]
-    success = "With planned looks the judge keeps to its limits and its power, on fewer clusters."
-    return conclude([enough], claims, success, claims)
+    ratios = [case.cluster_ratio for case in cases]
+    success = (
+        "With planned looks the judge keeps to its limits and its power. It plays fewer clusters in "
+        f"{sum(ratio < 1 for ratio in ratios)} of {len(cases)} cases, and at most {max(ratios):.2f} times as "
+        "many."
+    )
+    return conclude([enough], claims, success, [])
 
 
 def sections(record: LooksRecord) -> Sections:
@@ -78,16 +84,17 @@ def sections(record: LooksRecord) -> Sections:
     method = (
         f"Each null has {record.looks_cases[0].studies:,} simulated studies, and each true gain half as "
         "many. The ladder and the stopping rule are those of every slice. Clusters are a multiple of the "
-        "fixed design's. Brackets hold 95% intervals."
+        "fixed design's. The design corpus always flatters the candidate here, so an equal engine passes "
+        "more often than where it must get past that corpus too. Brackets hold 95% intervals."
     )
     provenance = stack(
         prose(f"The judge is version {record.judge}, and the simulation's seed is {record.seed}."),
         digest_table({"results": record.trials_digest, **record.fingerprints}),
     )
     return Sections(
-        {"Provenance": provenance},
+        {"Every case": stack(prose(method), table(header, rows)), "Provenance": provenance},
         table(("Simulated", "Assumption"), record.assumptions.items(), labels=2),
-        stack(prose(method), table(header, rows)),
+        figure=looks_figure(record),
         gate_banner=banners.CALIBRATION,
     )
 
@@ -153,8 +160,8 @@ def _opening(record: LooksRecord) -> str:
     )
     ok, fixed = power.rates("OK")
     return (
-        f"In simulated studies at an alpha of {record.alpha * 100:g}%, planned looks pass an equal engine "
-        f"that is replayed again and again in {percent(null.rates('OK')[0])}. They find the planned "
-        f"effect in {ok.value:.1%} against the fixed design's {fixed.value:.1%}, and twice that effect with "
-        f"{half.cluster_ratio:.2f}× its clusters."
+        f"A replay that may stop early finds the planned effect in {ok.value:.1%} of simulated studies, "
+        f"against {fixed.value:.1%} for one of fixed size, and needs {half.cluster_ratio:.2f}× the clusters "
+        "for twice that effect. An equal engine that is replayed again and again passes in "
+        f"{percent(null.rates('OK')[0])}, where {record.alpha * 100:g}% is allowed."
     )

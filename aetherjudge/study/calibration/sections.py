@@ -71,8 +71,9 @@ def headlines(record: CalibrationRecord) -> tuple[str, ...]:
 def opening(record: CalibrationRecord) -> str:
     equal, replayed = (percent(case.rate("standard", "OK")) for case in (record.cases[0], record.replayed))
     return (
-        f"In simulated studies at an alpha of {record.alpha * 100:g}%, the standard rule passes an equal "
-        f"engine in {equal}, and the best of many, replayed again and again, in {replayed}."
+        f"The standard rule promotes an engine that is no better in {equal} of simulated studies, where "
+        f"{record.alpha * 100:g}% is allowed. If the best of many such engines is replayed again and again, "
+        f"that becomes {replayed}."
     )
 
 

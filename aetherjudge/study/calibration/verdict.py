@@ -34,7 +34,7 @@ def judge_calibration(record: CalibrationRecord) -> Judgement:
         "The judge keeps to its limits on a false OK and a false REJECT, in the model of combats and in all "
         f"{len(record.gated_tables)} kinds of hard table that a test can get right."
     )
-    return conclude(admissible, claims, conclusion, [*of_model, same])
+    return conclude(admissible, claims, conclusion, [of_model[-1], same])
 
 
 def conclude(
@@ -155,7 +155,7 @@ def _no_difference(bench: SelfResult, alpha: float) -> Checked:
         "No difference (A/A)",
         f"Cluster p > {alpha:g} both ways and in both measures, after Holm's adjustment",
         p_value > alpha,
-        f"{bench.engine} against itself: STRICT {tally(summary.strict)}, defeats "
-        f"{signed(summary.defeats_delta)}. The smallest adjusted cluster p is {format_p(p_value)}.",
+        f"{bench.engine} against itself: STRICT {tally(summary.strict)}, net defeats saved "
+        f"{signed(bench.defeats_saved.total)}. The smallest adjusted cluster p is {format_p(p_value)}.",
         p_value <= FALSIFYING_P,
     )

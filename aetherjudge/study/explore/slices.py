@@ -90,7 +90,8 @@ class OpenSlice(Report):
             return self._audit(name).frame
         if f"{name}.parquet" == TRIALS_FILE and name not in cells and self._lacks_trials():
             return self._all_pairs()
-        if name is None or not cells or (name not in cells and name in self._frame_files()):
+        others = [*self._frame_files(), *(each.__name__ for each in self._offered("FRAMES"))]
+        if name is None or not cells or (name not in cells and name in others):
             self._check_exists()
             return super().frame(name)
         if (stored := self._stored_pairs(name, role)) is not None:

@@ -23,9 +23,8 @@ from aetherjudge.aethermancer.distill.student import FORMULATIONS, fit
 from aetherjudge.aethermancer.distill.table import GradedTable, joined
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
-from aetherjudge.report.markup import Html, count, prose, stack, table
+from aetherjudge.report.markup import count
 from aetherjudge.report.page import Sections
-from aetherjudge.stats.exact import format_p
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
 
 Prepared = tuple[CurvePlan, TrainingData, Students]
@@ -89,19 +88,19 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
 
 def sections(result: Result[Curve]) -> Sections:
     record = result.details
-    times = record.training_rows / record.exams["design"].source.rows
+    design = record.exams["design"].source
+    times = record.training_rows / design.rows
     learnt = (
         f"The largest students learn from {count(record.training_rows, 'synthetic row')} of "
-        f"{count(record.training_combats, 'combat')}, {times:.0f} times the design corpus, and see no actor "
-        "id. None of those combats is in a corpus that they are tested on: all were compared by content, "
-        f"which dropped {record.dropped}. Labels already in .cache/distill/ are reused, and the foot of "
-        "this page says how many were."
+        f"{count(record.training_combats, 'combat')}, {times:.0f} times the corpus “{design.id}”, and see no "
+        "actor id. None of those combats is in a corpus that they are tested on: all were compared by "
+        f"content, which dropped {record.dropped}. Labels already in .cache/distill/ are reused, and the "
+        "foot of this page says how many were."
     )
-    closing = {"Growth": _growth(record), "Each recipe alone": _recipes(record)}
-    return training_sections(record, learnt, closing)
+    return training_sections(record, learnt, {})
 
 
-KIND = Kind(CurvePlan, prepare, run, sections, views="aetherjudge.aethermancer.distill.slices.figures")
+KIND = Kind(CurvePlan, prepare, run, sections)
 
 
 def size_answer(curve: Curve, earlier: str, earlier_went: bool) -> str:
@@ -130,44 +129,3 @@ def _alone(plan: CurvePlan, table: GradedTable, tests: dict[str, GradedTable | N
     student = fit(formulation, table, actor_id=False, iterations=plan.iterations, ridge=plan.ridge)
     cells = evaluate_cells({(plan.reference, False): student}, table, tests)
     return CurvePoint(rows=len(table), combats=table.combat_count, cells=cells)
-
-
-def _growth(record: Curve) -> Html:
-    role, p_values = list(record.exams)[-1], adjusted(record.growth.values())
-    rows = [
-        (
-            name,
-            *(f"{point.cells[at].marks[role].accuracy.value:.1%}" for point in record.points),
-            points(growth.gain),
-            format_p(p_values[at]),
-        )
-        for at, (name, growth) in enumerate(record.growth.items())
-    ]
-    header = (
-        "Training rows",
-        *(f"{point.rows:,}" for point in record.points),
-        "Last less first",
-        "Adjusted p",
-    )
-    note = (
-        f"Accuracy on the {role} corpus. Each size is one draw of whole combats, and holds the smaller ones; "
-        "the intervals leave out the luck of that draw."
-    )
-    return stack(table(header, rows), prose(note))
-
-
-def _recipes(record: Curve) -> Html:
-    rows = [
-        (
-            seed,
-            f"{each.combats:,}",
-            f"{each.rows:,}",
-            *(points(each.cells[0].marks[r].gain) for r in record.exams),
-        )
-        for seed, each in record.recipes.items()
-    ]
-    note = (
-        f"Points over the beam for {record.reference}, trained on one recipe's rows. It shows whether the "
-        "kind of combat matters more than their number. No verdict reads it."
-    )
-    return stack(table(("Recipe", "Combats", "Rows", *map(str.capitalize, record.exams)), rows), prose(note))

@@ -12,7 +12,7 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.verdict import Judgement
-from aetherjudge.report.markup import share, table
+from aetherjudge.report.markup import count, share, table
 from aetherjudge.report.page import Sections
 from aetherjudge.study.identity import identify_corpus
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
@@ -45,7 +45,13 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
         top_k=top_k,
         rows_by_candidates=dict(sorted(Counter(len(row.candidates) for row in rows).items())),
     )
-    judgement = Judgement("NO_VERDICT", ("FROZEN",), (record.headline, "An export gives no verdict."))
+    finding = (
+        f"The beam's {top_k} best plans are now frozen for each of {count(len(rows), 'decision')} of the "
+        f"corpus “{corpus.id}”, so that every student learns from the same input."
+    )
+    judgement = Judgement(
+        "NO_VERDICT", ("FROZEN",), ("An export gives no verdict.", record.headline), finding=finding
+    )
     return Result(
         judgement,
         record.model_dump(mode="json"),

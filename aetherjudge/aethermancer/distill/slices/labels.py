@@ -25,7 +25,8 @@ from aetherjudge.core.games import GameSpec
 from aetherjudge.io.parallel import parallel_map
 from aetherjudge.judge.verdict import Gate, Judgement
 from aetherjudge.report import banners
-from aetherjudge.report.markup import prose, share, stack, table
+from aetherjudge.report.chart import BLUE, MUTED, Chart, chart
+from aetherjudge.report.markup import count, prose, share, stack, table
 from aetherjudge.report.page import Sections
 from aetherjudge.study.identity import identify_corpus
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
@@ -84,10 +85,13 @@ def sections(result: Result[LabelsRecord]) -> Sections:
         closing={
             "The oracle's choice": stack(table(("Candidate", "Rows", "Share"), tops), prose(ties)),
             "Confidence": table(
-                ("Confidence", "What parts the best ending from the next", "Rows", "Share"), levels, labels=2
+                ("Confidence", "What separates the best ending from the next", "Rows", "Share"),
+                levels,
+                labels=2,
             ),
             "Hashes": hash_table({LABELS_FILE: record.trials_digest} | record.fingerprints),
         },
+        figure=_choices(record),
         gate_banner=banners.LABELS,
     )
 
@@ -106,5 +110,33 @@ def _judge(record: LabelsRecord) -> Judgement:
     requirement = "A second labelling, in the opposite order, has the same content hash."
     gates = (Gate.of("Bit-stable", requirement, record.stable, record.stability),)
     if not record.stable:
-        return Judgement("INCONCLUSIVE", ("UNSTABLE",), (record.stability,), gates)
-    return Judgement("NO_VERDICT", ("FROZEN", "BIT_STABLE"), (record.stability, record.headline), gates)
+        finding = (
+            "Asked twice, the oracle gave two different sets of labels, so no student may learn from them."
+        )
+        return Judgement("INCONCLUSIVE", ("UNSTABLE",), (record.stability,), gates, finding=finding)
+    rows = record.corpus.rows
+    finding = (
+        f"Played to the end, another of the beam's plans does better than its first choice in "
+        f"{record.overruled:,} of {count(rows, 'decision')} of the corpus “{record.corpus.id}” "
+        f"({share(record.overruled, rows)}). Asked again, the oracle gives the same labels, bit for bit."
+    )
+    return Judgement("NO_VERDICT", ("FROZEN", "BIT_STABLE"), (record.stability,), gates, finding=finding)
+
+
+def _choices(record: LabelsRecord) -> Chart:
+    ranks = range(max(record.rows_by_top, default=0) + 1)
+    title = (
+        f"The beam's first choice ends best in {share(record.rows_by_top.get(0, 0), record.corpus.rows)} of "
+        "decisions"
+    )
+    caption = f"Of plans that end alike, the first counts. Data: {record.corpus}. Model-labelled."
+    with chart("oracle-choice", title, caption, 2.3) as made:
+        axes = made.panel.subplots()
+        rows = [record.rows_by_top.get(rank, 0) for rank in ranks]
+        axes.bar_label(
+            axes.bar(ranks, rows, 0.65, color=[BLUE if rank else MUTED for rank in ranks]), padding=2
+        )
+        axes.set_xticks(ranks, [str(rank) if rank else "0: its own" for rank in ranks])
+        axes.set(xlabel="The beam's rank of the plan that ends best", ylabel="Decisions")
+        axes.margins(y=0.12)
+    return made

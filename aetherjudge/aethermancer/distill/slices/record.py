@@ -97,9 +97,12 @@ class LabelsRecord(StageRecord, frozen=True):
         )
 
     @property
+    def overruled(self) -> int:
+        return self.corpus.rows - self.rows_by_top.get(0, 0)
+
+    @property
     def headline(self) -> str:
-        overruled = self.corpus.rows - self.rows_by_top.get(0, 0)
-        return f"The oracle overrules the beam in {overruled:,} of {self.corpus}."
+        return f"The oracle overrules the beam in {self.overruled:,} of {self.corpus}."
 
 
 class EvaluationSet(BaseModel, frozen=True):
@@ -141,18 +144,9 @@ class Trained(StageRecord, frozen=True):
     def headlines(self) -> tuple[str, ...]:
         chosen = self.chosen
         return tuple(
-            f"{role.capitalize()}: the best cell on the design corpus, {chosen.name}, has a top-1 accuracy "
-            f"of {percent(chosen.marks[role].accuracy)} against the beam's {percent(exam.beam.accuracy)}: "
-            f"{points(chosen.marks[role].gain)} points."
+            f"On {exam.source}, {chosen.name} has a top-1 accuracy of {percent(chosen.marks[role].accuracy)} "
+            f"against the beam's {percent(exam.beam.accuracy)}: {points(chosen.marks[role].gain)} points."
             for role, exam in self.exams.items()
-        )
-
-    @property
-    def provenance(self) -> str:
-        exams = "; ".join(str(exam.source) for exam in self.exams.values())
-        return (
-            f"Tested on {exams}. Model-labelled, under rules that are partly assumed. AetherJudge, digest "
-            f"{self.trials_digest[:8]}."
         )
 
 

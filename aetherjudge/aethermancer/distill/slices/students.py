@@ -60,33 +60,16 @@ def sections(result: Result[Students]) -> Sections:
     record, judgement = result.details, result.judgement
     learnt = (
         f"Each student learns from {count(record.training_rows, 'row')} of "
-        f"{count(record.training_combats, 'combat')} of the design corpus. Its other combats are held out."
+        f"{count(record.training_combats, 'combat')} of the corpus “{record.exams['design'].source.id}”. Its "
+        "other combats are held out, and every figure given for that corpus is of those alone."
     )
-    closing = {"Actor ids out of vocabulary": _vocabulary(record)}
+    closing = {}
     if record.published:
         closing["Beside the published figures"] = _beside(record, record.published, judgement)
     return training_sections(record, learnt, closing)
 
 
-KIND = Kind(StudentsPlan, prepare, run, sections, views="aetherjudge.aethermancer.distill.slices.figures")
-
-
-def _vocabulary(record: Students) -> Html:
-    rows = []
-    for role, exam in record.exams.items():
-        moves = [(2 * cell.actor_id - 1) * cell.marks[role].accuracy.value for cell in record.cells]
-        unseen, effect = exam.unseen, f"{200 * sum(moves) / len(moves):+.1f}".replace("-", "−")
-        ids = f"{unseen.ids} of {unseen.of_ids}, {unseen.ids / unseen.of_ids:.1%}"
-        rows.append((role, ids, percent(unseen.candidates), effect))
-    header = (
-        "Tested on",
-        "Ids not seen in training",
-        "Candidates with such an id",
-        "Mean points from the id",
-    )
-    return stack(
-        table(header, rows), prose("An actor id is the form of the first monster to move in a plan.")
-    )
+KIND = Kind(StudentsPlan, prepare, run, sections)
 
 
 def _beside(record: Students, published: PublishedStudents, judgement: Judgement | None) -> Html:

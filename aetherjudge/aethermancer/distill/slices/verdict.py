@@ -13,10 +13,17 @@ from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.judge.standard import FALSIFYING_P
 from aetherjudge.judge.verdict import Gate, Judgement, Verdict
 from aetherjudge.report import banners
-from aetherjudge.report.markup import Html, prose, stack, table
+from aetherjudge.report.markup import Html, count, prose, stack, table
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import percent
 from aetherjudge.stats.exact import format_p
+
+_MEETING = {
+    "Design": "are ahead of the beam on the design combats",
+    "Independent": "are far enough ahead on the independent corpus",
+    "Not by chance": "are ahead there by more than luck would give",
+    "GO": "meet every clause",
+}
 
 
 def passing(cells: Sequence[StudentCell], rule: GoRule) -> list[StudentCell]:
@@ -48,7 +55,26 @@ def judge_cells(record: Trained) -> Judgement:
         reason = f"NO-GO: none of {len(cells)} cells is shown to match the oracle more often than the beam."
     few = ("FEW_CLUSTERS",) if record.exams["independent"].source.combats < FEW_CLUSTERS else ()
     tags = ("GO" if went else "NO-GO", *few)
-    return Judgement(verdict, tags, (f"{reason} {least}", *record.headlines), tuple(gates))
+    reasons = (f"{reason} {least}", *record.headlines)
+    return Judgement(verdict, tags, reasons, tuple(gates), finding=_finding(record, len(went)))
+
+
+def _finding(record: Trained, passed: int) -> str:
+    exam, chosen = record.exams["independent"], record.chosen
+    marks = chosen.marks["independent"]
+    opening = f"{passed} of {len(record.cells)} linear students {'is' if passed == 1 else 'are'}"
+    if not passed:
+        opening = f"None of {len(record.cells)} linear students is"
+    told = (
+        f"{opening} shown to pick the best plan more often than the beam, after learning from "
+        f"{count(record.training_rows, 'decision')}. The best on the corpus "
+        f"“{record.exams['design'].source.id}” is {chosen.name}. On "
+        f"{count(exam.source.combats, 'other combat')} it is right in {marks.accuracy.value:.1%} of "
+        f"decisions, against the beam's {exam.beam.accuracy.value:.1%}: {points(marks.gain)} points."
+    )
+    if not passed and (marks.gain.low or 0) > 0:
+        told += " That interval makes no allowance for trying several students, and the rule does."
+    return told
 
 
 def _adjusted(cells: Sequence[StudentCell]) -> list[float]:
@@ -72,7 +98,7 @@ def _tests(cells: Sequence[StudentCell], rule: GoRule) -> dict[tuple[str, str], 
 
 
 def _gate(name: str, requirement: str, met: int, cells: int) -> Gate:
-    return Gate.of(name, requirement, met > 0, f"Met by {met} of {cells} cells.")
+    return Gate.of(name, requirement, met > 0, f"{met} of {cells} cells {_MEETING[name]}.")
 
 
 def training_sections(record: Trained, learnt: str, more: dict[str, Html]) -> Sections:
@@ -81,9 +107,13 @@ def training_sections(record: Trained, learnt: str, more: dict[str, Html]) -> Se
         "A pick is right if no candidate of its row ends better on the whole chain, so every candidate that "
         "ties for the best is right. Brackets hold 95% intervals by combat."
     )
+    accuracies = {
+        f"Top-1 accuracy on {count(exam.source.combats, 'combat')} of {exam.source.id}": _cells(record, role)
+        for role, exam in record.exams.items()
+    }
     return Sections(
         setup=prose(learnt, f"They are tested on {sources}. The rules are partly assumed.", method),
-        closing={f"Top-1 accuracy: {role}": _cells(record, role) for role in record.exams} | more,
+        closing=accuracies | more,
         gate_banner=banners.STUDENTS,
     )
 
@@ -107,6 +137,7 @@ def _cells(record: Trained, role: str) -> Html:
     header = ("Cell", "In training", "Accuracy", "Points over the beam", "Adjusted p", "STRICT")
     note = (
         f"A random candidate would be right in {exam.chance:.1%} of these rows. STRICT also accepts a "
-        "candidate that is behind on the final score alone."
+        "candidate that is behind on the final score alone. A cell that is level with the beam in every "
+        "combat shows no spread, so its interval is the wide one that the number of combats alone allows."
     )
     return stack(table(header, rows), prose(note))

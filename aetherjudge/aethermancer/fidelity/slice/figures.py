@@ -1,186 +1,122 @@
-"""The figures and tables of a fidelity study's notebook."""
+"""What an open report of a fidelity study offers: its figures, and its frame of checked frames."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary, FidelityRecord
+from aetherjudge.aethermancer.fidelity.slice.checks import first_frames, run_checks
+from aetherjudge.aethermancer.fidelity.slice.plan import FidelityPlan
+from aetherjudge.aethermancer.fidelity.slice.record import FidelityRecord
+from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.core.workspace import find_workspace, workspace_above
+from aetherjudge.io.errors import InputError
 from aetherjudge.report import chart as style
-from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, prose, stack, table
+from aetherjudge.report.chart import Chart
 from aetherjudge.study.reports import Report
+from aetherjudge.study.slices import read_slice
 
-SEVERITIES = {
-    "P0": ("P0 life, death or legality", style.VERMILION),
-    "P1": ("P1 a figure", style.ORANGE),
-    "P2": ("P2 the events", style.BLUE),
-    "P3": ("P3 cosmetic", style.SKY),
+_SEVERITIES = {
+    "P0": "P0: life, death or a legal move",
+    "P1": "P1: a figure",
+    "P2": "P2: the events",
+    "P3": "P3: cosmetic",
 }
-_MOST_MECHANICS = 12
-_MOST_EXAMPLES = 5
-_MOST_DIFFERENCES = 8
+_MOST_MECHANICS = 8
 
 
-def by_mechanic(record: FidelityRecord) -> Chart:
-    drifting = list(
-        dict.fromkeys(each.mechanic for check in record.checks.values() for each in check.drifting)
-    )
-    names = drifting[:_MOST_MECHANICS]
-    more = f" {len(drifting) - len(names)} more are in the table." if drifting != names else ""
+def checks(report: Report) -> pl.DataFrame:
+    """Each frame is replayed from its own state, so a sample is the first so many frames."""
+    workspace, slice_id = workspace_above(report.folder) or find_workspace(), report.record["slice"]
+    plan, record = read_slice(workspace, slice_id).plan, FidelityRecord.read(report.folder)
+    assert isinstance(plan, FidelityPlan)
+    after = Aethermancer(**plan.game_spec(workspace).options)
+    before = None if plan.before is None else Aethermancer(**plan.game_spec(workspace, plan.before).options)
+    capture = first_frames(plan, workspace, report.sample)
+    recorded = first_frames(plan, workspace).digest if plan.capture else record.first.capture_digest
+    if (after.fingerprints(), recorded) != (record.last.fingerprints, record.first.capture_digest):
+        raise InputError(
+            f"slice {slice_id}: its capture, rules or content have changed since its report; restore them, "
+            f"or repeat it with `aetherjudge slice rerun {slice_id} --as NEW`"
+        )
+    report.note_sample(len(capture.frames), record.first.frames, "frame")
+    return run_checks(capture, before, after)[1]
+
+
+def by_mechanic(report: Report) -> Chart:
+    record = FidelityRecord.read(report.folder)
+    drifting = [each.mechanic for check in (record.blaming, record.first) for each in check.drifting]
+    names = list(dict.fromkeys(drifting))[:_MOST_MECHANICS]
+    title = f"The drift points to “{names[0]}”" if names else "No mechanic drifts"
+    left_out = len(set(drifting)) - len(names)
+    more = f" Mechanics left out: {left_out}." if left_out else ""
     caption = f"A drifting frame is charged to the mechanic most likely at fault.{more} {record.provenance}"
-    with chart("drift-by-mechanic", "Drift by mechanic", caption, 1.3 + 0.3 * max(1, len(names))) as made:
-        for axes, check in _panels(made, record):
-            counts = Counter((drift.mechanic, drift.severity) for drift in check.drifts)
-            left = np.zeros(len(names))
-            for severity, (_, colour) in SEVERITIES.items():
-                widths = [counts[name, severity] for name in names]  # type: ignore[index]
-                bars = axes.barh(range(len(names)), widths, 0.65, left, color=colour)
-                left += widths
-            used = {each.mechanic: each.frames for each in check.mechanics}
+    with report.chart("drift-by-mechanic", title, caption, 1.0 + 0.27 * max(1, len(names))) as made:
+        for axes, check in zip(_panels(made, record), record.checks.values(), strict=True):
+            found = {each.mechanic: each for each in check.drifting}
+            counts = [found[name].drifts if name in found else 0 for name in names]
             notes = [
-                f"{total:.0f} of {used[name]}" if used.get(name) else f"{total:.0f}"
-                for name, total in zip(names, left, strict=True)
+                f"{each.drifts:,}, at worst {each.severity}" if (each := found.get(name)) else "0"
+                for name in names
             ]
-            axes.bar_label(bars, notes, padding=4, size=8.5)
-            _rows(axes, names, record)
-            axes.set_xlabel("Drifting frames, of those that used it")
-        _legend(made)
+            _bars(axes, names, counts, notes, record)
     return made
 
 
-def by_severity(record: FidelityRecord) -> Chart:
-    with chart("drift-by-severity", "Drift by severity", record.provenance, 2.0) as made:
-        for axes, check in _panels(made, record):
-            counts = [sum(drift.severity == severity for drift in check.drifts) for severity in SEVERITIES]
-            bars = axes.barh(
-                range(len(counts)), counts, 0.65, color=[each for _, each in SEVERITIES.values()]
-            )
+def by_severity(report: Report) -> Chart:
+    record = FidelityRecord.read(report.folder)
+    worst = min((check.severity for check in record.checks.values() if check.severity), default=None)
+    title = f"Drifting frames by severity: the worst is {worst}" if worst else "No frame drifts"
+    with report.chart("drift-by-severity", title, record.provenance, 2.0) as made:
+        for axes, check in zip(_panels(made, record), record.checks.values(), strict=True):
+            counts = [sum(drift.severity == severity for drift in check.drifts) for severity in _SEVERITIES]
             notes = [
                 "cannot be observed: no event trace"
                 if severity == "P2" and not check.traces_judged
-                else str(number)
-                for severity, number in zip(SEVERITIES, counts, strict=True)
+                else f"{number:,}"
+                for severity, number in zip(_SEVERITIES, counts, strict=True)
             ]
-            axes.bar_label(bars, notes, padding=4, size=8.5)
-            _rows(axes, [label for label, _ in SEVERITIES.values()], record)
-            axes.set_xlabel("Drifting frames")
+            _bars(axes, list(_SEVERITIES.values()), counts, notes, record)
     return made
 
 
-def by_round(record: FidelityRecord) -> Chart:
-    with chart("drift-by-round", "Drift by round of the combat", record.provenance, 2.8) as made:
-        for axes, check in _panels(made, record):
-            rounds = list(check.judged_by_round)
+def by_round(report: Report) -> Chart:
+    record = FidelityRecord.read(report.folder)
+    title = "Judged frames and drifting ones, by round of the combat"
+    with report.chart("drift-by-round", title, record.provenance, 2.4) as made:
+        for axes, check in zip(_panels(made, record), record.checks.values(), strict=True):
+            rounds, drifts = list(check.judged_by_round), Counter(drift.round for drift in check.drifts)
             axes.bar(rounds, list(check.judged_by_round.values()), color=style.PALE)
-            counts = Counter((drift.round, drift.severity) for drift in check.drifts)
-            bottom = np.zeros(len(rounds))
-            for severity, (_, colour) in SEVERITIES.items():
-                heights = [counts[number, severity] for number in rounds]  # type: ignore[index]
-                axes.bar(rounds, heights, bottom=bottom, color=colour)
-                bottom += heights
-            axes.set(xlabel="Round", ylabel="Frames judged")
+            axes.bar(rounds, [drifts[number] for number in rounds], color=style.VERMILION)
+            for label, colour, height in (("judged", style.MUTED, 0.85), ("drifting", style.VERMILION, 0.73)):
+                axes.text(0.95, height, label, color=colour, ha="right", transform=axes.transAxes)
+            axes.set(xlabel="Round", ylabel="Frames")
             axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
             axes.label_outer()
-        _legend(made, Patch(color=style.PALE, label="No drift"))
     return made
 
 
-def _panels(made: Chart, record: FidelityRecord) -> list[tuple[Axes, CheckSummary]]:
+def _panels(made: Chart, record: FidelityRecord) -> list[Axes]:
     panels = made.panel.subplots(1, len(record.checks), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (stage, check) in zip(panels, record.checks.items(), strict=True):
         when = f"{stage.capitalize()} the fix" if record.fix else stage.capitalize()
-        axes.set_title(f"{when}: {len(check.drifts)} of {check.judged} frames drift")
+        axes.set_title(f"{when}: {len(check.drifts):,} of {check.judged:,} judged frames", loc="left")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    return list(zip(panels, record.checks.values(), strict=True))
+    return list(panels)
 
 
-def _rows(axes: Axes, labels: Sequence[str], record: FidelityRecord) -> None:
+def _bars(
+    axes: Axes, labels: Sequence[str], counts: Sequence[int], notes: Sequence[str], record: FidelityRecord
+) -> None:
+    bars = axes.barh(range(len(labels)), counts, 0.65, color=style.VERMILION)
+    axes.bar_label(bars, notes, padding=4, size=8.5)
     axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(max(1, len(labels)) - 0.5, -0.5)
-    axes.set_xlim(0, 1.3 * max(1, *(len(check.drifts) for check in record.checks.values())))
+    most = max(1, *(len(check.drifts) for check in record.checks.values()))
+    axes.set(xlabel="Drifting frames", xlim=(0, 1.5 * most), ylim=(max(1, len(labels)) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0)
 
 
-def _legend(made: Chart, *others: Patch) -> None:
-    handles = [*(Patch(color=colour, label=label) for label, colour in SEVERITIES.values()), *others]
-    made.panel.legend(handles=handles, loc="outside lower center", ncols=len(handles))
-
-
-def checks_table(record: FidelityRecord) -> Html:
-    checks = list(record.checks.values())
-    reasons = dict.fromkeys(reason for check in checks for reason in check.unjudged)
-    rows = [
-        ("Result", *(f"{each.verdict} {each.severity or ''}" for each in checks)),
-        ("Frames judged", *(f"{each.judged} of {each.frames}" for each in checks)),
-        *(
-            (f"Not judged: {reason}", *(each.unjudged.get(reason, 0) for each in checks))
-            for reason in reasons
-        ),
-        ("Frames that drift", *(len(each.drifts) for each in checks)),
-        ("Frames that differ within tolerance", *(each.within_tolerance for each in checks)),
-        ("Event traces judged (P2 needs them)", *(each.traces_judged for each in checks)),
-        ("Tier 1 accuracy of judged frames: HP, Shield, existence, death", *map(_accuracy, checks)),
-    ]
-    parts = [table(("", *(stage.capitalize() for stage in record.checks)), rows)]
-    if any(each.drifts and each.tier_1_met for each in checks):
-        parts.append(
-            prose("Tier 1 accuracy meets its target even where frames drift, so it alone would miss this.")
-        )
-    return stack(*parts)
-
-
-def _accuracy(check: CheckSummary) -> str:
-    return NOT_APPLICABLE if check.tier_1_accuracy is None else f"{check.tier_1_accuracy:.2%}"
-
-
-def mechanics_table(record: FidelityRecord) -> Html:
-    rows = [
-        (stage.capitalize(), each.mechanic, each.severity, each.drifts, each.frames)
-        for stage, check in record.checks.items()
-        for each in check.drifting
-    ]
-    header = ("Check", "Mechanic, likeliest first", "Worst", "Drifting frames", "Frames that used it")
-    return table(header, rows, labels=3) if rows else prose("No mechanic drifts.")
-
-
-def examples(record: FidelityRecord) -> Html:
-    """The smallest example of each of the likeliest mechanics: of those still open, if any is."""
-    check, parts = record.last if record.last.drifts else record.first, []
-    for example in (each.example for each in check.drifting[:_MOST_EXAMPLES] if each.example):
-        differences = list(example.differences[:_MOST_DIFFERENCES])
-        if left_out := len(example.differences) - len(differences):
-            differences.append(f"and {left_out} more")
-        rows = [
-            ("Mechanic", f"{example.mechanic} ({example.severity})"),
-            ("Frame", f"Round {example.round} of {example.combat}: line {example.line} of {record.capture}"),
-            ("Moves", PARTS.lines(example.moves)),
-            ("Differences", PARTS.lines(differences)),
-        ]
-        parts.append(table((), rows, labels=2))
-    return stack(*parts) if parts else prose("No frame drifts, so there is no example.")
-
-
-def untested(record: FidelityRecord) -> Html:
-    check = record.last
-    exonerated, idle = (
-        ", ".join(each.mechanic for each in check.mechanics if each.status == status) or "none"
-        for status in ("EXONERATE", "untested")
-    )
-    rows = [
-        ("EXONERATE", exonerated),
-        ("Untested mechanics", idle),
-        *((f"Untested {kind}", f"{left} of {whole}") for kind, (left, whole) in check.untested_rows.items()),
-    ]
-    return table((), rows, labels=2)
-
-
-def read(report: Report) -> FidelityRecord:
-    return FidelityRecord.read(report.folder)
-
-
+FRAMES = [checks]
 FIGURES = [by_mechanic, by_severity, by_round]
-TABLES = [checks_table, mechanics_table, examples, untested]

@@ -76,6 +76,11 @@ class FidelityRecord(StoredRecord, frozen=True):
         return next(reversed(self.checks.values()))
 
     @property
+    def blaming(self) -> CheckSummary:
+        """The check that names the mechanic at fault: the last, if it still drifts."""
+        return self.last if self.last.drifts else self.first
+
+    @property
     def provenance(self) -> str:
         """Enough for a figure to stand alone."""
         warning = "" if self.first.provenance == "live" else ", which says nothing about the real game"

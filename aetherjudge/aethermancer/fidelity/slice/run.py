@@ -1,7 +1,7 @@
 """Prepare, run and judge a fidelity study. The cross-check is not told which rule was changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -9,16 +9,17 @@ import polars as pl
 from aetherjudge.aethermancer.fidelity.capture import Capture, read_capture, write_capture
 from aetherjudge.aethermancer.fidelity.crosscheck import TIER_1_TARGET, Crosscheck, crosscheck
 from aetherjudge.aethermancer.fidelity.open_drifts import record_drifts
+from aetherjudge.aethermancer.fidelity.slice.checks import CHECKS_FILE, first_frames, run_checks
 from aetherjudge.aethermancer.fidelity.slice.plan import FidelityPlan, FixBench
 from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary, FidelityRecord, FixEffect, Stage
-from aetherjudge.aethermancer.fidelity.slice.sections import Details, caveats, headlines, sections
-from aetherjudge.aethermancer.fidelity.standin import standin_capture
+from aetherjudge.aethermancer.fidelity.slice.sections import Details, caveats, finding, headlines, sections
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.plan import SIDES
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
 from aetherjudge.judge.verdict import Gate, Judgement
+from aetherjudge.report.folder import write_parquet
 from aetherjudge.report.markup import count
 from aetherjudge.study.identity import identify_corpus
 from aetherjudge.study.kind import History, Kind, Registration, ReportedBench, Result, RunOptions
@@ -104,12 +105,10 @@ def run(registration: Registration[FidelityInputs], history: History, folder: Pa
     prepared = registration.prepared
     plan, before, after = prepared.plan, prepared.before, prepared.after
     capture, path = _capture(prepared)
-    first = last = crosscheck(capture, before, progress=True)
-    checks: dict[Stage, Crosscheck] = {"as it stands": first}
-    cleared = None
-    if plan.before is not None:
-        last = crosscheck(capture, after, progress=True)
-        checks, cleared = {"before": first, "after": last}, _cleared(capture, first, after)
+    checks, rows = run_checks(capture, None if plan.before is None else before, after)
+    write_parquet(folder / CHECKS_FILE, rows)
+    first, last = next(iter(checks.values())), next(reversed(checks.values()))
+    cleared = None if plan.before is None else _cleared(capture, first, after)
     was, now = (each.rules.model_dump(mode="json") for each in (before, after))
     record = FidelityRecord(
         rules=plan.rules,
@@ -134,7 +133,7 @@ def run(registration: Registration[FidelityInputs], history: History, folder: Pa
         | (dict(benches[-1].fingerprints) if benches else {}),
     }
     return Result(
-        judge_fidelity(record),
+        replace(judge_fidelity(record), finding=finding(record)),
         record.model_dump(mode="json") | stamps,
         (record, plan.bench.published if plan.bench else None),
         caveats(record),
@@ -164,9 +163,7 @@ def _capture(prepared: FidelityInputs) -> tuple[Capture, str]:
     """With its path from the workspace. A stand-in is filed too, so that a line can be looked up."""
     if prepared.recorded:
         return prepared.recorded, str(prepared.plan.capture)
-    standin = prepared.plan.standin
-    assert standin is not None
-    capture = standin_capture(prepared.after, standin.seed, standin.rounds, standin.traces)
+    capture = first_frames(prepared.plan, prepared.workspace)
     path = CAPTURES / f"{capture.digest[:12]}.jsonl"
     write_capture(prepared.workspace / path, capture)
     return capture, path.as_posix()
@@ -194,7 +191,10 @@ def judge_fidelity(record: FidelityRecord) -> Judgement:
     grounds = [_drifts(stage, check).finding for stage, check in record.checks.items()]
     if record.cleared is not None and record.first.drifts:
         drifted = count(len(record.first.drifts), "frame")
-        grounds.append(f"Of {drifted} that drifted, the fixed simulator explains {record.cleared}.")
+        rest = ""
+        if record.closed and (unjudged := len(record.first.drifts) - record.cleared):
+            rest = f", and cannot judge {unjudged}"
+        grounds.append(f"Of {drifted} that drifted, the fixed simulator explains {record.cleared}{rest}.")
         closing = Gate.of(
             "Closed",
             "No drift is left, and drifting frames are explained",
@@ -204,13 +204,11 @@ def judge_fidelity(record: FidelityRecord) -> Judgement:
         gates += (closing,)
     if record.closed is not None:
         worst = min(check.severity for check in record.checks.values() if check.severity)
-        named = (
-            (record.first if record.closed or not record.last.drifts else record.last).drifting[0].mechanic
-        )
+        named = record.blaming.drifting[0].mechanic
         fate = "The fix closes it." if record.closed else "It is still open."
         conclusion = (
-            f"The simulator drifts from the {record.first.provenance} capture, "
-            f"most likely in “{named}”. {fate}"
+            f"The simulator {'drifted' if record.closed else 'drifts'} from the {record.first.provenance} "
+            f"capture, most likely in “{named}”. {fate}"
         )
         return Judgement(
             "DRIFT", (worst, "CLOSED" if record.closed else "OPEN"), (conclusion, *grounds), gates
@@ -231,12 +229,12 @@ def judge_fidelity(record: FidelityRecord) -> Judgement:
 def _drifts(stage: Stage, check: CheckSummary) -> Gate:
     when = "The simulator" if stage == "as it stands" else f"{stage.capitalize()} the fix, the simulator"
     worst = f", at worst {check.severity}" if check.severity else ""
-    finding = (
+    told = (
         f"{when} drifts in {len(check.drifts) or 'none'} of {count(check.judged, 'judged frame')}{worst}. "
         f"Frames not judged: {check.frames - check.judged or 'none'}."
     )
     holds = not check.drifts if check.judged else None
-    return Gate.of(f"No drift ({stage})", "Some legal roll explains every judged frame", holds, finding)
+    return Gate.of(f"No drift ({stage})", "Some legal roll explains every judged frame", holds, told)
 
 
 def _gates(stage: Stage, check: CheckSummary) -> tuple[Gate, Gate]:

@@ -46,6 +46,33 @@ def sections(result: Result[Details]) -> Sections:
     return Sections(closing, _setup(record), summary, gate_banner=banners.FIDELITY)
 
 
+def finding(record: FidelityRecord) -> str:
+    first, last, check = record.first, record.last, record.blaming
+    when = (
+        "With a wrong rule planted, the"
+        if record.generated
+        else "Before the fix, the"
+        if record.fix
+        else "The"
+    )
+    told = [
+        f"{when} simulator fails to reproduce {len(first.drifts):,} of "
+        f"{count(first.judged, 'judged frame')} of a {first.provenance} capture."
+        if first.drifts
+        else f"{when} simulator reproduces every frame of a {first.provenance} capture that could be judged: "
+        f"{first.judged:,} of {first.frames:,}."
+    ]
+    if len(record.checks) > 1:
+        told.append(f"With the fix, it fails in {len(last.drifts) or 'none'} of {last.judged:,}.")
+    if check.drifts:
+        likeliest = check.drifting[0]
+        blame = (
+            f"The cross-check, unaided, puts {likeliest.drifts:,} of those down to “{likeliest.mechanic}”."
+        )
+        told.insert(1 if check is first else 2, blame)
+    return " ".join(told)
+
+
 def caveats(record: FidelityRecord) -> list[str]:
     source = (
         "A capture speaks only for the frames that were judged, and the mechanics that they used."
@@ -79,7 +106,7 @@ def _setup(record: FidelityRecord) -> Html:
         *([("The fix", record.fix_label)] if record.fix else []),
     ]
     method = (
-        "A frame is a state, the player's moves, and the next state. The cross-check replays it, and calls "
+        "A frame is a state, the player's moves, and the next state. The cross-check plays it, and calls "
         "it a drift only if no legal roll gives that next state. It gets the capture and a simulator, and is "
         "not told which rule is in doubt."
     )
@@ -114,12 +141,14 @@ _ROWS: dict[str, Callable[[Summary], str]] = {
 def _bench_change(effect: FixEffect) -> str:
     before, after = effect.results["before"], effect.results["after"]
     return (
-        f"On the bench, the fix changed a move in {effect.pairs_with_other_moves or 'none'} of "
+        f"In a bench of {effect.candidate} against {effect.baseline} on the corpus “{effect.corpus.id}”, the "
+        f"fix changed a move in {effect.pairs_with_other_moves or 'none'} of "
         f"{count(after.pairs.finished, 'pair')}, "
         f"and an outcome in {effect.pairs_with_other_outcome or 'none'}. "
         f"The cost per decision goes from {ratio(before.cost.interval)} to {ratio(after.cost.interval)}, "
-        f"STRICT from {tally(before.strict)} to {tally(after.strict)}, and the defeats delta from "
-        f"{signed(before.defeats_delta)} to {signed(after.defeats_delta)}."
+        f"the STRICT wins–losses–ties from {tally(before.strict)} to {tally(after.strict)}, and the "
+        f"candidate's defeats less the baseline's from {signed(before.defeats_delta)} to "
+        f"{signed(after.defeats_delta)}."
     )
 
 
@@ -134,7 +163,6 @@ def _bench_section(effect: FixEffect, published: PublishedFix | None) -> Html:
             f"({corpus.provenance}): {count(corpus.snapshots, 'snapshot')} "
             f"from {count(corpus.combats, 'combat')}. "
             "Both benches play the same snapshots. They have no bearing on the verdict, and promote nothing.",
-            _bench_change(effect),
         ),
         table(header, rows),
         prose("Tallies are wins–losses–ties. Brackets hold 95% intervals by combat."),

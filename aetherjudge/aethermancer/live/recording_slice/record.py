@@ -6,7 +6,7 @@ from aetherjudge.aethermancer.fidelity.slice.record import CheckSummary
 from aetherjudge.bench.results import Summary
 from aetherjudge.report import banners
 from aetherjudge.report.folder import StoredRecord
-from aetherjudge.report.markup import NOT_APPLICABLE, count, digest_table, table
+from aetherjudge.report.markup import NOT_APPLICABLE, count, digest_table, prose, stack, table
 from aetherjudge.report.page import Sections
 from aetherjudge.study.kind import Result
 from aetherjudge.study.paired.record import CorpusFacts
@@ -70,6 +70,16 @@ def percentage(part: int, whole: int) -> str:
     return f"{part / whole:.1%}" if whole else NOT_APPLICABLE
 
 
+def finding(record: RecordingRecord) -> str:
+    steps, live = record.all_steps, ", ".join(each.corpus.id for each in record.live)
+    real = f"Recorded from the real game: {live}." if live else "Nobody has recorded the real game here yet."
+    return (
+        f"The recorder kept {record.corpus.combats:,} of {count(record.combats_played, 'combat')} of a "
+        f"stand-in game. From its frames alone it named the moves of {percentage(steps.known, steps.total)} "
+        f"of the steps, and was right in {percentage(steps.right, steps.known)} of those. {real}"
+    )
+
+
 def headlines(record: RecordingRecord) -> tuple[str, ...]:
     steps, corpus, check = record.all_steps, record.corpus, record.check
     return (
@@ -95,5 +105,5 @@ def sections(result: Result[RecordingRecord]) -> Sections:
         "Capture": record.check.capture_digest,
         "Trials": record.bench.trials_digest,
     }
-    provenance, summary = {"Provenance": digest_table(digests)}, " ".join(headlines(record))
-    return Sections(provenance, table((), rows, labels=2), summary, gate_banner=banners.RECORDING)
+    setup = stack(prose(headlines(record)[0]), table((), rows, labels=2))
+    return Sections({"Provenance": digest_table(digests)}, setup, gate_banner=banners.RECORDING)

@@ -27,6 +27,7 @@ from aetherjudge.aethermancer.live.recording_slice.record import (
     Inferred,
     LiveCorpus,
     RecordingRecord,
+    finding,
     headlines,
     sections,
 )
@@ -178,7 +179,7 @@ def run(
         "fingerprints": {**bench.fingerprints, "recording": corpus.manifest.content_hash},
     }
     return Result(
-        judge_recording(record),
+        replace(judge_recording(record), finding=finding(record)),
         record.model_dump(mode="json") | stamps,
         record,
         [_CAVEAT],
@@ -187,9 +188,7 @@ def run(
     )
 
 
-KIND = Kind(
-    RecordingPlan, prepare, run, sections, views="aetherjudge.aethermancer.live.recording_slice.figures"
-)
+KIND = Kind(RecordingPlan, prepare, run, sections)
 
 
 def _record(
