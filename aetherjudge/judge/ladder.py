@@ -15,6 +15,7 @@ VERSION = 2
 """Raise it whenever the same evidence could get another verdict, and supersede the calibration slice."""
 FEW_CLUSTERS = 20
 TOO_DEAR = "NON_PROMOTABLE_COST"
+_MOST_NAMED = 3
 
 
 class _Rule(Protocol):
@@ -205,11 +206,13 @@ def _cells_agree(evidence: Evidence, criteria: Criteria, *, falsified: bool) -> 
     adjusted = zip(tests, holm(list(tests.values())), strict=True)
     if not (against := [f"{test} (adjusted p = {p:.2g})" for test, p in adjusted if p <= criteria.alpha]):
         return Gate.of(name, requirement, True, "No other cell would get the opposite verdict.")
+    more = f"; and {len(against) - _MOST_NAMED} more" if len(against) > _MOST_NAMED else ""
+    named = "; ".join(against[:_MOST_NAMED]) + more
     if not falsified:
-        return Gate.of(name, requirement, False, f"Clearly behind the baseline: {'; '.join(against)}.")
+        return Gate.of(name, requirement, False, f"Clearly behind the baseline: {named}.")
     finding = (
         f"{rule.rejection(evidence.reference, criteria)} That would reject the reference cell, but not "
-        f"{'; '.join(against)}, which clearly leads."
+        f"every cell that clearly leads: {named}."
     )
     return Gate.of(name, requirement, False, finding)
 

@@ -42,9 +42,8 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
         tally = f"{won:,} pairs to {lost:,} of {summary.pairs.finished:,}{terms.counting}"
         return f"{candidate} wins {often} {baseline}, {tally}: {_size(means)}"
     if measure == "defeats_saved":
-        return (
-            f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}: {_size(means)}"
-        )
+        rates = f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}"
+        return f"{rates}: {_size(means)}{_relative(means, terms)}"
     name = "" if measure == "score" else f" in {words(measure)}"
     name += " (less is better)" * means.lower_is_better
     return f"{candidate} averages {ours}{name} against {theirs} for {baseline}: {_size(means)}"
@@ -84,6 +83,14 @@ def _size(means: Means) -> str:
         return f"no difference{interval}"
     way = "more" if (gain > 0) != means.lower_is_better else "less"
     return f"{value}{unit} {way}{interval}"
+
+
+def _relative(means: Means, terms: Terms) -> str:
+    """The change in defeats as a share of the baseline's, since a few points can be many or few of them."""
+    if not (means.baseline and means.gain.value):
+        return ""
+    share = figure(100 * abs(means.gain.value) / means.baseline, digits=2)
+    return f", or {share}% {'fewer' if means.gain.value > 0 else 'more'} {terms.defeat}s"
 
 
 def _in_own_units(means: Means, way: int, sign: str = "") -> list[str]:

@@ -112,9 +112,15 @@ def test_an_edited_old_copy_stops_a_slice_until_it_is_changed_as_upgrade_says(ol
         cell.source = cell.source.replace(change["old"], change["new"])
     nbformat.write(notebook, BENCH)
     assert find_notebook(old, "bench") == BENCH
-    shipped = nbformat.read(CHECKOUT / BENCH, 4).cells
-    assert [cell.source.split() for cell in notebook.cells[3:-1]] == [
-        cell.source.replace("report.", "results.").split() for cell in shipped[3:]
+    assert [cell.source for cell in notebook.cells[3:-1] if cell.cell_type == "code"] == [
+        'banner("diagnostics")',
+        "",
+        'results.figure("chain_steps", cell=cell).save(figure_folder)',
+        'results.figure("latency", cell=cell).save(figure_folder)',
+        'results.table("one_pair")',
+        'banner("gate")',
+        'results.figure("outcomes", cell=cell).save(figure_folder)',
+        'results.table("bench", cell=cell)',
     ]
 
 

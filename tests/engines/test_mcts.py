@@ -11,8 +11,6 @@ from aetherjudge.core.playout import play_out
 from aetherjudge.io.errors import InputError
 from aetherjudge.search.mcts.generic import search
 from aetherjudge.search.mcts.tree import considered_visits
-from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.paired.scaling import Point, at_equal_cost
 
 
 @pytest.fixture(scope="module")
@@ -103,12 +101,3 @@ def test_value_and_prior_can_be_replaced_in_any_game():
     assert move(value=f"{__name__}:wants_to_lose", temperature=0) == "smash"
     with pytest.raises(InputError, match="one finite logit for each move"):
         move(prior=f"{__name__}:too_few")
-
-
-def test_strength_at_equal_cost_is_interpolated_between_its_neighbours():
-    curve = [
-        Point(budget, Estimate(strength), Estimate(cost), None)
-        for budget, strength, cost in ((16, -0.6, 0.5), (64, -0.2, 2))
-    ]
-    assert at_equal_cost(curve) == pytest.approx((32, -0.4))
-    assert at_equal_cost(curve[:1]) is None

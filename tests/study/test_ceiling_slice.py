@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from toy_slices import read_results
 
 from aetherjudge.core.corpus.storage import find_corpus, write_corpus
 from aetherjudge.io.errors import InputError
@@ -15,7 +14,6 @@ from aetherjudge.study.audits.record import AuditResult
 from aetherjudge.study.ceiling import run as kind
 from aetherjudge.study.ceiling.record import Ceiling, QuotedFigure
 from aetherjudge.study.kind import RunOptions
-from aetherjudge.study.paired import ablation
 from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import read_slice
 
@@ -126,31 +124,6 @@ def test_a_ceiling_says_what_it_cannot_find(benched, old, new, message):
 def test_a_figure_differs_from_the_published_only_outside_its_interval(published, relation):
     about = {"label": "L", "slice": "1", "unit": "share", "combats": 9}
     assert QuotedFigure(**about, measured=Estimate(0.25, 0.2, 0.4), published=published).relation == relation
-
-
-UNDER, AROUND, OVER = Estimate(-0.2, -0.3, -0.1), Estimate(0, -0.1, 0.1), Estimate(0.2, 0.1, 0.3)
-
-
-@pytest.mark.parametrize(
-    ("wins", "saved", "cost", "reading"),
-    [
-        (UNDER, AROUND, 0.5, ablation.EARNS),
-        (AROUND, UNDER, 1, ablation.EARNS),
-        (OVER, AROUND, 0.5, ablation.HARMS),
-        (OVER, UNDER, 0.5, ablation.MIXED),
-        (AROUND, AROUND, 0.5, ablation.UNEARNED),
-        (AROUND, None, 1, ablation.IDLE),
-    ],
-)
-def test_a_mechanism_earns_its_cost_only_if_play_is_clearly_worse_without_it(wins, saved, cost, reading):
-    assert ablation.Ablation("cell", wins, saved, Estimate(cost, cost - 0.1, cost + 0.1)).reading == reading
-
-
-def test_random_play_reads_as_the_loss_of_a_mechanism_that_earns_its_cost(benched, tmp_path):
-    results = read_results(benched[0] / "reports" / "slice-1")
-    assert [each.reading for each in ablation.ablations(results)] == [ablation.EARNS]
-    assert "worse in 1 of the 1 cells: default" in ablation.ablation_table(results)
-    ablation.strength_against_cost(results).save(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["ceiling", "ceiling-2"])

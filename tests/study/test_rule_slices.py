@@ -107,7 +107,7 @@ cells = [
     for own, paper, opening in (
         ("SERIOUS_SIGNAL", "SERIOUS_SIGNAL", "The result survives."),
         ("SERIOUS_SIGNAL", "REJECT", "The result does not survive"),
-        ("REJECT", "REJECT", "There is no result to survive."),
+        ("REJECT", "REJECT", "The reference does not pass"),
     ):
         said = {"own": own, "paper": paper, "idle": own}
         verdicts = {name: CellVerdict(verdict=each, tags=(), reasons=()) for name, each in said.items()}

@@ -5,14 +5,29 @@ import math
 from collections import Counter
 from collections.abc import Collection
 
+from aetherjudge.report import rows
 from aetherjudge.report.chart import BLUE, INK, MUTED, PALE, VERMILION, Chart, chart
 from aetherjudge.report.markup import count
-from aetherjudge.report.wording import cluster_p, estimate
+from aetherjudge.report.wording import cluster_p, estimate, figure
 from aetherjudge.study.compare.record import ComparisonRecord
 from aetherjudge.study.reports import Report
 
 _LONGEST_NAME = 30
 _MOST_BARS = 41
+
+
+def gain_and_cost(record: ComparisonRecord) -> Chart:
+    """The main figure: on each table, the gain with its interval beside the cost against its gate."""
+    tables = record.results
+    gain = rows.gains(tables[0].clusters.measure, record.gain, [e.clusters.mean_difference for e in tables])
+    cost = rows.costs(tables, tables[-1], record.criteria)
+    caption = (
+        f"{_pairing(record)} Lines are 95% intervals by cluster: blue if wholly on the good side, red if "
+        "wholly on the bad."
+    )
+    labels = [label(record.label(each)) for each in tables]
+    title = rows.told(gain, cost, slice(-1, None))
+    return rows.in_rows("gain-and-cost", title, caption, labels, [gain, *cost])
 
 
 def net_by_cluster(record: ComparisonRecord) -> Chart:
@@ -23,7 +38,11 @@ def net_by_cluster(record: ComparisonRecord) -> Chart:
         f"{_pairing(record)} Blue clusters favour the candidate and red ones the baseline. The test that "
         "gates asks whether the mean of this picture is clearly above 0."
     )
-    with chart("net-by-cluster", f"{record.gain.capitalize()} in each cluster", caption, 2.5) as drawn:
+    last = record.results[-1].clusters
+    title = (
+        f"{last.better:,} of {count(last.count, 'cluster')} favour the candidate, {last.worse:,} the baseline"
+    )
+    with chart("net-by-cluster", title, caption, 2.5) as drawn:
         panels = drawn.panel.subplots(1, len(record.results), squeeze=False)[0]
         for axes, result in zip(panels, record.results, strict=True):
             clusters, bars = result.clusters, Counter[float]()
@@ -55,7 +74,9 @@ def score_by_cluster(record: ComparisonRecord) -> Chart:
         "number of pairs. The last line is the mean over all pairs, with its 95% interval by cluster."
     )
     heights = [0.19 * len(each.extremes) + 1.05 for each in record.results]
-    with chart("score-by-cluster", "Mean difference in score", caption, sum(heights)) as drawn:
+    moved = [each.mean_difference for each in record.results[-1].extremes]
+    title = f"By cluster, the mean score moves by {figure(min(moved), '+')} to {figure(max(moved), '+')}"
+    with chart("score-by-cluster", title, caption, sum(heights)) as drawn:
         panels = drawn.panel.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
         for axes, result in zip(panels, record.results, strict=True):
             shown, overall = result.extremes, result.mean_difference
@@ -107,4 +128,4 @@ def read(report: Report) -> ComparisonRecord:
     return ComparisonRecord.read(report.folder)
 
 
-FIGURES = [score_by_cluster, net_by_cluster]
+FIGURES = [gain_and_cost, score_by_cluster, net_by_cluster]

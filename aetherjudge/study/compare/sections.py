@@ -153,7 +153,8 @@ def comparison_sections(record: ComparisonRecord, *, is_draft: bool = False) -> 
     glance = at_a_glance(record)
     # A draft has no verdict to show the figures beside.
     shown = stack(setup(record), glance) if is_draft else setup(record)
-    return Sections({"Provenance": provenance(record)}, shown, glance, gate_banner=banners.GATE)
+    closing = {"Provenance": provenance(record)}
+    return Sections(closing, shown, glance, figure=figures.gain_and_cost(record), gate_banner=banners.GATE)
 
 
 def standalone(record: ComparisonRecord, judgement: Judgement) -> str:

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import special
 
-from aetherjudge.io.errors import InputError
 from aetherjudge.report import chart as style
 from aetherjudge.report.chart import Chart, chart
 from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, prose, stack, table
@@ -36,8 +35,7 @@ def stopped(record: PairedRecord) -> list[str]:
 
 def looks(results: Results) -> Chart:
     record = results.record
-    if record.looks is None:
-        raise InputError("this slice planned no looks; they need a replay of over 100 clusters")
+    assert record.looks is not None
     taken, sizes = record.looks.taken, record.looks.sizes
     seen = sizes[: len(taken)]
     # An array of floats turns None into a gap.
@@ -48,18 +46,23 @@ def looks(results: Results) -> Chart:
         "Left: the gating p-value as a normal quantile, at least −3. Right: the totals' sum over the root "
         f"of their squares. Both include pooled replays. {results.provenance([results.deciding()])}"
     )
-    with chart("looks", "The evidence at each planned look", caption, 2.8) as made:
+    ending = f"stopped, as {_WHY[record.looks.stop]}" if len(taken) < len(sizes) else "was played to its end"
+    with chart("looks", f"At look {len(taken)} of {len(sizes)} the replay {ending}", caption, 2.8) as made:
         left, right = made.panel.subplots(1, 2, sharex=True)
         for axes, title, found, boundary, colour, marker in (
             (left, "Passes over the line", _quantiles(p_values), _quantiles(levels), style.GREEN, "^"),
             (right, "Futile under the line", z_scores, bounds, style.VERMILION, "v"),
         ):
-            axes.plot(seen, boundary, linestyle="--", color=colour, marker=marker, label="boundary")
-            axes.plot(seen, found, color=style.BLUE, marker="s", label="evidence")
+            axes.plot(seen, boundary, linestyle="--", color=colour, marker=marker)
+            axes.plot(seen, found, color=style.BLUE, marker="s")
+            for text, line, ink in (("boundary", boundary, colour), ("evidence", found, style.BLUE)):
+                for x, y in [(x, y) for x, y in zip(seen, line, strict=True) if np.isfinite(y)][:1]:
+                    axes.annotate(
+                        text, (x, y), (-7, 0), textcoords="offset points", ha="right", va="center", color=ink
+                    )
             axes.set(title=title, xlabel=f"Independent {record.cluster}s played", ylabel="z")
-            axes.set(xticks=sizes, xlim=(0, 1.05 * sizes[-1]))
+            axes.set(xticks=sizes, xlim=(-0.1 * sizes[-1], 1.05 * sizes[-1]))
             axes.grid(axis="y")
-            axes.legend()
     return made
 
 

@@ -22,11 +22,6 @@ from aetherjudge.study.resolved import Role
 
 SOUND = pl.all_horizontal(pl.col(f"{side}_failure").is_null() for side in SIDES)
 """Picks the pairs in which neither engine failed."""
-_WHERE = {
-    "design": "on the design corpus",
-    "independent": "on the independent corpus",
-    "sampled": "in the sampled world",
-}
 
 
 def evidence(results: Results, shared_snapshots: int) -> Evidence:
@@ -66,9 +61,9 @@ def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
         return with_tags(said.verdict, said.tags)
 
     if (alone := verdict(cell.independent, cell.sampled)) != verdict(cell.design, cell.sampled):
-        yield f"Of the replay alone, which is what the study's replay judged, the ladder says {alone}."
+        yield f"Judged on the independent corpus alone, as the study's replay was, it would be {alone}."
         if (exact := verdict(cell.independent, cell.independent)) != alone:
-            yield f"Without the sampled world too, which the study did not run, it says {exact}."
+            yield f"Leaving out the dice too, as the study did, it would be {exact}."
 
 
 def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[str]) -> Run:
@@ -117,7 +112,7 @@ def _cell_among(results: Results, kept: Callable[[Bench], pl.Expr]) -> Cell:
     record = results.record
     runs = {
         each.role: run_among(
-            results.pairs(each).filter(kept(each)), record.criteria, _WHERE[each.role], record.guards
+            results.pairs(each).filter(kept(each)), record.criteria, _where(results, each), record.guards
         )
         for each in results.of_cell()
     }
@@ -126,9 +121,17 @@ def _cell_among(results: Results, kept: Callable[[Bench], pl.Expr]) -> Cell:
 
 def _cell(results: Results, name: str) -> Cell:
     def run(bench: Bench) -> Run:
-        return run_of(results.pairs(bench), bench, _WHERE[bench.role], results.record.guards)
+        return run_of(results.pairs(bench), bench, _where(results, bench), results.record.guards)
 
     return _by_role({each.role: run(each) for each in results.of_cell(name)})
+
+
+def _where(results: Results, bench: Bench) -> str:
+    return (
+        "in the sampled world"
+        if bench.role == "sampled"
+        else f"on the {results.record.corpus_name(bench.role)}"
+    )
 
 
 def _by_role(runs: dict[Role, Run]) -> Cell:

@@ -1,269 +1,240 @@
-"""The figures of a paired study."""
+"""The figures that look into a paired study: who won and how, and what it cost."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
-from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
 from aetherjudge.bench.cost import cost_column
 from aetherjudge.bench.plan import SIDES
+from aetherjudge.judge.phrases import opening
 from aetherjudge.report import chart as style
+from aetherjudge.report import rows
 from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.wording import cost_unit, rate, tally, words
+from aetherjudge.report.markup import count
+from aetherjudge.report.wording import cost_unit, figure, words
 from aetherjudge.stats.intervals import Estimate, cost_ratio
 from aetherjudge.study.paired import fallback
 from aetherjudge.study.paired.record import BASES, Bench, Results
 
-_ROW_INCHES = 0.36
 _LENGTH_BANDS = 5
 _LATENCY_POINTS = 400
 
 
 def outcomes(results: Results, cell: str = "") -> Chart:
-    benches = results.of_cell(cell)
-    return _outcomes(results, benches, [each.place for each in benches], "outcomes", "by corpus")
+    benches, strict = results.of_cell(cell), results.deciding(cell).strict
+    title = f"The candidate wins {count(strict.wins, 'pair')} and loses {strict.losses:,} (STRICT)"
+    title += " on the independent corpus" * (len(benches) > 1)
+    return _outcomes(results, benches, list(map(results.record.heading, benches)), "outcomes", title)
 
 
 def outcomes_by_cell(results: Results) -> Chart:
     benches = results.sweep()
-    return _outcomes(results, benches, _cell_labels(results), "outcomes-by-cell", "by cell")
+    ahead = sum(each.strict.wins > each.strict.losses for each in benches)
+    title = f"More STRICT wins than losses in {ahead} of {count(len(benches), 'row')}"
+    return _outcomes(results, benches, _cell_labels(results), "outcomes-by-cell", title)
 
 
 def _cell_labels(results: Results) -> list[str]:
     several = len(results.record.corpora) > 1
-    return [f"{each.role}: {each.cell}" if several else each.cell for each in results.sweep()]
+    return [f"{each.corpus}: {each.cell}" if several else each.cell for each in results.sweep()]
 
 
-def _outcomes(results: Results, benches: Sequence[Bench], labels: Sequence[str], name: str, by: str) -> Chart:
+def _outcomes(
+    results: Results, benches: Sequence[Bench], labels: Sequence[str], name: str, title: str
+) -> Chart:
     last = words(results.record.chain_steps[-1])
     parts = {
-        "STRICT win": (style.BLUE, [each.strict.wins for each in benches]),
-        f"Win on {last}": (style.SKY, [each.raw.wins - each.strict.wins for each in benches]),
+        "STRICT\nwin": (style.BLUE, [each.strict.wins for each in benches]),
+        f"Win on\n{last}": (style.SKY, [each.raw.wins - each.strict.wins for each in benches]),
         "Tie": (style.PALE, [each.raw.ties for each in benches]),
-        f"Loss on {last}": (style.ORANGE, [each.raw.losses - each.strict.losses for each in benches]),
-        "STRICT loss": (style.VERMILION, [each.strict.losses for each in benches]),
+        f"Loss on\n{last}": (style.ORANGE, [each.raw.losses - each.strict.losses for each in benches]),
+        "STRICT\nloss": (style.VERMILION, [each.strict.losses for each in benches]),
     }
-    warning = " Zero losses in the exact world hold by construction." if results.cannot_lose() else ""
+    warning = "Zero losses in the exact world hold by construction. " * results.cannot_lose()
     caption = (
-        f"Numbers in bars are pairs. Right: STRICT wins–losses–ties and the win rate of decided pairs, with "
-        f"{_intervals(results)}{warning} {results.provenance(benches)}"
+        f"Numbers are pairs, and a bar is their share of its row. {warning}{results.provenance(benches)}"
     )
-    with chart(name, f"The candidate's wins, losses and ties {by}", caption, _height(labels)) as made:
-        axes = made.panel.subplots()
-        _stacked(axes, labels, parts, np.array([each.pairs.finished for each in benches]))
-        axes.set(xlim=(0, 1), xlabel="Share of pairs")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        right = axes.secondary_yaxis("right")
-        notes = [f"{tally(each.strict)}\n{rate(each.rates.strict)}" for each in benches]
-        right.set_yticks(range(len(benches)), notes, size=8)
-        right.tick_params(length=0)
-        right.spines["right"].set_visible(False)
-        made.panel.legend(loc="outside lower center", ncols=len(parts))
-    return made
+    return _counts(name, title, caption, labels, parts)
 
 
 def fallback_classes(results: Results) -> Chart:
-    benches, labels = results.sweep(), _cell_labels(results)
+    benches, deciding = results.sweep(), results.deciding()
     classes = [fallback.class_counts(results.pairs(each)) or {} for each in benches]
     parts = {"STRICT win": (style.BLUE, [each.strict.wins for each in benches])}
     for name, colour in zip(fallback.CLASSES, (style.SKY, style.ORANGE), strict=True):
         parts[name] = colour, [each.get(name, 0) for each in classes]
     if not all(classes):
         parts["Not classified"] = style.PALE, [each.raw.wins - each.strict.wins for each in benches]
-    with chart(
-        "fallback", "What the candidate's wins rest on", results.provenance(benches), _height(labels)
-    ) as made:
-        axes = made.panel.subplots()
-        _stacked(axes, labels, parts, np.ones(len(benches)))
-        axes.set(xlim=(0, max(1, *(each.raw.wins for each in benches))), xlabel="RAW wins (pairs)")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        made.panel.legend(loc="outside lower center", ncols=len(parts))
+    title = f"STRICT keeps {deciding.strict.wins:,} of the reference cell's {count(deciding.raw.wins, 'win')}"
+    caption = f"Numbers are pairs won, and a bar is their share of its row. {results.provenance(benches)}"
+    return _counts("fallback", title, caption, _cell_labels(results), parts)
+
+
+def _counts(
+    name: str, title: str, caption: str, labels: Sequence[str], parts: Mapping[str, tuple[str, list[int]]]
+) -> Chart:
+    """A column of bars for each part, under its name."""
+    wholes = np.maximum(1, np.sum([counts for _, counts in parts.values()], axis=0))
+    with chart(name, title, caption, 0.55 + 0.3 * len(labels)) as made:
+        panels = made.panel.subplots(1, len(parts), sharey=True)
+        for axes, (part, (colour, counts)) in zip(panels, parts.items(), strict=True):
+            bars = axes.barh(range(len(labels)), counts / wholes, 0.7, color=colour)
+            axes.bar_label(bars, [f"{each:,}" for each in counts], padding=3, size=8.5)
+            axes.set(xlim=(0, 1.3), xticks=[])
+            axes.set_title(part, loc="left")
+            axes.spines["bottom"].set_visible(False)
+            rows.label_rows(axes, labels)
     return made
 
 
-def _height(rows: Sequence[object]) -> float:
-    return 0.95 + _ROW_INCHES * len(rows)
-
-
-def _stacked(
-    axes: Axes, labels: Sequence[str], parts: Mapping[str, tuple[str, list[int]]], wholes: np.ndarray
-) -> None:
-    left = np.zeros(len(labels))
-    # A number needs about this much of the longest bar to fit inside its own.
-    room = 0.035 * (np.sum([counts for _, counts in parts.values()], axis=0) / wholes).max()
-    for name, (colour, counts) in parts.items():
-        widths = np.array(counts) / wholes
-        bars = axes.barh(range(len(labels)), widths, 0.7, left, color=colour, label=name, edgecolor="white")
-        texts = [str(number) if width > room else "" for number, width in zip(counts, widths, strict=True)]
-        ink = "white" if colour in (style.BLUE, style.VERMILION) else style.INK
-        axes.bar_label(bars, texts, label_type="center", color=ink, size=8.5)
-        left += widths
-    _rows(axes, labels)
-
-
-def _rows(axes: Axes, labels: Sequence[str]) -> None:
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-
-
 def chain_steps(results: Results, cell: str = "") -> Chart:
-    benches = results.of_cell(cell)
+    benches, deciding = results.of_cell(cell), results.deciding(cell)
     failures = ["failure"] if any("failure" in each.decided_by for each in benches) else []
     steps = [*results.record.chain_steps, *failures]
-    caption = f"Steps are in the order in which they are tried. {results.provenance(benches)}"
-    with chart(
-        "chain-steps", "The step of the comparison that decided", caption, _height(steps) + 0.2
-    ) as made:
+    title = "Every pair is a tie"
+    if deciding.raw.decided:
+        step, most = max(deciding.decided_by.items(), key=lambda item: item[1].decided)
+        title = f"{opening(words(step))} decides the most pairs: {most.decided:,} of {deciding.raw.decided:,}"
+    title += " on the independent corpus" * (len(benches) > 1)
+    caption = f"The steps are tried from the top. {results.provenance(benches)}"
+    with chart("chain-steps", title, caption, 0.7 + 0.24 * len(steps)) as made:
         panels = made.panel.subplots(1, len(benches), sharey=True, squeeze=False)[0]
         for axes, bench in zip(panels, benches, strict=True):
-            for offset, result, colour in ((-0.2, "wins", style.BLUE), (0.2, "losses", style.VERMILION)):
+            reach = 1.3 * max([1, *(max(each.wins, each.losses) for each in bench.decided_by.values())])
+            for way, result, colour in ((1, "wins", style.BLUE), (-1, "losses", style.VERMILION)):
                 counts = [getattr(bench.decided_by.get(step), result, 0) for step in steps]
-                label = f"The candidate's {result}" if bench is benches[0] else None
-                bars = axes.barh(np.arange(len(steps)) + offset, counts, 0.38, color=colour, label=label)
-                axes.bar_label(bars, [str(each or "") for each in counts], padding=2, size=8)
-            axes.set(
-                title=bench.place.capitalize(), xlabel="Pairs", xlim=(0, max(1, axes.get_xlim()[1]) * 1.08)
-            )
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-            _rows(axes, [words(step) for step in steps])
-        made.panel.legend(loc="outside lower center", ncols=2)
+                bars = axes.barh(range(len(steps)), way * np.array(counts), 0.7, color=colour)
+                axes.bar_label(bars, [f"{each:,}" if each else "" for each in counts], padding=2, size=8.5)
+            axes.axvline(0, color=style.INK, linewidth=0.8)
+            axes.set(title=results.record.heading(bench), xlim=(-reach, reach))
+            axes.set_xticks([-reach / 2, reach / 2], ["pairs lost", "pairs won"])
+            axes.tick_params(length=0)
+            rows.label_rows(axes, [words(step) for step in steps])
     return made
 
 
 def latency(results: Results, cell: str = "") -> Chart:
     bench = results.deciding(cell)
+    names = {"baseline": results.record.baseline, "candidate": results.record.candidate_in(bench.cell)}
+    theirs, ours = (bench.latency[side] for side in SIDES)
+    title = "An engine made no decision that could be timed"
+    if theirs and ours:
+        title = (
+            f"95% of the candidate's decisions take under {figure(ours.p95_ms)} ms, against "
+            f"{figure(theirs.p95_ms)} ms"
+        )
     caption = f"CPU time on the machine that played the pairs. {results.provenance([bench])}"
-    with chart("latency", "How long one decision takes", caption, 3.1) as made:
-        axes = made.panel.subplots()
+    with chart("latency", title, caption, 2.4) as made:
+        axes, shares = made.panel.subplots(), np.linspace(0, 1, _LATENCY_POINTS)
+        slower = "candidate" if theirs and ours and ours.mean_ms >= theirs.mean_ms else "baseline"
         for side, colour, dashes in zip(SIDES, (style.MUTED, style.BLUE), ("--", "-"), strict=True):
-            if (summary := bench.latency[side]) is None:
+            seconds = results.pairs(bench)[f"{side}_latencies"].explode().drop_nulls().to_numpy()
+            if not seconds.size:
                 continue
-            seconds = np.concatenate(results.pairs(bench)[f"{side}_latencies"].to_list())
-            shares = np.linspace(0, 1, _LATENCY_POINTS)
-            label = (
-                f"{getattr(results.record, side)}: mean {summary.mean_ms:.3g} ms, "
-                f"p95 {summary.p95_ms:.3g} ms, maximum {summary.max_ms:.4g} ms, "
-                f"in {summary.decisions:,} decisions"
-            )
             # A coarse clock reads zero, which a logarithmic axis cannot show.
             milliseconds = np.maximum(np.quantile(seconds, shares) * 1000, 1e-3)
-            axes.plot(milliseconds, shares, dashes, color=colour, label=label)
+            axes.plot(milliseconds, shares, dashes, color=colour)
+            # The slower engine's line is on the right, so each name goes on its outer side.
+            at, offset, end = (0.4, 8, "left") if side == slower else (0.7, -8, "right")
+            place = milliseconds[int(at * _LATENCY_POINTS)], at
+            axes.annotate(names[side], place, (offset, 0), textcoords="offset points", ha=end, color=colour)
         axes.set(
             xscale="log", xlabel="Milliseconds (logarithmic)", ylabel="Decisions made within", ylim=(0, 1.02)
         )
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.minorticks_off()
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_major_formatter("{x:.0%}")
         axes.grid()
-        if axes.lines:
-            made.panel.legend(loc="outside lower center")
     return made
 
 
 def cost_by_cell(results: Results) -> Chart:
     benches, record = results.sweep(), results.record
-    costs: dict[tuple[str, str], Estimate | None] = {(e.role, e.cell): e.cost.interval for e in benches}
-    series = {role: [costs.get((role, cell)) for cell in record.cells] for role in record.corpora}
-    units = " or ".join(sorted({cost_unit(each.cost.unit) for each in benches if each.cost.unit})) or "cost"
-    label = f"Candidate's {units} over the baseline's, {record.cost_basis}"
-    return _costs(results, benches, list(record.cells), series, "cell", label)
+    column = rows.Column(
+        f"The candidate's cost over the baseline's, {record.cost_basis}",
+        [each.cost.interval for each in benches],
+        rows.times,
+        record.criteria.cost_limit,
+    )
+    labels = [
+        f"{label}, in {cost_unit(each.cost.unit or 'cpu')}"
+        for label, each in zip(_cell_labels(results), benches, strict=True)
+    ]
+    title = f"The cells cost {rows.span(column)} as much as the baseline"
+    return rows.in_rows("cost-by-cell", title, _cost_caption(results, benches), labels, [column])
 
 
 def cost_by_corpus(results: Results) -> Chart:
     """The reference cell's cost: in steps, in CPU time and in whatever unit gates, on both bases."""
-    benches, gating = results.of_cell(), results.deciding().cost
+    record, benches, gating = results.record, results.of_cell(), results.deciding().cost
     ways = [
         (unit, basis) for basis in BASES for unit in dict.fromkeys(("steps", "cpu", gating.unit or "cpu"))
     ]
-    rows = [
-        f"{cost_unit(unit)}, {BASES[basis]}"
-        + ("\n(this one gates)" if (unit, basis) == (gating.unit, gating.basis) else "")
-        for unit, basis in ways
+    columns = [
+        rows.Column(
+            record.heading(each),
+            [getattr(each.cost, basis).of(unit) for unit, basis in ways],
+            rows.times,
+            record.criteria.cost_limit,
+        )
+        for each in benches
     ]
-    series = {each.place: [getattr(each.cost, basis).of(unit) for unit, basis in ways] for each in benches}
-    return _costs(results, benches, rows, series, "corpus", "Candidate's cost over the baseline's")
+    labels = [f"{cost_unit(unit)}, {BASES[basis]}" for unit, basis in ways]
+    bold = ways.index((gating.unit or "cpu", gating.basis))
+    title = "The cost could not be measured"
+    if gating.ratio is not None:
+        title = f"The cost that gates, in bold, is {rows.times(gating.ratio)} the baseline's"
+    return rows.in_rows("cost-by-corpus", title, _cost_caption(results, benches), labels, columns, bold)
 
 
-def _costs(
-    results: Results,
-    benches: Sequence[Bench],
-    rows: Sequence[str],
-    series: Mapping[str, Sequence[Estimate | None]],
-    by: str,
-    label: str,
-) -> Chart:
-    caption = (
-        f"Lines are {_intervals(results)} Only an independent corpus gates. {results.provenance(benches)}"
-    )
-    height = 1.05 + len(rows) * (0.2 + 0.16 * len(series))
-    with chart(f"cost-by-{by}", f"Cost ratio by {by}, against the gate", caption, height) as made:
-        axes = made.panel.subplots()
-        gate = results.record.criteria.cost_gate
-        reach = gate
-        for at, (name, ratios) in enumerate(series.items()):
-            colour, marker = style.SERIES[at]
-            axes.plot([], [], marker=marker, color=colour, label=name)
-            for row, ratio in enumerate(ratios):
-                if ratio is None:
-                    continue
-                y, end = row + (at - (len(series) - 1) / 2) * 0.8 / len(series), ratio.high or ratio.value
-                axes.plot([ratio.low or ratio.value, end], [y, y], color=colour, linewidth=2)
-                axes.plot(ratio.value, y, marker, color=colour)
-                # The gate's line may run behind the figure.
-                backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.5} if end < gate else None
-                axes.annotate(
-                    f"{ratio.value:.2f}×", (end, y), (6, 0), textcoords="offset points", va="center",
-                    size=8.5, bbox=backing,
-                )  # fmt: skip
-                reach = max(reach, end)
-        axes.axvline(gate, color=style.VERMILION, linestyle="--", label=f"gate, {gate:g}×", zorder=1)
-        axes.axvspan(gate, reach * 1.12, color=style.VERMILION, alpha=0.05, linewidth=0)
-        axes.set(xlim=(0, reach * 1.12), xlabel=label)
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}×"))
-        axes.hlines(np.arange(1, len(rows)) - 0.5, 0, reach * 1.12, color=style.PALE, linewidth=0.8)
-        _rows(axes, rows)
-        made.panel.legend(loc="outside lower center", ncols=len(series) + 1)
-    return made
+def _cost_caption(results: Results, benches: Sequence[Bench]) -> str:
+    return f"Lines are {_intervals(results)} Only an independent corpus gates. {results.provenance(benches)}"
 
 
 def cost_by_length(results: Results) -> Chart:
     benches = [each for each in results.of_cell() if each.role != "sampled"]
-    cost, gate = results.deciding().cost, results.record.criteria.cost_gate
+    cost, gate = results.deciding().cost, results.record.criteria.cost_limit
     unit = cost.unit or "cpu"
+    costs = [_pair_costs(results.pairs(each), cost_column(unit), cost.basis) for each in benches]
+    banded = [_bands(each) for each in costs]
+    title = "No pair has a cost to set against its length"
+    if last := banded[-1]:
+        short, long = (rows.times(ratio.value) for _, ratio in (last[0], last[-1]))
+        title = f"The cost is {short} in the shortest trials and {long} in the longest"
+        title = title if last[1:] else f"The trials are of like length, and cost {short}"
     caption = (
-        f"A faint dot is one pair. Marks pool pairs of like length, with {_intervals(results)} "
-        f"{results.provenance(benches)}"
+        f"A faint dot is one pair. Marks pool pairs of like length, with {_intervals(results)} The title is "
+        f"of the {results.record.corpus_name(benches[-1].role)}. {results.provenance(benches)}"
     )
-    title = f"Cost ratio against the length of the {results.record.cluster}"
-    with chart("cost-by-length", title, caption, 3.6) as made:
+    with chart("cost-by-length", title, caption, 2.8) as made:
         axes = made.panel.subplots()
-        for bench, (colour, marker) in zip(benches, style.SERIES, strict=False):
-            pairs = _pair_costs(results.pairs(bench), cost_column(unit), cost.basis)
+        for bench, pairs, bands, (colour, marker) in zip(benches, costs, banded, style.SERIES, strict=False):
             axes.plot(pairs["length"], pairs["ratio"], ".", color=colour, alpha=0.25, markeredgewidth=0)
-            bands = _bands(pairs)
             lengths, ratios = [length for length, _ in bands], [each for _, each in bands]
-            axes.plot(lengths, [each.value for each in ratios], marker=marker, color=colour, label=bench.role)
+            axes.plot(lengths, [each.value for each in ratios], marker=marker, color=colour)
             lows, highs = (
                 [each.low or each.value for each in ratios],
                 [each.high or each.value for each in ratios],
             )
             axes.vlines(lengths, lows, highs, color=colour)
-        axes.axhline(gate, color=style.VERMILION, linestyle="--", label=f"gate, {gate:g}×")
+            if bands:
+                place, offset = (lengths[-1], ratios[-1].value), (7, -12 if bench.role == "design" else 5)
+                axes.annotate(bench.corpus, place, offset, textcoords="offset points", color=colour)
+        axes.axhline(gate, color=style.VERMILION, linestyle="--", linewidth=0.9)
+        axes.annotate(
+            f"gate, {gate:g}×", (1, gate), (0, 3), xycoords=("axes fraction", "data"),
+            textcoords="offset points", ha="right", color=style.VERMILION,
+        )  # fmt: skip
         # An interval from two or three combats can be vast, and must not set the scale.
         top = max(max(np.asarray(line.get_ydata()), default=0) for line in axes.lines)
         axes.set(
-            xlim=(0, None), ylim=(0, top * 1.08), ylabel=f"Ratio of {cost_unit(unit)}, {BASES[cost.basis]}"
+            xlim=(0, None), ylim=(0, top * 1.1), ylabel=f"{opening(cost_unit(unit))}, {BASES[cost.basis]}"
         )
         axes.set_xlabel("Decisions that the baseline needed, from the snapshot to the end")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}×"))
+        axes.locator_params(axis="x", integer=True)
+        axes.yaxis.set_major_formatter("{x:g}×")
         axes.grid(axis="y")
-        made.panel.legend(loc="outside lower center", ncols=len(benches) + 1)
     return made
 
 

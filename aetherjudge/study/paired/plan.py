@@ -59,6 +59,8 @@ class PairedPlan(GamePlan):
     cells: tuple[CellPlan, ...] = Field(default=(CellPlan(name=LONE_CELL),), min_length=1)
     reference: str | None = None
     """The cell whose verdict is the slice's, or `BEST`. A lone cell needs no naming."""
+    lead: str | None = Field(default=None, exclude=True)
+    """A cell whose finding opens the report. No verdict reads it, so it is not registered."""
     corpora: Corpora
     world: WorldName | None = None
     """If None, the rule chooses: see `judged_world`."""
@@ -81,6 +83,8 @@ class PairedPlan(GamePlan):
             )
         if self.reference_cell not in names:
             raise ValueError(f"reference: {unknown('cell', self.reference_cell, [*names, BEST])}")
+        if self.lead not in (None, *names):
+            raise ValueError(f"lead: {unknown('cell', str(self.lead), names)}")
         for notebook, parameters in self.parameters.items():
             if (cell := parameters.get("cell")) and cell not in names:
                 raise ValueError(f"parameters.{notebook}.cell: {unknown('cell', str(cell), names)}")
@@ -151,6 +155,16 @@ class PairedPlan(GamePlan):
         names = [cell.name for cell in self.cells]
         unnamed = self.reference is None or (self.reference == BEST and BEST not in names)
         return names[0] if unnamed else str(self.reference)
+
+    @property
+    def is_ablation(self) -> bool:
+        """Whether it says so by its notebook, or its cells each change other parameters of the baseline."""
+        cells = self.whole_cells
+        changed = [name for cell in self.cells for name in cell.parameters]
+        variants = all(cell.candidate == self.baseline and cell.rules is None for cell in cells)
+        return "ablation" in self.notebooks or (
+            variants and len(set(changed)) == len(changed) >= len(cells) > 1
+        )
 
     @property
     def judged_world(self) -> WorldName:

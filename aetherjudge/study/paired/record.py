@@ -16,6 +16,7 @@ from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.judge.criteria import COUNTED, Criteria
 from aetherjudge.judge.evidence import PlannedLook, Terms
+from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.stopping import Stop
 from aetherjudge.judge.verdict import Verdict
 from aetherjudge.report.folder import LONE_CELL, StoredRecord, write_parquet
@@ -148,6 +149,16 @@ class PairedRecord(StoredRecord, frozen=True):
         """The cost basis in words: "per decision" or "in total"."""
         return BASES[self.results[0].cost.basis]
 
+    def corpus_name(self, role: str) -> str:
+        """The corpus in words. Its id is added where the role alone could be taken for another's name."""
+        role = "independent" if role == "sampled" else role
+        own = self.corpora[role].id
+        return f"{role} corpus" if own == role else f"{role} corpus “{own}”"
+
+    def heading(self, bench: Bench) -> str:
+        """A bench's corpus, for a column or a panel."""
+        return opening(self.corpus_name(bench.role)) + ", with dice" * (bench.role == "sampled")
+
     def cluster_p(self, bench: Bench) -> str:
         return cluster_p(bench.clusters, self.criteria.rule)
 
@@ -155,8 +166,9 @@ class PairedRecord(StoredRecord, frozen=True):
         cell = "" if bench.cell == LONE_CELL else f"{bench.cell}, "
         mean = estimate(bench.clusters.mean_difference, "+.3g")
         gain = "" if self.measure in COUNTED else f", {gain_in(self.measure)} {mean} a pair"
+        named = "" if bench.corpus in (bench.role, "independent") else f" (“{bench.corpus}”)"
         return (
-            f"{cell}{bench.place}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}"
+            f"{cell}{bench.place}{named}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}"
             f"{gain}, cluster p {self.cluster_p(bench)}, cost {gating_cost(bench.cost)}"
         )
 
@@ -202,6 +214,11 @@ class Results:
 
     def per_pair(self, bench: Bench, measure: str) -> Estimate | None:
         """The mean gain per pair in any measure, whether or not it is the one that gates."""
+        if measure == bench.clusters.measure:
+            return bench.clusters.mean_difference
+        if measure in bench.measures:
+            return bench.measures[measure].gain
+        # The first release stored only the measure that gates.
         looks = self.record.looks
         tails = looks.last.tails if looks and bench.role == "independent" else TAILS
         return summarize(self.pairs(bench), measure, tails=tails).clusters.mean_difference

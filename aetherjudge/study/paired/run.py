@@ -72,9 +72,9 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     return Result(
         judgement,
         record,
-        Details(results, plan.published, getattr(reference.game, "world_notes", dict)(), repeated),
+        Details(results, plan, getattr(reference.game, "world_notes", dict)(), repeated),
         [*only, *caveats(results, reference.plan.game.profile.caveats)],
-        finding=opening(results),
+        finding=opening(results, plan.lead),
         headlines=(*map(headline, benches), *warnings, *survives),
         work=work,
         changed=changed,
@@ -180,7 +180,8 @@ def _judge(
     criteria, found = results.record.criteria, _evidence(prepared, history, results, unfinished)
     found = replace(found, out_of_time=late if prepared.plan.budget_seconds else None)
     said = judge(found, criteria)
-    said = replace(said, reasons=(*said.reasons, *replay_alone(found, criteria)), finding=opening(results))
+    reasons = (*said.reasons, *replay_alone(found, criteria))
+    said = replace(said, reasons=reasons, finding=opening(results, prepared.plan.lead))
     return said, {} if prepared.changed() else to_pool(found, criteria)
 
 

@@ -5,13 +5,10 @@ from typing import NamedTuple
 
 from aetherjudge.judge.ledger.events import Closed
 from aetherjudge.judge.phrases import named
-from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report import banners
-from aetherjudge.report.finding import difference, finding, means_table, weighting
+from aetherjudge.report.finding import difference, finding, weighting
 from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.markup import (
-    NOT_APPLICABLE,
-    PARTS,
     Html,
     count,
     digest_table,
@@ -22,22 +19,20 @@ from aetherjudge.report.markup import (
 )
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import (
-    cost_unit,
     defeats,
     gain_in,
-    gating_cost,
     tally,
     words,
 )
 from aetherjudge.study.audits.record import AuditsRecord
 from aetherjudge.study.kind import Result
-from aetherjudge.study.paired import sensitivity
+from aetherjudge.study.paired import comparison, sensitivity
 from aetherjudge.study.paired.boundaries import looks_section, stopped
-from aetherjudge.study.paired.fallback import class_counts
 from aetherjudge.study.paired.flips import flips_section
-from aetherjudge.study.paired.published import FIGURES, Published
+from aetherjudge.study.paired.overview import main_figure
+from aetherjudge.study.paired.plan import PairedPlan
 from aetherjudge.study.paired.record import Bench, PairedRecord, Results
-from aetherjudge.study.paired.tables import sweep_table
+from aetherjudge.study.paired.tables import bench_table, sweep_table
 
 _PROVENANCES = {
     "synthetic": "synthetic (generated, not recorded from play)",
@@ -47,7 +42,7 @@ _PROVENANCES = {
 
 class Details(NamedTuple):
     results: Results
-    published: Published | None
+    plan: PairedPlan
     world_notes: Mapping[str, str]
     """The game's own words for what its worlds hold."""
     repeated: Closed | None
@@ -55,22 +50,27 @@ class Details(NamedTuple):
 
 
 def sections(result: Result[Details]) -> Sections:
-    results, published, world_notes, repeated = result.details
+    results, plan, world_notes, repeated = result.details
     closing = {}
+    if results.record.choice:
+        closing["The choice"] = stack(prose(_rule(results.record)), sweep_table(results))
+    closing["All the figures"] = bench_table(results)
     if results.record.looks:
         closing["Planned looks"] = looks_section(results)
     if repeated:
         closing["Pairs that flipped"] = flips_section(result.record["flipped"], repeated)
-    if published:
-        closing["Beside the published figures"] = _beside(results, result.judgement, published)
+    if plan.published:
+        closing["Beside the published figures"] = comparison.beside(results, result.judgement, plan.published)
     closing["Provenance"] = _provenance(results.record)
-    summary = prose(sensitivity.survival(results)) if results.record.cell_verdicts else _at_a_glance(results)
-    if results.record.choice:
-        closing = {"The choice": stack(prose(_rule(results.record)), sweep_table(results)), **closing}
+    glance = prose(sensitivity.survival(results)) if results.record.cell_verdicts else _at_a_glance(results)
     audited = result.record.get("diagnostics")
-    diagnostics = listed(AuditsRecord.model_validate(audited).headlines) if audited else ""
     return Sections(
-        closing, _setup(results, world_notes), summary, gate_banner=banners.GATE, diagnostics=diagnostics
+        closing,
+        _setup(results, world_notes),
+        stack(comparison.why(results, result.judgement, plan.published), glance),
+        figure=main_figure(results, plan),
+        gate_banner=banners.GATE,
+        diagnostics=listed(AuditsRecord.model_validate(audited).headlines) if audited else "",
     )
 
 
@@ -82,28 +82,53 @@ def caveats(results: Results, of_game: Sequence[str]) -> list[str]:
         _by_construction(results),
         _unlike_the_corpora(results),
         _open_drifts(record),
-        weighting(results.deciding(), f"On the {results.deciding().role} corpus", record.terms),
+        weighting(results.deciding(), f"On the {record.corpus_name(results.deciding().role)}", record.terms),
         *dict.fromkeys(warning for bench in record.results for warning in bench.warnings),
     )
     return list(filter(None, found))
 
 
-def opening(results: Results) -> str:
-    """The reference cell's finding on the corpus that decides and, under the paper rule, with real chance."""
+def opening(results: Results, lead: str | None = None) -> str:
+    """The finding on the corpus that decides and, under the paper rule, with real chance.
+
+    It is the reference cell's, after that of the cell `lead` if the slice names one.
+    """
     record, bench = results.record, results.deciding()
-    where = f"On {count(bench.clusters.count, f'{bench.role} {record.cluster}')} in the {bench.world} world"
-    sentences = [finding(bench, record.candidate_in(bench.cell), record.baseline, where, record.terms)]
+    if lead and lead != record.reference:
+        led = results.deciding(lead)
+        there = "There" if led.role == bench.role else _where(record, bench)
+        where = f"The verdict rests on another cell. {there}"
+        sentences = [_finding(record, led, _where(record, led)), _finding(record, bench, where)]
+    else:
+        sentences = [_finding(record, bench, _where(record, bench))]
     sentences += stopped(record)
     for each in results.of_cell():
         if each.role == "sampled" and not each.timed_out:
             shown = each.clusters.p_value <= record.criteria.alpha
-            lead = "keeps a lead" if shown else "has no measurable lead"
+            keeps = "keeps a lead" if shown else "has no measurable lead"
             text = difference(each, "it", record.baseline, record.terms).partition(", ")[2]
-            sentences.append(f"With real dice it {lead}, {text}.")
+            sentences.append(f"With real dice it {keeps}, {text}.")
+    if record.criteria.goal == "cheaper" and all(each.world == "exact" for each in record.results):
+        sentences.append(
+            "That cost holds only where every forecast comes true: the sampled world was not played."
+        )
     # A run that ran out of time or failed may have chosen nothing.
     if record.choice and not (results.of_cell()[0].errors or any(each.timed_out for each in record.results)):
-        sentences.append(f"It was chosen as the best of {len(record.cells)} cells on the design corpus.")
+        sentences.append(
+            f"It was chosen as the best of {len(record.cells)} cells on the {record.corpus_name('design')}."
+        )
     return " ".join(sentences)
+
+
+def _finding(record: PairedRecord, bench: Bench, where: str) -> str:
+    return finding(bench, record.candidate_in(bench.cell), record.baseline, where, record.terms)
+
+
+def _where(record: PairedRecord, bench: Bench) -> str:
+    world = "without dice (the exact world)" if bench.world == "exact" else "with dice (the sampled world)"
+    return (
+        f"On {count(bench.clusters.count, record.cluster)} of the {record.corpus_name(bench.role)}, {world}"
+    )
 
 
 def _rule(record: PairedRecord) -> str:
@@ -131,29 +156,15 @@ def _flattered(record: PairedRecord) -> str:
 
 
 def _at_a_glance(results: Results) -> Html:
-    """Tabulate the reference cell's main figures, since the deciding gate is seldom the whole answer."""
+    """The few counts that a reader wants first. The main figure has the gain and the cost."""
     record, benches = results.record, results.of_cell()
-    columns = [
-        {
-            "Wins–losses–ties (STRICT)": tally(bench.strict),
-            "Defeats": defeats(bench),
-            **{
-                name: PARTS.captioned(*text)
-                for name, *text in means_table(bench, record.terms)
-                if not name.startswith("Pairs won")
-            },
-            f"p by {record.cluster}": record.cluster_p(bench),
-            f"Cost (gate {record.criteria.cost_gate:g}×)": gating_cost(bench.cost),
-        }
-        for bench in benches
+    rows = [
+        ("Pairs won–lost–tied (STRICT)", *(tally(each.strict) for each in benches)),
+        ("Defeats, baseline → candidate", *map(defeats, benches)),
+        (f"p by {record.cluster}, for the {gain_in(record.measure)}", *map(record.cluster_p, benches)),
     ]
-    rows = [(name, *(each.get(name, NOT_APPLICABLE) for each in columns)) for name in columns[0]]
-    key = PARTS.note(
-        "Means are the baseline's → the candidate's, over their difference and its 95% interval. "
-        f"Every pair weighs the same. The p tests the {gain_in(record.measure)}."
-    )
-    header = ("", *(bench.place.capitalize() for bench in benches))
-    return stack(table(header, rows), key)
+    cell = record.reference if len(record.cells) > 1 else ""
+    return table((cell, *map(record.heading, benches)), rows)
 
 
 def _unlike_the_corpora(results: Results) -> str:
@@ -182,11 +193,9 @@ def _open_drifts(record: PairedRecord) -> str:
 def _labels(record: PairedRecord) -> list[str]:
     labels = []
     for provenance, meaning in _PROVENANCES.items():
-        roles = [role for role, facts in record.corpora.items() if facts.provenance == provenance]
-        if roles:
-            labels.append(
-                f"The {' and '.join(roles)} {'corpora are' if roles[1:] else 'corpus is'} {meaning}."
-            )
+        ids = [f"“{facts.id}”" for facts in record.corpora.values() if facts.provenance == provenance]
+        if ids:
+            labels.append(f"Both corpora are {meaning}." if ids[1:] else f"The corpus {ids[0]} is {meaning}.")
     return labels
 
 
@@ -248,67 +257,6 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
         ),
         table((), rows, labels=2),
     )
-
-
-def _beside(results: Results, judgement: Judgement | None, published: Published) -> Html:
-    parts = []
-    if judgement and published.verdict:
-        ours, theirs = (with_tags(each.verdict or "", each.tags) for each in (judgement, published))
-        if judgement.verdict != published.verdict:
-            parts.append(f"Our verdict, {ours}, differs from the published {theirs}.")
-        elif set(judgement.tags) != set(published.tags):
-            parts.append(f"Our verdict, {ours}, is the published one but for its tags: {theirs}.")
-        else:
-            parts.append(f"Our verdict, {ours}, is the same as the published one.")
-    tables = []
-    for entry in published.benches:
-        for bench in (each for each in results.of_cell(entry.cell or "") if each.role == entry.role):
-            measured = _measured(results, bench)
-            rows = [_compared(name, measured[name], figure, bench) for name, figure in entry.figures.items()]
-            cell = "" if bench.cell == LONE_CELL else f", {bench.cell}"
-            header = (f"{bench.role.capitalize()} corpus{cell}", "Ours", "Published", "Ours is")
-            tables.append(table(header, rows))
-    origin = "The published figures come from other corpora and another simulator, and no gate reads them."
-    return stack(prose(*parts, f"{origin} {published.note}".strip()), *tables)
-
-
-def _compared(name: str, ours: float | None, theirs: float, bench: Bench) -> tuple[str, ...]:
-    label, form = FIGURES[name]
-    if name == "cost_ratio" and bench.cost.unit:
-        label += f" (ours in {cost_unit(bench.cost.unit)})"
-    if ours is None:
-        return label, NOT_APPLICABLE, form.format(theirs), ""
-    shown = [form.format(figure).replace("-", "−") for figure in (ours, theirs)]
-    return label, *shown, "the same" if shown[0] == shown[1] else "higher" if ours > theirs else "lower"
-
-
-def _measured(results: Results, bench: Bench) -> dict[str, float | None]:
-    """Our value for each of the published `FIGURES`."""
-    raw, strict, trigger, lost, rates = bench.raw, bench.strict, bench.trigger, bench.defeats, bench.rates
-    fallback, classes = raw.wins - strict.wins, class_counts(results.pairs(bench))
-    return {
-        "snapshots": results.record.corpora[bench.role].snapshots,
-        "combats": bench.clusters.count,
-        "raw_wins": raw.wins,
-        "raw_losses": raw.losses,
-        "raw_ties": raw.ties,
-        "raw_rate": rates.raw.value if rates.raw else None,
-        "strict_wins": strict.wins,
-        "strict_losses": strict.losses,
-        "strict_rate": rates.strict.value if rates.strict else None,
-        "strict_share": strict.wins / raw.wins if raw.wins else None,
-        "fallback_wins": fallback,
-        "legitimate_tie_share": classes["legitimate_tie"] / fallback if classes and fallback else None,
-        "comparator_gaps": classes["comparator_gap"] if classes else None,
-        "p_value": bench.p_value,
-        "trigger_wins": trigger.wins if trigger else None,
-        "trigger_losses": trigger.losses if trigger else None,
-        "trigger_rate": rates.triggered.value if rates.triggered else None,
-        "baseline_defeats": lost.baseline if lost else None,
-        "candidate_defeats": lost.candidate if lost else None,
-        "defeats_delta": bench.defeats_delta,
-        "cost_ratio": bench.cost.ratio,
-    }
 
 
 def _provenance(record: PairedRecord) -> Html:

@@ -1,18 +1,11 @@
 """Whether a result survives other rules: for a sweep whose cells have rules of their own."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections import Counter
 
 from aetherjudge.judge.verdict import with_tags
-from aetherjudge.report import chart as style
-from aetherjudge.report.chart import Chart, chart
-from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, count, prose, stack, table
-from aetherjudge.report.wording import defeats, estimate, ratio, tally
-from aetherjudge.stats.intervals import Estimate
+from aetherjudge.report.markup import NOT_APPLICABLE, Html, count, folded, listed, prose, stack, table
+from aetherjudge.report.wording import defeats, gain_in, tally
 from aetherjudge.study.paired.record import Results
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def unchanged(results: Results) -> list[str]:
@@ -31,104 +24,40 @@ def survival(results: Results) -> str:
     verdicts = {name: each.verdict for name, each in record.cell_verdicts.items()}
     own = verdicts.pop(record.reference)
     tested = {name: verdict for name, verdict in verdicts.items() if name not in idle}
-    others = [f"{name} ({verdict})" for name, verdict in tested.items() if verdict != own]
+    others = Counter(verdict for verdict in tested.values() if verdict != own)
     if own not in ("OK", "SERIOUS_SIGNAL"):
-        sentences = ["There is no result to survive."]
+        sentences = ["The reference does not pass, so there is no pass to survive."]
     elif not tested:
         sentences = ["The result was not put to the test."]
     else:
         sentences = [
             "The result does not survive every change of rules." if others else "The result survives."
         ]
+    instead = "".join(f"; {verdict} in {number}" for verdict, number in others.most_common())
+    gains = [results.deciding(name).clusters.mean_difference for name in tested]
+    ahead = sum(bool(each and (each.low or 0) > 0) for each in gains)
     sentences.append(
-        f"The ladder says {own} under “{record.reference}”, and the same in {len(tested) - len(others)} of "
-        f"the {count(len(tested), 'variant')} that changed play."
+        f"Judging each alone, the ladder says {own} under “{record.reference}”, and the same in "
+        f"{len(tested) - others.total()} of the {count(len(tested), 'variant')} that changed play{instead}. "
+        f"In {ahead} of them, the interval of the {gain_in(record.measure)} lies wholly over 0."
     )
-    if others:
-        sentences.append(f"It differs under {', '.join(others)}.")
     if idle:
         sentences.append(f"No trial changed under {', '.join(idle)}: untested here, not shown harmless.")
     return " ".join(sentences)
 
 
 def variants_table(results: Results) -> Html:
+    """What the ladder says of each variant alone. The figure `forest` has the gains and costs."""
     record, idle, rows = results.record, unchanged(results), []
     for name in record.cells:
         bench, alone = results.deciding(name), record.cell_verdicts.get(name)
         mark = " ★" if name == record.reference else " (changed no trial)" if name in idle else ""
-        wins, saved = results.per_pair(bench, "strict_wins"), results.per_pair(bench, "defeats_saved")
-        figures = (estimate(wins, ".2f"), estimate(saved, ".2f"), ratio(bench.cost.interval))
-        # Each interval goes under its figure, so that the table fits the page.
-        stacked = [PARTS.lines(each.replace(" [", "\n[").split("\n")) for each in figures]
         ladder = with_tags(alone.verdict, alone.tags) if alone else NOT_APPLICABLE
-        label = PARTS.captioned(name + mark, ladder)
-        rows.append((label, tally(bench.strict), defeats(bench), *stacked))
-    header = (
-        "Variant, and the ladder's verdict",
-        "STRICT",
-        "Defeats",
-        "Net wins a pair",
-        "Defeats saved a pair",
-        "Cost ratio",
-    )
+        rows.append((name + mark, ladder, tally(bench.strict), defeats(bench), record.cluster_p(bench)))
+    header = ("Variant", "Verdict, judged alone", "STRICT", "Defeats", "Cluster p")
     key = (
-        "★ marks the reference. The ladder judges each variant alone. STRICT is wins–losses–ties, defeats "
-        f"are the baseline's → the candidate's, and brackets hold 95% intervals by {record.cluster}."
+        "★ marks the reference. STRICT is wins–losses–ties, and defeats are the baseline's → the candidate's."
     )
-    own = record.cell_verdicts.get(record.reference)
-    grounds = [
-        f"{name}: {' '.join(each.reasons)}"
-        for name, each in record.cell_verdicts.items()
-        if own and each.verdict != own.verdict
-    ]
-    return stack(table(header, rows), prose(key, *grounds))
-
-
-def forest(results: Results) -> Chart:
-    record, idle = results.record, unchanged(results)
-    benches = results.side_by_side()
-    panels = {
-        "Net STRICT wins a pair": [results.per_pair(each, "strict_wins") for each in benches],
-        "Net defeats saved a pair": [results.per_pair(each, "defeats_saved") for each in benches],
-        f"Cost ratio {record.cost_basis}": [each.cost.interval for each in benches],
-    }
-    warning = " Zero losses in the exact world hold by construction." if results.cannot_lose() else ""
-    caption = (
-        f"Lines are 95% intervals by {record.cluster}. The diamond and the dotted line are the reference; a "
-        f"hollow mark is a variant that changed no trial; the dashed line is the cost gate.{warning} "
-        f"{results.provenance(benches)}"
-    )
-    with chart(
-        "forest", "The candidate's lead under each variant of the rules", caption, 0.7 + 0.23 * len(benches)
-    ) as made:
-        row_of_axes = made.panel.subplots(1, len(panels), sharey=True)
-        for axes, (label, figures) in zip(row_of_axes, panels.items(), strict=True):
-            _intervals(axes, list(record.cells), figures, record.reference, idle)
-            axes.set_xlabel(label)
-        row_of_axes[-1].axvline(record.criteria.cost_gate, color=style.VERMILION, linestyle="--")
-    return made
-
-
-def _intervals(
-    axes: "Axes",
-    names: Sequence[str],
-    figures: Sequence[Estimate | None],
-    reference: str,
-    idle: Sequence[str],
-) -> None:
-    for row, (name, figure) in enumerate(zip(names, figures, strict=True)):
-        if figure is None:
-            continue
-        colour = style.INK if name == reference else style.MUTED if name in idle else style.BLUE
-        if figure.low is not None and figure.high is not None:
-            axes.plot([figure.low, figure.high], [row, row], color=colour)
-        face = "white" if name in idle else colour
-        axes.plot(figure.value, row, "D" if name == reference else "o", color=colour, markerfacecolor=face)
-        if name == reference:
-            axes.axvline(figure.value, color=style.MUTED, linestyle=":", zorder=1)
-    axes.axvline(0, color=style.INK, linewidth=0.8)
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-    axes.grid(axis="y")
+    grounds = [f"{name}: {' '.join(each.reasons)}" for name, each in record.cell_verdicts.items()]
+    reasons = folded("The reasons for each verdict", listed(grounds)) if grounds else Html()
+    return stack(table(header, rows, labels=2), prose(key), reasons)

@@ -104,9 +104,10 @@ def one_pair(results: Results, folder: Path | str) -> Html:
         for side, fight in zip(SIDES, fights, strict=True)
     ]
     introduction = prose(
-        f"Snapshot {story.snapshot} of the {bench.role} corpus, in the {bench.world} world: "
-        f"{', and '.join(endings)}. They part at decision {parting + 1}, and the {story.winner} wins the "
-        f"pair on {words(story.decided_by)}. This pair was picked for being clear and short, not typical."
+        f"Snapshot {story.snapshot} of the {results.record.corpus_name(bench.role)}, in the "
+        f"{bench.world} world: {', and '.join(endings)}. They part at decision {parting + 1}, and the "
+        f"{story.winner} wins the pair on {words(story.decided_by)}. This pair was picked for being clear "
+        "and short, not typical."
     )
     sides = list(zip(names.values(), fights, strict=True))
     return stack(introduction, _HTML.both_fights(sides, len(turns), parting))

@@ -1,11 +1,14 @@
 """The figures and tables that a paired slice's report offers by name."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import polars as pl
 
 from aetherjudge.report.markup import Html
-from aetherjudge.study.paired import ablation, boundaries, figures, scaling, sensitivity, story, tables
+from aetherjudge.report.views import needs
+from aetherjudge.study.paired import boundaries, figures, overview, sensitivity, story, tables
+from aetherjudge.study.paired.plan import PairedPlan
 from aetherjudge.study.paired.record import Bench, PairedRecord, Results
 from aetherjudge.study.reports import Report
 
@@ -28,7 +31,25 @@ def one_pair(results: OpenResults) -> Html:
     return story.one_pair(results, results.report.folder)
 
 
+def _plan(results: OpenResults) -> PairedPlan:
+    return cast(PairedPlan, getattr(results.report, "plan", None))
+
+
+_ablation = needs(
+    "cells that each switch off a mechanism of the baseline", lambda each: _plan(each).is_ablation
+)
+_budget = needs(
+    "cells that each give one parameter another number",
+    lambda each: overview.budgets(each) or "scaling" in _plan(each).notebooks,
+)
+_variants = needs(
+    "cells with rules of their own",
+    lambda each: each.record.cell_rules or "sensitivity" in _plan(each).notebooks,
+)
+_looks = needs("planned looks, which a replay of over 100 clusters has", lambda each: each.record.looks)
+
 FIGURES = [
+    overview.gain_and_cost,
     figures.outcomes,
     figures.outcomes_by_cell,
     figures.fallback_classes,
@@ -37,23 +58,15 @@ FIGURES = [
     figures.cost_by_cell,
     figures.cost_by_corpus,
     figures.cost_by_length,
-    ablation.strength_against_cost,
-    scaling.strength_by_budget,
-    sensitivity.forest,
-    boundaries.looks,
+    _ablation(overview.strength_against_cost),
+    _budget(overview.strength_by_budget),
+    _variants(overview.forest),
+    _looks(boundaries.looks),
 ]
 TABLES = [
     tables.summary_table,
     tables.bench_table,
     tables.sweep_table,
-    tables.activity_table,
-    tables.deciding_steps,
-    tables.replay_summary,
-    tables.lengths_table,
-    tables.fallback_table,
-    tables.gaps_table,
-    ablation.ablation_table,
-    scaling.scaling_table,
-    sensitivity.variants_table,
+    _variants(sensitivity.variants_table),
     one_pair,
 ]

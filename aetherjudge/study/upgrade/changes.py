@@ -33,6 +33,10 @@ _PHRASES = {
     r"story\.one_pair\((\w+), \w+\)": r'\1.table("one_pair")',
     r"tables\.peer_table\(\)": 'speed.table("peer")',
 }
+_NOW_IN_NOTEBOOKS = re.compile(
+    r".*\.(tables\.(activity_table|deciding_steps|replay_summary|lengths_table|fallback_table|gaps_table)"
+    r"|ablation\.ablation_table|scaling\.scaling_table)"
+)
 _PLAIN_DATA = "an open report has `frame(...)`, and `record`, which is verdict.json as dicts and lists"
 
 
@@ -97,7 +101,10 @@ class _Rewriter:
             case ast.Assign([ast.Name(variable)], ast.Call(function)):
                 reader = _READERS.fullmatch(self._name(function))
                 self._reports |= {variable} if reader and reader[1] != "AuditResult" else set()
-        if isinstance(node, ast.expr) and (new := self._public_form(cell, node)):
+        if isinstance(node, ast.Call) and _NOW_IN_NOTEBOOKS.fullmatch(self._name(node.func)):
+            note = "the shipped notebook now computes this in its own cells, which you can copy"
+            yield Change(cell.number, cell.text(node), "", note)
+        elif isinstance(node, ast.expr) and (new := self._public_form(cell, node)):
             yield Change(cell.number, cell.text(node), new)
         elif isinstance(node, ast.Attribute) and (change := self._member(cell, node)):
             yield change
