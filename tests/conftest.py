@@ -75,6 +75,13 @@ def _own_module_path(monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
 
 
+@pytest.fixture(autouse=True)
+def _no_main_figure(request, monkeypatch):
+    """It would be most of a toy slice's time, so only tests that are slow or ask for `undrawn` get one."""
+    if "undrawn" not in request.fixturenames and not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr("aetherjudge.study.paired.sections.main_figure", lambda results, plan: None)
+
+
 @pytest.fixture
 def undrawn(monkeypatch):
     """Figures are built but come out as one pixel, for a test that never looks. Drawing takes seconds."""

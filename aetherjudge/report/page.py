@@ -61,6 +61,7 @@ class Sections:
         setup: What was done, shown first.
         summary: The main numbers, shown under the verdict and the figure.
         figure: The main figure, shown with the verdict. With None, that of the notebook cell tagged `main`.
+        remark: What a reader must know to make sense of the verdict, shown in its box.
         gate_banner: Stands over the gates, to say what the verdict rests on.
         diagnostics: Shown before those of the notebooks.
         diagnostics_banner: Stands over the notebooks' diagnostics, to say that no verdict rests on them.
@@ -71,6 +72,7 @@ class Sections:
     summary: Content = ""
     _: KW_ONLY
     figure: Chart | None = None
+    remark: Content = ""
     gate_banner: Html = banners.GATES
     diagnostics: Content = ""
     diagnostics_banner: Html = banners.DIAGNOSTICS
@@ -180,6 +182,7 @@ def _opening(page: Page) -> Html:
         figure.as_html() if figure else "",
         banner,
         "" if summary == banner else summary,
+        marked_up(page.sections.remark),
     )
 
 

@@ -67,7 +67,8 @@ def sections(result: Result[Details]) -> Sections:
     return Sections(
         closing,
         _setup(results, world_notes),
-        stack(comparison.why(results, result.judgement, plan.published), glance),
+        glance,
+        remark=comparison.why(results, result.judgement, plan.published),
         figure=main_figure(results, plan),
         gate_banner=banners.GATE,
         diagnostics=listed(AuditsRecord.model_validate(audited).headlines) if audited else "",
