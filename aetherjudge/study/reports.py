@@ -163,8 +163,8 @@ class Report:
             )
         self._check_exists()
         module = importlib.import_module(self._views)
-        view = find_view(self._place, noun, name, getattr(module, f"{noun.upper()}S", ()), options)
-        return view(module.read(self) if hasattr(module, "read") else self)
+        subject = module.read(self) if hasattr(module, "read") else self
+        return find_view(self._place, noun, name, getattr(module, f"{noun.upper()}S", ()), options, subject)()
 
 
 def _corpora(record: dict[str, Any]) -> Iterator[str]:

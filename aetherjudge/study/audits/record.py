@@ -100,7 +100,7 @@ class AuditResult:
         """
         figures = find_audit(self.record.audit).figures
         with drawn_for(self.slice_id):
-            return cast(Chart, find_view(f"audit {self.name}", "figure", name, figures, options)(self))
+            return cast(Chart, find_view(f"audit {self.name}", "figure", name, figures, options, self)())
 
     def table(self, name: str, **options: Any) -> Html:
         """One of the audit's own tables, for a notebook to show.
@@ -110,7 +110,7 @@ class AuditResult:
             **options: The table's own.
         """
         tables = find_audit(self.record.audit).tables
-        return cast(Html, find_view(f"audit {self.name}", "table", name, tables, options)(self))
+        return cast(Html, find_view(f"audit {self.name}", "table", name, tables, options, self)())
 
     def finding(self) -> Html:
         """Its tag and all its sentences, for a notebook to show."""
