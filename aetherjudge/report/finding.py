@@ -7,7 +7,7 @@ from aetherjudge.bench.collect import BenchResult
 from aetherjudge.bench.results import Cost, Means, Summary
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.markup import count
-from aetherjudge.report.wording import both_means, cost_unit, figure, words
+from aetherjudge.report.wording import both_means, cost_unit, cpu_is_dearer, figure, words
 
 
 def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: Terms) -> str:
@@ -109,8 +109,6 @@ def _cost(cost: Cost) -> str:
         return "; the cost is not known"
     shown = {cost.unit: cost.interval}
     if (steps := cost.ratios.measured.get("steps")) and (cpu := cost.ratios.cpu):
-        # Steps alone can flatter an engine whose steps are slow.
-        dearer = {"cpu": cpu} if cost.unit == "steps" and (cpu.low or 0) > (steps.high or steps.value) else {}
-        shown = {"steps": steps, **shown, **dearer}
+        shown = {"steps": steps, **shown, **({"cpu": cpu} if cpu_is_dearer(cost) else {})}
     ratios = " and ".join(f"{figure(ratio.value)}× the {cost_unit(unit)}" for unit, ratio in shown.items())
     return f", at {ratios}{' for each decision' * (cost.basis == 'per_decision')}"

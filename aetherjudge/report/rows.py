@@ -8,7 +8,7 @@ from aetherjudge.bench.results import Summary
 from aetherjudge.judge.criteria import COUNTED, Criteria
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report.chart import BLUE, INK, MUTED, VERMILION, Chart, chart
-from aetherjudge.report.wording import cost_unit, figure
+from aetherjudge.report.wording import cost_unit, cpu_is_dearer, figure
 from aetherjudge.stats.intervals import Estimate
 
 if TYPE_CHECKING:
@@ -48,12 +48,19 @@ def gains(measure: str, words: str, estimates: Sequence[Estimate | None]) -> Col
 
 
 def costs(summaries: Sequence[Summary], deciding: Summary, criteria: Criteria) -> list[Column]:
-    """A column of cost ratios, all in the unit that gates the deciding bench. Empty if there is none."""
-    if (unit := deciding.cost.unit) is None:
-        return []
-    each_decision = " a decision" * (deciding.cost.basis == "per_decision")
-    heading = "Cost" if unit == "given" else f"Cost in {cost_unit(unit)}{each_decision}"
-    return [Column(heading, [each.cost.ratios.of(unit) for each in summaries], times, criteria.cost_limit)]
+    """A column of cost ratios in the unit that gates the deciding bench, and in CPU time if dearer."""
+    cost = deciding.cost
+    units = [*filter(None, [cost.unit]), *["cpu"] * cpu_is_dearer(cost)]
+    each_decision = " a decision" * (cost.basis == "per_decision")
+    return [
+        Column(
+            "Cost" if unit == "given" else f"Cost in {cost_unit(unit)}{each_decision}",
+            [each.cost.ratios.of(unit) for each in summaries],
+            times,
+            criteria.cost_limit,
+        )
+        for unit in units
+    ]
 
 
 def times(ratio: float) -> str:
@@ -68,7 +75,9 @@ def span(column: Column, rows: slice = slice(None)) -> str:
 
 def told(gain: Column, cost: Sequence[Column], rows: slice = slice(None), aside: str = "") -> str:
     """A title that gives the gain and the cost of some rows, with any `aside` between them."""
-    price = f", at {span(cost[0], rows)} the cost" if cost else ""
+    nouns = ("steps", "CPU time") if cost[1:] else ("cost",)
+    prices = [f"{span(each, rows)} the {noun}" for each, noun in zip(cost, nouns, strict=False)]
+    price = f", at {' and '.join(prices)}" if prices else ""
     return f"{span(gain, rows)} {gain.heading[0].lower()}{gain.heading[1:]}{aside}{price}"
 
 

@@ -72,6 +72,12 @@ def ratio(found: Estimate | None) -> str:
     return estimate(found, ".2f", "×")
 
 
+def cpu_is_dearer(cost: Cost) -> bool:
+    """Whether steps gate, and flatter an engine whose steps are slow."""
+    steps, cpu = cost.ratios.steps, cost.ratios.cpu
+    return bool(cost.unit == "steps" and steps and cpu and (cpu.low or 0) > (steps.high or steps.value))
+
+
 def gating_cost(cost: Cost) -> str:
     """The ratio that gates, with its unit where that is not the usual one."""
     usual = cost.unit in (None, "steps", "given")

@@ -1,6 +1,7 @@
 """What the notebooks of paired slices say, and what their reports open with."""
 
 import ast
+import html
 import re
 
 import nbformat
@@ -41,7 +42,7 @@ def execute(name, finished, **parameters):
 
 
 def text_of(finished):
-    return re.sub("<[^>]*>", "", finished.report.read_text(encoding="utf-8"))
+    return html.unescape(re.sub("<[^>]*>", "", finished.report.read_text(encoding="utf-8")))
 
 
 def candidate(key, two="{}", three=None):
@@ -161,12 +162,8 @@ def test_a_differing_verdict_is_traced_to_the_figures_that_differ(tmp_path):
         ("raw_losses = 3", "defeats_delta = -2\ncost_ratio = 2"),
     )
     said = text_of(run(tmp_path, *published))
-    assert re.search(
-        r"costs under the 4× allowed \(2.00×\), but ours costs more.*?: that is why ours is SERIOUS", said
-    )
-    assert re.search(
-        r"Both find that the candidate saves defeats \(ours \d+ fewer, published 2 fewer\)", said
-    )
+    assert re.search(r"candidate cost 2.00×; on ours it costs [^;]* That is why our verdict is SERIOUS", said)
+    assert re.search(r"both find that the candidate saves defeats \(ours \d+, theirs 2\)", said)
 
 
 def test_an_opening_names_its_corpus_its_share_of_defeats_and_the_limit_of_a_saving(tmp_path):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.verdict import Judgement, with_tags
 from aetherjudge.report.folder import LONE_CELL
-from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, prose, stack, table
+from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, count, prose, stack, table
 from aetherjudge.report.wording import cost_unit
 from aetherjudge.study.paired.fallback import class_counts
 from aetherjudge.study.paired.published import FIGURES, Published
@@ -21,107 +21,99 @@ _MEANINGS = {
 
 
 class Claim(NamedTuple):
-    """Something that gates ask, and that both sets of figures can answer."""
+    """Something that a gate asks, and that both sets of figures can answer."""
 
     gate: str
-    agrees: bool
-    text: str
+    bench: Bench
+    agreed: str
+    """What both find, to follow "the candidate". Empty if they part."""
+    theirs: str
+    ours: str
 
 
 def why(results: Results, judgement: Judgement | None, published: Published | None) -> Html:
     """In plain words: the published verdict, where the two results part, and what they agree on."""
     if not (judgement and published and published.verdict):
         return Html()
-    claims = list(_claims(results, published))
-    same = judgement.verdict == published.verdict
+    claims, same = list(_claims(results, published)), judgement.verdict == published.verdict
     meaning = f" ({_MEANINGS[published.verdict]})" if published.verdict in _MEANINGS else ""
-    sentences = [] if same else [f"It was {published.verdict}{meaning}."]
+    sentences = [] if same else [f"Its verdict was {published.verdict}{meaning}, on data of its own."]
     # The ladder gives the findings of the gates that decided as its reasons.
     decisive = [each.name for each in judgement.gates if each.failed and each.finding in judgement.reasons]
-    for claim in (each for each in claims if not each.agrees):
-        decides = f": that is why ours is {judgement.verdict}" * (claim.gate in decisive and not same)
-        sentences.append(f"{claim.text}{decides}.")
+    parted = [each for each in claims if not each.agreed]
+    for each in parted:
+        sentences.append(
+            f"On its {each.bench.role} corpus the candidate {each.theirs}; on ours it {each.ours}."
+        )
+        if each.gate in decisive and not same:
+            sentences.append(f"That is why our verdict is {judgement.verdict}.")
     if not same:
-        sentences += _other_causes(results, judgement, published, decisive, claims)
-    if agreed := [each.text for each in claims if each.agrees]:
-        sentences.append(f"Both find that the candidate {_and(agreed)}.")
-    heading = "The published verdict is the same." if same else "Why the published verdict differs."
+        unexplained = [name for name in decisive if name not in {each.gate for each in parted}]
+        sentences += _other_causes(results, judgement, published, unexplained)
+    deciding = results.deciding()
+    if agreed := [each.agreed for each in claims if each.agreed and each.bench is deciding]:
+        sentences.append(f"On the {deciding.role} corpora, both find that the candidate {_and(agreed)}.")
+    if not same and any(each.failed and each.name == "Sampled world" for each in judgement.gates):
+        sentences.append("With dice, for which it gives no figure, we find no clear lead.")
+    heading = (
+        "The published study's verdict is the same." if same else "Why we differ from the published study."
+    )
     return PARTS.run_in(heading, " ".join(sentences))
 
 
 def _other_causes(
-    results: Results, judgement: Judgement, published: Published, decisive: list[str], claims: list[Claim]
+    results: Results, judgement: Judgement, published: Published, gates: Sequence[str]
 ) -> Iterator[str]:
-    answered = {each.gate for each in claims if not each.agrees}
-    if unexplained := [f"“{name}”" for name in decisive if name not in answered]:
+    if gates:
+        named = _and([f"“{name}”" for name in gates])
         yield (
-            f"Ours is {judgement.verdict} because it fails the gate{'s' * (len(unexplained) > 1)} "
-            f"{_and(unexplained)}, on which no published figure disagrees with ours."
+            f"Ours is {judgement.verdict} because it fails the gate{'s' * (len(gates) > 1)} {named}; the "
+            "published figures do not show why theirs differs."
         )
-    elif not decisive:
-        yield f"Ours is {judgement.verdict}, and no failed gate stands behind that."
     if published.verdict == "REJECT" and results.record.criteria.rule == "standard":
         yield "Our rule rejects a candidate only for a loss that luck cannot explain."
-    if any(each.failed and each.name == "Sampled world" for each in judgement.gates):
-        yield "We also played with dice, where a lead is not shown; no figure was published for that."
 
 
 def _claims(results: Results, published: Published) -> Iterator[Claim]:
-    record = results.record
-    for entry in (each for each in published.benches if each.cell in (None, record.reference)):
+    gate = results.record.criteria.cost_gate
+    for entry in (each for each in published.benches if each.cell in (None, results.record.reference)):
         for bench in (each for each in results.of_cell() if each.role == entry.role):
-            where, theirs, is_deciding = (
-                record.corpus_name(bench.role),
-                entry.figures,
-                bench is results.deciding(),
-            )
-            # Agreement is told of the deciding corpus alone, to keep the paragraph short.
-            yield from (
-                claim
-                for claim in _of_bench(
-                    bench, theirs, f"On the {where}", record.criteria.cost_gate, is_deciding
+            yield from _strength(bench, entry.figures)
+            theirs, ours = entry.figures.get("cost_ratio"), bench.cost.ratio
+            if bench.role == "independent" and theirs is not None and ours is not None:
+                both = f"costs {'more' if ours > gate else 'no more'} than the {gate:g}× allowed"
+                agreed = f"{both} (ours {ours:.2f}×, theirs {theirs:.2f}×)" * (
+                    (ours > gate) == (theirs > gate)
                 )
-                if is_deciding or not claim.agrees
-            )
+                yield Claim(
+                    "Cost",
+                    bench,
+                    agreed,
+                    f"cost {theirs:.2f}×",
+                    f"costs {ours:.2f}×, against a gate of {gate:g}×",
+                )
 
 
-def _of_bench(
-    bench: Bench, theirs: Mapping[str, float], where: str, gate: float, is_deciding: bool
-) -> Iterator[Claim]:
-    def claim(gate: str, holds: tuple[bool, bool], both: tuple[str, str], ours: str, other: str) -> Claim:
-        if holds[0] == holds[1]:
-            return Claim(gate, True, f"{both[holds[0]]} (ours {ours}, published {other})")
-        sides = [f"{both[each]} ({text})" for each, text in zip(holds, (ours, other), strict=True)]
-        return Claim(gate, False, f"{where}, the published candidate {sides[1]}, but ours {sides[0]}")
-
+def _strength(bench: Bench, published: Mapping[str, float]) -> Iterator[Claim]:
     for name, tally in (("strict", bench.strict), ("raw", bench.raw)):
-        if {f"{name}_wins", f"{name}_losses"} <= theirs.keys():
-            won, lost = theirs[f"{name}_wins"], theirs[f"{name}_losses"]
-            yield claim(
-                f"Direction ({bench.role})",
-                (tally.wins > tally.losses, won > lost),
-                ("has no lead in pairs", "wins more pairs than it loses"),
-                f"{tally.wins}–{tally.losses}",
-                f"{won:.0f}–{lost:.0f}",
-            )
+        if {f"{name}_wins", f"{name}_losses"} <= published.keys():
+            won, lost = published[f"{name}_wins"], published[f"{name}_losses"]
+            theirs, ours = f"{won:,.0f} pairs to {lost:,.0f}", f"{tally.wins:,} pairs to {tally.losses:,}"
+            both = f"{'is' if won > lost else 'is not'} ahead (ours {ours}, theirs {won:,.0f} to {lost:,.0f})"
+            agreed = both * ((won > lost) == (tally.wins > tally.losses))
+            yield Claim(f"Direction ({bench.role})", bench, agreed, f"scored {theirs}", f"scores {ours}")
             break
-    if (delta := theirs.get("defeats_delta")) is not None and bench.defeats_delta is not None:
-        yield claim(
-            f"Defeats ({bench.role})",
-            (bench.defeats_delta < 0, delta < 0),
-            ("saves no defeat", "saves defeats"),
-            _change(bench.defeats_delta),
-            _change(round(delta)),
-        )
-    if is_deciding and (cost := theirs.get("cost_ratio")) is not None and bench.cost.ratio is not None:
-        both = (f"costs more than the {gate:g}× allowed", f"costs under the {gate:g}× allowed")
-        yield claim(
-            "Cost", (bench.cost.ratio <= gate, cost <= gate), both, f"{bench.cost.ratio:.2f}×", f"{cost:.2f}×"
-        )
+    if "defeats_delta" in published and (delta := bench.defeats_delta) is not None:
+        other = round(published["defeats_delta"])
+        both = f"saves defeats (ours {-delta:,}, theirs {-other:,})" if delta < 0 else "saves no defeat"
+        agreed = both * ((delta < 0) == (other < 0))
+        yield Claim(f"Defeats ({bench.role})", bench, agreed, _saved(other), _saved(delta))
 
 
-def _change(defeats: int) -> str:
-    return f"{abs(defeats):,} {'more' if defeats > 0 else 'fewer'}" if defeats else "as many as the baseline"
+def _saved(delta: int) -> str:
+    return (
+        f"{'caused' if delta > 0 else 'saved'} {count(abs(delta), 'defeat')}" if delta else "saved no defeat"
+    )
 
 
 def _and(items: Sequence[str]) -> str:

@@ -60,10 +60,13 @@ def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
         said = judge(Evidence(Cell(design, cell.independent, sampled)), criteria)
         return with_tags(said.verdict, said.tags)
 
-    if (alone := verdict(cell.independent, cell.sampled)) != verdict(cell.design, cell.sampled):
-        yield f"Judged on the independent corpus alone, as the study's replay was, it would be {alone}."
-        if (exact := verdict(cell.independent, cell.independent)) != alone:
-            yield f"Leaving out the dice too, as the study did, it would be {exact}."
+    whole, alone = verdict(cell.design, cell.sampled), verdict(cell.independent, cell.sampled)
+    if alone != whole:
+        exact = verdict(cell.independent, cell.independent)
+        yield (
+            "Judged as the study judged its replay, on the independent corpus alone and without dice, it "
+            f"would be {exact}{f'; with dice, {alone}' * (alone != exact)}."
+        )
 
 
 def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[str]) -> Run:

@@ -136,9 +136,9 @@ def latency(results: Results, cell: str = "") -> Chart:
             milliseconds = np.maximum(np.quantile(seconds, shares) * 1000, 1e-3)
             axes.plot(milliseconds, shares, dashes, color=colour)
             # The slower engine's line is on the right, so each name goes on its outer side.
-            at, offset, end = (0.4, 8, "left") if side == slower else (0.7, -8, "right")
+            at, offset, end = (0.5, (6, -12), "left") if side == slower else (0.7, (-6, 4), "right")
             place = milliseconds[int(at * _LATENCY_POINTS)], at
-            axes.annotate(names[side], place, (offset, 0), textcoords="offset points", ha=end, color=colour)
+            axes.annotate(names[side], place, offset, textcoords="offset points", ha=end, color=colour)
         axes.set(
             xscale="log", xlabel="Milliseconds (logarithmic)", ylabel="Decisions made within", ylim=(0, 1.02)
         )

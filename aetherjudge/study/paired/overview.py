@@ -14,7 +14,7 @@ from aetherjudge.study.paired.plan import PairedPlan
 from aetherjudge.study.paired.record import Bench, Results
 from aetherjudge.study.paired.sensitivity import unchanged
 
-_WORLDS = {"exact": "no dice", "sampled": "with dice"}
+_WORLDS = {"exact": "exact world, no dice", "sampled": "sampled world"}
 
 
 def main_figure(results: Results, plan: PairedPlan) -> Chart:
@@ -38,10 +38,11 @@ def gain_and_cost(results: Results) -> Chart:
     at = benches.index(deciding)
     if by_cell:
         labels = [each.cell for each in benches]
-        title = f"{len(benches)} cells: {rows.told(gain, cost)}"
+        title = rows.told(gain, cost)
     else:
         labels = [
-            f"{opening(record.corpus_name(each.role))}\n{each.world} world, {_WORLDS[each.world]}"
+            f"{opening(record.corpus_name(each.role))}\n{_WORLDS[each.world]}"
+            + ", with dice" * (each.role == "sampled")
             for each in benches
         ]
         dice = f" ({rows.span(gain, slice(at + 1, None))} with dice)" if benches[at + 1 :] else ""
@@ -54,7 +55,7 @@ def strength_against_cost(results: Results) -> Chart:
     """For an ablation: what each cell loses, and what it saves."""
     benches = sorted(results.side_by_side(), key=lambda each: each.cost.ratio or 0)
     strengths = [_gains(results, benches, name) for name in ("strict_wins", "defeats_saved")]
-    cost = rows.costs(benches, results.deciding(), results.record.criteria)
+    cost = rows.costs(benches, results.deciding(), results.record.criteria)[:1]
     worse = sum(
         any(each and each.high is not None and each.high < 0 for each in row)
         for row in zip(*(column.estimates for column in strengths), strict=True)
@@ -78,7 +79,7 @@ def forest(results: Results) -> Chart:
         saved = [Estimate(-(each.defeats_delta or 0)) for each in benches]
         columns.append(rows.Column("Net defeats saved, in all", saved, signed))
         title += f", and fewer defeats under {sum(each.value > 0 for each in saved)}"
-    columns += rows.costs(benches, results.deciding(), record.criteria)
+    columns += rows.costs(benches, results.deciding(), record.criteria)[:1]
     labels = [each.cell + " (changed no trial)" * (each.cell in idle) for each in benches]
     caption = _caption(results, benches, "The row in bold is the reference. ")
     return rows.in_rows("forest", title, caption, labels, columns, list(record.cells).index(record.reference))

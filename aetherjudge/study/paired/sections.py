@@ -111,7 +111,7 @@ def opening(results: Results, lead: str | None = None) -> str:
             sentences.append(f"With real dice it {keeps}, {text}.")
     if record.criteria.goal == "cheaper" and all(each.world == "exact" for each in record.results):
         sentences.append(
-            "That cost holds only where every forecast comes true: the sampled world was not played."
+            "That cost is shown only where every forecast comes true: the sampled world was not played."
         )
     # A run that ran out of time or failed may have chosen nothing.
     if record.choice and not (results.of_cell()[0].errors or any(each.timed_out for each in record.results)):
@@ -126,7 +126,7 @@ def _finding(record: PairedRecord, bench: Bench, where: str) -> str:
 
 
 def _where(record: PairedRecord, bench: Bench) -> str:
-    world = "without dice (the exact world)" if bench.world == "exact" else "with dice (the sampled world)"
+    world = "in the exact world (no dice)" if bench.world == "exact" else "in the sampled world"
     return (
         f"On {count(bench.clusters.count, record.cluster)} of the {record.corpus_name(bench.role)}, {world}"
     )
