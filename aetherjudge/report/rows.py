@@ -1,5 +1,6 @@
 """Figures that set estimates in rows, each with its interval and its value written beside it."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -95,6 +96,7 @@ def in_rows(
         panels = made.panel.subplots(1, len(columns), sharey=True, squeeze=False)[0]
         for axes, column in zip(panels, columns, strict=True):
             _draw(axes, column, room=0.1 + 0.07 * len(columns))
+            axes.set_xlabel(textwrap.fill(column.heading, 66 // len(columns)))
             label_rows(axes, labels)
         if bold is not None:
             panels[0].get_yticklabels()[bold].set_fontweight("bold")
@@ -127,7 +129,7 @@ def _draw(axes: "Axes", column: Column, room: float) -> None:
         reach += [low, high]
     width = (max(reach) - min(reach)) or 1
     left = 0 if column.gate else min(reach) - 0.05 * width
-    axes.set(xlim=(left, max(reach) + width * room / (1 - room)), xlabel=column.heading)
+    axes.set_xlim(left, max(reach) + width * room / (1 - room))
     axes.locator_params(axis="x", nbins=5)
     ink, dashes = (VERMILION, "--") if column.gate else (INK, "-")
     axes.axvline(line, color=ink, linestyle=dashes, linewidth=0.9, zorder=1)
