@@ -323,7 +323,7 @@ def test_it_needs_no_numba_no_jupyter_and_no_workspace(tmp_path):
     assert ended.stdout.split()[-1] == b"set()"
     assert sorted(each.name for each in tmp_path.iterdir()) == ["a.csv", "r.html"]
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert html.count("<img") == 2
+    assert html.count("<img") == 3
     words = re.sub(r'base64,[^"]+', "", html).lower()
     assert not re.findall("combat|aethermancer|snapshot|corpus|defeat|strict|https?:", words)
 

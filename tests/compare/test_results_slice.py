@@ -62,7 +62,7 @@ def test_a_slice_is_registered_judged_and_drawn(here):
     assert record["verdict"] == read_ledger(here).verdict("1").verdict == "OK"
     assert [each["raw"] for each in record["results"]] == [{"wins": 72, "losses": 24, "ties": 0}] * 2
     html = ran.report.read_text(encoding="utf-8")
-    assert html.count("<img") == 2
+    assert html.count("<img") == 3
     assert str(here) not in html + json.dumps(record) + (here / "slices/ledger.jsonl").read_text()
     assert not breaches(here)
 
