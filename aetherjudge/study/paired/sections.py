@@ -95,7 +95,7 @@ def opening(results: Results, lead: str | None = None) -> str:
     It is the reference cell's, after that of the cell `lead` if the slice names one.
     """
     record, bench = results.record, results.deciding()
-    if lead and lead != record.reference:
+    if lead and lead != record.reference and any(each.cell == lead for each in record.results):
         led = results.deciding(lead)
         there = "There" if led.role == bench.role else _where(record, bench)
         where = f"The verdict rests on another cell. {there}"
