@@ -113,10 +113,13 @@ def test_they_run_on_thin_results(tmp_path, edits, draft, said):
 def test_an_ablation_credits_only_what_play_is_worse_without(tmp_path):
     edits = ('baseline = "toy_game:Greedy"', 'baseline = "toy_game:Solver"'), STANDARD
     cells = ('name = "three"', 'name = "three"\ncandidate = "toy_game:Greedy"')
-    listed = ("notebooks = []", 'notebooks = ["ablation", "sensitivity"]')
-    finished = run(tmp_path, *candidate("Solver", "{ steps = 3 }", "{}"), *edits, cells, listed, draft=True)
-    assert "Play is worse in 1 of 2 cells" in text_of(finished)
-    readings = execute("ablation", finished)[0]["readings"]
+    edits = (*candidate("Solver", "{ steps = 3 }", "{}"), *edits, cells)
+    finished = run(tmp_path, *edits, draft=True)
+    write_slice(tmp_path, "1", *edits, ("notebooks = []", 'notebooks = ["ablation", "sensitivity"]'))
+    assert execute("sensitivity", finished)[0]["moving"]["cell"].to_list() == ["three"]
+    names, said = execute("ablation", finished)
+    readings = names["readings"]
+    assert "Play is worse in 1 of 2 cells" in said
     assert readings == {"two": "costs, with no gain shown", "three": "earns its cost"}
 
 

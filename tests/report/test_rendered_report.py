@@ -147,7 +147,7 @@ def other_candidate(key, parameters):
 @pytest.mark.parametrize(
     ("edits", "draft", "verdict", "said"),
     [
-        (other_candidate("Greedy", "{}"), False, "INCONCLUSIVE", "Decided pairs: none"),
+        (other_candidate("Greedy", "{}"), False, "INCONCLUSIVE", "0 pairs to 0"),
         (
             other_candidate("Faulty", '{ fault = "raise" }'),
             False,
