@@ -10,6 +10,7 @@ import pytest
 from pages import unlinked
 from toy_slices import CHECKOUT, read_results, workspace, write_slice
 
+from aetherjudge import open_slice
 from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.report.page import Page, Sections, render
