@@ -1,4 +1,5 @@
 # The public names: docs/api.md lists them, and each loads when it is first used. Once released, a name stays.
+from .aethermancer.audits.association import associations as associations
 from .aethermancer.explore.analysis import last_rescue as last_rescue
 from .aethermancer.explore.analysis import save_position as save_position
 from .aethermancer.explore.analysis import top_plans as top_plans
@@ -40,6 +41,8 @@ from .study.audits.audit import Audit as Audit
 from .study.audits.audit import Finding as Finding
 from .study.audits.audit import audit_finding as audit_finding
 from .study.audits.audit import run_audit as run_audit
+from .study.audits.estimates import estimate as estimate
+from .study.audits.forest import forest_plot as forest_plot
 from .study.compare.comparison import compare as compare
 from .study.explore.pairs import open_bench as open_bench
 from .study.explore.slices import open_report as open_report

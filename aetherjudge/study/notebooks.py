@@ -22,6 +22,7 @@ from aetherjudge.core.copies import is_unedited
 from aetherjudge.core.workspace import shipped_notebooks
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import check_nesting, read_text, write_atomically
+from aetherjudge.study.audits.cells import drop_absent_audits
 from aetherjudge.study.running import Running
 
 if TYPE_CHECKING:
@@ -31,10 +32,12 @@ if TYPE_CHECKING:
     from nbformat import NotebookNode
 
 CELL_SECONDS = 600
-SIDE_BY_SIDE = (
-    "bench", "sweep", "replay", "forensic", "oracle", "regret", "mechanics", "tail", "stability",
-    "simulator-forecast", "forecast-drift", "perfect-forecast", "damage-debt", "outcome-telemetry",
-)  # fmt: skip
+PARTS = {
+    "oracle": "regret", "mechanics": "regret", "outcome-telemetry": "damage-debt",
+    "perfect-forecast": "forecast-drift", "stability": "tail", "simulator-forecast": "tail",
+}  # fmt: skip
+"""A slice may list a shipped notebook by the name of one of its parts."""
+SIDE_BY_SIDE = ("bench", "sweep", "replay", "forensic", "regret", "tail", "forecast-drift", "damage-debt")
 """Shipped notebooks that need no other. Named, as a checkout keeps a user's own in the same folder."""
 _KERNEL = "python3"
 _KERNEL_ARGUMENTS = (
@@ -58,6 +61,7 @@ logging.getLogger("papermill.translators").setLevel(logging.ERROR)
 def find_notebook(workspace: Path, name: str) -> Path:
     """The workspace's own, or else the shipped one. A copy that nobody edited is not the workspace's own."""
     shipped = shipped_notebooks()
+    shipped |= {part: shipped[whole] for part, whole in PARTS.items() if whole in shipped}
     own = {path.stem: path for path in sorted(workspace.glob("notebooks/*.ipynb"))}
     if name not in own or (name in shipped and is_unedited(own[name])):
         if name not in shipped:
@@ -164,6 +168,7 @@ def run_notebook(
     from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
     notebook = read_notebook(path, parameters)
+    drop_absent_audits(notebook, folder)
     with tempfile.TemporaryDirectory(dir=_socket_folder()) as scratch:
         try:
             executed: NotebookNode = papermill.execute_notebook(

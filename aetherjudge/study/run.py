@@ -240,13 +240,16 @@ def _target(workspace: Path, slice_id: str, options: RunOptions) -> Path:
 
 def _notebooks(workspace: Path, slice_: Slice) -> dict[Path, dict[str, Any]]:
     """Each notebook with its parameters, checked now so that no mistake waits behind the trials."""
-    notebooks = {}
+    notebooks: dict[Path, dict[str, Any]] = {}
     for name in slice_.plan.notebooks:
         try:
             path = find_notebook(workspace, name)
         except InputError as error:
             raise InputError(f"{slice_.path}: notebooks: {error}") from error
-        notebooks[path] = {**slice_.plan.parameters.get(name, {}), "folder": "."}
+        given = dict(slice_.plan.parameters.get(name, {}))
+        if path.stem != name and "name" in given:  # It is one part of that notebook.
+            given[f"{name.replace('-', '_')}_name"] = given.pop("name")
+        notebooks[path] = {**notebooks.get(path, {}), **given, "folder": "."}
         read_notebook(path, notebooks[path])
     return notebooks
 

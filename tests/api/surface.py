@@ -19,6 +19,7 @@ RELEASED = Path(__file__).with_name("released.txt")
 
 # Where the page's unexported types live. They may move.
 _TYPES = {
+    "aetherjudge.aethermancer.audits.association": "Association",
     "aetherjudge.aethermancer.combat.position": "Position",
     "aetherjudge.aethermancer.explore.analysis": "Option Options Rescue",
     "aetherjudge.aethermancer.explore.fights": "Duel Fight",
@@ -33,7 +34,8 @@ _TYPES = {
     "aetherjudge.core.corpus.model": "Corpus Manifest",
     "aetherjudge.core.playout": "Playout Turn",
     "aetherjudge.report.chart": "Chart",
-    "aetherjudge.study.audits.record": "AuditResult",
+    "aetherjudge.study.audits.estimates": "RowEstimate",
+    "aetherjudge.study.audits.record": "AuditRecord AuditResult",
     "aetherjudge.study.calibration.record": "CaseResult",
     "aetherjudge.study.compare.comparison": "Comparison",
     "aetherjudge.study.explore.pairs": "Pairs",

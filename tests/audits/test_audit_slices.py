@@ -1,8 +1,6 @@
 import json
 import shutil
-from pathlib import Path
 
-import nbformat
 import pytest
 from toy_slices import CHECKOUT
 
@@ -14,7 +12,6 @@ from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.ledger.chain import writing
 from aetherjudge.judge.ledger.events import Closed, KindChanged
 from aetherjudge.judge.ledger.ledger import read_ledger
-from aetherjudge.study import notebooks
 from aetherjudge.study.audits.audit import audit_finding
 from aetherjudge.study.audits.record import AuditResult
 from aetherjudge.study.authoring import supersede
@@ -22,7 +19,6 @@ from aetherjudge.study.run import run_slice
 from aetherjudge.study.slices import read_slice, slice_ids
 from aetherjudge.study.verify import verify
 
-NOTEBOOKS = ("regret", "oracle", "mechanics", "features", "tail", "stability", "simulator-forecast")
 HEAD = 'kind = "audit"\ntitle = "Look"\nquestion = "Where?"\ncorpus = "small"\n'
 
 
@@ -41,40 +37,15 @@ def write(workspace, name, audit="tail", head=HEAD, tail=""):
     (workspace / f"slices/{name}.toml").write_text(f'{head}[[audits]]\naudit = "{audit}"\n{tail}')
 
 
-def run_here(path, parameters, folder, *_):
-    """A notebook's cells run in this process, which spares starting a kernel for each."""
-    notebook, names = nbformat.reads(Path(path).read_text(encoding="utf-8"), 4), {}
-    for cell in (each for each in notebook.cells if each.cell_type == "code"):
-        if cell.metadata.get("tags") == ["parameters"] or "\n" in cell.source:
-            exec(cell.source, names)
-            names["folder"] = folder
-        else:
-            shown = eval(cell.source, names)
-            html = shown if isinstance(shown, str) else shown.title
-            cell.outputs = [nbformat.v4.new_output("display_data", {"text/html": str(html)})]
-    return notebook
-
-
 @pytest.mark.slow
 def test_the_regret_report_carries_both_of_its_strings_over_its_triage(workspace):
     write(workspace, "r", "regret", HEAD + 'notebooks = ["regret"]\n')
     html = run_slice(workspace, "r").report.read_text(encoding="utf-8")
-    triage = html[html.index("Triage") :]
+    triage = html[html.rindex("Triage") :]
     assert "HYPOTHESIS-GENERATING METRICS" in triage
     assert "NOT a promotion gate" in triage
     assert "PROMOTION-GATE" not in html
     assert "gate-table" not in html.partition("<body>")[2]
-
-
-@pytest.mark.parametrize("audit", NOTEBOOKS[1:])
-def test_every_other_report_is_hypothesis_generating_only(workspace, monkeypatch, audit):
-    monkeypatch.setattr(notebooks, "run_notebook", run_here)
-    monkeypatch.setattr("aetherjudge.report.chart.Chart.save", lambda chart, _: chart)
-    write(workspace, "a", audit, HEAD + f'notebooks = ["{audit}"]\n')
-    body = run_slice(workspace, "a").report.read_text(encoding="utf-8").partition("<body>")[2]
-    assert "HYPOTHESIS-GENERATING ONLY" in body[body.index('<h2 id="diagnostics"') :]
-    assert "HYPOTHESIS-GENERATING METRICS" not in body
-    assert "PROMOTION-GATE" not in body
 
 
 def test_an_audit_slice_is_recorded_with_no_verdict_and_is_reproduced(workspace):
@@ -82,6 +53,7 @@ def test_an_audit_slice_is_recorded_with_no_verdict_and_is_reproduced(workspace)
     first, again = run_slice(workspace, "a"), run_slice(workspace, "a")
     assert (first.record["verdict"], first.record["tags"]) == ("NO_VERDICT", ["MAP"])
     assert again.record["reproduction"]["reproduced"]
+    assert first.record["finding"].startswith("The rollout tail of `beam` ")
     assert AuditResult.read(first.report.parent, "tail").frame.height == 1
     assert json.loads((first.report.parent / "verdict.json").read_text())["gates"] == []
     assert "MAP" in (workspace / "reports/index.html").read_text(encoding="utf-8")

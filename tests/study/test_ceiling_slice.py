@@ -60,7 +60,7 @@ def benched(tmp_path_factory):
     return workspace, run(workspace, "1", PAIRED + DIAGNOSTICS).record
 
 
-def test_diagnostics_are_stored_apart_and_move_no_gate(benched, tmp_path):
+def test_diagnostics_are_stored_apart_and_move_no_gate(benched):
     workspace, record = benched
     plain = run(workspace, "2", PAIRED.replace("mine", "other")).record
     assert "diagnostics" not in plain
@@ -69,7 +69,6 @@ def test_diagnostics_are_stored_apart_and_move_no_gate(benched, tmp_path):
     result = AuditResult.read(workspace / "reports" / "slice-1", "damage-debt")
     assert result.frame["combat"].n_unique() == 8
     assert "HYPOTHESIS-GENERATING ONLY" in result.provenance
-    result.figure("debt_before_the_end").save(tmp_path)
 
 
 def test_a_ceiling_repeats_stored_figures_from_verdict_json_alone(benched, tmp_path):

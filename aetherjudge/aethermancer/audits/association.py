@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from aetherjudge.stats.exact import cluster_test, holm
-from aetherjudge.stats.intervals import Estimate
+from aetherjudge.study.audits.estimates import RowEstimate
 
 ALPHA = 0.05
 _LEVELS = 1000  # The cluster test takes whole numbers.
@@ -19,15 +19,20 @@ _LEVELS = 1000  # The cluster test takes whole numbers.
 @dataclass(frozen=True)
 class Association:
     name: str
-    auc: Estimate
+    auc: RowEstimate
     """The chance that a row with the result has a higher value than a row without. One half is no link."""
     p_adjusted: float
 
 
 def associations(frame: pl.DataFrame, columns: list[str], result: str) -> list[Association]:
-    """The strongest first. A column that never varies is no test, and none is if the result never varies.
+    """Test which columns predict a result, with Holm's adjustment. The strongest comes first.
 
     Each combat's share of the rank covariance has its sign flipped as a whole, so its rows count once.
+
+    Args:
+        frame: Rows with a column `combat`, and no null in the columns named.
+        columns: Those to test: numbers or flags. One that never varies is left out.
+        result: A column of flags. If it never varies, nothing is tested.
     """
     hits = frame[result].to_numpy().astype(bool)
     combats = frame["combat"].rank("dense").to_numpy().astype(np.int64) - 1
@@ -56,7 +61,7 @@ def adjusted_p_values(totals: Mapping[str, NDArray[Any]]) -> dict[str, float]:
 
 def _auc_by_combat(
     values: NDArray[np.float64], hits: NDArray[np.bool_], combats: NDArray[np.int64]
-) -> Estimate:
+) -> RowEstimate:
     def auc(kept: NDArray[np.bool_]) -> float:
         signs = np.sign(values[kept & hits, None] - values[kept & ~hits])
         return float(signs.mean() + 1) / 2 if signs.size else np.nan
@@ -64,7 +69,7 @@ def _auc_by_combat(
     value = auc(np.ones_like(hits))
     left_out = np.array([auc(combats != each) for each in np.unique(combats)])
     if np.isnan(left_out).any():
-        return Estimate(value)
+        return RowEstimate(value)
     freedom = left_out.size - 1
     reach = float(stats.t.ppf(0.975, freedom) * np.sqrt(freedom * left_out.var()))
-    return Estimate(value, max(0, value - reach), min(1, value + reach))
+    return RowEstimate(value, max(0, value - reach), min(1, value + reach))

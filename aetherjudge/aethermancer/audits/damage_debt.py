@@ -6,18 +6,13 @@ from typing import Any
 import polars as pl
 
 from aetherjudge.aethermancer.audits.fights import Depth, Seeds, fights
-from aetherjudge.aethermancer.audits.outcome_telemetry import ENDINGS, FIGHTS_NOTE
 from aetherjudge.aethermancer.corpora.generator import round_openings
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import WorldName
-from aetherjudge.report.chart import Chart
-from aetherjudge.report.markup import count
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, mean_of, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import figures_of, plain_share, rate_of, share_in_words
 
 IN_DEBT = pl.col("debt") > 0
 IN_RELATIVE_DEBT = pl.col("relative_debt") > 0
@@ -60,7 +55,7 @@ def damage_debt(
 
 
 def finding(frame: pl.DataFrame) -> Finding:
-    # The last round of a defeat is in debt almost by definition, so it is left out.
+    # The last round holds the killing blow itself, so it is left out.
     eve, window = frame.filter(rounds_left=1), frame["window"][0]
     lost, won = eve.filter(DEFEAT), eve.filter(outcome="victory")
     if (before_defeat := rate_of(lost, IN_DEBT)) is None:
@@ -85,26 +80,14 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("EXONERATE" if rare else "MAP", sentences, figures)
 
 
-def debt_before_the_end(result: AuditResult, rounds: int = 6) -> Chart:
-    series = {}
-    for outcome, name in ENDINGS.items():
-        fights = result.frame.filter(outcome=outcome)
-        series[f"{name} (n = {fights.filter(rounds_left=0).height:,})"] = {
-            f"{count(left, 'round')} before the last" if left else "The last round": mean_of(
-                fights.filter(rounds_left=left), pl.col("taken") - pl.col("dealt")
-            )
-            for left in reversed(range(rounds))
-        }
-    return forest(
-        result,
-        "before-the-end",
-        "Damage debt as the end nears",
-        series,
-        axis="Mean HP lost less enemy HP removed, in that round (right of 0 is debt)",
-        note=f"Both are net of healing. {FIGHTS_NOTE} A short one is missing from the upper rows.",
-        percent=False,
-        reference=0,
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    if (lost := frame.filter(DEFEAT, rounds_left=1)).is_empty():
+        return finding(frame).sentences[0]
+    return (
+        f"`{settings['engine']}` had been losing more HP than the enemies before "
+        f"{plain_share(lost, IN_DEBT, 'defeats')}, and a greater share of its HP before "
+        f"{lost.filter(IN_RELATIVE_DEBT).height}."
     )
 
 
-AUDIT = Audit(damage_debt, "Damage debt", finding, figures=[debt_before_the_end], split=True)
+AUDIT = Audit(damage_debt, "Damage debt", finding, summary=summary, split=True)

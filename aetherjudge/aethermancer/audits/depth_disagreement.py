@@ -9,12 +9,15 @@ from aetherjudge.aethermancer.combat.state import ENEMY_SIDE
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.report.chart import Chart
-from aetherjudge.report.markup import Html, table
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, in_words, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.report.markup import count
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import (
+    figures_of,
+    in_words,
+    plain_share,
+    rate_of,
+    share_in_words,
+)
 
 DISAGREE = pl.col("disagree")
 
@@ -24,7 +27,6 @@ _SCHEMA = pl.Schema(
     {"combat": str, "snapshot": str, "round": int, "enemies": int, "shallow": int, "deep": int}
     | {"shallow_plan": str, "deep_plan": str, "disagree": bool, "other_moves": bool, "wider_disagrees": bool}
 )
-_LATE_ROUND = 6
 
 
 def depth_disagreement(
@@ -88,38 +90,12 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("EXONERATE" if cleared else "MAP", tuple(sentences), figures)
 
 
-def disagreement_by_round(result: AuditResult) -> Chart:
-    frame = result.frame.with_columns(pl.col("round").clip(upper_bound=_LATE_ROUND)).sort("round")
-    groups = {f"All (n = {frame.height:,})": frame} | {
-        f"Round {number}{' or later' if number == _LATE_ROUND else ''} (n = {rows.height:,})": rows
-        for (number,), rows in frame.group_by("round", maintain_order=True)
-    }
-    shallow, deep = depths(result)
-    changes = {"Control: a wider search": pl.col("wider_disagrees"), f"Depth {deep}": DISAGREE}
-    series = {
-        name: {label: rate_of(rows, changed) for label, rows in groups.items()}
-        for name, changed in changes.items()
-    }
-    title, axis = "How often a deeper search decides otherwise", f"Share of depth-{shallow} decisions changed"
-    return forest(result, "by-round", title, series, axis=axis, note="n counts snapshots.")
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    control = rate_of(frame, pl.col("wider_disagrees"))
+    return (
+        f"Looking {count(settings['deep'], 'round')} ahead in place of {settings['shallow']}, "
+        f"`{settings['engine']}` decides otherwise at {plain_share(frame, DISAGREE, 'positions')}."
+    ) + (f" Merely widening its search changes {control.value:.1%}." if control else "")
 
 
-def disagreements(result: AuditResult, examples: int = 5) -> Html:
-    """The first disagreement of each of the first combats that have one."""
-    rows = result.frame.filter("other_moves").unique("combat", keep="first", maintain_order=True)
-    header = ("Snapshot", *(f"Depth {depth} plays" for depth in depths(result)))
-    return table(header, rows.select("snapshot", "shallow_plan", "deep_plan").head(examples).rows(), labels=3)
-
-
-def depths(result: AuditResult) -> tuple[int, ...]:
-    return result.frame.select("shallow", "deep").row(0)
-
-
-AUDIT = Audit(
-    depth_disagreement,
-    "Depth disagreement",
-    finding,
-    figures=[disagreement_by_round],
-    tables=[disagreements],
-    split=True,
-)
+AUDIT = Audit(depth_disagreement, "Depth disagreement", finding, summary=summary, split=True)

@@ -12,12 +12,15 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out
 from aetherjudge.core.protocol import RankingEngine
-from aetherjudge.report.chart import Chart
+from aetherjudge.report.markup import count
 from aetherjudge.stats.exact import format_p
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, in_words, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import (
+    figures_of,
+    in_words,
+    rate_of,
+    share_in_words,
+)
 
 USEFUL_AUC = 0.7
 """Single features are exonerated if each one's interval stays short of this, in both directions."""
@@ -93,20 +96,19 @@ def _features(game: Aethermancer, state: Position, beam: RankingEngine[Position,
     }
 
 
-def feature_aucs(result: AuditResult) -> Chart:
-    tests = sorted(feature_tests(result.frame), key=lambda each: -each.auc.value)
-    rows = {
-        f"{each.name} (p {format_p(each.p_adjusted)}){' *' if each.p_adjusted <= ALPHA else ''}": each.auc
-        for each in tests
-    }
-    note = (
-        f"{result.frame['win'].sum()} STRICT wins of {result.record.settings['engine']} over "
-        f"{result.record.settings['baseline']}, in the exact world. Each p is by combat, with Holm's "
-        f"adjustment for {len(tests)} features; * marks p ≤ {ALPHA}. Intervals are not adjusted."
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    tests, wins = feature_tests(frame), f"where `{settings['engine']}` beats `{settings['baseline']}`"
+    if not tests:
+        return f"Too little varied to tell whether a feature of a position predicts {wins}."
+    features = f"{count(len(tests), 'feature')} of a position"
+    if not (linked := [each for each in tests if each.p_adjusted <= ALPHA]):
+        return f"None of {features} is shown to predict {wins}."
+    best = max(linked, key=lambda each: abs(each.auc.value - 0.5))
+    return (
+        f"Of {features}, {len(linked)} can help to predict {wins}. The best, `{best.name}`, tells a won "
+        f"position from another {max(best.auc.value, 1 - best.auc.value):.0%} of the time, where chance "
+        "gives 50%."
     )
-    axis = "AUC: the chance that a won snapshot has the higher value (0.5 is no link)"
-    title = "Does one feature of a state predict a win?"
-    return forest(result, "auc", title, {"AUC": rows}, axis=axis, note=note, percent=False, reference=0.5)
 
 
-AUDIT = Audit(win_features, "Single-state features", finding, figures=[feature_aucs], split="if-repeatable")
+AUDIT = Audit(win_features, "Single-state features", finding, summary=summary, split="if-repeatable")

@@ -16,13 +16,9 @@ from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import AnyEngine, WorldName
-from aetherjudge.report.chart import Chart
-from aetherjudge.report.markup import count
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, in_words, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import figures_of, in_words, plainly, rate_of, share_in_words
 
 SEARCHED = pl.col("depth").is_between(1, 2)
 """The rounds that the production beam predicts. At depth 0 it reads the announced intents."""
@@ -160,35 +156,15 @@ def _compare(origin: Position, predicted: _Acts, played: _Acts, last: int) -> It
             yield {"round": first, "depth": number - first, **words}
 
 
-def drift_by_depth(result: AuditResult) -> Chart:
-    compared = result.frame.filter(WRONG_ACTION.is_not_null()).sort("depth")
-    groups = {
-        f"{count(depth, 'round')} ahead (n = {rows.height:,})": rows
-        for (depth,), rows in compared.group_by("depth", maintain_order=True)
-    }
-    series = {
-        name: {label: rate_of(rows, wrong) for label, rows in groups.items()}
-        for name, wrong in (("Wrong action", WRONG_ACTION), ("Wrong action or target", WRONG_MOVE))
-    }
-    note = "In the present round, 0 ahead, the intents are announced. n counts enemy moves."
-    axis = "Share of enemy moves that the forecast gets wrong"
-    return forest(result, "by-depth", "Forecast drift by depth", series, axis=axis, note=note)
-
-
-def drift_by_species(result: AuditResult, species: int = 12) -> Chart:
-    compared, rates = result.frame.filter(SEARCHED, WRONG_ACTION.is_not_null()), by_species(result.frame)
-    rows = {
-        f"{name} (n = {compared.filter(species=name).height:,})": rate
-        for name, rate in list(rates.items())[:species]
-    }
-    note = (
-        f"The {len(rows)} of {len(rates)} species with most wrong actions, some of them by chance. One "
-        "that was met in a single combat has no interval. n counts enemy moves."
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    searched = frame.filter(SEARCHED)
+    if (move := rate_of(searched, WRONG_MOVE)) is None:
+        return finding(frame).sentences[0]
+    return (
+        f"One or two rounds ahead, `{settings['engine']}` expects the wrong action for "
+        f"{plainly(rate_of(searched, WRONG_ACTION))} of enemy moves, and the wrong action or target for "
+        f"{move.value:.1%}."
     )
-    axis = "Share of actions predicted wrongly, one or two rounds ahead"
-    return forest(result, "by-species", "Forecast drift by species", {"": rows}, axis=axis, note=note)
 
 
-AUDIT = Audit(
-    forecast_drift, "Forecast drift", finding, figures=[drift_by_depth, drift_by_species], split=True
-)
+AUDIT = Audit(forecast_drift, "Forecast drift", finding, summary=summary, split=True)

@@ -12,19 +12,16 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out
 from aetherjudge.core.protocol import AnyEngine
-from aetherjudge.report.chart import Chart
-from aetherjudge.report.markup import count
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.audits.audit import Audit, Finding
+from aetherjudge.study.audits.audit import Audit, Finding, Values
 from aetherjudge.study.audits.estimates import (
     figures_of,
     in_words,
+    plainly,
     rate_of,
     ratio_of,
     share_in_words,
 )
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
 from aetherjudge.study.audits.splitting import offset_of
 
 _COLUMNS: dict[str, type] = {
@@ -33,11 +30,6 @@ _COLUMNS: dict[str, type] = {
 }  # fmt: skip
 _SEARCHED = pl.col("search_lost").is_not_null()
 _BY_SEARCH, _BY_ORACLE = ~pl.col("search_lost"), ~pl.col("oracle_lost")
-_LABELS = {
-    "net_saved_by_search": "Honest search, less the defeats that it causes",
-    "saved_by_search": "Honest search",
-    "saved_by_oracle": "ORACLE, which sees the dice",
-}
 
 
 def headroom(
@@ -109,16 +101,15 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("MAP", sentences, figures)
 
 
-def defeats_saved(result: AuditResult) -> Chart:
-    defeats = result.frame.filter("lost")
-    searched = defeats["search_lost"].count()
-    rows = {_LABELS[name]: share for name, share in shares(result.frame).items()}
-    note = (
-        f"The ORACLE played the baseline's {count(defeats.height, 'defeat')} with the world's own seed and "
-        f"scripts, which no engine may see. The honest search played {searched} of them."
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    found, cost = shares(frame), ratio_of(frame, "search_steps", "steps")
+    if (net := found["net_saved_by_search"]) is None:
+        return f"`{settings['baseline']}` lost no trial that the search played, so there was none to save."
+    price = f", at {cost.value:.3g} times the steps" if cost else ""
+    return (
+        f"An honest search saves, net, {plainly(net)} of the defeats of `{settings['baseline']}`{price}. "
+        f"An oracle that sees the dice, as no engine may, saves {plainly(found['saved_by_oracle'])}."
     )
-    axis = "Share of the baseline's defeats saved"
-    return forest(result, "saved", "Defeats that can be saved", {"": rows}, axis=axis, note=note, reference=0)
 
 
-AUDIT = Audit(headroom, "Headroom", finding, figures=[defeats_saved], split=True)
+AUDIT = Audit(headroom, "Headroom", finding, summary=summary, split=True)

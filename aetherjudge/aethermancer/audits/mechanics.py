@@ -14,13 +14,10 @@ from aetherjudge.aethermancer.engines.variants import ARTIFACTS
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.playout import play_out
-from aetherjudge.report.chart import Chart
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, table
+from aetherjudge.report.markup import count
 from aetherjudge.stats.exact import format_p
-from aetherjudge.study.audits.audit import Audit, Finding
+from aetherjudge.study.audits.audit import Audit, Finding, Values
 from aetherjudge.study.audits.estimates import in_words, rate_of
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
 
 _BY_OP = {op.HEAL: "healing", op.SHIELD: "shield", op.SUMMON: "minions", op.PURGE: "purge", op.STEAL: "purge"}
 _BY_STATUS = {code: name for name, code in status.CODES.items()}
@@ -91,48 +88,12 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("MAP", tuple(sentences), figures)
 
 
-def rates_by_mechanic(result: AuditResult) -> Chart:
-    groups = {"All snapshots": result.frame} | _with_each_mechanic(result.frame)
-    series = {
-        RESULTS[column]: {
-            f"{name} (n = {rows.height})": rate_of(rows, pl.col(column)) for name, rows in groups.items()
-        }
-        for column in ("regret", "oracle_win")
-    }
-    note = "A snapshot counts under every mechanic that is at hand in it, so the rows overlap."
-    title = "Regret, and the oracle's wins, by mechanic"
-    return forest(result, "rates", title, series, axis="Share of snapshots with the mechanic", note=note)
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    if not (tests := mechanic_tests(frame, "regret")):
+        return f"Too little varied to tell whether the mistakes of `{settings['engine']}` go with a mechanic."
+    linked = ", ".join(each.name for each in tests if each.p_adjusted <= ALPHA)
+    found = f"mistakes go with {linked}" if linked else "none is shown to go with mistakes"
+    return f"Of {count(len(tests), 'mechanic')}, {found}."
 
 
-def mechanics_table(result: AuditResult) -> Html:
-    p_values = {
-        column: {each.name: format_p(each.p_adjusted) for each in mechanic_tests(result.frame, column)}
-        for column in RESULTS
-    }
-    rows = []
-    for name, present in _with_each_mechanic(result.frame).items():
-        row: list[object] = [name, present["combat"].n_unique()]
-        for column in RESULTS:
-            row += [
-                in_words(rate_of(present, pl.col(column)), ".0%"),
-                p_values[column].get(name, NOT_APPLICABLE),
-            ]
-        rows.append(row)
-    return table(
-        ("Mechanic", "Combats", "Regret", "Adj. p", "Victory", "Adj. p", "Oracle wins", "Adj. p"), rows
-    )
-
-
-def _with_each_mechanic(frame: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    present = (name for name in MECHANICS if frame[name].any())
-    return {name: frame.filter(name) for name in sorted(present, key=lambda name: -frame[name].sum())}
-
-
-AUDIT = Audit(
-    by_mechanic,
-    "Regret and wins by mechanic",
-    finding,
-    figures=[rates_by_mechanic],
-    tables=[mechanics_table],
-    split="if-repeatable",
-)
+AUDIT = Audit(by_mechanic, "Regret and wins by mechanic", finding, summary=summary, split="if-repeatable")

@@ -7,20 +7,24 @@ from aetherjudge.aethermancer.audits.rollouts import Parameters, TopK
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.report.chart import Chart
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, leaders, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest, sized
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import (
+    estimate,
+    figures_of,
+    leaders,
+    plain_share,
+    rate_of,
+    share_in_words,
+)
 
 CORRECTED = pl.col("oracle_rank") > 1
+_OPENING = pl.col("round") == 1
 SURE_POINTS = 6
 """The lead at which the beam skips its own tail."""
 _COLUMNS = rollouts.PLACE | {
     "margin": float, "oracle_rank": int, "step": str, "strict": bool, "gap": int, "term": str,
     "outcome": str, "best_outcome": str, "played": str, "best": str,
 }  # fmt: skip
-_WIDE_LEAD = 30
 
 
 def oracle_mining(
@@ -72,37 +76,13 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("MAP", sentences, figures | {"defeats": defeats.height, "defeats_averted": saved})
 
 
-def corrections(result: AuditResult) -> Chart:
-    frame, lead, round_ = result.frame, pl.col("margin"), pl.col("round")
-    groups = {
-        "All decisions": frame,
-        f"First plan leads by up to {SURE_POINTS} points": frame.filter(lead <= SURE_POINTS),
-        f"by {SURE_POINTS} to {_WIDE_LEAD}": frame.filter(lead.is_between(SURE_POINTS, _WIDE_LEAD, "right")),
-        f"by over {_WIDE_LEAD}": frame.filter(lead > _WIDE_LEAD),
-        "Round 1": frame.filter(round_ == 1),
-        "Rounds 2 and 3": frame.filter(round_.is_between(2, 3)),
-        "Later rounds": frame.filter(round_ > 3),
-    }
-    series = {
-        legend: {label: rate_of(rows, condition) for label, rows in sized(groups).items()}
-        for legend, condition in (("Any correction", CORRECTED), ("STRICT correction", pl.col("strict")))
-    }
-    note = f"The oracle plays the best {result.record.settings['top_k']} plans to the end, in the forecast."
-    return forest(
-        result,
-        "corrections",
-        "Where the oracle corrects the beam",
-        series,
-        axis="Share of decisions",
-        note=note,
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    first, later = (estimate(frame.filter(rows), CORRECTED) for rows in (_OPENING, ~_OPENING))
+    when = f": {first.value:.0%} in the first round, and {later.value:.0%} later"
+    return (
+        f"Playing its best {settings['top_k']} plans to the end overrules `{settings['engine']}` at "
+        f"{plain_share(frame, CORRECTED, 'decisions')}{when if first.rows and later.rows else ''}."
     )
 
 
-AUDIT = Audit(
-    oracle_mining,
-    "Oracle mining",
-    finding,
-    figures=[corrections],
-    tables=[rollouts.worst_cases],
-    split="if-repeatable",
-)
+AUDIT = Audit(oracle_mining, "Oracle mining", finding, summary=summary, split="if-repeatable")

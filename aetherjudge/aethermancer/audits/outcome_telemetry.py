@@ -16,22 +16,18 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import Playout
 from aetherjudge.core.protocol import WorldName
-from aetherjudge.report.chart import Chart
-from aetherjudge.report.markup import NOT_APPLICABLE, Html, table
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, in_words, mean_of, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import (
+    figures_of,
+    in_words,
+    mean_of,
+    plain_share,
+    rate_of,
+    share_in_words,
+)
 
 LOST = pl.col("outcome") == "defeat"
-SIGNS = {
-    "an ally died": pl.col("allies_lost") > 0,
-    "a Flask was overused": pl.col("flasks_overused") > 0,
-    "the Whip was overused": pl.col("whips_overused") > 0,
-    "a Flask was left unused": pl.col("flasks_left") > 0,
-    "the enemy was a champion": pl.col("champion"),
-}
-"""What may set defeats apart from victories."""
+FLASK_UNUSED = pl.col("flasks_left") > 0
 
 _NO_ENEMY = "debuffs and own effects"
 _COUNTS = (
@@ -42,8 +38,6 @@ _SCHEMA = pl.Schema(
     {"combat": str, "snapshot": str, "repeat": int, "outcome": str, "champion": bool, "main_harm": str}
     | dict.fromkeys(_COUNTS, int)
 )
-FIGHTS_NOTE = "n counts fights, each played from its combat's earliest snapshot."
-ENDINGS = {"victory": "Victories", "defeat": "Defeats"}
 
 
 def outcome_telemetry(
@@ -61,7 +55,7 @@ def outcome_telemetry(
 
 def finding(frame: pl.DataFrame) -> Finding:
     lost = frame.filter(LOST)
-    overused, unused = SIGNS["a Flask was overused"], SIGNS["a Flask was left unused"]
+    overused, unused = pl.col("flasks_overused") > 0, FLASK_UNUSED
     timeouts = frame.filter(outcome="timeout").height
     sentences = [
         f"The engine lost {share_in_words(frame, LOST, 'fights')}, and ran out of rounds in {timeouts}. It "
@@ -112,38 +106,11 @@ def _telemetry(game: Aethermancer, start: Start, fight: Playout[Position, Move])
     }
 
 
-def signs_by_outcome(result: AuditResult) -> Chart:
-    series = {}
-    for outcome, name in ENDINGS.items():
-        fights = result.frame.filter(outcome=outcome)
-        rates = {label[0].upper() + label[1:]: rate_of(fights, sign) for label, sign in SIGNS.items()}
-        series[f"{name} (n = {fights.height:,})"] = rates
-    title = "What sets defeats apart"
-    return forest(result, "signs", title, series, axis="Share of fights", note=FIGHTS_NOTE)
-
-
-def endings_table(result: AuditResult) -> Html:
-    columns = {
-        "Rounds": "rounds",
-        "Allies lost": "allies_lost",
-        "Round of first loss": "first_loss_round",
-        "Damage taken": "damage_taken",
-        "Our HP left": "ally_hp",
-        "Their HP left": "enemy_hp",
-    }
-    means = result.frame.group_by("outcome").agg(pl.len(), pl.mean(*columns.values())).sort("outcome")
-    rows = (
-        (outcome, fights, *(NOT_APPLICABLE if each is None else f"{each:.1f}" for each in figures))
-        for outcome, fights, *figures in means.rows()
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    return (
+        f"`{settings['engine']}` loses {plain_share(frame, LOST, 'fights')}, "
+        f"{frame.filter(LOST, FLASK_UNUSED).height} of them with a Flask still unused."
     )
-    return table(("Means by outcome", "Fights", *columns), rows)
 
 
-AUDIT = Audit(
-    outcome_telemetry,
-    "Outcome telemetry",
-    finding,
-    figures=[signs_by_outcome],
-    tables=[endings_table],
-    split=True,
-)
+AUDIT = Audit(outcome_telemetry, "Outcome telemetry", finding, summary=summary, split=True)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from aetherjudge.aethermancer.audits.depth_disagreement import depths
 from aetherjudge.aethermancer.audits.fights import Depth, Seeds, follow, starts
 from aetherjudge.aethermancer.combat.position import Move
 from aetherjudge.aethermancer.combat.simulator import Simulator
@@ -16,10 +15,9 @@ from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out
 from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError
-from aetherjudge.report.chart import Chart
 from aetherjudge.report.markup import count
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.audits.audit import Audit, Finding
+from aetherjudge.study.audits.audit import Audit, Finding, Values
 from aetherjudge.study.audits.estimates import (
     figures_of,
     in_words,
@@ -28,8 +26,6 @@ from aetherjudge.study.audits.estimates import (
     ratio_of,
     share_in_words,
 )
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
 
 _NEGLIGIBLE = 0.1
 _FEWEST_COMBATS = 5
@@ -143,48 +139,30 @@ def foresight_finding(frame: pl.DataFrame) -> Finding:
     return Finding("MAP", sentences, figures)
 
 
-def attribution_rates(result: AuditResult) -> Chart:
-    shallow, deep = depths(result)
-    columns = {
-        f"Beam: depth {shallow} against {deep}": "disagree",
-        f"Oracle: depth {shallow} against {deep}": "oracle_disagrees",
-        f"Depth {shallow}: beam against oracle": "shallow_misled",
-        f"Depth {deep}: beam against oracle": "deep_misled",
-    }
-    title = "Disagreement with and without a perfect forecast"
-    return _oracle_rates(result, title, columns, "decision", "Share of decisions that differ")
-
-
-def foresight_rates(result: AuditResult) -> Chart:
-    shallow, deep = depths(result)
-    columns = {
-        f"Beam, depth {shallow}": "shallow_lost",
-        f"Beam, depth {deep}": "deep_lost",
-        f"Oracle, depth {shallow}": "shallow_oracle_lost",
-        f"Oracle, depth {deep}": "deep_oracle_lost",
-    }
-    title = "Defeats with and without a perfect forecast"
-    return _oracle_rates(result, title, columns, "fight", "Share of fights lost")
-
-
-def _oracle_rates(result: AuditResult, title: str, columns: dict[str, str], row: str, axis: str) -> Chart:
-    rows = {label: rate_of(result.frame, pl.col(name)) for label, name in columns.items()}
-    note = (
-        "The ORACLE searches with the world's own seed and scripts, which no engine may see. Every row is of "
-        f"the same {count(result.frame.height, row)}."
+def attribution_summary(frame: pl.DataFrame, settings: Values) -> str:
+    share = attributed(frame)
+    effect = "removes some of" if share and (share.low or 0) > 0 else "is not shown to remove any of"
+    oracle, beam = frame.select(pl.mean("oracle_disagrees", "disagree")).row(0)
+    return (
+        f"A perfect forecast {effect} the disagreement between depths {settings['shallow']} and "
+        f"{settings['deep']}: they differ on {oracle:.1%} of decisions with it, and on {beam:.1%} without."
     )
-    return forest(result, "rates", title, {"": rows}, axis=axis, note=note)
+
+
+def foresight_summary(frame: pl.DataFrame, settings: Values) -> str:
+    return (
+        f"Of {count(frame.height, 'fight')}, the beam loses {frame['shallow_oracle_lost'].sum()} with a "
+        f"perfect forecast, and {frame['shallow_lost'].sum()} without."
+    )
 
 
 ATTRIBUTION = Audit(
     drift_attribution,
     "Disagreement due to drift",
     attribution_finding,
-    figures=[attribution_rates],
+    summary=attribution_summary,
     split=True,
 )
-
-
 FORESIGHT = Audit(
-    foresight, "Defeats with a perfect forecast", foresight_finding, figures=[foresight_rates], split=True
+    foresight, "Defeats with a perfect forecast", foresight_finding, summary=foresight_summary, split=True
 )

@@ -11,11 +11,14 @@ from aetherjudge.aethermancer.engines.variants import overuse
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.report.chart import Chart
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, leaders, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest, sized
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.report.markup import count
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import (
+    figures_of,
+    leaders,
+    rate_of,
+    share_in_words,
+)
 
 GRADES = ("LOW", "MED", "HIGH")
 SERIOUS = pl.col("grade").is_in(["MED", "HIGH"])
@@ -85,30 +88,12 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("MAP", tuple(sentences), figures)
 
 
-def regret_by_grade(result: AuditResult) -> Chart:
-    frame = result.frame
-    groups = {
-        "All decisions": frame,
-        "Flask overused": frame.filter(overuse="flask"),
-        "Whip overused": frame.filter(overuse="whip"),
-    }
-    series = {
-        grade: {label: rate_of(rows, pl.col("grade") == grade) for label, rows in sized(groups).items()}
-        for grade in GRADES
-    }
-    note = (
-        "HIGH costs the fight or an ally. MED costs a later STRICT step, or at least "
-        f"{result.record.settings['med_points']} points of final score. LOW costs less."
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    return (
+        f"Against {settings['top_k']} plans and one without artifacts, the choice of `{settings['engine']}` "
+        f"ends clearly worse at {frame.filter(SERIOUS).height} of {count(frame.height, 'decision')}, and "
+        f"costs the fight or an ally at {frame.filter(grade='HIGH').height}."
     )
-    title = "Regret by grade, and where an artifact was overused"
-    return forest(result, "grades", title, series, axis="Share of decisions", note=note)
 
 
-AUDIT = Audit(
-    regret_lab,
-    "Regret lab",
-    finding,
-    figures=[regret_by_grade],
-    tables=[rollouts.worst_cases],
-    split="if-repeatable",
-)
+AUDIT = Audit(regret_lab, "Regret lab", finding, summary=summary, split="if-repeatable")

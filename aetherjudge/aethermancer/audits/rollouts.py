@@ -15,8 +15,6 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import forecast, play_out
 from aetherjudge.core.protocol import AnyEngine, Decision
-from aetherjudge.report.markup import Html, prose, stack, table
-from aetherjudge.study.audits.record import AuditResult
 
 Plan = tuple[Move, ...]
 Parameters = dict[str, Any] | None
@@ -101,28 +99,3 @@ def plan_text(game: Aethermancer, state: Position, plan: Plan) -> str:
 @functools.lru_cache(maxsize=1)
 def _production(game: Aethermancer) -> Remembering:
     return Remembering(EngineSpec("beam").build(game))
-
-
-def worst_cases(result: AuditResult, most: int = 8) -> Html:
-    """The decisions that cost most, by the step of the chain and then by the gap."""
-    order = {step: place for place, step in enumerate(Aethermancer.chain_steps)}
-    cases = sorted(
-        result.frame.drop_nulls("step").to_dicts(), key=lambda case: (order[case["step"]], -case["gap"])
-    )
-    if not cases:
-        return prose("No plan that was tried ends better than the one played.")
-    rows = [
-        (
-            " ".join(filter(None, (case["snapshot"], case.get("grade")))),
-            f"{case['outcome']}, not {case['best_outcome']}"
-            if case["step"] == "outcome"
-            else f"{case['step']} by {case['gap']}",
-            case["played"] + (f" ({case['overuse']} overused)" if case.get("overuse") else ""),
-            case["best"],
-        )
-        for case in cases[:most]
-    ]
-    return stack(
-        prose(f"The costliest {len(rows)} of the {len(cases)} decisions that another plan improves on:"),
-        table(("Snapshot", "Cost", "Played", "Better"), rows, labels=4),
-    )

@@ -14,12 +14,15 @@ from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.playout import Playout, play_out
 from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.files import seed_from
-from aetherjudge.report.chart import Chart
 from aetherjudge.stats.exact import format_p
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, in_words, mean_of, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import (
+    figures_of,
+    in_words,
+    mean_of,
+    rate_of,
+    share_in_words,
+)
 
 QUANTITIES = ("ally_hp", "ally_shield", "ally_corruption", "enemy_hp")
 TOLERANCE = 0.05
@@ -86,18 +89,11 @@ def _after_first_decision(game: Aethermancer, fight: Playout[Position, Move]) ->
     return next((turn.state for turn in fight.turns if game.decision_ended(start, turn.state)), fight.final)
 
 
-def forecast_errors(result: AuditResult) -> Chart:
-    errors = {name: pl.col(f"{name}_error") for name in QUANTITIES}
-    series = {
-        "Mean error (bias)": {name: mean_of(result.frame, each) for name, each in errors.items()},
-        "Mean size of error": {name: mean_of(result.frame, each.abs()) for name, each in errors.items()},
-    }
-    note = f"{result.frame.height:,} decisions played in the {result.record.settings['world']} world."
-    axis = "Forecast less what happened, summed over the side (HP)"
-    title = "The forecast's error after one decision"
-    return forest(result, "errors", title, series, axis=axis, note=note, percent=False, reference=0)
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    return (
+        f"In the {settings['world']} world, {frame.select(OTHER_OUTCOME.mean()).item():.1%} of fights have "
+        "another outcome than the forecast gave them."
+    )
 
 
-AUDIT = Audit(
-    simulator_forecast, "Simulator forecast", finding, figures=[forecast_errors], split="if-repeatable"
-)
+AUDIT = Audit(simulator_forecast, "Simulator forecast", finding, summary=summary, split="if-repeatable")

@@ -13,12 +13,14 @@ from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import forecast
-from aetherjudge.report.chart import Chart
 from aetherjudge.stats.exact import format_p
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, leaders, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import (
+    figures_of,
+    leaders,
+    rate_of,
+    share_in_words,
+)
 
 TERM_WEIGHTS = {
     "outcome": "victory timeout defeat round round_survived",
@@ -105,17 +107,9 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("EXONERATE" if cleared else "MAP", sentences, figures)
 
 
-def changes_by_term(result: AuditResult) -> Chart:
-    terms = sorted(result.frame.partition_by("term"), key=lambda rows: -rows["changed"].sum())
-    series = {
-        legend: {f"{rows['term'][0]} (n = {rows.height})": rate_of(rows, pl.col(column)) for rows in terms}
-        for legend, column in (("Decision changes", "changed"), ("Ending changes (STRICT)", "strict"))
-    }
-    factors = " and by ".join(f"{each:g}" for each in result.frame["factor"].unique(maintain_order=True))
-    note = f"One term's weights are multiplied by {factors} for one decision, in the forecast."
-    return forest(
-        result, "terms", "What a nudge to one score term changes", series, axis="Share of nudges", note=note
-    )
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    changed, flipped = frame.select(pl.mean("changed"), pl.col("step").eq_missing("outcome").mean()).row(0)
+    return f"Nudging one term of the score changes {changed:.1%} of decisions, and {flipped:.1%} of outcomes."
 
 
-AUDIT = Audit(score_stability, "Score stability", finding, figures=[changes_by_term], split="if-repeatable")
+AUDIT = Audit(score_stability, "Score stability", finding, summary=summary, split="if-repeatable")

@@ -8,12 +8,9 @@ from aetherjudge.aethermancer.audits.rollouts import Parameters
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.playout import play_out
-from aetherjudge.report.chart import Chart
 from aetherjudge.stats.exact import format_p
-from aetherjudge.study.audits.audit import Audit, Finding
-from aetherjudge.study.audits.estimates import figures_of, rate_of, share_in_words
-from aetherjudge.study.audits.forest import forest
-from aetherjudge.study.audits.record import AuditResult
+from aetherjudge.study.audits.audit import Audit, Finding, Values
+from aetherjudge.study.audits.estimates import figures_of, plain_share, rate_of, share_in_words
 
 FLIPPED = pl.col("outcome") != pl.col("outcome_without")
 TOLERANCE = 0.05
@@ -82,20 +79,14 @@ def finding(frame: pl.DataFrame) -> Finding:
     return Finding("EXONERATE" if cleared else "MAP", sentences, figures)
 
 
-def tail_effects(result: AuditResult) -> Chart:
-    frame, gain = result.frame, pl.col("gain")
-    effects = {
-        "The tail runs": pl.col("tails") > 0,
-        "The fight takes another course": pl.col("diverged"),
-        "It ends better (STRICT)": pl.col("strict") & (gain > 0),
-        "It ends worse (STRICT)": pl.col("strict") & (gain < 0),
-        "The outcome flips for the better": FLIPPED & (gain > 0),
-        "The outcome flips for the worse": FLIPPED & (gain < 0),
-    }
-    rows = {f"{label} ({frame.filter(each).height})": rate_of(frame, each) for label, each in effects.items()}
-    note = "Each fight is played with the tail and without it, in the exact world."
-    axis = f"Share of {frame.height:,} fights"
-    return forest(result, "effects", "What the rollout tail changes", {"Fights": rows}, axis=axis, note=note)
+def summary(frame: pl.DataFrame, settings: Values) -> str:
+    if not frame["diverged"].any():
+        return f"The rollout tail of `{settings['engine']}` changed no decision, so it went untested."
+    cleared = ", too few to blame it" * (finding(frame).tag == "EXONERATE")
+    return (
+        f"The rollout tail of `{settings['engine']}` flips the outcome of "
+        f"{plain_share(frame, FLIPPED, 'fights')}{cleared}."
+    )
 
 
-AUDIT = Audit(rollout_tail, "Rollout tail", finding, figures=[tail_effects], split="if-repeatable")
+AUDIT = Audit(rollout_tail, "Rollout tail", finding, summary=summary, split="if-repeatable")

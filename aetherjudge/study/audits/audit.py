@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
@@ -25,10 +26,12 @@ from aetherjudge.judge.phrases import opening
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import words
 from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.audits.estimates import figures_of, in_words, mean_of, rate_of
+from aetherjudge.study.audits.estimates import RowEstimate, figures_of, in_words, mean_of, rate_of
 from aetherjudge.study.audits.splitting import Split, in_parts, is_exact
 
 Tag = Literal["MAP", "EXONERATE"]
+Values = Mapping[str, Any]
+"""An audit's settings, by name."""
 _RIVALS = ("baseline", "oracle")
 
 
@@ -45,6 +48,15 @@ class Finding:
     tag: Tag
     sentences: tuple[str, ...]
     figures: dict[str, float] = field(default_factory=dict)
+
+    def estimate(self, name: str) -> RowEstimate:
+        """One of its figures, with the interval that `NAME_low` and `NAME_high` give it.
+
+        Args:
+            name: A key of `figures`. If it is missing, as it may be from too few rows, the value is NaN.
+        """
+        low, high = (self.figures.get(f"{name}_{end}") for end in ("low", "high"))
+        return RowEstimate(self.figures.get(name, math.nan), low, high)
 
 
 def means(frame: pl.DataFrame) -> Finding:
@@ -79,6 +91,8 @@ class Audit:
             annotations type the settings. A column `combat` lets intervals be drawn by cluster.
         title: For reports.
         finding: Turns that frame into a `Finding`.
+        summary: `summary(frame, settings)` says in a plain sentence what was found, to open the report.
+            Without it, the finding's first sentence does.
         split: True if the rows follow the corpus's order, and no combat's rows depend on another combat. The
             function may then be called on a few combats at a time, in several processes. `"if-repeatable"`
             is for one that keeps its engines from one combat to the next.
@@ -88,6 +102,7 @@ class Audit:
     title: str
     finding: Callable[[pl.DataFrame], Finding] = means
     _: KW_ONLY
+    summary: Callable[[pl.DataFrame, Values], str] | None = None
     figures: Sequence[Callable[..., Any]] = ()
     """Figures offered by name, like `tables`. Each function takes an `AuditResult`, then its options."""
     tables: Sequence[Callable[..., Any]] = ()

@@ -1,9 +1,58 @@
 """Rates, means and ratios of an audit's rows, with 95% intervals by its `combat` column."""
 
+import math
+from dataclasses import asdict, dataclass
+
 import polars as pl
 
+from aetherjudge.io.errors import InputError
 from aetherjudge.stats import intervals
 from aetherjudge.stats.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class RowEstimate(Estimate):
+    """An estimate for a notebook. With no rows its value is NaN, and it prints as "n/a"."""
+
+    rows: int = 0
+    hits: int | None = None
+    """Of a share: how many of the rows meet its condition."""
+
+    def __format__(self, form: str) -> str:
+        """`f"{share:.1%}"` gives "7.5% [1.2%, 22.0%]"."""
+        return in_words(None if math.isnan(self.value) else self, form or ".3g")
+
+    def is_above(self, reference: float) -> bool:
+        """Whether its whole interval is.
+
+        Args:
+            reference: What it is set against.
+        """
+        return self.low is not None and self.low > reference
+
+    def is_below(self, reference: float) -> bool:
+        """Whether its whole interval is.
+
+        Args:
+            reference: What it is set against.
+        """
+        return self.high is not None and self.high < reference
+
+
+def estimate(frame: pl.DataFrame, value: pl.Expr | str) -> RowEstimate:
+    """The share of rows that meet a condition, or the mean of a number, with a 95% interval by combat.
+
+    Args:
+        frame: Rows with a column `combat`, such as an audit's. Those of one combat are one unit of evidence.
+        value: A column's name, or a polars expression. Rows where it is null are left out.
+    """
+    if "combat" not in frame.columns:
+        raise InputError("estimate: the frame has no column `combat`; name its clusters in one")
+    value = pl.col(value) if isinstance(value, str) else value
+    totals, sizes = _by_combat(frame, value)
+    is_share = frame.select(value).dtypes[0] == pl.Boolean
+    found = (intervals.rate if is_share else intervals.mean)(totals, sizes) or Estimate(math.nan)
+    return RowEstimate(**asdict(found), rows=sum(sizes), hits=round(sum(totals)) if is_share else None)
 
 
 def rate_of(frame: pl.DataFrame, condition: pl.Expr) -> Estimate | None:
@@ -34,6 +83,21 @@ def share_in_words(frame: pl.DataFrame, condition: pl.Expr, rows: str) -> str:
     """Word a share of rows, as in "3 of 40 decisions, 7.5% [1.2%, 22.0%]"."""
     hits, tries = _by_combat(frame, condition)
     return f"{sum(hits):,.0f} of {sum(tries):,} {rows}, {in_words(intervals.rate(hits, tries))}"
+
+
+def plainly(share: Estimate | None) -> str:
+    """Word a share for a report's opening, as in "7.5% (95% interval 1.2 to 22.0)"."""
+    if share is None or share.low is None or share.high is None:
+        return in_words(share)
+    return f"{share.value:.1%} (95% interval {100 * share.low:.1f} to {100 * share.high:.1f})".replace(
+        "-", "−"
+    )
+
+
+def plain_share(frame: pl.DataFrame, condition: pl.Expr, rows: str) -> str:
+    """Word a share of rows, as in "3 of 40 decisions (7.5%, 95% interval 1.2 to 22.0)"."""
+    share = estimate(frame, condition)
+    return f"{share.hits:,} of {share.rows:,} {rows} ({plainly(share).replace(' (', ', ').rstrip(')')})"
 
 
 def figures_of(name: str, estimate: Estimate | None) -> dict[str, float]:

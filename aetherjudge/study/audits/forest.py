@@ -1,58 +1,52 @@
-"""The figure that most audits need: labelled estimates with their intervals."""
+"""A forest plot: labelled estimates with their intervals."""
 
+import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-import polars as pl
+from aetherjudge.report.chart import MUTED
+from aetherjudge.study.audits.estimates import RowEstimate
 
-from aetherjudge.report.chart import BLUE, MUTED, SERIES, Chart, chart
-from aetherjudge.stats.intervals import Estimate
-from aetherjudge.study.audits.record import AuditResult
-
-Rows = Mapping[str, Estimate | None]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
-def forest(
-    result: AuditResult,
-    name: str,
-    title: str,
-    series: Mapping[str, Rows],
+def forest_plot(
+    axes: "Axes",
+    rows: Mapping[str, RowEstimate],
+    form: str = ".0%",
     *,
-    axis: str,
-    note: str = "",
-    percent: bool = True,
+    color: str = "C0",
     reference: float | None = None,
-) -> Chart:
-    """Draw a forest plot of up to three series. Put the sample size in each row's label."""
-    from matplotlib.ticker import PercentFormatter  # Running an audit draws nothing, and so does not load it.
+) -> None:
+    """Draw each estimate as a dot on its interval, with its value written beside it.
 
-    labels = list(dict.fromkeys(label for rows in series.values() for label in rows))
-    caption = f"{note} Bars are 95% intervals by combat. {result.provenance}".strip()
-    height = 0.9 + len(labels) * (0.14 + 0.1 * len(series))
-    with chart(f"{result.name}-{name}", title, caption, height) as drawn:
-        axes = drawn.panel.subplots()
-        styles = SERIES[: len(series)] if len(series) > 1 else [(BLUE, "o")] * len(series)
-        for at, ((legend, rows), (colour, marker)) in enumerate(zip(series.items(), styles, strict=True)):
-            shift = 0.26 * (at - (len(series) - 1) / 2)
-            known = {labels.index(label) + shift: each for label, each in rows.items() if each}
-            values = [each.value for each in known.values()]
-            axes.plot(values, list(known), marker, color=colour, label=legend, clip_on=False)
-            for y, each in known.items():
-                if each.low is not None and each.high is not None:
-                    axes.hlines(y, each.low, each.high, color=colour)
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set(xlabel=axis, ylim=(max(len(labels), 1) - 0.5, -0.5))
-        axes.grid(axis="x")
-        if reference is not None:
-            axes.axvline(reference, color=MUTED, linewidth=0.8)
-        if percent:
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
-            if reference is None:
-                axes.set_xlim(left=0)
-        if len(series) > 1:
-            drawn.panel.legend(loc="outside upper right", ncols=len(series))
-    return drawn
-
-
-def sized(groups: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    """The groups that have rows, each labelled with how many."""
-    return {f"{label} (n = {rows.height})": rows for label, rows in groups.items() if rows.height}
+    Args:
+        axes: Matplotlib's axes to draw on.
+        rows: What `estimate` gave, by label, from the top.
+        form: How to write a value. With a `%` in it, the axis is in percent too.
+        color: Of the dots and the lines.
+        reference: Where to draw a vertical line, such as the value that means no effect.
+    """
+    for y, each in enumerate(rows.values()):
+        if math.isnan(each.value):
+            continue
+        low, high = (each.value if end is None else end for end in (each.low, each.high))
+        axes.plot([low, high], [y, y], color=color)
+        axes.plot(each.value, y, "o", color=color, clip_on=False)
+        counts = "" if each.hits is None else f" ({each.hits:,} of {each.rows:,})"
+        text = f"{each.value:{form}}{counts}".replace("-", "−")
+        label = axes.annotate(text, (high, y), (6, 0), textcoords="offset points", va="center", size=8)
+        label.set(color=MUTED, bbox={"color": "white", "pad": 1})  # It may cross the vertical line.
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.set_ylim(max(len(rows), 1) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0, pad=6)
+    if reference is not None:
+        axes.axvline(reference, color=MUTED, linewidth=0.8, zorder=0)
+    if "%" in form:
+        axes.xaxis.set_major_formatter(lambda x, _: f"{100 * x:g}%".replace("-", "−"))
+        # The axis then includes zero, and stops there unless a value is negative.
+        axes.update_datalim([(0, 0)])
+        axes.autoscale(axis="x")
+        if axes.dataLim.x0 >= 0:
+            axes.set_xlim(left=0, auto=None)

@@ -75,6 +75,8 @@ class AuditResult:
         if "audits" not in stored:
             raise InputError(f"{folder}: holds no report of an audit slice; run one, and name its folder")
         record = AuditsRecord.model_validate(stored)
+        if name not in record.audits:  # An audit that the slice renamed also answers to its own name.
+            name = next((label for label, each in record.audits.items() if each.audit == name), name)
         if name not in record.audits:
             raise InputError(f"{folder}: {unknown('audit', name, record.audits)}")
         if (path := _frame_path(Path(folder), name)).exists():
@@ -131,6 +133,10 @@ def label_of(audit: str) -> str:
 
 def write_frame(folder: Path, name: str, frame: pl.DataFrame) -> None:
     write_parquet(_frame_path(folder, name), frame)
+
+
+def read_frame(folder: Path, name: str) -> pl.DataFrame:
+    return read_parquet(_frame_path(folder, name))
 
 
 def _frame_path(folder: Path, name: str) -> Path:

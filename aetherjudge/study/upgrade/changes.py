@@ -26,7 +26,6 @@ from aetherjudge.study.notebook_imports import (
 )
 
 _READERS = re.compile(r".*\.(\w*Record|Results|AuditResult|Ceiling|Curve|Students|Speed)\.read")
-_RENAMED_VIEWS = {"attribution": "attribution_rates", "foresight": "foresight_rates"}
 _PHRASES = {
     r"stack\(\*map\(caveat, (\w+)\.notes\)\)": r'\1.table("notes")',
     r"caveat\(tables\.corpus_told\((\w+)\)\)": r'\1.table("corpus")',
@@ -145,7 +144,7 @@ class _Rewriter:
             audit = f".audit({', '.join(rest + keywords)})" if reader[1] == "AuditResult" else ""
             return f"open_report({first}){audit}"
         noun = "table" if owner.endswith(".tables") or last.endswith("_table") else "figure"
-        name = view_name(_RENAMED_VIEWS.get(last, last))
+        name = view_name(last)
         offered = _views().get(name, {})
         noun = noun if noun in offered else next(iter(offered), "")
         if not noun or len(rest) > len(offered[noun]) or not self._is_drawing(owner):
@@ -196,7 +195,6 @@ def _views() -> dict[str, dict[str, list[str]]]:
     kinds = map(registry.kinds.load, registry.kinds.shipped)
     names = [*filter(None, (kind.views for kind in kinds)), *catalogue.REPORTS.values()]
     lists = [(each.FIGURES, getattr(each, "TABLES", ())) for each in map(importlib.import_module, names)]
-    lists += [(each.figures, each.tables) for each in map(registry.audits.load, registry.audits.shipped)]
     found: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for pair in lists:
         for noun, views in zip(("figure", "table"), pair, strict=True):
