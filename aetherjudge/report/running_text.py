@@ -11,7 +11,10 @@ from markupsafe import escape
 from aetherjudge.report.glossary import Term
 from aetherjudge.report.markup import PARTS, Html, count, folded
 
-_TAG = re.compile(r"""(<!--.*?-->|</?[a-zA-Z](?:"[^"]*"|'[^']*'|[^'">])*>)""", re.DOTALL)
+# A banner's wording is fixed, so it is passed over whole, as a tag is.
+_TAG = re.compile(
+    r"""(<!--.*?-->|<div [^>]*class="banner .*?</div>|</?[a-zA-Z](?:"[^"]*"|'[^']*'|[^'">])*>)""", re.DOTALL
+)
 _NAME = re.compile(r"<(/?)([\w-]*)")
 _PRE_OR_FOLD = re.compile(r"<(/?)details\b|<pre\b[^>]*>(.*?)</pre>", re.DOTALL)
 _NOT_PROSE = frozenset(
