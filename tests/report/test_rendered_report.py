@@ -124,7 +124,8 @@ def test_a_notebook_read_alone_has_its_banners(report, name):
     banners = re.findall(
         "HYPOTHESIS-GENERATING [A-Z]+|PROMOTION-GATE", (report.parent / f"{name}.ipynb").read_text()
     )
-    gated = ["HYPOTHESIS-GENERATING METRICS", "PROMOTION-GATE"]
+    # The replay's notebook holds only diagnostics.
+    gated = ["HYPOTHESIS-GENERATING METRICS", *["PROMOTION-GATE"] * (name != "replay")]
     assert banners == (["HYPOTHESIS-GENERATING ONLY"] if name == "forensic" else gated)
 
 
