@@ -7,6 +7,7 @@ import re
 import nbformat
 import polars as pl
 import pytest
+from toy_game import MOVES
 from toy_slices import CHECKOUT, workspace, write_slice
 
 from aetherjudge import open_slice
@@ -130,7 +131,7 @@ def test_scaling_finds_the_budget_and_the_point_of_equal_cost(tmp_path):
     assert (names["parameter"], names["slope"], names["equal"][0]) == (
         "steps",
         pytest.approx(0),
-        pytest.approx(2),
+        pytest.approx(len(MOVES)),  # Greedy takes a step for each move.
     )
 
 
