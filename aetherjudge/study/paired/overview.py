@@ -118,7 +118,8 @@ def strength_by_budget(results: Results, parameter: str = "") -> Chart:
         points = [(budget[b.cell], each) for b, each in zip(benches, gain.estimates, strict=True) if each]
         axes.plot([x for x, _ in points], [each.value for _, each in points], "o-", color=style.BLUE)
         for x, each in points:
-            axes.plot([x, x], [each.low, each.high], color=style.BLUE)
+            if each.low is not None and each.high is not None:
+                axes.vlines(x, each.low, each.high, color=style.BLUE)
             axes.annotate(gain.written(each.value), (x, each.value), (7, -11), textcoords="offset points")
         axes.axhline(0, color=style.INK, linewidth=0.9)
         axes.annotate(f"as strong as {record.baseline}", (least, 0), (0, 4), textcoords="offset points")
