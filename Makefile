@@ -69,6 +69,8 @@ format: venv
 	$(RUN) ruff format .
 	$(if $(NOTEBOOKS),$(RUN) nbstripout $(STRIP) $(NOTEBOOKS))
 
+# Its terminals and `!` cells find `aetherjudge` on the PATH, which a login shell would set anew.
+lab: export PATH := $(abspath $(BIN))$(if $(filter Windows_NT,$(OS)),;,:)$(PATH)
 lab: venv
 	$(RUN) jupyterlab --ServerApp.root_dir=. notebooks/tour.ipynb
 

@@ -44,6 +44,8 @@ class BenchResult:
     summary: Summary
     engines: Mapping[Side, Identity] = field(default_factory=dict, repr=False)
     """Each side's identity, with every file that it was seen to read."""
+    corpus: Corpus = field(repr=False, kw_only=True)
+    workspace: Path = field(repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -201,7 +203,8 @@ class BenchRun:
             "warnings": (*unsteady, *cost_warnings(frame, summary.cost, compiled)),
             "errors": tuple(_describe_failures(frame, summary.failures)),
         }
-        return BenchResult(plan, frame, summary.model_copy(update=notes), seen)
+        summary = summary.model_copy(update=notes)
+        return BenchResult(plan, frame, summary, seen, corpus=self._corpus, workspace=job.workspace)
 
 
 def _describe_failures(pairs: pl.DataFrame, failures: Failures) -> Iterator[str]:
@@ -236,15 +239,20 @@ def _match_key(job: Job, engines: Mapping[Side, Any]) -> str:
     return digest([job.sources, engines, game, plan.world, float(plan.trial_seconds)])[:32]
 
 
+def engine_seeds(plan: BenchPlan, content: str, repeat: int) -> dict[Side, int]:
+    """What starts each engine's own random stream, in one pair of the state whose digest is `content`."""
+    # They have their own roots, so that they reveal nothing about the world's seed.
+    roots = zip(SIDES, plan.engine_seeds, strict=True)
+    return {side: seed_from(["engine", root, content, repeat]) for side, root in roots}
+
+
 def _slots(plan: BenchPlan, snapshots: Sequence[Snapshot]) -> Iterator[Slot]:
     for index, snapshot in enumerate(snapshots):
         content = digest(snapshot.state)
         for repeat in range(plan.pairs_per_snapshot):
             world_seed = seed_from(["world", plan.seed, content, repeat]) if plan.world == "sampled" else 0
-            # Engine seeds have their own roots, so that they reveal nothing about the world's seed.
-            roots = zip(SIDES, plan.engine_seeds, strict=True)
-            engine_seeds = {side: seed_from(["engine", root, content, repeat]) for side, root in roots}
-            key = digest([content, world_seed, engine_seeds])[:32]
+            seeds = engine_seeds(plan, content, repeat)
+            key = digest([content, world_seed, seeds])[:32]
             order = SIDES[::-1] if (index + repeat) % 2 else SIDES
-            task = Task(key, snapshot.id, snapshot.state, world_seed, engine_seeds, order)
+            task = Task(key, snapshot.id, snapshot.state, world_seed, seeds, order)
             yield Slot(snapshot, index, repeat, task)

@@ -133,8 +133,8 @@ def _by_combat(runs: Sequence[BenchRun]) -> list[Task]:
 
 
 def _bar(label: str | None, stored: int, missing: int) -> "tqdm[Any]":
-    # A log keeps every redraw, so it gets few.
-    interval = 0.1 if sys.stderr.isatty() else 10
+    # A log keeps every redraw, so it gets few. A notebook redraws in place, as a terminal does.
+    interval = 0.1 if sys.stderr.isatty() or "ipykernel" in type(sys.stderr).__module__ else 10
     hidden = {} if label else {"disable": True}
     return tqdm(
         desc=label, initial=stored, total=stored + missing, unit="pair", mininterval=interval, **hidden

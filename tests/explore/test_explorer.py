@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 from arena import enemy, monster
-from toy_slices import CHECKOUT, run_kind
+from toy_slices import run_kind
 
 import aetherjudge as aj
 import aetherjudge.aethermancer.explore.drawing
@@ -24,26 +24,6 @@ from aetherjudge.core.playout import play_out
 from aetherjudge.io.errors import InputError
 from aetherjudge.study.explore.drawing import as_html
 from aetherjudge.study.spending import check_held_out, check_seen
-
-SLICE = """
-title = "<i>Dither</i>"
-question = "Does it matter?"
-baseline = "beam"
-candidate = "random"
-corpora = { design = "few" }
-world = "sampled"
-seeds = 1
-"""
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("explored")
-    snapshots = [each for each in find_corpus("design", CHECKOUT).snapshots if each.combat == "design-010"]
-    write_corpus(folder / "corpora/few", snapshots[:2], provenance="synthetic")
-    (folder / "slices").mkdir()
-    (folder / "slices/1.toml").write_text(SLICE)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -113,15 +93,6 @@ def test_forcing_the_move_that_was_played_marks_no_parting_there(lost):
     assert Duel("", (lost, lost)).parting() is None
 
 
-def test_a_rescue_is_the_last_decision_with_a_winning_plan(lost):
-    rescue = aj.last_rescue(lost)
-    assert (lost.outcome, rescue.option.rollout.outcome) == ("defeat", "victory")
-    later = lost.find(lost.moments[rescue.at].round + 1)
-    assert all(plan.rollout.lost for plan in aj.top_plans(lost, later, 8).plans)
-    with pytest.raises(InputError, match="not known to be lost"):
-        aj.last_rescue(rescue.option.rollout)
-
-
 def test_a_saved_position_reads_back_whole_and_overwrites_nothing(lost, tmp_path):
     game, at = lost.setting.game, lost.find(2, 2)
     path = aj.save_position(lost, at, tmp_path / "state.json")
@@ -138,6 +109,17 @@ def test_a_capture_parts_from_the_engine_where_its_moves_do(lost, tmp_path):
     duel = aj.open_combats("run.jsonl", workspace=tmp_path).duel("one")
     assert duel.parting() == (1, 1)
     assert "stand-in" in as_html(duel)
+    assert "which takes over here" in as_html(aj.what_if(duel.fights[0], 0, other))
+
+
+def test_a_draft_opens_by_its_folder_or_its_slice_and_plays_nothing(reported, tmp_path):
+    clone = shutil.copytree(reported, tmp_path / "clone", ignore=shutil.ignore_patterns(".cache"))
+    draft = shutil.move(clone / "reports", clone / ".cache/drafts") / "slice-1"
+    for source in ("1", draft, ".cache/drafts/slice-1", aj.open_report(draft)):
+        explorer = aj.explore(source, workspace=clone)
+        assert explorer.source.value == "Slice 1 (draft): default on few, sampled world"
+        assert "They part at move" in explorer.boards.value
+    assert not (clone / ".cache/trials").exists()
 
 
 def test_names_are_escaped(lost):
@@ -175,7 +157,7 @@ def test_the_controls_filter_force_jump_and_save(reported):
     explorer.source.value = "Corpus few: its combats"
     explorer.side.value, explorer.round.value = 1, 3
     explorer.forced.index = 1
-    assert f"If {explorer.forced.value}" in explorer.outcome.value
+    assert f"If {explorer.forced.value[0]}" in explorer.outcome.value
     explorer.jump.click()
     assert f"Round {explorer.round.value} is the last" in explorer.note.value
     explorer.save.click()

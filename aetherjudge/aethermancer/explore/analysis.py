@@ -1,12 +1,16 @@
-"""Questions about one position of a fight: the best plans, a forced move, and the last chance to win."""
+"""Questions about one position of a fight: the best plans, a what-if, and the last chance to win."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
 
 from aetherjudge.aethermancer.engines.score import explain
-from aetherjudge.aethermancer.explore.fights import Fight, Setting
+from aetherjudge.aethermancer.explore.fights import Fight
+from aetherjudge.aethermancer.explore.forcing import force, playable, read_plan, resume
 from aetherjudge.aethermancer.mod.writer import write_state
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import forecast
@@ -40,6 +44,8 @@ class Options:
     ranked_by: str
     plans: tuple[Option, ...]
     """Best first."""
+    mid_plan: bool = False
+    """Whether the fight's engine was following an earlier plan here, and so was not asked."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,9 @@ def top_plans(fight: Fight, at: int, k: int = 3) -> Options:
         at: The moment, from 0, as `fight.find` gives it.
         k: How many, at most.
     """
-    ranker = _ranker(fight.setting)
-    return Options(ranker.key, tuple(_options(fight, at, k, ranker)))
+    ranker, decision = _ranker(fight), fight.moment(at).decision
+    mid_plan = any(moment.decision == decision for moment in fight.history(at))
+    return Options(ranker.key, tuple(_options(fight, at, k, ranker)), mid_plan)
 
 
 def legal_moves(fight: Fight, at: int) -> list[str]:
@@ -76,16 +83,21 @@ def legal_moves(fight: Fight, at: int) -> list[str]:
     return [game.encode_move(state, move) for move in game.legal_moves(state)]
 
 
-def what_if(fight: Fight, at: int, move: str) -> Fight:
-    """The rest of the fight if this move is forced. The same engine goes on, with the same luck.
+def what_if(fight: Fight, at: int, move: str | Iterable[str] | Option) -> Fight:
+    """The rest of the fight if a move or a plan is forced. To force what was played repeats the fight.
+
+    The same engine goes on, with the same luck, and with the random stream and memory that it had there.
 
     Args:
         fight: One of a duel's `fights`, or what `what_if` gave.
         at: The moment, from 0, as `fight.find` gives it.
-        move: A legal move, written as in a plan's `moves`.
+        move: A legal move, written as in a plan's `moves`; several, up to the enemies' turn; or a plan of
+            `top_plans` or `last_rescue`. If they stop short of that turn, the engine plans the rest.
     """
-    state = fight.moment(at).state
-    return fight.setting.play(f"If {move}", state, [fight.setting.game.decode_move(state, move)])
+    given = move.moves if isinstance(move, Option) else move
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    plan = read_plan(fight.setting, fight.moment(at).state, texts)
+    return force(fight, at, plan, f"If {', '.join(texts)}")
 
 
 def last_rescue(fight: Fight, k: int = RESCUE_PLANS) -> Rescue | None:
@@ -97,12 +109,13 @@ def last_rescue(fight: Fight, k: int = RESCUE_PLANS) -> Rescue | None:
     """
     if not fight.lost:
         raise InputError(f"{fight.name}: is not known to be lost; choose a fight that ends in defeat")
-    ranker = _ranker(fight.setting)
+    ranker = _ranker(fight)
     starts = {moment.decision: at for at, moment in reversed(list(enumerate(fight.moments)))}
-    for at in starts.values():
-        for rank, option in enumerate(_options(fight, at, k, ranker), 1):
-            if option.rollout.outcome == "victory" and not option.played:
-                return Rescue(at, rank, option)
+    with tqdm(starts.values(), "Searching back", unit="decision", delay=1, leave=False) as backwards:
+        for at in backwards:
+            for rank, option in enumerate(_options(fight, at, k, ranker), 1):
+                if option.rollout.outcome == "victory" and not option.played:
+                    return Rescue(at, rank, option)
     return None
 
 
@@ -127,22 +140,24 @@ def save_position(fight: Fight, at: int, path: Path | str) -> Path:
     return path
 
 
-def _ranker(setting: Setting) -> EngineSpec:
-    return setting.engine if hasattr(setting.engine.build(setting.game), "top_k") else _LENDS_PLANS
+def _ranker(fight: Fight) -> EngineSpec:
+    return fight.setting.engine if hasattr(fight.setting.new_engine(), "top_k") else _LENDS_PLANS
 
 
 def _options(fight: Fight, at: int, k: int, ranker: EngineSpec) -> Iterator[Option]:
     if k < 1:
         raise InputError(f"k is {k}; ask for at least 1 plan")
-    game, state = fight.setting.game, fight.moment(at).state
+    setting, game, state = fight.setting, fight.setting.game, fight.moment(at).state
+    engine: Any = resume(fight, at)[0] if ranker is setting.engine else ranker.build(game)
     weights = ranker.settings().get("weights")
-    for rank, scored in enumerate(ranker.build_ranking(game).top_k(state, k).plans, 1):
+    for rank, scored in enumerate(engine.top_k(state, k).plans, 1):
         moves = tuple(game.encode_move(state, move) for move in scored.plan)
+        made = len(playable(setting, state, scored.plan)[0])
         yield Option(
             moves,
             scored.score,
             scored.leaf_score,
             explain(forecast(game, state, scored.plan), weights),
-            moves == fight.rest_of_decision(at),
-            fight.setting.play(f"Plan {rank}", state, scored.plan),
+            moves[:made] == fight.moves_from(at)[:made],
+            force(fight, at, scored.plan, f"Plan {rank}"),
         )

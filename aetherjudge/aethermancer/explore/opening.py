@@ -4,19 +4,23 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from aetherjudge.aethermancer.explore.fights import Duel, Setting
+from aetherjudge.aethermancer.explore.analysis import Rescue
+from aetherjudge.aethermancer.explore.fights import Duel, Fight, Setting
 from aetherjudge.aethermancer.explore.recorded import Recorded
 from aetherjudge.aethermancer.explore.widgets import Explorer, Source
 from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.bench.collect import BenchResult
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import corpus_ids, find_corpus
 from aetherjudge.core.corpus.tables import with_tables
 from aetherjudge.core.workspace import find_workspace
 from aetherjudge.io.errors import InputError
-from aetherjudge.study.explore.pairs import Pairs
-from aetherjudge.study.explore.slices import OpenSlice
+from aetherjudge.report.folder import last_verdict, report_folder
+from aetherjudge.study.explore.pairs import Pairs, pairs_of
+from aetherjudge.study.explore.slices import OpenSlice, open_report
 from aetherjudge.study.game import game_spec
+from aetherjudge.study.judging import Assessment
 from aetherjudge.study.lookup import Named, find_engine, name_of
 from aetherjudge.study.slices import slice_ids
 from aetherjudge.study.spending import check_seen
@@ -58,33 +62,70 @@ def open_combats(
     game = Aethermancer(**terms.options)
     if isinstance(found, Corpus):
         check_seen(home, found, terms, {name_of(engine): spec})
-    return Recorded(found, Setting(game, spec), name_of(engine))
+    return Recorded(found, Setting(game, spec, content=terms.options.get("content")), name_of(engine))
 
 
 def explore(
-    source: str | OpenSlice | Source | None = None, *, workspace: Path | str | None = None
+    source: str | Path | OpenSlice | Assessment | BenchResult | Source | Fight | Rescue | None = None,
+    *,
+    workspace: Path | str | None = None,
 ) -> Explorer:
-    """The explorer's controls, for a notebook to show.
+    """The explorer's controls, for a notebook to show. A result's fights are those that were judged.
 
     Args:
-        source: A slice or its id, a bench, a record of combats or a duel. By default, the whole workspace.
-        workspace: By default, the one that holds the current folder.
+        source: A slice, its id, or the folder of its report or draft; what `judge_engine`, `run_bench`,
+            `open_bench` or `open_combats` gave; a duel, a fight or a rescue. By default, the whole workspace.
+        workspace: By default the source's own, or else the one that holds the current folder.
     """
-    home = source.workspace if isinstance(source, OpenSlice) else find_workspace(workspace)
+    home = find_workspace(workspace)
     if source is None:
         return Explorer(dict(_everything(home)), home, None)
-    if isinstance(source, Pairs | Recorded | Duel):
-        return Explorer({source.title: lambda: source}, home, source.title)
-    opened = source if isinstance(source, OpenSlice) else OpenSlice(str(source), home)
-    if not (sources := dict(_benches(opened))):
-        raise InputError(f"slice {opened.id} plays no bench, so it has no fights; open a corpus or a capture")
+    if isinstance(source, str | Path | int | float) and not last_verdict(home / str(source)):
+        return _of_benches(str(source), dict(_slice(str(source), home)), home)
+    found = open_report(home / source) if isinstance(source, str | Path) else source
+    if isinstance(found, OpenSlice):
+        return _of_benches(found.id, dict(_benches(found)), found.workspace)
+    opened = _fights_of(found)
+    if isinstance(opened, Pairs) and not workspace:
+        home = opened.bench.workspace
+    return Explorer({opened.title: lambda: opened}, home, opened.title)
+
+
+def _fights_of(result: object) -> Source:
+    match result:
+        case Pairs() | Recorded() | Duel():
+            return result
+        case Assessment():
+            return pairs_of(result.bench)
+        case BenchResult():
+            return pairs_of(result)
+        case Rescue():
+            return _fights_of(result.option.rollout)
+        case Fight():
+            return Duel(result.name, (result,))
+    raise InputError(
+        f"explore: a {type(result).__name__} does not hold fights with their engines and seeds; give a "
+        "slice, or what judge_engine, run_bench, open_bench or open_combats gave"
+    )
+
+
+def _of_benches(slice_id: str, sources: dict[str, Callable[[], Source]], home: Path) -> Explorer:
+    if not sources:
+        raise InputError(f"slice {slice_id} plays no bench, so it has no fights; open a corpus or a capture")
     return Explorer(sources, home, next(iter(sources)))
+
+
+def _slice(slice_id: str, home: Path) -> Iterator[Opener]:
+    """The benches of its report, and then of its draft. With neither, they are played when chosen."""
+    folders = (report_folder(home, slice_id, draft=draft) for draft in (False, True))
+    for folder in [each for each in folders if last_verdict(each)] or [report_folder(home, slice_id)]:
+        yield from _benches(OpenSlice(slice_id, home, folder))
 
 
 def _everything(home: Path) -> Iterator[Opener]:
     for slice_id in slice_ids(home) if (home / "slices").is_dir() else ():
         try:
-            yield from _benches(OpenSlice(slice_id, home))
+            yield from _slice(slice_id, home)
         except InputError:
             # Choosing it shows what is wrong with it, and the other slices stay usable.
             yield f"Slice {slice_id} (cannot be read)", partial(_first_bench, slice_id, home)
@@ -100,6 +141,7 @@ def _first_bench(slice_id: str, home: Path) -> Pairs:
 
 
 def _benches(opened: OpenSlice) -> Iterator[Opener]:
+    draft = " (draft)" * (opened.folder == report_folder(opened.workspace, opened.id, draft=True))
     for each in opened.benches:
-        label = f"Slice {opened.id}: {each.cell} on {each.corpus_name}, {each.plan.world} world"
+        label = f"Slice {opened.id}{draft}: {each.cell} on {each.corpus_name}, {each.plan.world} world"
         yield label, partial(opened.pairs, each.cell, each.role)

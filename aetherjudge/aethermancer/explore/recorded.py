@@ -61,6 +61,6 @@ class Recorded:
         )
         if not moments:
             raise InputError(f"{self.title}: {combat} is over in every state recorded; choose another combat")
-        record = Fight("As recorded", self.setting, moments, final, outcome)
+        record = Fight("As recorded", self.setting, moments, final, outcome, is_recorded=True)
         played = self.setting.play(f"{self.engine}, from the first position", moments[0].state)
         return Duel(f"{combat} of {self.title}", (record, played))

@@ -1,15 +1,18 @@
 """A bench's pairs: filtering them, and opening one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from aetherjudge.bench.plan import SIDES
+from aetherjudge.bench.collect import BenchResult, engine_seeds
+from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.workspace import find_workspace
 from aetherjudge.io.errors import InputError, unknown
+from aetherjudge.io.files import digest
 from aetherjudge.study.lookup import Named
 from aetherjudge.study.resolved import ResolvedPlan, resolve
 
@@ -22,6 +25,15 @@ FILTERS = {
     "a fight is lost": pl.col("baseline_defeated") | pl.col("candidate_defeated"),
     "defeat saved": pl.col("baseline_defeated") & ~pl.col("candidate_defeated"),
     "defeat caused": ~pl.col("baseline_defeated") & pl.col("candidate_defeated"),
+    "an engine failed": pl.col("decided_by") == "failure",
+}
+_FAILURES = {
+    "never_started": "did not start",
+    "raised": "raised an error",
+    "illegal_move": "made an illegal move",
+    "changed_state": "changed the game",
+    "overran": "ran out of time",
+    "died": "ended its process",
 }
 
 
@@ -44,6 +56,23 @@ class Pairs:
         where = f"{corpus.id} ({corpus.manifest.provenance}), in the {world} world"
         return f"{candidate} against {baseline} on {where}"
 
+    @property
+    def caveats(self) -> list[str]:
+        """Its `caveat`, and a line for each cause of failed trials, with the first error."""
+        lines = [self.caveat] if self.caveat else []
+        for side in SIDES:
+            failed = self.frame.drop_nulls(f"{side}_failure")
+            for rows in failed.partition_by(f"{side}_failure"):
+                first = rows.row(0, named=True)
+                lines.append(
+                    f"{self.name(side)} failed in {rows.height:,} of {self.frame.height:,} trials. "
+                    f"The first, {first['snapshot']}, {failure_of(first, side)}"
+                )
+        return lines
+
+    def name(self, side: Side) -> str:
+        return f"{self.bench.names[SIDES.index(side)]} ({side})"
+
     def where(
         self, show: str = "all", decided_by: str | None = None, combat: str | None = None
     ) -> pl.DataFrame:
@@ -51,7 +80,7 @@ class Pairs:
 
         Args:
             show: `all`, `first decisions differ`, `candidate wins`, `candidate loses`, `ties`,
-                `a fight is lost`, `defeat saved` or `defeat caused`.
+                `a fight is lost`, `defeat saved`, `defeat caused` or `an engine failed`.
             decided_by: The step of the comparison that decided the pair, such as `outcome`.
             combat: The cluster that its snapshot is from.
         """
@@ -67,12 +96,44 @@ class Pairs:
             snapshot: Its id, as in the frame's column `snapshot`.
             repeat: Which of its seeds, from 0, in the sampled world.
         """
+        return self.bench.plan.game.profile.duel(self, self.row(snapshot, repeat))
+
+    def row(self, snapshot: str, repeat: int) -> dict[str, Any]:
         rows = self.frame.filter(snapshot=snapshot)
         if rows.is_empty():
             raise InputError(unknown("snapshot", snapshot, self.frame["snapshot"].unique().sort()))
         if repeat not in rows["repeat"]:
             raise InputError(f"snapshot {snapshot}: has no repeat {repeat}; give 0 to {rows.height - 1}")
-        return self.bench.plan.game.profile.duel(self, rows.filter(repeat=repeat).row(0, named=True))
+        return rows.filter(repeat=repeat).row(0, named=True)
+
+    def engine_seed(self, pair: Mapping[str, Any], side: Side) -> int:
+        """What started that engine's own random stream in one of these pairs."""
+        state = next(each.state for each in self.bench.corpus.snapshots if each.id == pair["snapshot"])
+        return engine_seeds(self.bench.plan, digest(state), pair["repeat"])[side]
+
+
+def pairs_of(result: BenchResult, names: tuple[str, str] | None = None) -> Pairs:
+    """The pairs of a bench that has been played.
+
+    Args:
+        result: What `run_bench` gave.
+        names: The baseline's and the candidate's. By default, their keys.
+    """
+    plan, corpus = result.plan, result.corpus
+    names = names or (plan.baseline.key, plan.candidate.key)
+    late = "Time ran out, so these pairs are not a fair sample." if result.summary.timed_out else ""
+    return Pairs(ResolvedPlan(plan, names, corpus.id, result.workspace, find=lambda *_: corpus), result.pairs, late)
+
+
+def failure_of(pair: Mapping[str, Any], side: Side) -> str:
+    """How a trial failed, as in "raised an error: KeyError: 3". Empty if it did not.
+
+    Args:
+        pair: A row of a bench's frame.
+        side: `baseline` or `candidate`.
+    """
+    cause = pair[f"{side}_failure"]
+    return f"{_FAILURES[cause]}: {pair[f'{side}_error']}" if cause else ""
 
 
 def pair_label(pair: dict[str, Any]) -> str:
@@ -96,7 +157,7 @@ def open_bench(
     workspace: Path | str | None = None,
     **settings: Any,
 ) -> Pairs:
-    """The pairs of `aetherjudge bench`, from its store or played now.
+    """The pairs of `aetherjudge bench`, from its store, or played now under a progress bar.
 
     Args:
         baseline: An engine, named as for `judge_engine`.
@@ -108,6 +169,4 @@ def open_bench(
     home = find_workspace(workspace)
     bench = resolve(home, baseline, candidate, find_corpus(corpus, home), **settings)
     bench.check_seen()
-    result = bench.play(progress=False)
-    late = "Time ran out, so these pairs are not a fair sample." if result.summary.timed_out else ""
-    return Pairs(bench, result.pairs, late)
+    return pairs_of(bench.play(), bench.names)
