@@ -69,10 +69,10 @@ format: venv
 	$(RUN) ruff format .
 	$(if $(NOTEBOOKS),$(RUN) nbstripout $(STRIP) $(NOTEBOOKS))
 
-# Its terminals and `!` cells find `aetherjudge` on the PATH, which a login shell would set anew.
-lab: export PATH := $(abspath $(BIN))$(if $(filter Windows_NT,$(OS)),;,:)$(PATH)
+# Its terminals and `!` cells need `aetherjudge` on the PATH. Naming the shell avoids a login, which resets that.
+lab: TERMINAL := $(if $(filter Windows_NT,$(OS)),,--ServerApp.terminado_settings="shell_command=$${SHELL:-sh}")
 lab: venv
-	$(RUN) jupyterlab --ServerApp.root_dir=. notebooks/tour.ipynb
+	PATH="$$(cd $(BIN) && pwd):$$PATH" $(RUN) jupyterlab --ServerApp.root_dir=. $(TERMINAL) notebooks/tour.ipynb
 
 pins: venv
 	$(RUN) uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate \

@@ -13,7 +13,9 @@ from aetherjudge.aethermancer.explore.widgets import Explorer
 
 
 def text(widget):
-    return " ".join(html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", widget.value, flags=re.S)).split())
+    return " ".join(
+        html.unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", widget.value, flags=re.S)).split()
+    )
 
 
 class Picky:
@@ -125,4 +127,7 @@ def test_the_suggested_command_runs_from_any_folder_under_the_fights_rules(home,
     explorer.save.click()
     monkeypatch.chdir(tmp_path)
     _, *arguments = shlex.split(text(explorer.note).partition("run ")[2])
-    assert cli(*arguments, "--json").json["fingerprints"]["rules"] == combats.setting.game.fingerprints()["rules"]
+    assert (
+        cli(*arguments, "--json").json["fingerprints"]["rules"]
+        == combats.setting.game.fingerprints()["rules"]
+    )

@@ -31,7 +31,11 @@ def fights(home):
             plan = aj.BenchPlan(aj.EngineSpec("beam"), aj.EngineSpec(Moody), engine_seeds=(0, 7), **terms)
             result = aj.run_bench(plan, corpus, workspace=home, executor=pool, progress=False)
             pairs = aj.explore(result)._source
-            found += [f for each in result.pairs.select("snapshot", "repeat").rows() for f in pairs.duel(*each).fights]
+            found += [
+                f
+                for each in result.pairs.select("snapshot", "repeat").rows()
+                for f in pairs.duel(*each).fights
+            ]
     return found
 
 
@@ -107,7 +111,7 @@ def test_with_luck_the_best_plan_is_the_played_one_and_each_ends_as_listed(fight
     assert (fight.name, fight.setting.world) == ("beam (baseline)", "sampled")
     for at in {moment.decision: at for at, moment in reversed(list(enumerate(fight.moments)))}.values():
         options = aj.top_plans(fight, at, 2)
-        assert options.plans[0].played and not options.mid_plan
+        assert (options.plans[0].played, options.mid_plan) == (True, False)
         assert options.plans[0].rollout.final == fight.final
         assert all(aj.what_if(fight, at, each).final == each.rollout.final for each in options.plans)
     assert aj.top_plans(fight, 1, 1).mid_plan

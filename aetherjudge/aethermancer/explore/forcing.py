@@ -66,7 +66,9 @@ def playable(
         steps.append((state, move))
         state = world.apply(state, move)
     if not steps:
-        raise InputError(f"engine {setting.engine.key}: ranks a plan with no legal first move; mend its top_k")
+        raise InputError(
+            f"engine {setting.engine.key}: ranks a plan with no legal first move; mend its top_k"
+        )
     return steps, state
 
 
@@ -87,7 +89,9 @@ def read_plan(setting: Setting, start: Position, texts: Sequence[str]) -> list[M
         return plan
 
     if not texts or not all(isinstance(text, str) for text in texts):
-        raise InputError("move: give a move as text, a list of such moves, or one of the plans of `top_plans`")
+        raise InputError(
+            "move: give a move as text, a list of such moves, or one of the plans of `top_plans`"
+        )
     try:
         return read(setting.new_world())
     except InputError:

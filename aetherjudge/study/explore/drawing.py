@@ -118,7 +118,10 @@ def pair_view(pairs: Pairs, pair: Mapping[str, Any]) -> Html:
     """
     game, names = pairs.bench.game, [pairs.name(side) for side in SIDES]
     figures = [[f"{figure:.10g}" for figure in pair[f"{side}_chain"]] for side in SIDES]
-    parts = [prose(f"{pair['snapshot']}: {pairs.title}."), ruling_view(pair, names, game.chain_steps, figures)]
+    parts = [
+        prose(f"{pair['snapshot']}: {pairs.title}."),
+        ruling_view(pair, names, game.chain_steps, figures),
+    ]
     for side, name in zip(SIDES, names, strict=True):
         parts.append(PARTS.heading(f"{name}: {failure_of(pair, side) or pair[f'{side}_outcome']}"))
         if not pair[f"{side}_failure"]:

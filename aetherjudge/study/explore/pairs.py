@@ -122,7 +122,9 @@ def pairs_of(result: BenchResult, names: tuple[str, str] | None = None) -> Pairs
     plan, corpus = result.plan, result.corpus
     names = names or (plan.baseline.key, plan.candidate.key)
     late = "Time ran out, so these pairs are not a fair sample." if result.summary.timed_out else ""
-    return Pairs(ResolvedPlan(plan, names, corpus.id, result.workspace, find=lambda *_: corpus), result.pairs, late)
+    return Pairs(
+        ResolvedPlan(plan, names, corpus.id, result.workspace, find=lambda *_: corpus), result.pairs, late
+    )
 
 
 def failure_of(pair: Mapping[str, Any], side: Side) -> str:
