@@ -32,7 +32,7 @@ def reported(home, tmp_path_factory):
     folder = shutil.copytree(home, tmp_path_factory.mktemp("reported"), dirs_exist_ok=True)
     (report := folder / "reports/slice-1").mkdir(parents=True)
     outcome = run_kind(folder, "1", report, workers=1)
-    (report / "verdict.json").write_text(json.dumps({"format": 1, **outcome.record}))
+    (report / "verdict.json").write_text(json.dumps({"format": 1, "slice": "1", **outcome.record}))
     return folder
 
 

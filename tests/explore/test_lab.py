@@ -57,7 +57,9 @@ def lab(browser, home, tmp_path):
     (tmp_path / "jupyter_lab_config.json").write_text(json.dumps(settings))
     folders = dict.fromkeys(("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"), str(tmp_path))
     command = ["make", "-f", CHECKOUT / "Makefile", "-o", "venv", "lab", f"BIN={Path(sys.executable).parent}"]
-    environment = os.environ | folders | {"PATH": os.defpath + os.pathsep + str(Path(shutil.which("make")).parent)}
+    environment = (
+        os.environ | folders | {"PATH": os.defpath + os.pathsep + str(Path(shutil.which("make")).parent)}
+    )
     with subprocess.Popen(command, cwd=home, env=environment, start_new_session=True) as server:
         try:
             until(lambda: server.poll() is not None or any(tmp_path.glob("runtime/jpserver-*.json")))
