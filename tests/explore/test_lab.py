@@ -17,7 +17,7 @@ from toy_slices import CHECKOUT
 
 pytestmark = pytest.mark.slow
 
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 100
 ENGINE = """
 import os, time
 
@@ -77,7 +77,7 @@ def test_the_explorer_works_in_the_lab(lab, home):
         lab.evaluate("name => { window.jupyterapp.commands.execute(name) }", command)
 
     def shows(text):
-        (found := lab.get_by_text(text).first).wait_for()
+        (found := lab.get_by_text(text).filter(visible=True).first).wait_for()
         return found.inner_text()
 
     shutil.copytree(home / "corpora/few", home / "corpora/design")
