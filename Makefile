@@ -69,7 +69,7 @@ format: venv
 	$(RUN) ruff format .
 	$(if $(NOTEBOOKS),$(RUN) nbstripout $(STRIP) $(NOTEBOOKS))
 
-# Its terminals and `!` cells need `aetherjudge` on the PATH. Naming the shell avoids a login, which resets that.
+# Terminals and `!` cells need `aetherjudge` on the PATH. Naming the shell avoids a login, which resets it.
 lab: TERMINAL := $(if $(filter Windows_NT,$(OS)),,--ServerApp.terminado_settings="shell_command=$${SHELL:-sh}")
 lab: venv
 	PATH="$$(cd $(BIN) && pwd):$$PATH" $(RUN) jupyterlab --ServerApp.root_dir=. $(TERMINAL) notebooks/tour.ipynb

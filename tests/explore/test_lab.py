@@ -63,13 +63,15 @@ def lab(browser, home, tmp_path):
     with subprocess.Popen(command, cwd=home, env=environment, start_new_session=True) as server:
         try:
             until(lambda: server.poll() is not None or any(tmp_path.glob("runtime/jpserver-*.json")))
+            assert server.poll() is None, "make lab stopped"
             page = browser.new_page(viewport={"width": 1300, "height": 1800})
             page.set_default_timeout(PATIENCE_SECONDS * 1000)
             page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/explore.ipynb?token={token}")
             yield page
             page.close()
         finally:
-            os.killpg(server.pid, signal.SIGTERM)
+            if server.poll() is None:
+                os.killpg(server.pid, signal.SIGTERM)
 
 
 def test_the_explorer_works_in_the_lab(lab, home):
