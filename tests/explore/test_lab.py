@@ -96,7 +96,7 @@ def test_the_explorer_works_in_the_lab(lab, home):
 
     source = lab.get_by_label("Open", exact=True).and_(lab.locator("select"))
     source.select_option(label="Slice 2: default on few, sampled world")
-    shows("0/2")
+    shows("0/2 [")  # The progress bar.
     do("notebook:interrupt-kernel")
     shows("was interrupted")
     gate.unlink()
