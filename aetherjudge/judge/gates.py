@@ -82,6 +82,8 @@ def not_burned(evidence: Evidence) -> Gate:
     if not evidence.has_ledger:
         return Gate.of(name, requirement, None, "Only a slice keeps a ledger of rejections.")
     finding = (
-        f"Slice {evidence.burned_by} rejected it." if evidence.burned_by else "No slice has rejected it."
+        f"Slice {evidence.burned_by} rejected this engine, so it can never be promoted."
+        if evidence.burned_by
+        else "No slice has rejected it."
     )
     return Gate.of(name, requirement, not evidence.burned_by, finding)

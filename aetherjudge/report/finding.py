@@ -40,7 +40,10 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
         won, lost = summary.strict.wins, summary.strict.losses
         often = "more often than" if won > lost else "less often than" if won < lost else "as often as"
         tally = f"{won:,} pairs to {lost:,} of {summary.pairs.finished:,}{terms.counting}"
-        return f"{candidate} wins {often} {baseline}, {tally}: {_size(means)}"
+        low, high = means.gain.low, means.gain.high
+        is_clear = won == lost or (low is not None and high is not None and low * high > 0)
+        limit = "" if is_clear else " in this sample"
+        return f"{candidate} wins {often} {baseline}{limit}, {tally}: {_size(means)}"
     if measure == "defeats_saved":
         rates = f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}"
         return f"{rates}: {_size(means)}{_relative(means, terms)}"

@@ -1,6 +1,7 @@
 """What the ledger implies, in words."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS, Frozen
@@ -35,10 +36,10 @@ def consequences(ledger: Ledger, slice_id: str, verdict: str = "This verdict") -
         notes.append(
             f"No kind changes: only beating {champion} promotes a new {'one' if outside else 'engine'}."
         )
-    if flags := [each for each in ledger.events(Frozen) if each.slice == slice_id]:
-        notes.append(
-            f"This slice freezes {'; '.join(f'{each.key}: {each.flag} = {each.value}' for each in flags)}."
-        )
+    frozen = (each for each in ledger.events(Frozen) if each.slice == slice_id)
+    for key, flags in groupby(frozen, key=lambda each: each.key):
+        settings = "; ".join(f"{each.flag} = {each.value}" for each in flags)
+        notes.append(f"This slice freezes these settings of {key}: {settings}.")
     return notes
 
 

@@ -1,5 +1,6 @@
 """Run All on every shipped notebook, in a workspace that has the committed files and no frame."""
 
+import ast
 import os
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 from nbclient import NotebookClient
 
 from aetherjudge.core.workspace import copy_notebook, init_workspace, shipped_notebooks
-from aetherjudge.study.notebooks import _private_kernel
+from aetherjudge.study.notebooks import _private_kernel, find_notebook
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +22,16 @@ def workspace(tmp_path_factory):
 def committed(workspace):
     files = (path for path in workspace.rglob("*") if path.is_file())
     return {path: path.stat().st_mtime_ns for path in files if not {".cache", "figures"} & set(path.parts)}
+
+
+@pytest.mark.parametrize("name", shipped_notebooks())
+def test_no_sentence_is_lost_above_a_cells_last_line(workspace, name):
+    cells = nbformat.read(find_notebook(workspace, name), as_version=4).cells
+    for tree in (ast.parse(cell.source) for cell in cells if cell.cell_type == "code"):
+        dropped = (
+            each for each in ast.walk(tree) if isinstance(each, ast.Expr) and each is not tree.body[-1]
+        )
+        assert not [text for text in map(ast.unparse, dropped) if text.startswith("show(")]
 
 
 @pytest.mark.slow
