@@ -92,7 +92,7 @@ def _conditions(replayed: Replayed, request: PathE) -> tuple[Gate, ...]:
             and bool(request.constraints.strip())
             and latency is not None
             and latency <= budget,
-            f"Users: {request.users}, with a budget of {budget:g} ms. The p95 latency {measured}.",
+            f"Users: {request.users}, with a budget of {budget:g} ms. The p95 latency on record {measured}.",
         ),
         Gate.of(
             "2. The bench keeps its gate",

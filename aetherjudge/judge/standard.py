@@ -180,8 +180,8 @@ def assumption(cell: Cell, criteria: Criteria, terms: Terms, *, rejected: bool) 
     clusters = min(run.clusters for run in cell.runs.values()) if rejected else cell.deciding.clusters
     larger = "gains" if rejected else "losses or costs" if cell.deciding.costs else "losses"
     return (
-        f"This assumes no unseen kind of {terms.cluster} with much larger {larger}. One as common as "
-        f"{100 * unseen_share(clusters, criteria.alpha):.2g}% could have been missed."
+        f"This assumes no unseen kind of {terms.cluster} with much larger {larger}. A kind that makes up "
+        f"{100 * unseen_share(clusters, criteria.alpha):.2g}% of them could have been missed."
     )
 
 
@@ -192,7 +192,9 @@ def _better(sample: _Sample, terms: Terms) -> Gate:
         reading = f"Luck is an unlikely cause ({phrases.tested(signal)})."
     elif signal.total < 0:
         loss = phrases.tested(signal.mirrored)
-        reading = f"The test that it is worse gives {loss}; a rejection needs {FALSIFYING_P} or less."
+        rejects = signal.mirrored.gate_p <= FALSIFYING_P
+        bar = ", so luck is an unlikely cause" if rejects else f"; a rejection needs {FALSIFYING_P} or less"
+        reading = f"The test that it is worse gives {loss}{bar}."
     elif signal.measure == "defeats_saved" and not sample.runs[0].baseline_defeats:
         reading = f"The baseline had no {terms.defeat} to save; use harder {terms.item}s, or another measure."
     elif not signal.total:
@@ -230,7 +232,7 @@ def _no_worse(sample: _Sample, worst: float, margin: float, terms: Terms, whole:
     elif totals.sum() > 0:
         # So many are needed even if every pair ties.
         needed = max(math.ceil(-math.log(sample.level) * worst / margin), totals.size + 1)
-        finding += f" That would take at least {needed:,} {terms.cluster}s."
+        finding += f" To rule out rare, large losses would take at least {needed:,} {terms.cluster}s."
     return gate(holds, finding)
 
 

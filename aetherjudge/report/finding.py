@@ -18,7 +18,8 @@ def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: 
     clusters, score = summary.clusters, summary.measures.get("score")
     if clusters.measure == "strict_wins" and score and score.gain.value * clusters.total < 0:
         theirs, ours = both_means(score)
-        told += f" Its mean score points the other way: {ours} against {theirs}."
+        way = "points the other way" if _is_clear(score) else "does not point that way"
+        told += f" Its mean score {way}: {ours} against {theirs}."
     baseline_failed, failed = (sum(causes.values()) for _, causes in summary.failures)
     if failed or baseline_failed:
         runs = summary.pairs.finished
@@ -40,9 +41,7 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
         won, lost = summary.strict.wins, summary.strict.losses
         often = "more often than" if won > lost else "less often than" if won < lost else "as often as"
         tally = f"{won:,} pairs to {lost:,} of {summary.pairs.finished:,}{terms.counting}"
-        low, high = means.gain.low, means.gain.high
-        is_clear = won == lost or (low is not None and high is not None and low * high > 0)
-        limit = "" if is_clear else " in this sample"
+        limit = "" if won == lost or _is_clear(means) else " in this sample"
         return f"{candidate} wins {often} {baseline}{limit}, {tally}: {_size(means)}"
     if measure == "defeats_saved":
         rates = f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}"
@@ -76,6 +75,10 @@ def weighting(summary: Summary, where: str, terms: Terms) -> str:
         f"{terms.cluster} weighed the same, the candidate would be {way}, by "
         f"{figure(abs(clusters.mean_of_means or 0))} a pair."
     )
+
+
+def _is_clear(means: Means) -> bool:
+    return (means.gain.low or 0) > 0 or (means.gain.high or 0) < 0
 
 
 def _size(means: Means) -> str:

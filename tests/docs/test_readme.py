@@ -35,6 +35,19 @@ def test_the_champions_figures_are_those_of_its_slice():
     assert f"loses {defeats['candidate']:,} trials to the beam's {defeats['baseline']:,}" in README
 
 
+def test_the_league_is_that_of_its_report():
+    league = json.loads((CHECKOUT / "reports/league/league.json").read_text(encoding="utf-8"))["league"]
+    combats, entrants = league["counts"]["combats"], league["entrants"]
+    assert f"on {combats} other combats, none of {len(entrants)} engines loses less often" in README
+    assert all(each["gain"]["value"] < 0 for each in entrants)
+
+
+def test_the_replications_counts_are_those_of_its_slice():
+    with_dice, without = re.findall(r"(?:verdicts|it does) in (\d+) of 20", verdict("replication")["finding"])
+    assert f"Of 20 fresh pairs of corpora, {without} give the study's verdicts" in README
+    assert f"Only {with_dice} do if" in README
+
+
 def test_every_page_is_in_the_readme():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README] == []
 

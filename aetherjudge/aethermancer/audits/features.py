@@ -105,7 +105,7 @@ def summary(frame: pl.DataFrame, settings: Values) -> str:
         return f"None of {features} is shown to predict {wins}."
     best = max(linked, key=lambda each: abs(each.auc.value - 0.5))
     return (
-        f"Of {features}, {len(linked)} can help to predict {wins}. The best, `{best.name}`, tells a won "
+        f"Of {features}, {len(linked)} can help to predict {wins}. The best, `{best.name}`, tells such a "
         f"position from another {max(best.auc.value, 1 - best.auc.value):.0%} of the time, where chance "
         "gives 50%."
     )

@@ -141,7 +141,7 @@ def foresight_finding(frame: pl.DataFrame) -> Finding:
 
 def attribution_summary(frame: pl.DataFrame, settings: Values) -> str:
     share = attributed(frame)
-    effect = "removes some of" if share and (share.low or 0) > 0 else "is not shown to remove any of"
+    effect = "reduces" if share and (share.low or 0) > 0 else "is not shown to reduce"
     oracle, beam = frame.select(pl.mean("oracle_disagrees", "disagree")).row(0)
     return (
         f"A perfect forecast {effect} the disagreement between depths {settings['shallow']} and "

@@ -91,7 +91,7 @@ def finding(frame: pl.DataFrame) -> Finding:
 def summary(frame: pl.DataFrame, settings: Values) -> str:
     return (
         f"Against {settings['top_k']} plans and one without artifacts, the choice of `{settings['engine']}` "
-        f"ends clearly worse at {frame.filter(SERIOUS).height} of {count(frame.height, 'decision')}, and "
+        f"ends much worse at {frame.filter(SERIOUS).height} of {count(frame.height, 'decision')}, and "
         f"costs the fight or an ally at {frame.filter(grade='HIGH').height}."
     )
 

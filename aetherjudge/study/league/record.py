@@ -59,7 +59,10 @@ class LeagueRecord(BaseModel, frozen=True):
             f"played against the champion, {league.champion}. By {measure}, {ahead} did measurably better "
             f"and {behind} measurably worse; {level} could not be told from it."
         ]
-        roles = {league.entrants[0].key: "the strongest of them", self.first_champion: "the first champion"}
+        roles = {
+            league.entrants[0].key: "the first by that measure",
+            self.first_champion: "the first champion",
+        }
         told += [self._standing(e, roles[e.key]) for e in league.entrants if e.key in roles and e.gain]
         return " ".join(told)
 
@@ -77,7 +80,8 @@ class LeagueRecord(BaseModel, frozen=True):
             shown = [figure(each) for each in sorted(ends)]
         interval = f" (95% interval {' to '.join(shown)})" if shown else ""
         cost = f", at {figure(entrant.cpu_ratio.value, digits=2)}× the CPU time" if entrant.cpu_ratio else ""
-        return f"{entrant.key}, {role}, {told}{interval}{cost}."
+        part = f", on only {entrant.clusters:,} of them" * (entrant.clusters < self.league.counts.combats)
+        return f"{entrant.key}, {role}, {told}{interval}{cost}{part}."
 
     @property
     def provenance(self) -> str:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from aetherjudge.core.games import stored_profile
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report import banners
@@ -140,7 +141,8 @@ class LeagueView:
 
     def caveats(self) -> list[str]:
         league = self.league
-        notes = [f"{key} was left out: {why}." for key, why in self.left_out.items()]
+        notes = [*stored_profile(league.game).caveats]
+        notes += [f"{key} was left out: {why}." for key, why in self.left_out.items()]
         notes += [
             f"{each.key} failed in {count(each.failures, 'trial')}, counted as lost ({each.first_error})."
             for each in league.entrants

@@ -99,7 +99,8 @@ def _strength(bench: Bench, published: Mapping[str, float]) -> Iterator[Claim]:
         if {f"{name}_wins", f"{name}_losses"} <= published.keys():
             won, lost = published[f"{name}_wins"], published[f"{name}_losses"]
             theirs, ours = f"{won:,.0f} pairs to {lost:,.0f}", f"{tally.wins:,} pairs to {tally.losses:,}"
-            both = f"{'is' if won > lost else 'is not'} ahead (ours {ours}, theirs {won:,.0f} to {lost:,.0f})"
+            counts = f"{name.upper()}: ours {ours}, theirs {won:,.0f} to {lost:,.0f}"
+            both = f"{'is' if won > lost else 'is not'} ahead ({counts})"
             agreed = both * ((won > lost) == (tally.wins > tally.losses))
             yield Claim(f"Direction ({bench.role})", bench, agreed, f"scored {theirs}", f"scores {ours}")
             break

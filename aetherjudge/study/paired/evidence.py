@@ -64,8 +64,8 @@ def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
     if alone != whole:
         exact = verdict(cell.independent, cell.independent)
         yield (
-            "Judged as the study judged its replay, on the independent corpus alone and without dice, it "
-            f"would be {exact}{f'; with dice, {alone}' * (alone != exact)}."
+            "Judged as the study judged its replay, on the independent corpus alone, taken as unseen and "
+            f"without dice, it would be {exact}{f'; with dice, {alone}' * (alone != exact)}."
         )
 
 

@@ -212,20 +212,17 @@ def cost_by_length(results: Results) -> Chart:
         for bench, pairs, bands, (colour, marker) in zip(benches, costs, banded, style.SERIES, strict=False):
             axes.plot(pairs["length"], pairs["ratio"], ".", color=colour, alpha=0.25, markeredgewidth=0)
             lengths, ratios = [length for length, _ in bands], [each for _, each in bands]
-            axes.plot(lengths, [each.value for each in ratios], marker=marker, color=colour)
+            (line,) = axes.plot(lengths, [each.value for each in ratios], marker=marker, color=colour)
             lows, highs = (
                 [each.low or each.value for each in ratios],
                 [each.high or each.value for each in ratios],
             )
             axes.vlines(lengths, lows, highs, color=colour)
             if bands:
-                place, offset = (lengths[-1], ratios[-1].value), (7, -12 if bench.role == "design" else 5)
-                axes.annotate(bench.corpus, place, offset, textcoords="offset points", color=colour)
-        axes.axhline(gate, color=style.VERMILION, linestyle="--", linewidth=0.9)
-        axes.annotate(
-            f"gate, {gate:g}×", (1, gate), (0, 3), xycoords=("axes fraction", "data"),
-            textcoords="offset points", ha="right", color=style.VERMILION,
-        )  # fmt: skip
+                made.label_line(line, bench.role)
+        made.label_line(
+            axes.axhline(gate, color=style.VERMILION, linestyle="--", linewidth=0.9), f"gate, {gate:g}×"
+        )
         # An interval from two or three combats can be vast, and must not set the scale.
         top = max(max(np.asarray(line.get_ydata()), default=0) for line in axes.lines)
         axes.set(

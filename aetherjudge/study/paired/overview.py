@@ -60,9 +60,7 @@ def strength_against_cost(results: Results) -> Chart:
         any(each and each.high is not None and each.high < 0 for each in row)
         for row in zip(*(column.estimates for column in strengths), strict=True)
     )
-    title = (
-        f"Play is worse in {worse} of {count(len(benches), 'cell')}, by an interval that is wholly under 0"
-    )
+    title = f"Play looks worse in {worse} of {count(len(benches), 'cell')}, each taken by its own interval"
     caption = _caption(results, benches, "Each row is the engine with one change, against the whole engine. ")
     labels = [each.cell for each in benches]
     bold = labels.index(results.record.reference)

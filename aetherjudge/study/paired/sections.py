@@ -111,7 +111,7 @@ def opening(results: Results, lead: str | None = None) -> str:
             sentences.append(f"With real dice it {keeps}, {text}.")
     if record.criteria.goal == "cheaper" and all(each.world == "exact" for each in record.results):
         sentences.append(
-            "That cost is shown only where every forecast comes true: the sampled world was not played."
+            "That cost is shown only in the exact world, where every forecast comes true, and not with dice."
         )
     # A run that ran out of time or failed may have chosen nothing.
     if record.choice and not (results.of_cell()[0].errors or any(each.timed_out for each in record.results)):

@@ -56,7 +56,7 @@ def _figures(record: PairedRecord, bench: Bench) -> dict[str, str]:
         },
         f"{opening(gain_in(record.measure))} a pair": estimate(clusters.mean_difference, "+.3f"),
         f"{record.cluster.capitalize()}s better, worse": f"{clusters.better}, {clusters.worse}",
-        "Cluster test, one-sided p (the gate)": record.cluster_p(bench),
+        "Cluster test of a lead, one-sided p": record.cluster_p(bench),
         "Sign test on RAW, p (never a gate)": pair_p(bench),
         **{f"Cost in {cost_unit(unit)}, {record.cost_basis}": ratio(cost.ratios.of(unit)) for unit in units},
         "The cost that gates": cost_unit(cost.unit or NOT_APPLICABLE),

@@ -86,7 +86,7 @@ def _beside(record: Students, published: PublishedStudents, judgement: Judgement
         rows.append(("Ids out of vocabulary", f"{ours:.1%}", f"{published.out_of_vocabulary:.1%}"))
     rows.append(("Finding", judgement.tags[0] if judgement else NOT_APPLICABLE, published.verdict))
     note = (
-        f"Each student is the best on its design corpus; ours is {record.chosen.name}. The published figures "
-        "rest on other data, other features and another simulator."
+        f"A column shows the student that did best on the design corpus; ours is {record.chosen.name}. The "
+        "published figures rest on other data, other features and another simulator."
     )
     return stack(table(("Figure", "Ours", "Published"), rows), prose(note))

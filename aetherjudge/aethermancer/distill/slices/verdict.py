@@ -21,7 +21,7 @@ from aetherjudge.stats.exact import format_p
 _MEETING = {
     "Design": "are ahead of the beam on the design combats",
     "Independent": "are far enough ahead on the independent corpus",
-    "Not by chance": "are ahead there by more than luck would give",
+    "Not by chance": "are ahead on the independent corpus by more than luck would give",
     "GO": "meet every clause",
 }
 

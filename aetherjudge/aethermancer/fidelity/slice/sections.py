@@ -63,7 +63,7 @@ def finding(record: FidelityRecord) -> str:
         f"{first.judged:,} of {first.frames:,}."
     ]
     if len(record.checks) > 1:
-        told.append(f"With the fix, it fails in {len(last.drifts) or 'none'} of {last.judged:,}.")
+        told.append(f"With the fix, the simulator fails in {len(last.drifts) or 'none'} of {last.judged:,}.")
     if check.drifts:
         likeliest = check.drifting[0]
         blame = (
