@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from pages import unlinked
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -40,7 +41,7 @@ def test_a_limit_makes_a_draft_of_a_few_snapshots(cli, tmp_path, monkeypatch):
     Path("slices/few.toml").write_text(plan + corpora)
     record = cli("slice", "run", "few", "--limit", 3, "--workers", 1, "--json").json
     assert (record["draft"], record["verdict"], record["work"]["played"]) == (True, None, 3)
-    assert "first 3 snapshots" in Path(record["report"]).read_text(encoding="utf-8")
+    assert "first 3 snapshots" in unlinked(Path(record["report"]))
     assert not Path("slices/ledger.jsonl").exists()
 
 

@@ -10,6 +10,7 @@ from aetherjudge.core.catalogue import KINDS
 from aetherjudge.io import written
 from aetherjudge.judge.ledger.events import Event
 from aetherjudge.judge.ledger.ledger import read_ledger
+from aetherjudge.report.folder import read_parquet
 from aetherjudge.study.slices import read_slice, slice_ids
 
 V1 = Path(__file__).with_name("v1")
@@ -25,6 +26,7 @@ WRITERS = {
     "aetherjudge.core.corpus.storage": "corpora/*/manifest.json",
     "aetherjudge.aethermancer.distill.chunks": "cache/distill/*.json.gz",
     "aetherjudge.aethermancer.fidelity.capture": "capture.jsonl",
+    "aetherjudge.aethermancer.fidelity.slice.run": "../checked/checks.parquet",
     "aetherjudge.aethermancer.fidelity.open_drifts": "slices/drifts.json",
     "aetherjudge.judge.ledger.chain": "slices/ledger.jsonl",
     "aetherjudge.aethermancer.live.recording.folder": "corpora/*/recording.json",
@@ -75,6 +77,12 @@ def test_whatever_writes_a_file_has_a_fixture():
 def test_a_list_of_written_files_is_read():
     folder = V1.with_name("listed")
     assert written.is_unedited(folder / "verdict.json", written.read_hashes(folder)["verdict.json"])
+
+
+def test_a_frame_of_checks_is_read():
+    checks = read_parquet(V1.with_name("checked") / "checks.parquet")
+    assert checks.height == 12
+    assert {"status", "mechanic", "suspects", "fix_changes"} <= set(checks.columns)
 
 
 def test_every_kind_of_slice_and_of_ledger_entry_has_a_fixture(v1):

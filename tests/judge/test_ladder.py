@@ -151,7 +151,9 @@ def test_a_merely_positive_total_is_no_signal():
 
 
 def test_a_pass_states_the_assumption_that_remains():
-    assert "One as common as 5.8% could have been missed" in reasons(evidence(independent=run(signal(45, 5))))
+    assert "A kind that makes up 5.8% of them could have been missed" in reasons(
+        evidence(independent=run(signal(45, 5)))
+    )
 
 
 @pytest.mark.parametrize(("criteria", "level"), [(STANDARD, 0.03), (PAPER, 0.05)])

@@ -183,4 +183,4 @@ def test_an_opening_names_its_corpus_its_share_of_defeats_and_the_limit_of_a_sav
     lost = record["results"][0]["defeats"]
     assert "of the design corpus “mine”" in record["finding"]
     assert f"or {1 - lost['candidate'] / lost['baseline']:.0%} fewer defeats" in record["finding"]
-    assert "the sampled world was not played" in record["finding"]
+    assert "only in the exact world" in record["finding"]

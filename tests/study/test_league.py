@@ -93,8 +93,8 @@ def test_its_figures_are_those_of_a_bench_and_the_page_stands_alone(league, tmp_
     page = unlinked(tmp_path / HOME / study.REPORT)
     assert page.index("HYPOTHESIS-GENERATING") < page.index("<img")
     assert "toy (synthetic)" in page
-    saved = f"solver, the strongest of them, had {100 * solver.defeats_saved.value:.1f} fewer defeats"
-    assert page.index("solver, the strongest of them, was ahead by") < page.index("HYPOTHESIS-GENERATING")
+    saved = f"solver, the first by that measure, had {100 * solver.defeats_saved.value:.1f} fewer defeats"
+    assert page.index("solver, the first by that measure, was ahead by") < page.index("HYPOTHESIS-GENERATING")
     stored = read_league(tmp_path / HOME / RECORD)
     assert stored.league.entrants == view.league.entrants
     in_defeats = stored.league.model_copy(

@@ -64,7 +64,7 @@ def test_a_clear_win_on_400_is_decided_with_160_and_says_so(folder, capsys):
     assert record["looks"]["combats"] != sorted(record["looks"]["combats"])
     assert "after 160 of 400" in record["finding"]
     assert "flattering to the candidate" in record["finding"]
-    assert 'alt="The evidence at each planned look"' in done.report.read_text(encoding="utf-8")
+    assert 'alt="At look 2 of 5 the replay' in done.report.read_text(encoding="utf-8")
     assert "look 2/5" in (bars := capsys.readouterr().err)
     assert f"gain {record['results'][1]['clusters']['mean_difference']['value']:+.3g} a pair" in bars
 

@@ -33,7 +33,7 @@ def corpus_told(speed: Speed) -> str:
     return (
         f"Synthetic corpus, under partly assumed rules: {count(corpus.snapshots, 'snapshot')} of "
         f"{count(corpus.combats, 'combat')}, with {corpus.traits_per_combat:.1f} traits a combat and a "
-        f"champion in {share(corpus.champion_combats, corpus.combats)} of combats "
+        f"boss in {share(corpus.champion_combats, corpus.combats)} of combats "
         f"({share(corpus.champion_snapshots, corpus.snapshots)} of snapshots)."
     )
 
