@@ -158,6 +158,24 @@ class Failures(_Part):
     candidate: dict[str, int]
 
 
+class Match(_Part):
+    """The games of a match, as the candidate fared in them. A forfeit is a loss."""
+
+    wins: int
+    losses: int
+    draws: int
+    pentanomial: list[int]
+    """How many pairs of games gave it 0, ½, 1, 1½ and 2 points."""
+    score: Estimate
+    """Its share of the points."""
+    elo: float | None
+    """Logistic, and None at a score of 0 or 1, where it is infinite."""
+    elo_interval: tuple[float | None, float | None]
+    """An end is None if it is infinite, or if the clusters are too few to tell."""
+    forfeits: Failures = Failures(baseline={}, candidate={})
+    """The games that each engine forfeited, by cause."""
+
+
 class PairCounts(_Part):
     planned: int
     finished: int
@@ -194,6 +212,8 @@ class Summary(_Part):
     """Of `baseline`, `candidate` and `corpus`, and the game's own, such as `rules` and `content`."""
     differs_from_corpus: tuple[str, ...] = ()
     """The names of the game's fingerprints that have changed since the corpus was made."""
+    match: Match | None = Field(default=None, exclude_if=lambda match: match is None)
+    """Only if the two engines played each other."""
     warnings: tuple[str, ...] = Field(default=(), exclude_if=lambda warnings: not warnings)
     """Why the figures may mislead. A stored summary with none has no such key."""
     errors: tuple[str, ...] = Field(default=(), exclude_if=lambda errors: not errors)

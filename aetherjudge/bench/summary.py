@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from aetherjudge.bench.cost import cost_of
+from aetherjudge.bench.match_summary import POINTS, games_of, match_of
 from aetherjudge.bench.pairs import trials_digest
 from aetherjudge.bench.plan import SIDES, BenchPlan, Side
 from aetherjudge.bench.results import (
@@ -14,6 +15,7 @@ from aetherjudge.bench.results import (
     Defeats,
     Failures,
     Latency,
+    Match,
     Means,
     PairCounts,
     Rates,
@@ -79,6 +81,7 @@ def summarize(
         counts={side: _counts(pairs, side) for side in SIDES},
         failures=Failures(baseline=_failures(table, "baseline"), candidate=_failures(table, "candidate")),
         pairs=PairCounts(planned=planned, finished=pairs.height, played=pairs.height - reused, reused=reused),
+        match=_match(table),
         timed_out=pairs.height < planned,
         fingerprints=dict(fingerprints or {}),
     )
@@ -101,6 +104,17 @@ def _defeats(table: ByCluster) -> Defeats | None:
         baseline_rate=table.share(baseline),
         candidate_rate=table.share(candidate),
     )
+
+
+def _match(table: ByCluster) -> Match | None:
+    if not (table.has("candidate_games") and table.frame.height):
+        return None
+    results = {side: table.frame[f"{side}_games"].explode() for side in SIDES}
+    forfeits = {
+        side: dict(sorted(Counter(each.filter(~each.is_in([*POINTS, "loss"]))).items()))
+        for side, each in results.items()
+    }
+    return match_of(games_of(table.frame), table.tails).model_copy(update={"forfeits": Failures(**forfeits)})
 
 
 def _means(table: ByCluster, measure: str, lower_is_better: bool) -> Means:

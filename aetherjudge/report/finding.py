@@ -1,10 +1,10 @@
 """The sentence that opens every result: both systems, the size of the difference, and the cost."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from aetherjudge.bench.collect import BenchResult
-from aetherjudge.bench.results import Cost, Means, Summary
+from aetherjudge.bench.results import Cost, Match, Means, Summary
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import both_means, cost_unit, cpu_is_dearer, figure, words
@@ -21,7 +21,10 @@ def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: 
         way = "points the other way" if _is_clear(score) else "does not point that way"
         told += f" Its mean score {way}: {ours} against {theirs}."
     baseline_failed, failed = (sum(causes.values()) for _, causes in summary.failures)
-    if failed or baseline_failed:
+    if summary.match and any(causes for _, causes in summary.match.forfeits):
+        theirs, ours = (_causes(causes) for _, causes in summary.match.forfeits)
+        told += f" Games forfeited: {ours} by it, and {theirs} by {baseline}."
+    elif failed or baseline_failed:
         runs = summary.pairs.finished
         told += f" Failed runs: {failed:,} of its {runs:,}, and {baseline_failed:,} of {baseline}'s."
     return told
@@ -34,6 +37,8 @@ def bench_finding(bench: BenchResult, candidate: str, baseline: str) -> str:
 
 
 def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) -> str:
+    if summary.match:
+        return f"{candidate} scores {match_score(summary.match)} against {baseline}: {elo(summary.match)}"
     measure = summary.clusters.measure
     means = summary.measures[measure]
     theirs, ours = both_means(means)
@@ -49,6 +54,30 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
     name = "" if measure == "score" else f" in {words(measure)}"
     name += " (less is better)" * means.lower_is_better
     return f"{candidate} averages {ours}{name} against {theirs} for {baseline}: {_size(means)}"
+
+
+def match_score(match: Match) -> str:
+    games = f"{count(match.wins, 'win')}, {match.losses:,} loss{'es' * (match.losses != 1)}"
+    return f"{match.score.value:.1%} ({games}, {count(match.draws, 'draw')})"
+
+
+def elo(match: Match) -> str:
+    """The Elo difference, with its interval if there is one."""
+
+    def signed(rating: float | None, score: float) -> str:
+        infinite = "+∞" if score > 0.5 else "−∞"
+        return infinite if rating is None else f"{rating:+z,.0f}".replace("-", "−")
+
+    score, told = match.score, f"{signed(match.elo, match.score.value)} Elo"
+    if score.low is None or score.high is None:
+        return told
+    low, high = map(signed, match.elo_interval, (score.low, score.high))
+    return f"{told} (95% interval {low} to {high})"
+
+
+def _causes(causes: Mapping[str, int]) -> str:
+    named = ", ".join(f"{games:,} {words(cause)}" for cause, games in causes.items())
+    return f"{sum(causes.values()):,} ({named})" if causes else "none"
 
 
 def means_table(summary: Summary, terms: Terms) -> Iterator[tuple[str, str, str]]:
