@@ -31,6 +31,7 @@ from .core.measures import Measures as Measures
 from .core.playout import play_out as play_out
 from .core.protocol import Decision as Decision
 from .core.protocol import Game as Game
+from .core.two_player import TwoPlayerGame as TwoPlayerGame
 from .io.errors import InputError as InputError
 from .judge.verdict import Gate as Gate
 from .judge.verdict import Judgement as Judgement

@@ -59,6 +59,10 @@ class Clock:
         self.latencies.append(own + max(0.0, self._children_seconds() - elsewhere))
         self.wall_seconds += wall
 
+    def resume(self) -> None:
+        """Call it after another engine's turn, so that any child which it started is not charged here."""
+        self._children = _children()
+
     def stop(self) -> None:
         """Charge the last decision with any child that was started, and never waited for."""
         charged = self._children_seconds()

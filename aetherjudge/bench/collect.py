@@ -15,6 +15,7 @@ from aetherjudge.bench.cost import cost_warnings
 from aetherjudge.bench.executor import Identity, Job, Task
 from aetherjudge.bench.identity import identify
 from aetherjudge.bench.inputs import WRITTEN, Inputs, merged, stale
+from aetherjudge.bench.match import by_engine
 from aetherjudge.bench.pairs import Pair, gain, pairs_frame
 from aetherjudge.bench.plan import SIDES, BenchPlan, Side
 from aetherjudge.bench.results import Failures, Summary
@@ -27,7 +28,6 @@ from aetherjudge.core.catalogue import GAMES
 from aetherjudge.core.corpus.distinct import decode
 from aetherjudge.core.corpus.model import Corpus, Snapshot
 from aetherjudge.core.corpus.tables import IN_PYTHON, with_tables
-from aetherjudge.core.measures import measures_of
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest, seed_from
 from aetherjudge.stats.intervals import Tails
@@ -74,7 +74,7 @@ class BenchRun:
         self._corpus, self._workspace, self._fresh = corpus, workspace, fresh
         # Loading the game and building the engines compiles them, once, before any worker starts.
         self._game = plan.game.load()
-        self._measures = measures_of(self._game)
+        self._measures, self._chain_steps = plan.measures(self._game), plan.chain_steps(self._game)
         self._measure = self._measures.check(plan.measure or self._measures.default)
         identities = {
             side: identify(plan.engine(side), plan.game, workspace, plan.trial_seconds) for side in SIDES
@@ -91,7 +91,7 @@ class BenchRun:
             uuid.uuid4().hex,
             share_searches,
         )
-        self._folder = workspace / STORE / _match_key(self.job, engines)
+        self._folder = workspace / STORE / _store_key(self.job, engines)
         self._slots = list(_slots(plan, corpus.snapshots[: plan.limit]))
         self._staged: list[Slot] = []
         self._store = TrialStore(self._folder, workspace)
@@ -123,6 +123,7 @@ class BenchRun:
         return list({s.task.key: s for s in self._staged if s.task.key not in self._trials}.values())
 
     def add(self, key: str, played: Mapping[Side, Trial]) -> None:
+        played = by_engine(played) if self._plan.match else played
         self._store.add(key, played)
         self._keep(key, {side: trial.sharing_text() for side, trial in played.items()})
 
@@ -148,9 +149,7 @@ class BenchRun:
 
     def _keep(self, key: str, trials: Mapping[Side, Trial]) -> None:
         self._trials[key] = trials
-        gained = gain(
-            trials, measure=self._measure, chain_steps=self._game.chain_steps, measures=self._measures
-        )
+        gained = gain(trials, self._measure, self._chain_steps, self._measures)
         if gained is not None:
             self._gained, self._counted = self._gained + gained, self._counted + 1
 
@@ -168,7 +167,7 @@ class BenchRun:
             for slot in slots
             if (trials := self._trials.get(key := slot.task.key))
         ]
-        frame = pairs_frame(pairs, self._game.chain_steps, measures)
+        frame = pairs_frame(pairs, self._chain_steps, measures)
         if measure not in ByCluster(frame).measures:
             source = "evaluate" if measure == "score" else f"the measure {measure}"
             raise InputError(
@@ -227,7 +226,7 @@ def _factories(configuration: Mapping[Any, Any]) -> Iterator[str]:
             yield from _factories(value)
 
 
-def _match_key(job: Job, engines: Mapping[Side, Any]) -> str:
+def _store_key(job: Job, engines: Mapping[Side, Any]) -> str:
     """Digest all that decides a pair's result, except the snapshot and the seeds, which are in the task's
     key.
     """
@@ -236,7 +235,7 @@ def _match_key(job: Job, engines: Mapping[Side, Any]) -> str:
     covered = job.game_fingerprints if plan.game.name in GAMES else ()
     options = sorted((name, value) for name, value in plan.game.options.items() if name not in covered)
     game = [plan.game.name, repr(options), job.game_fingerprints]
-    return digest([job.sources, engines, game, plan.world, float(plan.trial_seconds)])[:32]
+    return digest([job.sources, engines, game, plan.world, plan.match, float(plan.trial_seconds)])[:32]
 
 
 def engine_seeds(plan: BenchPlan, content: str, repeat: int) -> dict[Side, int]:
@@ -247,9 +246,10 @@ def engine_seeds(plan: BenchPlan, content: str, repeat: int) -> dict[Side, int]:
 
 
 def _slots(plan: BenchPlan, snapshots: Sequence[Snapshot]) -> Iterator[Slot]:
+    repeats = range(plan.pairs_per_snapshot)
     for index, snapshot in enumerate(snapshots):
         content = digest(snapshot.state)
-        for repeat in range(plan.pairs_per_snapshot):
+        for repeat in repeats:
             world_seed = seed_from(["world", plan.seed, content, repeat]) if plan.world == "sampled" else 0
             seeds = engine_seeds(plan, content, repeat)
             key = digest([content, world_seed, seeds])[:32]

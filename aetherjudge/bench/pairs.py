@@ -29,8 +29,11 @@ _PAIR: dict[str, tuple[Any, str]] = {
     "trigger": (pl.Boolean, "Whether the first decisions differ. True where an engine failed."),
 }
 _SIDE: dict[str, tuple[Any, str]] = {
-    "outcome": (pl.String, "`victory`, `timeout` or `defeat`; null if the engine failed."),
-    "defeated": (pl.Boolean, "True unless the outcome is a victory."),
+    "outcome": (
+        pl.String,
+        "`victory`, `draw`, `timeout`, `defeat` or `finished`; null if the engine failed.",
+    ),
+    "defeated": (pl.Boolean, "True for a timeout, a defeat or a failure."),
     "chain": (pl.List(pl.Float64), "One figure for each chain step; greater is better."),
     "decisions": (pl.Int64, "How many times the engine was asked."),
     "steps": (pl.Int64, "Simulator steps; null if the engine does not report them."),
@@ -45,6 +48,7 @@ _SIDE: dict[str, tuple[Any, str]] = {
 COLUMNS: dict[str, str] = {
     **{name: meaning for name, (_, meaning) in _PAIR.items()},
     **{f"{side}_{name}": meaning for side in SIDES for name, (_, meaning) in _SIDE.items()},
+    "SIDE_games": "In a match, `win`, `draw`, `loss` or a forfeit's cause; the game that it opened is first.",
     "SIDE_count_NAME": "The sum of one of the engine's `Decision.counts`, such as `candidate_count_reranks`.",
     "SIDE_measure_NAME": "The `score`, or a measure of the game's own. A failed trial has the bench's worst.",
     "gain_NAME": "The pair's difference in that measure, signed so that more favours the candidate.",
@@ -70,8 +74,11 @@ class Pair:
 
 
 def compare(baseline: Trial, candidate: Trial, chain_steps: Sequence[str]) -> tuple[int, int, str | None]:
-    """Return a pair's RAW sign, STRICT sign and deciding step. A failed candidate always loses."""
-    if candidate.failure or baseline.failure:
+    """Return a pair's RAW sign, STRICT sign and deciding step.
+
+    A failed candidate always loses, except in a match, where a failure forfeits only its game.
+    """
+    if (candidate.failure or baseline.failure) and not candidate.games:
         sign = -1 if candidate.failure else 1
         return sign, sign, "failure"
     for step, theirs, ours in zip(chain_steps, baseline.chain, candidate.chain, strict=True):
@@ -89,7 +96,7 @@ def gain(
     if measure == "strict_wins":
         return compare(baseline, candidate, chain_steps)[1]
     if measure == "defeats_saved":
-        return (candidate.outcome == "victory") - (baseline.outcome == "victory")
+        return baseline.defeated - candidate.defeated
     theirs, ours = baseline.measures.get(measure), candidate.measures.get(measure)
     if theirs is None or ours is None:
         return None
@@ -116,6 +123,8 @@ def pairs_frame(pairs: Sequence[Pair], chain_steps: Sequence[str], measures: Mea
     rows = [_row(pair, chain_steps) for pair in pairs]
     columns = [_column(name, [row[name] for row in rows], dtype) for name, dtype in _SCHEMA.items()]
     for side in SIDES:
+        if any(games := [pair.trials[side].games for pair in pairs]):
+            columns.append(_column(f"{side}_games", games, pl.List(pl.String)))
         columns += _spread(f"{side}_count_", [pair.trials[side].counts for pair in pairs], absent=0)
         columns += _spread(f"{side}_final_", [pair.trials[side].facts for pair in pairs])
     sound = [trial for pair in pairs for trial in pair.trials.values() if not trial.failure]
@@ -135,7 +144,9 @@ def trials_digest(pairs: pl.DataFrame) -> str | None:
     if not {"snapshot", "repeat", *_PLAY} <= set(pairs.columns):
         return None
     hashed = hashlib.sha256()
-    for row in pairs.select("snapshot", "repeat", *_PLAY).sort("snapshot", "repeat").iter_rows():
+    # Recorded digests spell a draw as a timeout.
+    spelt = pairs.with_columns(pl.col(*(f"{side}_outcome" for side in SIDES)).replace("draw", "timeout"))
+    for row in spelt.select("snapshot", "repeat", *_PLAY).sort("snapshot", "repeat").iter_rows():
         hashed.update(json.dumps(row).encode())
     return hashed.hexdigest()
 
@@ -157,10 +168,10 @@ def _row(pair: Pair, chain_steps: Sequence[str]) -> dict[str, Any]:
     }
     for side, trial in pair.trials.items():
         figures = vars(trial) | {
-            "defeated": trial.outcome != "victory",
+            "defeated": trial.defeated,
             # Adding zero turns -0.0, which a negated chain figure can be, into 0.0.
             "chain": [figure + 0.0 for figure in trial.chain],
-            "decisions": None if trial.failure else len(trial.moves),
+            "decisions": None if trial.failure else len(trial.latencies if trial.games else trial.moves),
             "cpu_seconds": None if trial.failure else float(sum(trial.latencies)),
         }
         row.update({f"{side}_{name}": figures[name] for name in _SIDE})

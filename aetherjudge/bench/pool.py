@@ -15,10 +15,11 @@ from typing import Self
 from aetherjudge.bench.clock import awake_seconds, paused_seconds
 from aetherjudge.bench.executor import Finished, Job, Task
 from aetherjudge.bench.inputs import WRITTEN, Inputs, merged
+from aetherjudge.bench.match import MatchGame
 from aetherjudge.bench.plan import Side
 from aetherjudge.bench.process import LOADING_SECONDS, Inbox, Worker, ending
 from aetherjudge.bench.trial import Trial, overran
-from aetherjudge.bench.worker import Began, Broke, Ended
+from aetherjudge.bench.worker import Began, Broke, Ended, Moving
 from aetherjudge.io.errors import InputError, WorkerError
 from aetherjudge.io.parallel import available_cores
 
@@ -34,6 +35,8 @@ class _Flight:
     task: Task
     trials: dict[Side, Trial] = field(default_factory=dict)
     side: Side | None = None
+    mover: Side | None = None
+    """The engine that runs. In a match it need not be `side`, which there is the one that moves first."""
     due: float = math.inf
     forgiven: set[str | None] = field(default_factory=set)
     """What has used its one retry: a side, the loading of the game (None), or "pause"."""
@@ -46,7 +49,7 @@ class _Flight:
         return tuple(side for side in self.task.order if side not in self.trials)
 
     def watch(self, side: Side | None, seconds: float) -> None:
-        self.side, self.due = side, awake_seconds() + seconds
+        self.side, self.mover, self.due = side, side, awake_seconds() + seconds
 
     def forgive(self, what: str | None) -> bool:
         """Use up the one retry for `what`. Return whether it was still available."""
@@ -192,6 +195,8 @@ class Pool:
                 flight.watch(side, flight.job.plan.trial_seconds)
                 if side == "candidate" and flight.job.plan.candidate.is_outside:
                     self._used.add(worker)
+            case Moving(side, seconds):
+                flight.mover, flight.due = side, awake_seconds() + seconds
             case Ended(side, trial):
                 return self._played(worker, flight, side, trial)
             case Broke(details):
@@ -203,8 +208,9 @@ class Pool:
         return None
 
     def _played(self, worker: Worker, flight: _Flight, side: Side, trial: Trial) -> _Flight | None:
-        flight.inputs[side] = merged(flight.inputs.get(side, {}), trial.inputs)
-        self._loaded.update(trial.inputs)
+        for each, part in (trial.parts if isinstance(trial, MatchGame) else {side: trial}).items():
+            flight.inputs[each] = merged(flight.inputs.get(each, {}), part.inputs)
+            self._loaded.update(part.inputs)
         if trial.failure and (self._may_be_spoiled(worker, flight) or "MemoryError" in (trial.error or "")):
             return self._fail(worker, trial, "")
         self._keep(flight, side, trial)
@@ -236,8 +242,10 @@ class Pool:
     def _fail(self, worker: Worker, trial: Trial, fault: str) -> _Flight:
         spoiled = self._may_be_spoiled(worker, self._busy[worker])
         flight = self._retire(worker)
-        if flight.side is None:
+        if flight.side is None or flight.mover is None:
             raise WorkerError(f"snapshot {flight.task.snapshot}: a worker {fault}, with no engine at play")
+        if flight.job.plan.match and not isinstance(trial, MatchGame):
+            trial = MatchGame.forfeited(flight.mover, trial)
         if not (spoiled and flight.forgive(flight.side)):
             self._keep(flight, flight.side, trial)
         return flight

@@ -7,6 +7,7 @@ from typing import Any
 from aetherjudge.bench.plan import Side
 from aetherjudge.core.corpus.distinct import decode
 from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.protocol import AnyGame, World
 from aetherjudge.io.errors import InputError, unknown
 
@@ -34,6 +35,10 @@ def replay(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -
     place = f"the {side}'s trial of snapshot {pair['snapshot']}"
     if failure := pair[f"{side}_failure"]:
         raise InputError(f"{place} failed ({failure}), and has no moves; choose another pair")
+    if isinstance(game, Episodes) or f"{side}_games" in pair:
+        raise InputError(
+            f"{place} is an episode or a match, which is not replayed; read its moves in the frame"
+        )
     snapshots = {snapshot.id: snapshot for snapshot in corpus.snapshots}
     if pair["snapshot"] not in snapshots:
         raise InputError(f"corpus {corpus.id}: {unknown('snapshot', pair['snapshot'], snapshots)}")
@@ -49,8 +54,10 @@ def replay(game: AnyGame, corpus: Corpus, pair: Mapping[str, Any], side: Side) -
                 raise InputError(changed) from error
             steps.append(ReplayedMove(decision, state, move, text, world.apply(state, move)))
             state = steps[-1].after
-    if game.outcome(state) != pair[f"{side}_outcome"] or list(game.chain(state)) != list(
-        pair[f"{side}_chain"]
-    ):
+    outcomes = {game.outcome(state), pair[f"{side}_outcome"]}
+    # A stored frame may spell a draw as a timeout.
+    if (len(outcomes) > 1 and outcomes != {"draw", "timeout"}) or [*game.chain(state)] != [
+        *pair[f"{side}_chain"]
+    ]:
         raise InputError(changed)
     return Replay(world, start, tuple(steps), state)

@@ -13,20 +13,23 @@ import queue
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
 from aetherjudge.bench.clock import end_children
+from aetherjudge.bench.episode import play_episode
 from aetherjudge.bench.executor import Identity, Job, Task
 from aetherjudge.bench.inputs import Inputs, Watch
+from aetherjudge.bench.match import MatchGame, play_game
 from aetherjudge.bench.mutation import MutationCheck
-from aetherjudge.bench.plan import Side
+from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.sharing import SharedSearches
-from aetherjudge.bench.trial import Trial, confirm_trial, in_brief, overran, play_trial
+from aetherjudge.bench.trial import Trial, closing, confirm_trial, in_brief, overran, play_trial
 from aetherjudge.core.engines.outside import is_compiled
 from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.games import GameSpec
 from aetherjudge.core.protocol import AnyGame, World
 from aetherjudge.io.errors import InputError
@@ -37,6 +40,14 @@ class Began:
     """A side's trial has begun, so time and crashes are now charged to that side."""
 
     side: Side
+
+
+@dataclass(frozen=True)
+class Moving:
+    """In a match, the engine that now runs, and the seconds that it has left."""
+
+    side: Side
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -63,8 +74,8 @@ class Probe:
 
 def examine(spec: EngineSpec, game: AnyGame) -> Identity | InputError:
     try:
-        engine = spec.build(game)
-        return Identity(spec.configuration(game, engine), code=spec.code(), compiled=is_compiled(engine))
+        with closing(spec.build(game)) as engine:
+            return Identity(spec.configuration(game, engine), code=spec.code(), compiled=is_compiled(engine))
     except InputError as error:
         return InputError(str(error))
     except (Exception, SystemExit) as error:
@@ -78,9 +89,14 @@ def _without_alias(spec: EngineSpec, inputs: Inputs) -> Inputs:
 
 
 class Player:
-    """Plays tasks, keeping games loaded and engines warm from one to the next."""
+    """Plays tasks, keeping games loaded and engines warm from one to the next.
 
-    def __init__(self) -> None:
+    It calls `tell` whenever the turn passes in a match.
+    """
+
+    def __init__(self, tell: Callable[[Moving], object] = lambda _: None) -> None:
+        self._tell = tell
+        self._games: dict[str, AnyGame] = {}
         self._checks: dict[str, MutationCheck] = {}
         self._warm: set[str] = set()
         self._reported: dict[tuple[str, Side], Inputs] = {}
@@ -108,52 +124,114 @@ class Player:
     def play(self, job: Job, task: Task) -> Iterator[Began | Ended]:
         if not task.group or task.group != self._group:
             self._searches.clear()
-        self._group, wrap = task.group, self._searches.wrap if job.share_searches else None
+        self._group = task.group
+        is_episodes = isinstance(self._game(job), Episodes)
+        play = self._episode if is_episodes else self._match_game if job.plan.match else self._trial
         for side in task.order:
-            spec, seed, inputs = job.plan.engine(side), task.engine_seeds[side], Inputs()
-            if (name := repr((job.plan.game, spec))) not in self._warm:
-                self._warm.add(name)
-                check, state, world = self._set_up(job, task)
-                yield Began(side)
-                # One untimed decision pays for imports and lazy loading. The trial reports any fault.
-                with (
-                    self._listening(job, side) as inputs,
-                    contextlib.suppress(Exception, SystemExit),
-                    check.trial(state, world),
-                    check.turn(state),
-                ):
-                    spec.build(check.game, seed).decide(state)
-            check, state, world = self._set_up(job, task)
+            yield from play(job, task, side)
+
+    def _trial(self, job: Job, task: Task, side: Side) -> Iterator[Began | Ended]:
+        spec, seed, inputs = job.plan.engine(side), task.engine_seeds[side], Inputs()
+        if self._is_cold(job, side):
+            set_up = self._set_up(job, task)
             yield Began(side)
-            reused = self._searches.reused
-            with self._listening(job, side) as more:
-                trial = play_trial(check, world, spec, seed, state, wrap)
-            if self._searches.reused > reused and (trial.wall_seconds or 0) > job.plan.trial_seconds:
-                # Had it made every search itself, it would have been stopped.
-                trial = overran(job.plan.trial_seconds)
-            if check.changed:
-                self._searches.clear()
-            if (changed := check.changed) and not trial.failure:
-                check, state, world = self._set_up(job, task)
-                trial = confirm_trial(trial, changed, check.game, world, state)
-                check.accept_bookkeeping()
-            yield Ended(side, replace(trial, inputs=_without_alias(spec, inputs | more)))
+            inputs = self._warm_up(job, task, side, *set_up)
+        check, state, world = self._set_up(job, task)
+        yield Began(side)
+        reused, wrap = self._searches.reused, self._searches.wrap if job.share_searches else None
+        with self._listening(job, side) as more:
+            trial = play_trial(check, world, spec, seed, state, wrap)
+        if self._searches.reused > reused and (trial.wall_seconds or 0) > job.plan.trial_seconds:
+            # Had it made every search itself, it would have been stopped.
+            trial = overran(job.plan.trial_seconds)
+        trial = self._confirmed(job, task, check, trial)
+        yield Ended(side, replace(trial, inputs=_without_alias(spec, inputs | more)))
+
+    def _episode(self, job: Job, task: Task, side: Side) -> Iterator[Began | Ended]:
+        game: Any = self._game(job)
+        spec, seed, start = job.plan.engine(side), task.engine_seeds[side], game.decode(task.state)
+        yield Began(side)
+        with self._listening(job, side) as inputs:
+            if self._is_cold(job, side):
+                play_episode(game, spec, seed, start, most=1)
+            trial = play_episode(game, spec, seed, start)
+        yield Ended(side, replace(trial, inputs=_without_alias(spec, inputs)))
+
+    def _match_game(self, job: Job, task: Task, first: Side) -> Iterator[Began | Ended]:
+        def turn(side: Side, seconds: float) -> contextlib.AbstractContextManager[Inputs]:
+            self._tell(Moving(side, seconds))
+            return self._listening(job, side)
+
+        read = {side: Inputs() for side in SIDES}
+        yield Began(first)
+        for side in filter(functools.partial(self._is_cold, job), SIDES):
+            self._tell(Moving(side, job.plan.trial_seconds))
+            read[side] = self._warm_up(job, task, side, *self._set_up(job, task))
+        check, state, world = self._set_up(job, task)
+        game = play_game(check, world, job.plan, task.engine_seeds, state, first, turn)
+        if (confirmed := self._confirmed(job, task, check, game)) is not game:
+            # Nothing says whose change it was, and the candidate must not gain by the doubt.
+            game = MatchGame.forfeited("candidate", confirmed, game.parts)
+        parts = {
+            side: replace(part, inputs=_without_alias(job.plan.engine(side), read[side] | part.inputs))
+            for side, part in game.parts.items()
+        }
+        yield Ended(first, replace(game, parts=parts))
+
+    def _is_cold(self, job: Job, side: Side) -> bool:
+        """Whether this engine is new here. Only the first call says so."""
+        is_new = (name := repr((job.plan.game, job.plan.engine(side)))) not in self._warm
+        self._warm.add(name)
+        return is_new
+
+    def _warm_up(
+        self, job: Job, task: Task, side: Side, check: MutationCheck, state: Any, world: World[Any, Any]
+    ) -> Inputs:
+        """One untimed decision pays for imports and lazy loading. The trial reports any fault."""
+        with (
+            self._listening(job, side) as inputs,
+            contextlib.suppress(Exception, SystemExit),
+            check.trial(state, world),
+            check.turn(state),
+            closing(job.plan.engine(side).build(check.game, task.engine_seeds[side])) as engine,
+        ):
+            engine.decide(state)
+        return inputs
+
+    def _confirmed(self, job: Job, task: Task, check: MutationCheck, trial: Trial) -> Trial:
+        """The trial, unless the game changed during it and its moves now end otherwise."""
+        if check.changed:
+            self._searches.clear()
+        if (changed := check.changed) and not trial.failure:
+            check, state, world = self._set_up(job, task)
+            trial = confirm_trial(trial, changed, check.game, world, state)
+            check.accept_bookkeeping()
+        return trial
 
     def _listening(self, job: Job, side: Side) -> contextlib.AbstractContextManager[Inputs]:
         if not job.plan.engine(side).is_outside:
             return contextlib.nullcontext({})
         return self._watch.listening(self._reported.setdefault((job.run, side), {}), job.workspace)
 
+    def _game(self, job: Job, *, anew: bool = False) -> AnyGame:
+        name = repr((job.plan.game, job.game_fingerprints))
+        if anew or name not in self._games:
+            game = job.plan.game.load()
+            if game.fingerprints() != job.game_fingerprints:
+                raise RuntimeError("the game's rules or content changed after the bench began")
+            self._games[name] = game
+        return self._games[name]
+
     def _set_up(self, job: Job, task: Task) -> tuple[MutationCheck, Any, World[Any, Any]]:
         """A state and a world for one trial alone, in a game that no engine has spoiled."""
         name = repr((job.plan.game, job.game_fingerprints))
         if name not in self._checks or self._checks[name].changed:
-            game = job.plan.game.load()
-            if game.fingerprints() != job.game_fingerprints:
-                raise RuntimeError("the game's rules or content changed after the bench began")
-            self._checks[name] = MutationCheck(game, functools.partial(_state_of, task=task))
+            loaded = self._game(job, anew=name in self._checks)
+            self._checks[name] = MutationCheck(loaded, functools.partial(_state_of, task=task))
         check = self._checks[name]
-        return check, _state_of(check.game, task), check.game.world(job.plan.world, task.world_seed)
+        game: Any = check.game
+        world = game.match_world if job.plan.match else game.world
+        return check, _state_of(game, task), world(job.plan.world, task.world_seed)
 
 
 def _state_of(game: AnyGame, task: Task) -> Any:
@@ -196,7 +274,7 @@ def serve() -> None:
         _leave()
 
     threading.Thread(target=listen, daemon=True).start()
-    player = Player()
+    player = Player(functools.partial(send, reports))
     for played in itertools.count():
         if played == 1:
             # All that play needs is loaded by now. Each full collection would walk it on an engine's time.

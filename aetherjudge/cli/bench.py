@@ -37,6 +37,7 @@ def bench(
     corpus: Annotated[str, typer.Option(metavar="ID", help="A corpus's id, or its folder.")],
     baseline_set: SettingsOption = None,
     candidate_set: SettingsOption = None,
+    match: Annotated[bool, typer.Option("--match", help="They play each other, once in each seat.")] = False,
     world: WorldOption = "exact",
     seeds: Annotated[int | None, typer.Option(help="Pairs a snapshot in the sampled world; 8.")] = None,
     seed: Annotated[int, typer.Option(help="Chooses the sampled world's luck.")] = 0,
@@ -73,6 +74,7 @@ def bench(
             "baseline": parameters_of("--baseline-set", baseline_set),
             "candidate": parameters_of("--candidate-set", candidate_set),
         },
+        match=match,
         world=world,
         seeds=seeds,
         seed=seed,
@@ -88,7 +90,7 @@ def bench(
     about = {"baseline": baseline, "candidate": candidate, "corpus": found.id, "provenance": provenance}
     finding = bench_finding(result, candidate, baseline)
     wraps = reranks(result.engines["candidate"], result.engines["baseline"])
-    rigged = wraps and world == "exact" and not result.summary.raw.losses
+    rigged = wraps and not match and world == "exact" and not result.summary.raw.losses
     errors, warnings = list(result.summary.errors), list(result.summary.warnings)
     figures = result.summary.model_dump(mode="json")
     data = {"finding": finding, **about, "world": world, **figures, "errors": errors, "warnings": warnings}
@@ -96,7 +98,7 @@ def bench(
         finding,
         "",
         f"Corpus: {found.id} ({provenance}).",
-        *_as_lines(result.summary, resolved.plan.game.profile.cluster),
+        *_as_lines(result.summary, resolved.plan.cluster),
         *errors,
         *([_BY_CONSTRUCTION] if rigged else []),
     ]

@@ -188,6 +188,9 @@ def generate(
     game: GameOption = None,
     snapshots: Annotated[int | None, typer.Option(help="With --game: snapshots from each game; 1.")] = None,
     horizon: Annotated[int | None, typer.Option(help="With --game: the moves that a trial lasts.")] = None,
+    openings: Annotated[
+        int | None, typer.Option(help="With --game: keep the state after so many random moves.")
+    ] = None,
     held_out: Annotated[bool, typer.Option("--held-out", help="Keep it for independent replays.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -203,6 +206,8 @@ def generate(
     # These are the command's defaults. A recipe's own never change, as stored recipes leave them out.
     by_rounds = "every" in generator.recipe.model_fields
     defaults = {"combats": _COMBATS, "every": EVERY} if by_rounds else {"combats": _GAMES}
+    if openings is None and not by_rounds and (snapshots or 1) == 1:
+        openings = getattr(spec.load(), "opening_moves", None)
     options = {
         "seed": seed or corpus_id,
         "combats": combats,
@@ -211,6 +216,7 @@ def generate(
         "every": every,
         "snapshots": snapshots,
         "horizon": horizon,
+        "openings": openings,
     }
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:

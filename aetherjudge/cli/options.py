@@ -28,7 +28,7 @@ SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Play the pairs on this Dask scheduler's workers.")
 ]
 GameOption = Annotated[
-    str | None, typer.Option(help="Another game: spiel:GAME, or your own as module:factory.")
+    str | None, typer.Option(help="Another game: spiel:GAME, gym:ENV_ID, or your own as module:factory.")
 ]
 WorldOption = Annotated[Literal["exact", "sampled"], typer.Option(help="Without luck, or with.")]
 LeagueSeedsOption = Annotated[int | None, typer.Option(help="Pairs a snapshot in the sampled world; 3.")]

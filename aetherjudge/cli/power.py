@@ -145,7 +145,7 @@ def _observed(folder: Path, record: "PairedRecord", every: int) -> tuple["Pilot"
 
 def _from_slice(slice_id: str | None) -> tuple["tuple[Path, PairedRecord] | None", "Criteria", int]:
     """The slice's results if it has any, its criteria, and its pairs for each snapshot."""
-    from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
+    from aetherjudge.core.games import DEFAULT_SAMPLED_SEEDS
     from aetherjudge.judge.criteria import Criteria
     from aetherjudge.study.calibration.sample_size import latest_results
     from aetherjudge.study.paired.plan import PairedPlan

@@ -11,6 +11,7 @@ GAMES = {
     "aethermancer": "aetherjudge.aethermancer.profile:PROFILE",
     # A key that ends in a colon is a family: what follows the colon is the factory's first argument.
     "spiel:": "aetherjudge.adapters.spiel.game:PROFILE",
+    "gym:": "aetherjudge.adapters.gym:PROFILE",
 }
 
 KINDS = {

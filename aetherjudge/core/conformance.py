@@ -9,6 +9,7 @@ from dataclasses import dataclass, is_dataclass
 from numbers import Real
 from typing import Any, get_args
 
+from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.games import GameProfile
 from aetherjudge.core.protocol import Game, Outcome, WorldName
 from aetherjudge.io.errors import InputError
@@ -23,11 +24,12 @@ REMEDIES = {
     "codec": "let encode give the whole state as JSON data, and decode rebuild it, lists as tuples again",
     "moves": "give each legal move a text of its own, which decode_move turns back into it",
     "keys": "return a hashable value that holds all of the state and nothing else",
-    "outcome": "return 'victory', 'timeout' or 'defeat' exactly when no move is legal, and else None",
+    "outcome": "return 'victory', 'draw', 'timeout' or 'defeat' exactly when no move is legal, and else None",
     "decisions": "let decision_ended be false before any move, and true once the game is over",
     "evaluation": "let evaluate return a finite number",
     "chain": "return one finite number for each of chain_steps",
     "worlds": "draw a world's luck from its seed and the state alone, and keep no generator between calls",
+    "match": "let match_world make one move, and seat name its next mover, 0 or 1",
     "termination": "end every game, with 'timeout' at a cap on its rounds if need be",
 }
 """How to mend a breach of each requirement."""
@@ -74,6 +76,8 @@ def check_game(
     if games < len(get_args(WorldName)):
         raise InputError(f"games is {games}; give at least 2, so that both worlds are played")
     game = game.make() if isinstance(game, GameProfile) else game
+    if isinstance(game, Episodes):
+        raise InputError("this game runs its own episodes, so it has no rules to check; bench it")
     check, dice = _Check(game), random.Random(seed)
     if missing := [name for name in (*_METHODS, "chain_steps", "steps") if not hasattr(game, name)]:
         return Conformance(0, 0, (Breach("members", f"it lacks {', '.join(missing)}", ""),))
@@ -143,6 +147,8 @@ class _Check:
                 move, before = dice.choice(moves), self._text(state)
                 if not self._forecast(state, move):
                     return
+                if hasattr(game, "match_world"):
+                    self._hand_over(state, move, world_name, world_seed)
                 after = world.apply(state, move)
                 with self.clause("immutability"):
                     _require(self._text(state) == before, "the world changed the state that it was given")
@@ -195,6 +201,15 @@ class _Check:
             _require(self._behaviours.setdefault(key, behaviour) == behaviour, "two states share a key")
             _require("codec" in self.breaches or game.key(twin) == key, "a state and its copy differ in key")
         return [] if outcome else moves
+
+    def _hand_over(self, state: Any, move: Any, world_name: WorldName, seed: int) -> None:
+        """Check one move of a match, and the state that the other seat would then be given."""
+        game = self._game
+        with self.clause("match"):
+            after, again = (game.match_world(world_name, seed).apply(state, move) for _ in range(2))
+            _require(self._text(after) == self._text(again), "one seed, state and move gave two results")
+            _require((seats := {game.seat(state), game.seat(after)}) <= {0, 1}, f"the seats are {seats}")
+            self._inspect(after)
 
     def _forecast(self, state: Any, move: Any) -> bool:
         """Check one `apply`. Returns whether play can go on."""

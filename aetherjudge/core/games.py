@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +10,11 @@ from pydantic import BaseModel, JsonValue
 
 from aetherjudge.core import registry
 from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.core.episodes import episodes_of, is_episode_function
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.io.errors import InputError
+
+DEFAULT_SAMPLED_SEEDS = 8
 
 Rules = str | dict[str, JsonValue]
 """A preset, a rules file, or switches."""
@@ -34,6 +38,7 @@ class GameProfile:
         cluster: The word for one unit of evidence, such as "hand". An "s" makes it plural.
         caveats: Sentences that every verdict on this game must carry.
         libraries: Installed packages that decide play. A cluster's workers must have the same versions.
+        seeds: Pairs for each snapshot in the sampled world, unless a plan gives a number.
     """
 
     make: Callable[..., AnyGame]
@@ -41,6 +46,7 @@ class GameProfile:
     cluster: str = "game"
     caveats: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
+    seeds: int = DEFAULT_SAMPLED_SEEDS
 
     def doubts(self, workspace: Path) -> Mapping[str, Callable[[Any], bool]]:
         """The rules that may be simulated wrongly, each with a test of whether a state can involve it.
@@ -97,13 +103,18 @@ class GameProfile:
         raise InputError("this game has no board to draw; read the bench as a frame")
 
 
+def episodes_profile(make: Callable[..., Any], libraries: tuple[str, ...] = ()) -> GameProfile:
+    """The profile of an `Episodes`. Its snapshots are seeds, so each is played once."""
+    return GameProfile(make, cluster="episode", libraries=libraries, seeds=1)
+
+
 @dataclass(frozen=True)
 class GameSpec:
     """A game by name. It is plain data, so that it can cross to a worker and stand in a file.
 
     Args:
-        name: `aethermancer`, `spiel:` and one of OpenSpiel's games, an entry point's name, or
-            `module:name` of a factory or a `GameProfile`.
+        name: `aethermancer`, `spiel:` and one of OpenSpiel's games, `gym:` and an environment's id, an entry
+            point's name, or `module:name` of a factory, a `GameProfile` or a function that plays an episode.
         options: Arguments of the factory. Aethermancer takes `rules` and `content`.
     """
 
@@ -132,6 +143,8 @@ class GameSpec:
             return found
         if not callable(found):
             raise InputError(f"game {self.name}: cannot be called; name a class, a function or a GameProfile")
+        if is_episode_function(found, self.options):
+            return episodes_profile(partial(episodes_of, found))
         return GameProfile(found)
 
     def load(self) -> AnyGame:

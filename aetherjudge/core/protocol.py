@@ -9,7 +9,7 @@ MoveT = TypeVar("MoveT")
 MoveT_contra = TypeVar("MoveT_contra", contravariant=True)
 StateT_contra = TypeVar("StateT_contra", contravariant=True)
 
-Outcome = Literal["victory", "timeout", "defeat"]
+Outcome = Literal["victory", "draw", "timeout", "defeat"]
 WorldName = Literal["exact", "sampled"]
 
 
@@ -25,6 +25,9 @@ class Game(Protocol[StateT, MoveT]):
     `aetherjudge.check_game` tests an implementation. These further members are optional:
 
     - `start(seed)`: an opening state, from which corpora are generated.
+    - `seat(state)`, `match_world(name, seed)`: for matches. The second is a world that makes one move, and
+      gives the state as its next mover sees it. The first is the player who sees a state so, 0 or 1.
+    - `opening_moves`: a generated corpus holds the states after so many random moves, not middles of games.
     - `with_horizon(state, moves)`: the state, in an episode that ends after so many of our moves.
     - `measures`: a `Measures`, with figures of the game's own to judge by, and its default one.
     - `running_score`: false if `evaluate` says nothing before the end.
@@ -50,7 +53,7 @@ class Game(Protocol[StateT, MoveT]):
         """Whether the opponent had a turn between the states `before` and `after`, or the game is over."""
 
     def outcome(self, state: StateT) -> Outcome | None:
-        """How the game ended in `state`: `victory`, `timeout` or `defeat`. None while it goes on."""
+        """How the game ended in `state`: `victory`, `draw`, `timeout` or `defeat`. None while it goes on."""
 
     def key(self, state: StateT) -> Hashable:
         """A value that is equal for every equal `state`. Never store it: it is valid only in this process."""

@@ -31,7 +31,7 @@ def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: 
 
 
 def bench_finding(bench: BenchResult, candidate: str, baseline: str) -> str:
-    terms = Terms(cluster=bench.plan.game.profile.cluster)
+    terms = Terms(cluster=bench.plan.cluster)
     where = f"On {count(bench.summary.clusters.count, terms.cluster)} in the {bench.plan.world} world"
     return finding(bench.summary, candidate, baseline, where, terms)
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from aetherjudge.core.protocol import AnyGame, Decision, Ranking, ScoredPlan
 
-_RANKS = {"victory": 1, "timeout": 0, None: 0, "defeat": -1}
+_RANKS = {"victory": 1, "draw": 0, "timeout": 0, None: 0, "defeat": -1}
 _SCORED_DEFAULTS, _UNSCORED_DEFAULTS = (3, 0), (1, 4)
 _LONGEST_ROLLOUT = 1000
 

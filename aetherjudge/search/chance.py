@@ -14,6 +14,8 @@ class RandomPlayer:
         self._game, self._rng = game, rng
 
     def decide(self, state: Any) -> Decision[Any]:
+        if hasattr(self._game, "random_action"):
+            return Decision((self._game.random_action(self._rng),))
         start, plan = state, []
         while not self._game.decision_ended(start, state):
             moves = self._game.legal_moves(state)

@@ -102,7 +102,7 @@ class SampledRerank:
             fight = play_out(self._game, self._futures[number], self._rollout, state, plan, timed=False)
             self._steps += sum((turn.decision.steps or 0) + len(turn.played) for turn in fight.turns)
             margin = self._game.evaluate(fight.final)
-            outcome = 1 if fight.outcome == "victory" else -1
+            outcome = {"victory": 1, "draw": 0}.get(fight.outcome, -1)
             share = self._outcome_share
             grades.append(share * outcome + (1 - share) * margin / (abs(margin) + self._scale))
 

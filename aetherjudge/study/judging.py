@@ -16,7 +16,6 @@ from aetherjudge.bench.pool import Pool
 from aetherjudge.bench.results import Summary
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.games import GameSpec
-from aetherjudge.core.measures import measures_of
 from aetherjudge.core.protocol import WorldName
 from aetherjudge.core.workspace import find_workspace
 from aetherjudge.io.errors import InputError, invalid
@@ -84,6 +83,7 @@ def judge_engine(
     corpus: str = "design",
     *,
     criteria: Criteria | Mapping[str, Any] | None = None,
+    match: bool = False,
     world: WorldName | None = None,
     seeds: int | None = None,
     limit: int | None = None,
@@ -103,8 +103,9 @@ def judge_engine(
         baseline: The engine to beat, named in the same ways. By default, the game's champion.
         corpus: A corpus's id, or its folder.
         criteria: What a slice's `[criteria]` table holds, such as `measure`, `alpha` and `cost_gate`.
+        match: The two engines play each other, in a game for two.
         world: `sampled` for real dice, or `exact`. By default `sampled`, or under the paper rule `exact`.
-        seeds: Pairs for each snapshot in the sampled world; by default 8.
+        seeds: Pairs for each snapshot in the sampled world; by default 8, or 1 in a match and for episodes.
         limit: Play only the corpus's first so many snapshots.
         trial_seconds: The wall time after which a trial is lost.
         game: A `GameSpec`, or its name. By default the corpus's own, if that is shipped or installed.
@@ -129,8 +130,9 @@ def judge_engine(
         seeds=seeds,
         limit=limit,
         trial_seconds=trial_seconds,
+        match=match,
     )
-    measures = measures_of(resolved.game)
+    measures = resolved.plan.measures(resolved.game)
     terms.check(measures)
     guards, terms = measures.guards_of(terms.measure), terms.settled(terms.defaults(measures))
     record_look = resolved.check_held_out(spend, "spend=True")
@@ -151,7 +153,7 @@ def _assess(resolved: ResolvedPlan, bench: BenchResult, terms: Criteria, guards:
     evidence = Evidence(
         Cell(run_of(bench.pairs, summary, where, guards)),
         burned_by=burn.slice if burn else None,
-        terms=Terms(cluster=profile.cluster),
+        terms=Terms(cluster=plan.cluster),
     )
     if doubts := profile.doubts(home):
         clear = bench.pairs.filter(~pl.col("snapshot").is_in(resolved.suspects(doubts)))

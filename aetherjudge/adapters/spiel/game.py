@@ -18,10 +18,12 @@ from aetherjudge.io.files import digest
 VERSION = 1
 """Raised whenever the adapter's play changes."""
 
-_RANKS = {"victory": 1, "timeout": 0, None: 0, "defeat": -1}
+_RANKS = {"victory": 1, "draw": 0, "timeout": 0, None: 0, "defeat": -1}
 _GOLDEN, _WORD = 0x9E3779B97F4A7C15, 2**64
 # An opening is a seventh of the longest game, in plies: 2 in tic_tac_toe, and 6 in connect_four.
 _OPENING_PART, _SHORTEST_OPENING, _LONGEST_OPENING = 7, 2, 16
+_TOO_LONG_TO_PLAY_OUT, _RANDOM_OPENING = 1000, 4
+"""A corpus of a game that can last so many plies, such as chess, holds openings of so many random ones."""
 
 Luck = Callable[[Any, int], float]
 """From OpenSpiel's state and the stamp of its history, a number in [0, 1)."""
@@ -48,7 +50,8 @@ class _Stored(BaseModel, extra="forbid"):
 
 @dataclass(frozen=True)
 class _World:
-    opponent: Opponent
+    opponent: Opponent | None
+    """With none, the turn passes to the other seat."""
     luck: Luck
 
     def apply(self, state: Position, move: int) -> Position:
@@ -57,12 +60,14 @@ class _World:
             raise InputError(f"{move!r} is not a legal move; choose one of legal_moves(state)")
         raw = state.raw.child(move)
         stamp = self.advance(raw, _stamped(state.stamp, move), state.seat)
-        return Position(raw, stamp, state.seat, None if state.horizon is None else state.horizon - 1)
+        seat = state.seat if raw.is_terminal() else raw.current_player()
+        return Position(raw, stamp, seat, None if state.horizon is None else state.horizon - 1)
 
     def advance(self, raw: Any, stamp: int, seat: int) -> int:
         """Play chance and the opponent on `raw`, up to our move. Returns the new stamp."""
         while raw.current_player() != seat and not raw.is_terminal():
-            answer = _chance if raw.is_chance_node() else self.opponent
+            if (answer := _chance if raw.is_chance_node() else self.opponent) is None:
+                break
             action = answer(raw, self.luck(raw, stamp))
             raw.apply_action(action)
             stamp = _stamped(stamp, action)
@@ -97,11 +102,22 @@ class Spiel:
         if self._opposition.opponent == "perfect":
             forecast = self._opponent = Perfect(self._rules)
         self._forecast = _World(forecast, lambda _, stamp: _fraction(stamp))
+        if not self._alone:
+            self.match_world = lambda name, seed: replace(self.world(name, seed), opponent=None)
+            if self._rules.max_game_length() > _TOO_LONG_TO_PLAY_OUT:
+                self.opening_moves = _RANDOM_OPENING
 
     def start(self, seed: int) -> Position:
         """An opening. In a game for two, an even seed moves first."""
         raw, seat = self._rules.new_initial_state(), seed % self._rules.num_players()
         return Position(raw, self.world("sampled", seed).advance(raw, 0, seat), seat)
+
+    def first_state(self, seed: int) -> Position:
+        """A start at which no bot has moved."""
+        return self.start(seed * self._rules.num_players())
+
+    def seat(self, state: Position) -> int:
+        return state.seat
 
     def with_horizon(self, state: Position, moves: int) -> Position:
         return replace(state, horizon=moves)
@@ -118,12 +134,12 @@ class Spiel:
         return before.stamp != after.stamp
 
     def outcome(self, state: Position) -> Outcome | None:
-        """Alone, a victory is lasting to the horizon or reaching the goal. For two, a draw is a timeout."""
+        """Alone, a victory is lasting to the horizon or reaching the goal."""
         if not state.raw.is_terminal():
             return None if state.horizon != 0 else "victory" if self._alone else "timeout"
         score = self.evaluate(state)
         if not self._alone:
-            return "victory" if score > 0 else "defeat" if score < 0 else "timeout"
+            return "victory" if score > 0 else "defeat" if score < 0 else "draw"
         if self._winning_tile:
             return "victory" if str(self._winning_tile) in str(state.raw).split() else "defeat"
         return "victory" if score >= self._rules.max_utility() else "defeat"
@@ -211,9 +227,8 @@ class Spiel:
         bot = f"OpenSpiel's MCTSBot with {self._opposition.simulations} simulations a move"
         opponent = "perfect" if self._opposition.opponent == "perfect" else bot
         return {
-            "exact": "The opponent does as forecast. A draw is shown as a timeout, and counted among defeats",
-            "sampled": f"The opponent is {opponent}, seeded alike for both engines. "
-            "A draw is shown as a timeout, and counted among defeats",
+            "exact": "The opponent does as forecast",
+            "sampled": f"The opponent is {opponent}, seeded alike for both engines",
         }
 
     def _move_texts(self, state: Position) -> dict[int, str]:

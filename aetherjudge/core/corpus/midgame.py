@@ -1,4 +1,4 @@
-"""Synthetic corpora for any game with a `start`: an engine plays whole games, and their middles are kept."""
+"""Synthetic corpora for any game with a `start`: the middles of whole games, or random openings."""
 
 import random
 from collections.abc import Sequence
@@ -33,6 +33,10 @@ class MidgameRecipe(BaseModel, frozen=True, extra="forbid"):
     """The moves that a trial lasts; by default, to the game's end."""
     stray: Annotated[float, Field(ge=0, le=1)] = 0.25
     """How often the player moves at random, so that games differ."""
+    openings: Annotated[int, Field(ge=0, le=1000)] | None = Field(
+        default=None, exclude_if=lambda n: n is None
+    )
+    """If given, no game is played out: a snapshot is the state after so many random moves."""
 
 
 class _Straying:
@@ -57,6 +61,10 @@ def generate(
         raise InputError("the game cannot open a game of its own; give it a method start(seed)")
     if recipe.horizon and not hasattr(game, "with_horizon"):
         raise InputError("horizon: the game has no method with_horizon(state, moves); add it, or give none")
+    if recipe.openings != 0 and not hasattr(game, "legal_moves"):
+        raise InputError("openings: this game's snapshots are seeds, so give 0, or leave it out")
+    if recipe.openings is not None and recipe.snapshots > 1:
+        raise InputError("snapshots: an opening is one snapshot; leave it out")
     seen = {
         key
         for corpus in excluded
@@ -68,7 +76,12 @@ def generate(
     for kept in tqdm(range(recipe.combats), "Generating", unit="game", disable=hidden):
         for _ in range(_MOST_MISSES):
             attempt += 1
-            states = _middle(recipe, game, name := f"{recipe.seed}-{attempt:03}")
+            name = f"{recipe.seed}-{attempt:03}"
+            states = (
+                _middle(recipe, game, name) if recipe.openings is None else _opening(recipe, game, name, seen)
+            )
+            if recipe.horizon:
+                states = {number: game.with_horizon(each, recipe.horizon) for number, each in states.items()}  # type: ignore[attr-defined]
             keys = {key for state in states.values() for key in identities(game, state)}
             if keys and seen.isdisjoint(keys):
                 break
@@ -98,9 +111,20 @@ def _middle(recipe: MidgameRecipe, game: Any, name: str) -> dict[int, Any]:
         identity = game.combat_identity(played.final)
         places = [place for place in places if game.combat_identity(states[place]) == identity]
     return {
-        place + 1: game.with_horizon(states[place], recipe.horizon) if recipe.horizon else states[place]
-        for place in sorted(dice.sample(places, min(recipe.snapshots, len(places))))
+        place + 1: states[place] for place in sorted(dice.sample(places, min(recipe.snapshots, len(places))))
     }
+
+
+def _opening(recipe: MidgameRecipe, game: Any, name: str, seen: set[str]) -> dict[int, Any]:
+    """The state after some random moves, and after more if that one is taken. Empty if the game ends."""
+    dice, made = random.Random(digest(name)), 0
+    state, luck = getattr(game, "first_state", game.start)(dice.getrandbits(60)), dice.getrandbits(60)
+    while recipe.openings and (made < recipe.openings or not seen.isdisjoint(identities(game, state))):
+        world = getattr(game, "match_world", game.world)("sampled", luck)
+        state, made = world.apply(state, dice.choice(game.legal_moves(state))), made + 1
+        if game.outcome(state):
+            return {}
+    return {made + 1: state}
 
 
 def write_midgames(
@@ -133,7 +157,7 @@ def write_midgames(
         game=spec.name,
         rules=spec.options.get("rules"),
         fingerprints=game.fingerprints(),
-        engines={PLAYER.key: PLAYER.fingerprint(game)},
+        engines={PLAYER.key: PLAYER.fingerprint(game)} if recipe.openings is None else {},
         recipe=recipe.model_dump(mode="json"),
         excludes_corpus_ids=[each.id for each in excluded],
         **about,

@@ -15,10 +15,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, create_model
 
+from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.protocol import AnyGame, Decision
 from aetherjudge.io.errors import InputError
 
 _PLAIN = (int, float, str, bool)
+_OBSERVED = ("observation", "obs")
+"""A policy's names for its state."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Recipe:
     """The arguments that cannot be passed by name."""
     parameters: type[BaseModel]
     """Checks the other arguments, which the user sets."""
+    guessed: str | None = None
+    """A first argument whose name says nothing. It takes the game or, in a policy, the observation."""
 
     def make(self, game: AnyGame, rng: np.random.Generator, parameters: Mapping[str, Any]) -> Any:
         """Make one engine.
@@ -41,13 +46,15 @@ class Recipe:
             rng: Its own random stream.
             parameters: The user's settings, already checked.
         """
+        is_policy = isinstance(game, Episodes) and self.guessed and not isinstance(self.factory, type)
+        roles = {**self.roles, str(self.guessed): "state"} if is_policy else self.roles
 
         def call(supplied: Mapping[str, Any], state: Any = None) -> Any:
             values = {**supplied, "state": state}
-            named = {**parameters, **{name: values[role] for name, role in self.roles.items()}}
+            named = {**parameters, **{name: values[role] for name, role in roles.items()}}
             return self.factory(*(named.pop(name) for name in self.by_position), **named)
 
-        if "state" not in self.roles.values():
+        if "state" not in roles.values():
             return call({"game": game, "rng": rng})
         declared = {name: getattr(self.factory, name, None) for name in ("compiled", "details", "repeatable")}
         return SimpleNamespace(decide=partial(call, {"game": game, "rng": rng}), **declared)
@@ -74,8 +81,13 @@ def recipe_of(factory: Callable[..., Any], name: str) -> Recipe:
     named = [each for each in arguments if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
     known = ("game", "rng") if isinstance(factory, type) else ("game", "rng", "state")
     roles = {each.name: each.name for each in named if each.name in known}
+    if "state" in known and "state" not in roles:
+        roles |= {
+            each.name: "state" for each in named if each.name in _OBSERVED and each.default is each.empty
+        }
+    guessed = None
     if named and "game" not in roles and named[0].name not in roles and _could_be_the_game(named[0]):
-        roles[named[0].name] = "game"
+        roles[guessed := named[0].name] = "game"
     by_position = tuple(each.name for each in named if each.kind is each.POSITIONAL_ONLY)
     if arguments and arguments[0].kind is Parameter.VAR_POSITIONAL and not roles:
         roles, by_position = {"game": "game", "rng": "rng"}, ("game", "rng")
@@ -88,7 +100,8 @@ def recipe_of(factory: Callable[..., Any], name: str) -> Recipe:
         if each.name not in roles
     }
     config = ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
-    return Recipe(factory, roles, by_position, create_model("Parameters", __config__=config, **fields))
+    parameters = create_model("Parameters", __config__=config, **fields)
+    return Recipe(factory, roles, by_position, parameters, None if "state" in roles.values() else guessed)
 
 
 def _could_be_the_game(argument: Parameter) -> bool:
@@ -118,10 +131,27 @@ def as_decision(answer: object, game: AnyGame, state: Any) -> Decision[Any]:
     """
     if not isinstance(answer, Decision):
         return Decision(_as_plan(answer, game, state))
+    is_listed = type(answer.plan) in (tuple, list)
+    return _checked(answer, tuple(answer.plan) if is_listed else _as_plan(answer.plan, game, state))
+
+
+def as_action(answer: object) -> Decision[Any]:
+    """Turn a policy's answer, an action or a Decision whose plan lists one, into a Decision.
+
+    Args:
+        answer: What `decide` returned.
+    """
+    if not isinstance(answer, Decision):
+        return Decision((answer,))
+    if type(answer.plan) not in (tuple, list) or len(answer.plan) != 1:
+        raise TypeError("a policy's Decision lists one action, as in Decision([action], steps)")
+    return _checked(answer, tuple(answer.plan))
+
+
+def _checked(answer: Decision[Any], plan: tuple[Any, ...]) -> Decision[Any]:
     steps = None if answer.steps is None else int(answer.steps)
     if steps is not None and steps < 0:
         raise ValueError(f"a decision cannot take {steps} steps")
-    plan = tuple(answer.plan) if type(answer.plan) in (tuple, list) else _as_plan(answer.plan, game, state)
     return Decision(plan, steps, {str(name): _count(name, count) for name, count in answer.counts.items()})
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from aetherjudge.bench.plan import DEFAULT_SAMPLED_SEEDS
+from aetherjudge.core.games import DEFAULT_SAMPLED_SEEDS
 
 Measure = Literal["strict_wins", "defeats_saved"]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, JsonValue, StrictInt, model_validator
+from pydantic import Field, JsonValue, StrictBool, StrictInt, model_validator
 
 from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.core.corpus.storage import find_corpus
@@ -66,6 +66,8 @@ class PairedPlan(GamePlan):
     """If None, the rule chooses: see `judged_world`."""
     seeds: StrictInt | None = Field(default=None, ge=1)
     """Pairs for each snapshot, wherever the sampled world is played."""
+    match: StrictBool = False
+    """Whether the two engines play each other."""
     criteria: Criteria = Criteria()
     published: Published | None = None
     diagnostics: Steps = ()
@@ -126,6 +128,10 @@ class PairedPlan(GamePlan):
     def _world_suits_the_rule(self) -> Self:
         if self.criteria.rule == "paper" and self.world == "sampled":
             raise ValueError("world: the paper rule judges the exact world; remove world, or change the rule")
+        if self.criteria.rule == "paper" and self.match:
+            raise ValueError(
+                "match: the paper rule counts defeats saved, which a match lacks; change the rule"
+            )
         if self.seeds and self.judged_world == "exact" and not self.replays_sampled:
             raise ValueError("seeds: this slice never plays the sampled world; remove seeds")
         return self
@@ -195,6 +201,7 @@ class PairedPlan(GamePlan):
                 world,
                 seeds=self.seeds if world == "sampled" else None,
                 limit=limit,
+                match=self.match,
             )
             return ResolvedPlan(
                 plan, (self.baseline, cell.key or cell.candidate), corpus, workspace, cell.name, role, find

@@ -12,7 +12,6 @@ from aetherjudge.bench.plan import SIDES
 from aetherjudge.core.corpus.distinct import overlap
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.core.measures import measures_of
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
 from aetherjudge.judge.ledger.events import CorpusId, EngineId, Registered
@@ -91,7 +90,7 @@ def prepare(plan: PairedPlan, workspace: Path, options: RunOptions) -> Registrat
         corpora["independent"] = identify_corpus(replay.corpus, reference.game)
         combats = {theirs for _, theirs in overlap(reference.corpus, replay.corpus, reference.game).combats}
         shared = sum(snapshot.combat in combats for snapshot in replay.corpus.snapshots)
-    measures = measures_of(reference.game)
+    measures = reference.plan.measures(reference.game)
     plan.criteria.check(measures)
 
     built = {name: each.identity("candidate", f"candidate in cell {name}") for name, each in cells.items()}

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from aetherjudge.bench.dispatch import open_executor
-from aetherjudge.core.measures import measures_of
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Evidence, Totals
 from aetherjudge.judge.failures import blocking
@@ -146,12 +145,12 @@ def _record(prepared: Prepared, criteria: Criteria, choice: Choice | None = None
         cells={each.cell: dict(each.plan.candidate.parameters) for each in prepared.benches},
         cell_rules={cell.name: cell.rules for cell in plan.cells if cell.rules is not None},
         game=plan.game,
-        cluster=profile.cluster,
+        cluster=reference.plan.cluster,
         rules=plan.rules,
         content=plan.content,
-        chain_steps=reference.game.chain_steps,
+        chain_steps=reference.plan.chain_steps(reference.game),
         criteria=criteria,
-        guards=measures_of(reference.game).guards_of(plan.criteria.measure)
+        guards=reference.plan.measures(reference.game).guards_of(plan.criteria.measure)
         if criteria.rule == "standard"
         else (),
         corpora={role: CorpusFacts.of(each.corpus.manifest) for role, each in by_corpus.items()},
