@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from aetherjudge.bench.plan import SIDES, Side
 from aetherjudge.bench.replay import replay
 from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.protocol import AnyGame, Outcome
 from aetherjudge.io.files import read_text, refuse_later_format, write_atomically
 from aetherjudge.report.markup import Html, Macros, count, prose, stack
@@ -55,7 +56,7 @@ def write_story(folder: Path, game: AnyGame, corpus: Corpus, results: Results) -
 def _tell(game: AnyGame, corpus: Corpus, pairs: pl.DataFrame, chain_steps: Sequence[str]) -> Story | None:
     """The clearest pair won by the engine that won more: at the earliest step, and then the shortest."""
     decided = pairs.filter(pl.col("decided_by").is_in(list(chain_steps)))
-    if decided.is_empty():
+    if decided.is_empty() or isinstance(game, Episodes) or "baseline_games" in pairs.columns:
         return None
     leader = 1 if decided["raw"].sum() >= 0 else -1
     pair = min(
