@@ -73,7 +73,7 @@ FAULTS = [
     ("keys", {"key": lambda self, state: next(COUNTER)}),
     ("outcome", {"legal_moves": lambda self, state: toy_game.MOVES}),
     ("outcome", {"legal_moves": lambda self, state: ()}),
-    ("outcome", {"outcome": lambda self, state: Duel.outcome(self, state) and "draw"}),
+    ("outcome", {"outcome": lambda self, state: Duel.outcome(self, state) and "tie"}),
     ("decisions", {"decision_ended": lambda self, before, after: True}),
     ("decisions", {"decision_ended": lambda self, before, after: False}),
     ("evaluation", {"evaluate": lambda self, state: math.nan}),

@@ -84,7 +84,7 @@ def test_the_engines_find_the_known_answers(engine):
     (move,) = spec.build(game).decide(game.start(0)).plan
     assert game.encode_move(game.start(0), move) == "pile:1, take:2;"
     assert outcomes(NIM, spec, seat=0) == outcomes("nim", spec, seat=1) == {"victory"}
-    assert outcomes("tic_tac_toe", spec, seat=0) == outcomes("tic_tac_toe", spec, seat=1) == {"timeout"}
+    assert outcomes("tic_tac_toe", spec, seat=0) == outcomes("tic_tac_toe", spec, seat=1) == {"draw"}
 
 
 def test_neither_random_play_nor_the_rerankers_base_finds_them():
