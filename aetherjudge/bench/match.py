@@ -50,16 +50,16 @@ class _Table:
     """Both engines as one, which asks whichever is to move."""
 
     def __init__(self, check: MutationCheck, first: Side, start: Any, seconds: float, turn: Turn) -> None:
-        self._game: Any = check.game
-        self._check, self._seconds, self._turn = check, seconds, turn
-        self._first, self._first_seat = first, self._game.seat(start)
+        self._seat: Callable[[Any], int] = check.game.seat  # type: ignore[attr-defined]
+        self._seconds, self._turn = seconds, turn
+        self._first, self._first_seat = first, self._seat(start)
         self.mover = first
         self.engines: dict[Side, Watched] = {}
         self._decisions: dict[Side, list[Decision[Any]]] = {side: [] for side in SIDES}
         self._inputs: dict[Side, Inputs] = {side: {} for side in SIDES}
 
     def side_at(self, state: Any) -> Side:
-        return self._first if self._game.seat(state) == self._first_seat else other(self._first)
+        return self._first if self._seat(state) == self._first_seat else other(self._first)
 
     def call(self, side: Side, work: Callable[[], Any]) -> Any:
         self.mover, heard = side, Inputs()

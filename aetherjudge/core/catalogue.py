@@ -53,9 +53,10 @@ AUDITS = {
 
 PLAYING_CODE = (
     "adapters", "aethermancer.combat", "aethermancer.engines", "aethermancer.game", "aethermancer.move_text",
-    "aethermancer.profile", "bench.attributes", "bench.clock", "bench.inputs", "bench.mutation",
-    "bench.sharing", "bench.trial", "bench.worker", "core.catalogue", "core.engines", "core.games",
-    "core.measures", "core.playout", "core.protocol", "jit", "search",
+    "aethermancer.profile", "bench.attributes", "bench.clock", "bench.episode", "bench.inputs", "bench.match",
+    "bench.mutation", "bench.sharing", "bench.trial", "bench.worker", "core.catalogue", "core.engines",
+    "core.episodes", "core.games", "core.measures", "core.playout", "core.protocol", "core.two_player", "jit",
+    "search",
 )  # fmt: skip
 """Our modules that can affect a trial. After an edit to one of them, no stored trial is reused."""
 

@@ -30,6 +30,7 @@ class Episodes:
     # A policy that lasts longer decides more often, and is no dearer for that.
     measures = Measures(guards=("defeats_saved",), cost_basis="per_decision")
     opening_moves = 0
+    calls_a_policy = True
 
     def __init__(self, run: Callable[..., float], rules: str) -> None:
         self.run, self._rules = run, rules

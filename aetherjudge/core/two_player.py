@@ -3,7 +3,7 @@
 import functools
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -159,7 +159,7 @@ class _Answered:
         return Ending(state.state, seat) if isinstance(state, Ending) else state
 
 
-_adapter = functools.cache(TypeAdapter)
+_adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def _frozen(data: Any) -> Any:

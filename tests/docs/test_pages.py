@@ -18,6 +18,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 EXTRAS = {
     "your-engine": None,
     "your-game": "pyspiel",
+    "matches": "pyspiel",
+    "episodes": "gymnasium",
     "your-results": None,
     "extending": None,
     "cluster": "distributed",

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, create_model
 
-from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.protocol import AnyGame, Decision
 from aetherjudge.io.errors import InputError
 
@@ -46,7 +45,9 @@ class Recipe:
             rng: Its own random stream.
             parameters: The user's settings, already checked.
         """
-        is_policy = isinstance(game, Episodes) and self.guessed and not isinstance(self.factory, type)
+        is_policy = (
+            getattr(game, "calls_a_policy", False) and self.guessed and not isinstance(self.factory, type)
+        )
         roles = {**self.roles, str(self.guessed): "state"} if is_policy else self.roles
 
         def call(supplied: Mapping[str, Any], state: Any = None) -> Any:
