@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from aetherjudge.cli.output import note
 from aetherjudge.io.errors import InputError
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from aetherjudge.bench.executor import Executor
     from aetherjudge.core.corpus.model import Corpus
     from aetherjudge.core.games import GameSpec
+
+MatchOption = Annotated[bool, typer.Option("--match", help="They play each other, once in each seat.")]
 
 
 def game_of(

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 
 from aetherjudge.cli.options import (
     FreshOption,
+    GameOption,
     SchedulerOption,
     SettingsOption,
     WorkersOption,
@@ -16,12 +18,16 @@ from aetherjudge.cli.options import (
     within,
 )
 from aetherjudge.cli.output import JsonOption, note, paragraph, prints_aside, show, table
+from aetherjudge.cli.playing import MatchOption
 from aetherjudge.cli.workspace import at_top, workspace
+from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.verdict import with_tags
-from aetherjudge.study.calibration.assumptions import CHANCE, EVERY, Assumptions
+from aetherjudge.study.calibration.assumptions import CHANCE, Assumptions
 
 if TYPE_CHECKING:
+    from aetherjudge.core.corpus.model import Corpus
+    from aetherjudge.study.authoring import Entrant
     from aetherjudge.study.corpus_choice import CorpusChoice
     from aetherjudge.study.kind import RunOptions
 
@@ -71,29 +77,65 @@ def new(
     ],
     candidate_set: SettingsOption = None,
     key: Annotated[str | None, typer.Option(help="A key of its own, for a variant.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="KEY", help="The engine to beat; by default, the game's champion.")
+    ] = None,
+    baseline_set: SettingsOption = None,
+    game: GameOption = None,
+    match: MatchOption = False,
+    corpus: Annotated[
+        str | None, typer.Option(metavar="ID", help="The design corpus; by default, one of the game's.")
+    ] = None,
     saves: Annotated[
-        float, typer.Option(help="Size the held-out corpus for saving this share of the champion's defeats.")
-    ] = Assumptions.saves,
+        float | None,
+        typer.Option(
+            help="Aethermancer: size the held-out corpus for saving this share of the champion's defeats; "
+            f"{Assumptions.saves}."
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a slice that sets a candidate against the champion. Nothing is run or registered."""
+    """Write a slice that sets a candidate against a baseline. Nothing is run or registered."""
+    from aetherjudge.core.corpus.storage import find_corpus
+    from aetherjudge.study import lookup
     from aetherjudge.study.authoring import scaffold
-    from aetherjudge.study.lookup import is_engine_file, read_engine_file
+    from aetherjudge.study.game import game_spec
 
     within("--saves", saves, _LEAST_SAVED, 1)
-    parameters = parameters_of("--candidate-set", candidate_set)
-    if is_engine_file(candidate):
-        candidate, parameters = read_engine_file(Path(candidate), parameters)
-    parameters = {name: _from_top(value) for name, value in parameters.items()}
-    with at_top() as top:
-        path, corpora = scaffold(Path(), slice_id, candidate, parameters, key, Assumptions(saves))
+    if baseline_set and not baseline:
+        raise InputError("--baseline-set: changes the engine that --baseline names; name one")
+    challenger = _entrant(candidate, parameters_of("--candidate-set", candidate_set))
+    opponent = _entrant(baseline, parameters_of("--baseline-set", baseline_set)) if baseline else None
+    with at_top() as top, prints_aside():
+        design = find_corpus(corpus, Path()) if corpus else None
+        name = game or (lookup.game_of(design).name if design else DEFAULT_GAME)
+        if design and design.manifest.game != name:
+            raise InputError(f"corpus {design.id}: is for {design.manifest.game}, not {name}; name another")
+        if saves and name != DEFAULT_GAME:
+            raise InputError(
+                f"--saves: does not apply to {name}; leave it out, and ask `power` after a draft"
+            )
+        spec = replace(game_spec(Path(), name), options=_rules_of(design))
+        gain = Assumptions(saves or Assumptions.saves)
+        path, corpora = scaffold(
+            Path(), slice_id, challenger, opponent, key=key, game=spec, design=design, match=match,
+            assumptions=gain,
+        )  # fmt: skip
+    saves = gain.saves if name == DEFAULT_GAME else None
     written, steps = (top / path).as_posix(), _commands(slice_id, corpora, saves)
-    size = (
-        f"The held-out corpus is {corpora.independent}. With {corpora.combats:,} combats, a candidate that "
-        f"saves {saves * 100:g}% of the champion's defeats passes the cluster test with a chance of "
-        f"{CHANCE:.0%}. That rests on assumptions: after the draft, `power` sizes it from this candidate's "
-        "own spread, and without --saves for the gain that was seen."
-    )
+    size = f"The held-out corpus is {corpora.independent}"
+    if saves:
+        size += (
+            f". With {corpora.combats:,} combats, a candidate that saves {saves * 100:g}% of the champion's "
+            f"defeats passes the cluster test with a chance of {CHANCE:.0%}. That rests on assumptions: "
+            "after the draft, `power` sizes it from this candidate's own spread, and without --saves for the "
+            "gain that was seen."
+        )
+    else:
+        size += (
+            f", of {corpora.combats:,} {'opening' if match else spec.profile.cluster}s. After the draft, "
+            "`power` says how many the gain that was seen needs."
+        )
     lines = [
         *(paragraph(f"Passed over {name}: {why}.") for name, why in corpora.passed_over.items()),
         paragraph(size),
@@ -184,23 +226,37 @@ def _run(ids: list[str], options: "RunOptions", every: bool, as_json: bool) -> N
     show({"slices": records} if every else records[-1], text, as_json=as_json)
 
 
-def _commands(slice_id: str, corpora: "CorpusChoice", saves: float) -> list[str]:
+def _commands(slice_id: str, corpora: "CorpusChoice", saves: float | None) -> list[str]:
     """What takes a new slice to its verdict, to be run from the current folder."""
-    from aetherjudge.core.corpus.storage import corpus_folder
 
-    def generate(corpus: str, *options: object) -> list[tuple[object, ...]]:
-        tables = ("--content", (workspace() / corpora.tables).as_posix()) if corpora.tables else ()
-        exists = corpus_folder(corpus, workspace()).exists()
-        return [] if exists else [("corpus", "generate", corpus, *options, *tables)]
+    def generate(corpus: str) -> list[tuple[object, ...]]:
+        words: list[object] = []
+        for name, value in corpora.missing.get(corpus, {}).items():
+            typed = (workspace() / value).as_posix() if name == "content" else value
+            words += [f"--{name}"] if value is True else [f"--{name}", typed]
+        return [("corpus", "generate", corpus, *words)] if corpus in corpora.missing else []
 
     commands = [
         *generate(corpora.design),
         ("slice", "run", slice_id, "--draft"),
-        ("power", slice_id, "--saves", saves),
-        *generate(corpora.independent, "--held-out", "--combats", corpora.combats, "--every", EVERY),
+        ("power", slice_id, *(("--saves", saves) if saves else ())),
+        *generate(corpora.independent),
         ("slice", "run", slice_id),
     ]
     return [shlex.join(["aetherjudge", *map(str, each)]) for each in commands]
+
+
+def _entrant(name: str, parameters: dict[str, Any]) -> "Entrant":
+    from aetherjudge.study.authoring import Entrant
+    from aetherjudge.study.lookup import is_engine_file, read_engine_file
+
+    if is_engine_file(name):
+        name, parameters = read_engine_file(Path(name), parameters)
+    return Entrant(name, {each: _from_top(value) for each, value in parameters.items()})
+
+
+def _rules_of(design: "Corpus | None") -> dict[str, str]:
+    return {"rules": design.manifest.rules} if design and design.manifest.rules else {}
 
 
 def _from_top(value: Any) -> Any:

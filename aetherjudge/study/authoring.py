@@ -4,11 +4,15 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 
+from aetherjudge.bench.plan import BenchPlan
 from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.games import GameSpec
+from aetherjudge.core.workspace import import_from
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import read_text, write_together
 from aetherjudge.io.settings import loosely, toml_text
@@ -22,56 +26,83 @@ from aetherjudge.study.calibration.assumptions import Assumptions
 from aetherjudge.study.champions import check_champion
 from aetherjudge.study.corpus_choice import CorpusChoice, choose_corpora
 from aetherjudge.study.index import write_index
-from aetherjudge.study.lookup import is_engine_file, read_engine_file
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import PLACEHOLDER, read_slice, slice_ids
 from aetherjudge.study.staging import amend
 
-_MEASURE = "defeats_saved"
 _NOTES = "## Hypothesis\n\n{}\n"
+
+
+class Entrant(NamedTuple):
+    """An engine, as a slice file names it."""
+
+    engine: str
+    parameters: Mapping[str, Any]
+    label: str | None = None
+    """Its name in the title, if that is not its key."""
 
 
 def scaffold(
     workspace: Path,
     slice_id: str,
-    candidate: str,
-    parameters: Mapping[str, Any],
+    candidate: Entrant,
+    baseline: Entrant | None,
+    *,
     key: str | None,
+    game: GameSpec,
+    design: Corpus | None,
+    match: bool,
     assumptions: Assumptions,
 ) -> tuple[Path, CorpusChoice]:
-    """Write a slice against the bench's champion. Returns its file, and the corpora that it names."""
+    """Write a slice, by default against the bench's champion. Returns its file, and its corpora."""
     ledger = read_ledger(workspace)
     path = _new_path(workspace, ledger, slice_id)
-    check_champion(workspace, ledger, "bench")
-    if is_engine_file(candidate):
-        candidate, parameters = read_engine_file(workspace / candidate, parameters)
-    ledger.spec(candidate, parameters).settings()
-    champion, corpora = ledger.production("bench"), choose_corpora(workspace, ledger, slice_id, assumptions)
-    if key is None and parameters:
-        key = f"{candidate.rpartition(':')[2]}-{slice_id}"
-    name = key or candidate
-    promoted = ledger.champion("bench", DEFAULT_GAME)
+    baseline = baseline or _champion(workspace, ledger, game)
+    import_from(workspace, candidate.engine, baseline.engine)
+    specs = [ledger.spec(each.engine, each.parameters) for each in (baseline, candidate)]
+    for spec in specs:
+        spec.settings()
+    is_default = game.name == DEFAULT_GAME
+    measure = "defeats_saved"
+    if match or not is_default:
+        measure = BenchPlan(specs[0], specs[1], game, match=match).measures(game.load()).default
+    if design and design.manifest.held_out:
+        raise InputError(f"corpus {design.id}: is held out, and a draft would spend it; name another")
+    corpora = choose_corpora(workspace, ledger, slice_id, game, design, assumptions)
+    if key is None and candidate.parameters:
+        key = f"{candidate.label or candidate.engine.rpartition(':')[2]}-{slice_id}"
+    name, opponent = key or candidate.engine, baseline.label or baseline.engine
     plan: dict[str, Any] = {
-        "title": f"{name} against {champion}",
-        "question": f"Is {name} better than {champion}, and can we afford it?",
+        "title": f"{name} against {opponent}",
+        "question": f"Is {name} better than {opponent}, and can we afford it?",
         "notebooks": ["bench", "replay"],
-        "baseline": champion,
-        **({"baseline_parameters": promoted.parameters} if promoted and promoted.parameters else {}),
-        "candidate": candidate,
+        **({} if is_default else {"game": game.name}),
+        **game.options,
+        **({"match": True} if match else {}),
+        "baseline": baseline.engine,
+        **({"baseline_parameters": dict(baseline.parameters)} if baseline.parameters else {}),
+        "candidate": candidate.engine,
         **({"key": key} if key else {}),
-        **({"candidate_parameters": dict(parameters)} if parameters else {}),
+        **({"candidate_parameters": dict(candidate.parameters)} if candidate.parameters else {}),
         "seeds": assumptions.seeds,
         "corpora": {"design": corpora.design, "independent": corpora.independent},
-        "criteria": {"rule": "standard", "measure": _MEASURE, "promotion": True},
+        "criteria": {"rule": "standard", "measure": measure, "promotion": True},
     }
     try:
         text = tomlkit.dumps(plan)
     except tomlkit.exceptions.ConvertError as error:
-        raise InputError(
-            f"parameters {json.dumps(parameters)}: TOML has no null; leave that one out"
-        ) from error
+        parameters = json.dumps({**baseline.parameters, **candidate.parameters})
+        raise InputError(f"parameters {parameters}: TOML has no null; leave that one out") from error
     _write_new(path, text, PLACEHOLDER)
     return path, corpora
+
+
+def _champion(workspace: Path, ledger: Ledger, game: GameSpec) -> Entrant:
+    promoted = ledger.champion("bench", game.name)
+    if not (promoted or game.profile.champion):
+        raise InputError(f"game {game.name}: has no champion yet; name the engine to beat with --baseline")
+    check_champion(workspace, ledger, "bench", game.name)
+    return Entrant(ledger.production("bench", game.name), promoted.parameters if promoted else {})
 
 
 def repeat(workspace: Path, slice_id: str, new_id: str) -> Path:

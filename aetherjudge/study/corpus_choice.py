@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.distinct import overlap
@@ -14,9 +15,13 @@ from aetherjudge.core.workspace import carried_root
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.events import CorpusId, Look
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
-from aetherjudge.study.calibration.assumptions import Assumptions
+from aetherjudge.study.calibration.assumptions import EVERY, Assumptions
 from aetherjudge.study.calibration.sample_size import combats_for
+from aetherjudge.study.corpus_sizes import sizes_for
 from aetherjudge.study.identity import identify_corpus
+
+_FEWEST = 20
+"""Nothing is known of another game's spread, so a held-out corpus of so many clusters is taken as meant."""
 
 
 @dataclass(frozen=True)
@@ -26,36 +31,80 @@ class CorpusChoice:
     design: str
     independent: str
     combats: int
-    """How many the independent corpus needs."""
-    tables: Path | None
-    """The user's own content tables, if the design corpus was made with any."""
+    """How many clusters the independent corpus needs."""
     passed_over: dict[str, str]
     """By id, why a held-out corpus will not do."""
+    missing: dict[str, dict[str, Any]]
+    """By id, the options of `corpus generate` for each that the workspace lacks."""
 
 
-def choose_corpora(workspace: Path, ledger: Ledger, slice_id: str, assumptions: Assumptions) -> CorpusChoice:
-    """Choose a design corpus, and a held-out one that is unseen and large enough for the assumed gain."""
-    corpora = [each for each in readable_corpora(workspace)[0] if each.manifest.game == DEFAULT_GAME]
+def choose_corpora(
+    workspace: Path, ledger: Ledger, slice_id: str, game: GameSpec, design: Corpus | None, gain: Assumptions
+) -> CorpusChoice:
+    """Choose a design corpus, unless one is given, and a held-out one that is unseen and large enough.
+
+    Only the default game has a model, by which to size a corpus for the assumed `gain`.
+    """
+    is_modelled, rules, cluster = game.name == DEFAULT_GAME, game.options.get("rules"), game.profile.cluster
+    corpora = [
+        each
+        for each in readable_corpora(workspace)[0]
+        if each.manifest.game == game.name and (is_modelled or each.manifest.rules == rules)
+    ]
     designs = (each for each in corpora if not each.manifest.held_out)
-    design = min(designs, key=lambda each: each.id != "design", default=None)
-    tables = tables_of((design.manifest, design.folder)) if design else None
-    design_id = design.id if design else _free_id(workspace, ledger, "design")
+    design = design or min(designs, key=lambda each: each.id != "design", default=None)
+    stem = "design" if is_modelled else f"design-{slice_id}"
+    design_id = design.id if design else _free_id(workspace, ledger, stem)
     # An empty workspace has the shipped corpora, but not the ledger that tells who has played on them.
     ledgers, passed_over = (ledger, read_ledger(carried_root())), dict[str, str]()
+    independent, combats = None, 0
     for corpus in (each for each in corpora if each.manifest.held_out):
         counts = corpus.manifest.counts
         if why := _seen(identify_corpus(corpus), ledgers):
             passed_over[corpus.id] = why
             continue
-        needed = combats_for(replace(assumptions, snapshots=counts.snapshots / counts.combats))
+        length = counts.snapshots / counts.combats
+        needed = combats_for(replace(gain, snapshots=length)) if is_modelled else _FEWEST
         if counts.combats < needed:
-            passed_over[corpus.id] = f"it has {counts.combats:,} of the {needed:,} combats that it would need"
-        elif why := _unfit(corpus, design, ledgers):
+            passed_over[corpus.id] = (
+                f"it has {counts.combats:,} of the {needed:,} {cluster}s that it would need"
+            )
+        elif why := _unfit(corpus, design, game, ledgers):
             passed_over[corpus.id] = why
         else:
-            return CorpusChoice(design_id, corpus.id, needed, tables, passed_over)
-    new_id = _free_id(workspace, ledger, f"replay-{slice_id}".rstrip(".-"))
-    return CorpusChoice(design_id, new_id, combats_for(assumptions), tables, passed_over)
+            independent, combats = corpus.id, needed if is_modelled else counts.combats
+            break
+
+    missing: dict[str, dict[str, Any]] = {}
+    if not (design and independent):
+        first, second, size = (
+            _modelled_recipes(game, design, gain) if is_modelled else _recipes(game, design, corpora)
+        )
+        missing |= {} if design else {design_id: first}
+        if not independent:
+            independent, combats = _free_id(workspace, ledger, f"replay-{slice_id}"), size
+            missing[independent] = {"held-out": True, **second}
+    return CorpusChoice(design_id, independent, combats, passed_over, missing)
+
+
+_Recipes = tuple[dict[str, Any], dict[str, Any], int]
+"""The options that generate a design corpus, those for a held-out one, and the latter's size."""
+
+
+def _modelled_recipes(game: GameSpec, design: Corpus | None, gain: Assumptions) -> _Recipes:
+    tables = tables_of((design.manifest, design.folder)) if design else None
+    shared, combats = {**game.options, **({"content": tables} if tables else {})}, combats_for(gain)
+    return shared, {"combats": combats, "every": EVERY, **shared}, combats
+
+
+def _recipes(game: GameSpec, design: Corpus | None, others: list[Corpus]) -> _Recipes:
+    loaded = game.load()
+    sizes = sizes_for(loaded, design, others)
+    # The command's own defaults go unsaid.
+    usual = {"snapshots": 1, "openings": getattr(loaded, "opening_moves", None)}
+    rest = {name: value for name, value in sizes.recipe.items() if value != usual.get(name)}
+    first, second = ({"game": game.name, "games": games, **rest, **game.options} for games in sizes[:2])
+    return first, second, sizes.held_out
 
 
 def _seen(corpus: CorpusId, ledgers: tuple[Ledger, Ledger]) -> str | None:
@@ -65,12 +114,14 @@ def _seen(corpus: CorpusId, ledgers: tuple[Ledger, Ledger]) -> str | None:
     return None
 
 
-def _unfit(corpus: Corpus, design: Corpus | None, ledgers: tuple[Ledger, Ledger]) -> str | None:
+def _unfit(
+    corpus: Corpus, design: Corpus | None, spec: GameSpec, ledgers: tuple[Ledger, Ledger]
+) -> str | None:
     """The faults that take the game to find, which is slow to load."""
     try:
-        game = with_tables(GameSpec(), corpus, *filter(None, [design])).load()
+        game = with_tables(spec, corpus, *filter(None, [design])).load()
         if design and not overlap(design, corpus, game).distinct:
-            return f"it shares combats with {design.id}"
+            return f"it shares {spec.profile.cluster}s with {design.id}"
         return _seen(identify_corpus(corpus, game), ledgers)
     except InputError as error:
         return str(error)
@@ -78,6 +129,6 @@ def _unfit(corpus: Corpus, design: Corpus | None, ledgers: tuple[Ledger, Ledger]
 
 def _free_id(workspace: Path, ledger: Ledger, stem: str) -> str:
     # The id is the generator's seed, so that of a deleted corpus would deal its combats again.
-    seen = {look.corpus.id for look in ledger.events(Look)}
+    seen, stem = {look.corpus.id for look in ledger.events(Look)}, stem.rstrip(".-")
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in seen and not corpus_folder(name, workspace).exists())
