@@ -44,13 +44,15 @@ class ResolvedPlan:
     find: Callable[[str, Path], Corpus] = field(default=find_corpus, repr=False)
     """Loads the corpus. Benches that share a corpus share one caching function."""
 
+    def __post_init__(self) -> None:
+        import_from(self.workspace, self.plan.game.name, self.plan.baseline.key, self.plan.candidate.key)
+
     @cached_property
     def corpus(self) -> Corpus:
         return self.find(self.corpus_name, self.workspace)
 
     @cached_property
     def game(self) -> AnyGame:
-        import_from(self.workspace, self.plan.game.name, self.plan.baseline.key, self.plan.candidate.key)
         return self.plan.game.load()
 
     def identity(self, side: Side, place: str) -> Identity:

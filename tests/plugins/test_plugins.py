@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import toy_game
+from pages import unlinked
 
 from aetherjudge import InputError, audit_finding, judge_engine, run_audit, write_corpus
 from aetherjudge.judge.ledger.ledger import read_ledger
@@ -113,7 +114,7 @@ main(["slice", "run", "s", "--workers", "1"])
     assert "On 8 bouts" in done.stdout
     assert "for toy_game:Greedy" in done.stdout
     assert "Blows are guessed." in done.stdout
-    report = (home / "reports/slice-s/report.html").read_text()
+    report = unlinked(home / "reports/slice-s/report.html")
     assert "Blows are guessed." in report
     assert (
         report.index("HYPOTHESIS-GENERATING") < report.index("Width (MAP)") < report.index("PROMOTION-GATE")

@@ -120,7 +120,7 @@ def test_an_ablation_credits_only_what_play_is_worse_without(tmp_path):
     assert execute("sensitivity", finished)[0]["moving"]["cell"].to_list() == ["three"]
     names, said = execute("ablation", finished)
     readings = names["readings"]
-    assert "Play is worse in 1 of 2 cells" in said
+    assert "Play looks worse in 1 of 2 cells" in said
     assert readings == {"two": "costs, with no gain shown", "three": "earns its cost"}
 
 

@@ -57,7 +57,7 @@ def test_verdict_diagnostics_gates_and_published_figures_come_in_that_order(html
         "Does the cost depend on the length of a trial?</h3>",
         "PROMOTION-GATE",
         'id="gate-table"',
-        "Could the lead be luck?</h3>",
+        "Could the difference be luck?</h3>",
         "the published one is REJECT",
     ]
     places = [html.index(each) for each in landmarks]
