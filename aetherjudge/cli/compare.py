@@ -12,7 +12,7 @@ from aetherjudge.judge.verdict import with_tags
 if TYPE_CHECKING:
     from aetherjudge.study.compare.comparison import Comparison
 
-_OWN_OPTIONS = ("files", "replay", "report", "export", "require", "as_json")
+_OWN_OPTIONS = ("files", "replay", "where", "report", "export", "require", "as_json")
 """Each other option goes to the keyword of `aetherjudge.compare` that has its name."""
 _NOT_MET = 1
 _MEETS = {"OK": ("OK",), "SERIOUS_SIGNAL": ("OK", "SERIOUS_SIGNAL")}
@@ -27,16 +27,31 @@ def compare(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE [FILE2]", help="CSV, TSV, JSONL or Parquet. Of two, the first is the baseline's."
+            metavar="FILE [FILE2]",
+            help="CSV, TSV, JSON, JSONL, Parquet, xlsx, PGN or a folder. The baseline's comes first.",
         ),
     ],
-    baseline: Annotated[str, _column("The baseline's scores; in a long table, its name.")],
-    candidate: Annotated[str, _column("The candidate's scores; in a long table, its name.")],
+    baseline: Annotated[str, _column("The baseline's scores; in a long table or PGN, its name.")],
+    candidate: Annotated[str, _column("The candidate's scores; in a long table or PGN, its name.")],
     cluster: Annotated[str | None, _column("Groups rows that are not independent.")] = None,
     independent: Annotated[
         bool, typer.Option("--independent", help="The rows really are independent; look for no cluster.")
     ] = False,
-    id: Annotated[str | None, _column("Names each item. Two files and a long table need it.")] = None,
+    id: Annotated[list[str] | None, _column("Names each item; repeatable. It pairs two files' rows.")] = None,
+    by_order: Annotated[
+        bool, typer.Option("--by-order", help="Pair rows by position, for want of an id.")
+    ] = False,
+    shared_only: Annotated[
+        bool,
+        typer.Option("--shared-only", help="Judge the items that both systems have, and count the rest."),
+    ] = False,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COL=VALUE", help="Read only these rows; repeatable.")
+    ] = None,
+    rows: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="The sheet, or the part of a JSON document, if in doubt."),
+    ] = None,
     system: Annotated[str | None, _column("In a long table, names each row's system.")] = None,
     score: Annotated[str | None, _column("In a long table, the scores.")] = None,
     baseline_cost: Annotated[str | None, _column("The baseline's costs, in any unit.")] = None,
@@ -82,9 +97,12 @@ def compare(
     if require is not None and require.upper() not in _MEETS:
         raise InputError(f"--require: {unknown('verdict', require, _MEETS)}")
     if len(files) > 2:
-        raise InputError(f"{len(files)} files were given; give one, or the baseline's and the candidate's")
+        raise InputError(
+            f"{len(files)} files were given; give one, or the baseline's and the candidate's. "
+            "If each system has several, give a folder for each"
+        )
     settings = {name: value for name, value in context.params.items() if name not in _OWN_OPTIONS}
-    found = comparison.compare(*files, replay=replay or None, **settings)
+    found = comparison.compare(*files, replay=replay or None, where=_conditions(where or []), **settings)
     notes = [f"warning: {warning}" for warning in found.record.warnings]
     notes += [f"Report: {found.save_report(report)}"] if report else []
     notes += [f"Clusters: {found.save_clusters(export)}"] if export else []
@@ -94,6 +112,19 @@ def compare(
     if require and found.verdict not in _MEETS[require.upper()]:
         note(f"The verdict is {found.verdict}, and {require.upper()} was required.")
         raise typer.Exit(_NOT_MET)
+
+
+def _conditions(given: list[str]) -> dict[str, str]:
+    """Values stay text, so that 4.10 is not 4.1."""
+    conditions: dict[str, str] = {}
+    for each in given:
+        column, _, value = (part.strip() for part in each.partition("="))
+        if not (column and value):
+            raise InputError(f"--where {each!r}: write it as COL=VALUE, such as split=test")
+        if column in conditions:
+            raise InputError(f"--where: {column} is given twice, and a row has only one value; keep one")
+        conditions[column] = value
+    return conditions
 
 
 def _as_text(found: "Comparison") -> str:

@@ -1,12 +1,15 @@
 """Read users' files within limits, write ours atomically, and hash plain data."""
 
+import gzip
 import hashlib
+import io
 import json
 import math
 import os
 import stat
 import sys
 import uuid
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -48,6 +51,21 @@ def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+
+
+def gunzipped(place: object, data: bytes) -> bytes:
+    """Unpack gzip, no further than the limit on a plain file."""
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{place}: is damaged gzip ({error}); write or fetch it again") from error
+    if len(unpacked) > MOST_BYTES:
+        raise unpacks_past(place, MOST_BYTES)
+    return unpacked
+
+
+def unpacks_past(place: object, most: int) -> InputError:
+    return InputError(f"{place}: unpacks past the limit of {most / MEGABYTE:,g} MB; leave out some columns")
 
 
 def read_text(path: Path, most: int = MOST_BYTES) -> str:

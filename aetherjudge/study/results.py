@@ -35,7 +35,7 @@ _Files = Annotated[
     Field(min_length=1, max_length=2),
     BeforeValidator(lambda files: [files] if isinstance(files, str) else files),
 ]
-"""One file, or the baseline's and then the candidate's, from the workspace."""
+"""One file or folder, or the baseline's and then the candidate's, from the workspace."""
 
 
 class TableFiles(Settings):
@@ -64,7 +64,7 @@ class ResultsPlan(SlicePlan):
             raise ValueError(
                 "the ledger cannot tell the two systems apart; name them in key and baseline_key"
             )
-        check_criteria(self.criteria, self.scoring, self.tables.independent is not None)
+        check_criteria(self.criteria, self.scoring)
         return self
 
     @property

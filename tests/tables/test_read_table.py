@@ -144,7 +144,7 @@ def test_numbers_are_read_as_they_were_meant(read, text, decimal, values):
         ("id,x" + ",y" * 2000, "limit of 2,000 columns"),
         ("\n" * 5_001_000, "limit of 5,000,000 rows"),
         (CLEAN.encode("utf-16")[:-1], "is not a text file; save it as UTF-8"),
-        (b"PK\x03\x04", "is a workbook"),
+        (b"PK\x03\x04", "is an archive, or a workbook that cannot be read"),
         (b"PAR1\0\0", "is damaged Parquet"),
     ],
     ids=lambda value: ascii(value[:24]),

@@ -14,6 +14,12 @@ _WORDS = {
     "vrai": "1",
     "faux": "0",
 }
+_GRADES = (
+    ({"pass": "1", "passed": "1", "fail": "0", "failed": "0"}, {}),
+    ({"correct": "1", "incorrect": "0"}, {}),
+    # Partial and no answer. Without a C or an I beside it, P may as well be a pass.
+    ({"c": "1", "i": "0"}, {"p": "0.5", "n": "0"}),
+)
 _EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -98,6 +104,16 @@ class Numerals:
 def states_a_number(cells: pl.Series) -> pl.Series:
     """False for a blank, or for a word such as NA or timeout. True for a slip such as 1.2.3."""
     return cells.str.contains(rf"\d|(?i)^[$€£\s]*(?:{'|'.join(_WORDS)})$")
+
+
+def graded(cells: pl.Series) -> pl.Series:
+    """Grades as figures: PASS or C is 1, and FAIL or I is 0. Among numbers, a word is no grade."""
+    if not states_a_number(cells).any():
+        said = cells.str.to_lowercase()
+        for grades, others in _GRADES:
+            if said.is_in(list(grades)).any():
+                return said.replace_strict(grades | others, default=cells)
+    return cells
 
 
 def _reading(mark: str, other: str) -> pl.Expr:

@@ -1,18 +1,25 @@
 """A table whose columns are read as text, numbers or flags on demand, and whose faults are named by line."""
 
 import copy
+import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.settings import loosely
-from aetherjudge.io.tables.cells import Numerals, as_seen, states_a_number
+from aetherjudge.io.tables.cells import Numerals, as_seen, graded, plainly, states_a_number
 
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 2_000
+MOST_CELLS = 50_000_000
+INDEX = "Unnamed: 0"
+"""The first column, if it has no heading. The name is that which pandas gives it."""
+FILE = "(file)"
+"""In a folder's table, the column that names each row's file."""
 USE_A_SAMPLE = "use a random sample of the items, the same for both systems"
 GAPS = ("NaN", "nan", "NAN", "-nan", "NaT", "<NA>", "#N/A")
 """What programs write for a missing value. `NA` and `None` are not here, as they are often names."""
@@ -23,6 +30,10 @@ _MOST_PLACES = 3
 _MOST_SHOWN = 40
 
 
+class MissingColumnError(InputError):
+    """A file lacks a column that was asked for."""
+
+
 class Table:
     """Made by `read_table` or `Table.of`. A column is named in any letter case or spacing."""
 
@@ -31,17 +42,22 @@ class Table:
         name: str,
         cells: Mapping[str, pl.Series],
         *,
-        unheaded: Sequence[pl.Series] = (),
         lines: pl.Series | None = None,
         delimiter: str | None = None,
         decimal: str | None = None,
+        of_games: bool = False,
     ) -> None:
         if decimal not in (None, ".", ","):
             raise InputError(f"--decimal: {decimal!r} is no decimal mark; give '.' or ','")
         self.name, self.columns = name, list(cells)
         self.height = max(map(len, cells.values()), default=0)
         self._cells, self._delimiter, self._decimal = cells, delimiter, decimal
-        self._unheaded = unheaded
+        self.of_games = of_games
+        """Its rows are the games of a PGN file."""
+        self.passed_over: Sequence[str] = ()
+        """The files of its folder that hold no results."""
+        self._files: Mapping[str, tuple[str, str]] = {}
+        """In a folder's table, each file's full name and its word for a row, by its name in `FILE`."""
         self._unit = "row" if lines is None else "line"
         self._numbers = pl.int_range(1, self.height + 1, eager=True) if lines is None else lines
         if not self.height:
@@ -50,14 +66,71 @@ class Table:
 
     @classmethod
     def of(cls, frame: Any, name: str, decimal: str | None = None) -> "Table":
-        """Wrap a polars or pandas frame. A pandas index that has a name counts as a column."""
+        """Wrap a polars or pandas frame. A pandas index counts as a column, unless it is bare numbers."""
         if isinstance(frame, pl.LazyFrame):
             frame = frame.collect()
         polars = isinstance(frame, pl.DataFrame)
-        columns, index = (frame.get_columns(), []) if polars else _from_pandas(frame, name)
+        columns = frame.get_columns() if polars else _from_pandas(frame, name)
         names = [column.name.strip() for column in columns]
         check_header(name, names)
-        return cls(name, dict(zip(names, columns, strict=True)), unheaded=index, decimal=decimal)
+        return cls(name, dict(zip(names, columns, strict=True)), decimal=decimal)
+
+    @classmethod
+    def stacked(cls, name: str, files: Mapping[str, "Table"]) -> "Table":
+        """One table of a folder's files, each under the name that the column `FILE` gives it."""
+        first, *_ = tables = list(files.values())
+        for each in tables:
+            # The delimiter is evidence of the decimal mark, which is settled for a whole column.
+            if (each._delimiter == ";", each.of_games) != (first._delimiter == ";", first.of_games):
+                raise InputError(f"{first.name} and {each.name} are in different formats; save them alike")
+        spelt: dict[str, str] = {}
+        frames = []
+        for file, table in files.items():
+            keys = Counter(map(loosely, table.columns))
+            columns = {
+                spelt.setdefault(loosely(column), column) if keys[loosely(column)] == 1 else column: (
+                    table._cells[column] if table._cells[column].dtype == pl.String else table.written(column)
+                )
+                for column in table.plain_columns()
+            }
+            frames.append(pl.DataFrame(columns).with_columns(pl.lit(file).alias(FILE)))
+        check_header(name, list(spelt.values()))
+        check_cells(name, sum(each.height for each in tables), len(spelt))
+        whole = copy.copy(first)
+        whole._cells = pl.concat(frames, how="diagonal").to_dict()
+        whole.name, whole.columns, whole.height = name, list(whole._cells), sum(map(len, frames))
+        whole._numbers = pl.concat(each._numbers.cast(pl.Int64) for each in tables)
+        whole._files = {file: (Path(each.name).name, each._unit) for file, each in files.items()}
+        return whole
+
+    def having(self, columns: Sequence[str]) -> "Table":
+        """The table, once it is known to have these columns."""
+        for column in columns:
+            self.find(column)
+        return self
+
+    def with_columns(self, cells: Mapping[str, pl.Series]) -> "Table":
+        more = copy.copy(self)
+        more._cells = {**self._cells, **{name: each.alias(name) for name, each in cells.items()}}
+        more.columns = list(more._cells)
+        return more
+
+    def where(self, column: str, value: str) -> "Table":
+        """The rows that have this value, however it is spelt."""
+        cells = self.written(column)
+        keys = (plainly(pl.lit(each).str.strip_suffix(".0")) for each in (cells, as_seen(pl.Series([value]))))
+        if not (kept := pl.select(next(keys) == next(keys).first()).to_series()).any():
+            known = cells.unique(maintain_order=True).head(1000)
+            raise InputError(f"{self.name}: --where: {unknown(f'`{cells.name}`', value, known)}")
+        return self.filter(kept)
+
+    def with_grades(self, column: str) -> "Table":
+        """The table, with 1 and 0 in place of this column's grades, such as PASS and FAIL."""
+        name = self.find(column)
+        cells = self._cells[name]
+        if cells.dtype not in _TEXTS or cells.cast(pl.String).str.contains(r"^\d").any():
+            return self
+        return self.with_columns({name: graded(self.written(name))})
 
     def find(self, column: str) -> str:
         """The table's own spelling of a column's name. An exact match wins."""
@@ -65,7 +138,7 @@ class Table:
             return column
         found = [name for name in self.columns if loosely(name) == loosely(column)]
         if not found:
-            raise InputError(f"{self.name}: {unknown('column', column, self.columns)}")
+            raise MissingColumnError(f"{self.name}: {unknown('column', column, self.columns)}")
         if len(found) > 1:
             raise InputError(
                 f"{self.name}: column {column!r} could be {' or '.join(map(repr, found))}; spell it exactly"
@@ -76,7 +149,6 @@ class Table:
         """The rows where the mask is true. They keep their line or row numbers."""
         part = copy.copy(self)
         part._cells = {name: cells.filter(mask) for name, cells in self._cells.items()}
-        part._unheaded = [cells.filter(mask) for cells in self._unheaded]
         part._numbers, part.height = self._numbers.filter(mask), int(mask.sum())
         return part
 
@@ -95,8 +167,8 @@ class Table:
         ]
 
     def texts(self, but: Sequence[str] = ()) -> list[pl.Series]:
-        """Every column in which a row's label could stand, with a heading or without."""
-        columns = [*(self._cells[name] for name in self.plain_columns(but)), *self._unheaded]
+        """Every column in which a row's label could stand."""
+        columns = (self._cells[name] for name in self.plain_columns([*but, FILE]))
         return [each.cast(pl.String) for each in columns if each.dtype in _TEXTS]
 
     def text(self, column: str, remedy: str = FILL_IN) -> pl.Series:
@@ -144,7 +216,14 @@ class Table:
     def places(self, mask: pl.Series) -> str:
         """Where the mask is true, as in "lines 3, 9, 10 and 12 more". Rows count from 1."""
         rows = pl.Series(mask).arg_true()
-        return listed(self._unit, self._numbers.gather(rows.head(_MOST_PLACES)).to_list(), len(rows))
+        file, unit = "", self._unit
+        if self._files and len(rows):
+            origins = self._cells[FILE].gather(rows)
+            name, unit = self._files[origins[0]]
+            elsewhere = origins.n_unique() - 1
+            file = f" of {name}" + f" (and in {elsewhere:,} more of its files)" * bool(elsewhere)
+            rows = rows.filter(origins == origins[0])
+        return listed(unit, self._numbers.gather(rows.head(_MOST_PLACES)).to_list(), len(rows)) + file
 
     def written(self, column: str) -> pl.Series:
         """As `text`, with an empty text for a blank."""
@@ -230,19 +309,47 @@ def check_height(name: object, rows: int) -> None:
         raise InputError(f"{name}: has more than the limit of {MOST_ROWS:,} rows; {USE_A_SAMPLE}")
 
 
+def check_cells(name: object, rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise InputError(f"{name}: has more than the limit of {MOST_CELLS:,} cells; leave out some columns")
+
+
+def unnamed(place: int, taken: Collection[object]) -> str:
+    """The name of a column that has no heading."""
+    name = f"Unnamed: {place}"
+    while name in taken:
+        name += ".1"
+    return name
+
+
+def option(name: str, value: str) -> str:
+    """An option as it would be typed in a shell."""
+    return f"{name} {shlex.quote(value)}".strip()
+
+
+def the_one(path: object, places: Sequence[str]) -> str:
+    """The only sheet, or part of a document, that could hold the rows."""
+    if len(places) > 1:
+        choices = " or ".join(option("--rows", each) for each in places[:_MOST_PLACES])
+        raise InputError(f"{path}: has these columns in {len(places):,} places; choose one, as {choices}")
+    return places[0]
+
+
 def _may_be_grouped(cells: pl.Series) -> bool:
     pointed = cells.filter(cells.str.contains(".", literal=True))
     return len(pointed) > 0 and pointed.str.contains(r"^[-+]?[1-9]\d{0,2}\.\d{3}$").all()
 
 
-def _from_pandas(frame: Any, name: str) -> tuple[list[pl.Series], list[pl.Series]]:
-    """The columns, and the levels of the index that have no name."""
+def _from_pandas(frame: Any, name: str) -> list[pl.Series]:
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{name}: is a {type(frame).__name__}; give a polars or pandas DataFrame, or a path")
-    levels = (frame.index.get_level_values(n) for n, level in enumerate(frame.index.names) if level is None)
-    index = [pl.Series(list(map(str, each)), dtype=pl.String) for each in levels if each.dtype.kind == "O"]
+    index = [
+        pl.Series(unnamed(n, frame.columns), list(map(str, cells)), pl.String)
+        for n, level in enumerate(frame.index.names)
+        if level is None and (cells := frame.index.get_level_values(n)).dtype.kind == "O"
+    ]
     if named := [level for level in frame.index.names if level is not None and level not in frame.columns]:
         frame = frame.reset_index(named)
     columns = []
@@ -254,4 +361,4 @@ def _from_pandas(frame: Any, name: str) -> tuple[list[pl.Series], list[pl.Series
             texts = [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
             column = pl.Series(texts, dtype=pl.String)
         columns.append(column.alias(str(label)))
-    return columns, index
+    return columns + index

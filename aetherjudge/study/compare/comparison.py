@@ -127,7 +127,7 @@ def compare(
     *,
     baseline: str,
     candidate: str,
-    id: str | None = None,
+    id: str | Sequence[str] | None = None,
     cluster: str | None = None,
     system: str | None = None,
     score: str | None = None,
@@ -148,16 +148,23 @@ def compare(
     cost_gate: float = 4.0,
     worst_loss: float | None = None,
     independent: bool = False,
+    where: Mapping[str, str | float] | None = None,
+    rows: str | None = None,
+    shared_only: bool = False,
+    by_order: bool = False,
 ) -> Comparison:
-    """Judge paired scores in a file (CSV, TSV, JSONL or Parquet), or in a polars or pandas frame.
+    """Judge paired scores in a file, a folder of files, or a polars or pandas frame.
+
+    A file may be CSV, TSV, JSON, JSONL, Parquet, xlsx or PGN, and may be gzipped.
 
     Args:
         results: A path or a frame with both systems' results, or with the baseline's alone.
         candidate_results: The candidate's results, if they are apart. The two are joined on `id`.
-        baseline: The column of the baseline's scores or, in a long table, its name in `system`.
+        baseline: The column of the baseline's scores or, in a long table or PGN, its name.
         candidate: The same for the candidate.
-        id: The column that names each item. A long table and two tables need it.
-        cluster: The column that groups rows which are not independent, such as one topic's questions.
+        id: The column or columns that name each item. A long table and two tables need it, or `by_order`.
+        cluster: The column that groups rows which are not independent, such as one topic's questions. By
+            default, a folder's files or a match's openings.
         system: In a long table, which has a row for each item and system, the column that names the system.
         score: In a long table, the column of scores.
         cost: The column of costs, in any one unit, in a long table or in both of two tables.
@@ -179,6 +186,10 @@ def compare(
         cost_gate: The largest ratio of the candidate's cost to the baseline's that passes, on the replay.
         worst_loss: With the goal "cheaper", the most that one row can lose. By default, the scores' range.
         independent: The rows are known to be independent, so no other column is tried as a cluster.
+        where: Read only the rows that have these values in these columns.
+        rows: The sheet, or the path in a JSON document, that holds the rows, if several could.
+        shared_only: Leave out, and count, the items for which either system has no result.
+        by_order: Pair the rows by position. That is right only if both systems met the items in one order.
 
     Returns:
         The finding, the verdict and the figures.
@@ -189,6 +200,10 @@ def compare(
     try:
         scoring = Scoring(
             id=id,
+            by_order=by_order,
+            shared_only=shared_only,
+            where=where,
+            rows=rows,
             cluster=cluster,
             independent=independent,
             system=system,
@@ -213,7 +228,7 @@ def compare(
     }
     if replay is not None:
         sources["independent"] = replay if isinstance(replay, list | tuple) else [replay]
-    check_criteria(criteria, scoring, replay is not None)
+    check_criteria(criteria, scoring)
     tables = read_tables(sources, {"baseline": baseline, "candidate": candidate}, scoring)
     if tables.doubts:
         raise InputError(tables.doubts[0])

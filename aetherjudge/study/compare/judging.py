@@ -15,7 +15,9 @@ from aetherjudge.judge.evidence import Cell, Evidence
 from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.finding import weighting
-from aetherjudge.study.compare.items import Items, Source, is_path, named, read_items
+from aetherjudge.study.compare.games import match_in
+from aetherjudge.study.compare.ids import named
+from aetherjudge.study.compare.items import Items, Source, is_path, read_items
 from aetherjudge.study.compare.pairs import (
     by_cluster,
     decide,
@@ -57,7 +59,7 @@ class Weighed:
     pairs: Mapping[Role, pl.DataFrame]
 
 
-def check_criteria(criteria: Criteria, scoring: Scoring, replayed: bool) -> None:
+def check_criteria(criteria: Criteria, scoring: Scoring) -> None:
     """Refuse criteria that these columns cannot answer."""
     if criteria.rule != "standard":
         raise InputError("the paper rule needs a simulator's two worlds; use the standard rule")
@@ -68,8 +70,6 @@ def check_criteria(criteria: Criteria, scoring: Scoring, replayed: bool) -> None
         raise InputError("the goal cheaper needs costs; name the cost columns")
     if criteria.cost_unit or criteria.cost_basis == "per_decision":
         raise InputError("a table's cost is the total of its cost columns; remove cost_unit and cost_basis")
-    if replayed and not (scoring.id or scoring.cluster):
-        raise InputError("a replay has to be shown to hold other items; name an id or a cluster column")
 
 
 def read_tables(
@@ -78,6 +78,10 @@ def read_tables(
     if len(set(map(len, sources.values()))) > 1 and systems["baseline"] == systems["candidate"]:
         raise InputError("each system has a table of its own, so the replay needs as many; give both")
     items = {role: read_items(each, systems, scoring) for role, each in sources.items()}
+    if all(each.cluster for each in items.values()):
+        scoring = scoring.model_copy(update={"cluster": items["design"].cluster})
+    if len(items) > 1 and not (scoring.id or scoring.cluster):
+        raise InputError("a replay has to be shown to hold other items; name an id or a cluster column")
     files = {
         role: [Path(s).name if is_path(s) else "a frame" for s in each] for role, each in sources.items()
     }
@@ -160,7 +164,9 @@ def _result(
     assert criteria.measure
     summary = summarize_scores(counted, criteria.measure, tables.scoring.lower_is_better)
     return TableResult(
-        **dict(summary) | {"trials_digest": rows_digest(tables.items[role].as_written)},
+        **dict(summary)
+        | {"trials_digest": rows_digest(tables.items[role].as_written), "match": match_in(counted)},
+        left_out=tables.items[role].left_out,
         role=role,
         source=tables.sources[role],
         extremes=[ClusterMean(**row) for row in clusters.iter_rows(named=True)],

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from aetherjudge.judge.criteria import Criteria
 from aetherjudge.judge.evidence import Terms
@@ -38,6 +38,8 @@ class TableResult(ScoreSummary):
     source: str
     extremes: list[ClusterMean]
     """The clusters by rising mean difference. If there are many, only those at both ends."""
+    left_out: int = Field(default=0, exclude_if=lambda count: not count)
+    """The items for which a system has no result, with `shared_only`."""
 
 
 class ComparisonRecord(StoredRecord, frozen=True):

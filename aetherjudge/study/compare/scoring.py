@@ -1,10 +1,11 @@
 """Which columns of a table of results mean what, and what counts as a win."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from aetherjudge.bench.plan import SIDES, Side
+from aetherjudge.io.tables.table import INDEX
 
 Extra = Literal["cost", "failed"]
 EXTRAS: tuple[Extra, Extra] = ("cost", "failed")
@@ -13,8 +14,16 @@ EXTRAS: tuple[Extra, Extra] = ("cost", "failed")
 class Scoring(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
 
-    id: str | None = None
-    """The column that names each item. A long table and two files are joined on it."""
+    id: str | tuple[str, ...] | None = None
+    """The column or columns that name each item. A long table and two files are joined on them."""
+    by_order: bool = False
+    """Rows are paired by their position, for want of an id."""
+    shared_only: bool = False
+    """Items for which either system has no result are left out, and counted."""
+    where: dict[str, str] = {}
+    """Only the rows that have these values in these columns are read."""
+    rows: str | None = None
+    """The sheet, or the path in a JSON document, that holds the rows."""
     cluster: str | None = None
     independent: bool = False
     """The rows are known to be independent, so no other column is tried as a cluster."""
@@ -35,8 +44,35 @@ class Scoring(BaseModel):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, for a file that leaves it in doubt."""
 
+    @field_validator("id", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        """A list of one is that one, so that both give a plan the same hash."""
+        if given is None:
+            return None
+        names = given if isinstance(given, list | tuple) else [given]
+        if not all(isinstance(name, str) for name in names):
+            raise ValueError("should be a column's name, or a list of names; write each in quotes")
+        names = tuple(dict.fromkeys(name or INDEX for name in names))
+        return names if len(names) > 1 else next(iter(names), None)
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {
+                name: str(each) if isinstance(each, int | float) else each for name, each in given.items()
+            }
+        return {} if given is None else given
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id,) if isinstance(self.id, str) else self.id or ()
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if self.by_order and self.id:
+            raise ValueError("rows are paired by their id or by their order; keep the id, if it names items")
         if self.independent and self.cluster:
             raise ValueError(
                 "rows that share a cluster are not independent; keep the cluster, and leave out independent"

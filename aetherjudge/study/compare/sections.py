@@ -9,7 +9,7 @@ import polars as pl
 from aetherjudge.judge import phrases
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report import banners
-from aetherjudge.report.finding import finding
+from aetherjudge.report.finding import elo, finding
 from aetherjudge.report.markup import (
     PARTS,
     Html,
@@ -44,8 +44,10 @@ _MOST_CAUSES = 3
 def opening(record: ComparisonRecord) -> str:
     """The finding on the table that decides: the replay, if there is one."""
     result = record.results[-1]
-    where = f"On {count(result.pairs.finished, 'item')} in {record.label(result)}"
+    where = f"On {count(result.pairs.finished, 'game' if result.match else 'item')} in {record.label(result)}"
     sentences = [finding(result, record.candidate, record.baseline, where, TERMS)]
+    if result.left_out:
+        sentences.append(f"That leaves out {result.left_out:,} for which a system has no result.")
     if record.scoring.tie_margin and result.clusters.measure == "score":
         sentences.append(f"The test counts differences of up to {record.scoring.tie_margin:g} as 0.")
     return " ".join(sentences)
@@ -55,7 +57,7 @@ def figures_of(record: ComparisonRecord) -> tuple[list[str], list[list[str]]]:
     """A header and rows, with a column for each table."""
     columns = [_figures(record, each) for each in record.results]
     header = ["", *map(record.label, record.results)]
-    return header, [[name, *(column[name] for column in columns)] for name in columns[0]]
+    return header, [[name, *(column.get(name, "") for column in columns)] for name in columns[0]]
 
 
 def at_a_glance(record: ComparisonRecord) -> Html:
@@ -80,6 +82,8 @@ def setup(record: ComparisonRecord) -> Html:
         ("Candidate", record.candidate),
         *((phrases.opening(getattr(TERMS, each.role)), each.source) for each in record.results),
         ("Clusters", f"the column “{scoring.cluster}”" if scoring.cluster else "none: each row stands alone"),
+        *(("Only rows where", f"“{name}” is “{value}”") for name, value in scoring.where.items()),
+        *([("Paired by", "the order of the rows")] if scoring.by_order else []),
         ("Judged by", f"the {record.gain}, at alpha {record.criteria.alpha:g}"),
     ]
     test = (
@@ -115,8 +119,9 @@ def in_a_notebook(record: ComparisonRecord, judgement: Judgement) -> Html:
 def _figures(record: ComparisonRecord, result: TableResult) -> dict[str, str]:
     clusters, scores = result.clusters, result.measures.get("score")
     means = (figure(each, digits=4) for each in (result.baseline_mean, result.candidate_mean))
+    unit = "game" if result.match else "pair"
     figures = {
-        "Size": f"{count(result.pairs.finished, 'pair')}, {count(clusters.count, 'cluster')}",
+        "Size": f"{count(result.pairs.finished, unit)}, {count(clusters.count, 'cluster')}",
         "Mean score, baseline → candidate": " → ".join(
             both_means(scores) if scores and not scores.is_rate else means
         ),
@@ -124,6 +129,9 @@ def _figures(record: ComparisonRecord, result: TableResult) -> dict[str, str]:
         "Wins–losses–ties": tally(result.raw),
         "Wins among decided pairs": rate(result.rates.raw),
     }
+    if result.match:
+        figures["Elo"] = elo(result.match)
+        figures["Pairs of games with 0, ½, 1, 1½, 2 points"] = ", ".join(map(str, result.match.pentanomial))
     if result.defeats:
         figures["Failures, baseline → candidate"] = defeats(result)
     if any(set(causes) - {"failed"} for each in record.results for _, causes in each.failures):
