@@ -89,7 +89,11 @@ def _least(ratio: Estimate | None) -> float:
 def cost_warnings(pairs: pl.DataFrame, cost: Cost, compiled: Mapping[Side, bool]) -> Iterator[str]:
     if cost.ratios.named and cost.unit not in ("cpu", "wall"):
         return
-    for side in SIDES:
+    # A policy is not expected to count steps.
+    is_episodes = any((pairs[f"{side}_outcome"] == "finished").any() for side in SIDES)
+    if is_episodes and cost.unit in _TIMES:
+        yield "The cost ratio is in CPU or wall time, which varies with the machine and its load."
+    for side in () if is_episodes else SIDES:
         sound = pairs.filter(pl.col(f"{side}_failure").is_null())
         if silent := sound[f"{side}_steps"].null_count():
             extent = "" if silent == sound.height else " in some of its trials"

@@ -21,6 +21,7 @@ from aetherjudge.cli.workspace import named_corpus, workspace
 
 if TYPE_CHECKING:
     from aetherjudge.bench.results import Summary
+    from aetherjudge.judge.evidence import Terms
     from aetherjudge.stats.intervals import Estimate
 
 _DIGEST_SHOWN = 8
@@ -60,6 +61,7 @@ def bench(
 ) -> None:
     """Play two engines on the same snapshots and compare them. It gives figures, and no verdict."""
     from aetherjudge.report.finding import bench_finding
+    from aetherjudge.report.terms import bench_terms
     from aetherjudge.study.lookup import reranks
     from aetherjudge.study.resolved import resolve
 
@@ -98,7 +100,7 @@ def bench(
         finding,
         "",
         f"Corpus: {found.id} ({provenance}).",
-        *_as_lines(result.summary, resolved.plan.cluster),
+        *_as_lines(result.summary, bench_terms(result)),
         *errors,
         *([_BY_CONSTRUCTION] if rigged else []),
     ]
@@ -106,12 +108,11 @@ def bench(
     show(data | {"no_losses_by_construction": rigged}, "\n".join(lines), as_json=as_json)
 
 
-def _as_lines(summary: "Summary", cluster: str) -> list[str]:
-    from aetherjudge.judge.evidence import Terms
-    from aetherjudge.report.finding import means_table, weighting
-    from aetherjudge.report.wording import cluster_p, cost_unit, gain_in, pair_p
+def _as_lines(summary: "Summary", terms: "Terms") -> list[str]:
+    from aetherjudge.report.finding import match_table, weighting
+    from aetherjudge.report.wording import cluster_p, cost_unit, cost_units, pair_p
 
-    pairs, clusters, cost, rates = summary.pairs, summary.clusters, summary.cost, summary.rates
+    pairs, clusters, cost, cluster = summary.pairs, summary.clusters, summary.cost, terms.cluster
     lines = [
         f"Pairs: {pairs.played} played, {pairs.reused} reused. {cluster.capitalize()}s: {clusters.count}."
     ]
@@ -123,31 +124,30 @@ def _as_lines(summary: "Summary", cluster: str) -> list[str]:
             f"TIME RAN OUT after {pairs.finished} of {pairs.planned} pairs. Those that finished are not "
             "a fair sample, so conclude nothing from them; run it again to resume."
         )
-    tallies = [
-        ("RAW", summary.raw, _span(rates.raw, ".1%")),
-        ("STRICT", summary.strict, _span(rates.strict, ".1%")),
-        ("First decisions differ", summary.trigger, _span(rates.trigger, ".1%")),
-    ]
-    lines += ["", table(("", "wins-losses-ties", "win rate (95% interval)"), tallies), ""]
-    terms = Terms(cluster=cluster)
+    if summary.match:
+        lines += [
+            "",
+            table(("The candidate's match", "[95% interval]"), list(match_table(summary.match).items())),
+            "",
+        ]
+    else:
+        lines += ["", *_outcomes(summary, terms)]
+    total = terms.scale(clusters.measure) * clusters.total
     lines += [
-        table(("Measure", "baseline → candidate", "difference [95%]"), list(means_table(summary, terms))),
-        "",
-    ]
-    if defeats := summary.defeats:
-        lines.append(f"Defeats: baseline {defeats.baseline}, candidate {defeats.candidate}")
-    lines += [
-        f"Tested: the {gain_in(clusters.measure)}, {clusters.total:+.6g} in all",
+        f"Tested: the {terms.gain(clusters.measure)}, {total:+.6g} in all",
         f"p by {cluster}: {cluster_p(clusters)} (better in {clusters.better}, worse in {clusters.worse})",
-        f"p by pair: {pair_p(summary)} (overstated, as pairs of one {cluster} are not independent)",
-        *filter(None, [weighting(summary, "Here", terms)]),
     ]
+    if terms.play == "trials":
+        lines.append(
+            f"p by pair: {pair_p(summary)} (overstated, as pairs of one {cluster} are not independent)"
+        )
+    lines += filter(None, [weighting(summary, "Here", terms)])
     ratios = [
         (
-            cost_unit(unit) + " (gates)" * (unit == cost.unit),
+            cost_unit(unit, terms) + " (gates)" * (unit == cost.unit),
             *(_span(each.of(unit), ".2f") for each in (cost.total, cost.per_decision)),
         )
-        for unit in ("steps", "cpu", "wall")
+        for unit in (*cost_units(cost, terms), "wall")
     ]
     latencies = [
         (side, *(f"{ms:.2f}" for ms in (latency.mean_ms, latency.p95_ms, latency.max_ms)))
@@ -158,6 +158,24 @@ def _as_lines(summary: "Summary", cluster: str) -> list[str]:
     lines += ["", table(("CPU ms a decision", "mean", "p95", "max"), latencies)]
     stamps = ", ".join(f"{name} {digest[:_DIGEST_SHOWN]}" for name, digest in summary.fingerprints.items())
     return [*lines, "", f"Fingerprints: {stamps}", f"Trials digest: {summary.trials_digest}"]
+
+
+def _outcomes(summary: "Summary", terms: "Terms") -> list[str]:
+    from aetherjudge.report.finding import means_table
+
+    rates = summary.rates
+    tallies = [("RAW" if terms.strict else "Pairs", summary.raw, _span(rates.raw, ".1%"))]
+    if terms.strict:
+        tallies.append(("STRICT", summary.strict, _span(rates.strict, ".1%")))
+    if terms.play == "trials" and summary.trigger:
+        tallies.append(("First decisions differ", summary.trigger, _span(rates.trigger, ".1%")))
+    means = table(("Measure", "baseline → candidate", "difference [95%]"), list(means_table(summary, terms)))
+    lines = [table(("", "wins-losses-ties", "win rate (95% interval)"), tallies), "", means, ""]
+    if defeats := summary.defeats:
+        lines.append(
+            f"{terms.defeat.capitalize()}s: baseline {defeats.baseline}, candidate {defeats.candidate}"
+        )
+    return lines
 
 
 def _span(estimate: "Estimate | None", style: str) -> str:

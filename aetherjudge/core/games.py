@@ -39,6 +39,9 @@ class GameProfile:
         caveats: Sentences that every verdict on this game must carry.
         libraries: Installed packages that decide play. A cluster's workers must have the same versions.
         seeds: Pairs for each snapshot in the sampled world, unless a plan gives a number.
+        item: The word for one snapshot, such as "deal".
+        defeat: The word for a trial that is lost, such as "bust".
+        episodic: Whether the game runs its own episodes, and so has returns, and no worlds.
     """
 
     make: Callable[..., AnyGame]
@@ -47,6 +50,9 @@ class GameProfile:
     caveats: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     seeds: int = DEFAULT_SAMPLED_SEEDS
+    item: str = "snapshot"
+    defeat: str = "defeat"
+    episodic: bool = False
 
     def doubts(self, workspace: Path) -> Mapping[str, Callable[[Any], bool]]:
         """The rules that may be simulated wrongly, each with a test of whether a state can involve it.
@@ -105,7 +111,9 @@ class GameProfile:
 
 def episodes_profile(make: Callable[..., Any], libraries: tuple[str, ...] = ()) -> GameProfile:
     """The profile of an `Episodes`. Its snapshots are seeds, so each is played once."""
-    return GameProfile(make, cluster="episode", libraries=libraries, seeds=1)
+    return GameProfile(
+        make, cluster="episode", libraries=libraries, seeds=1, item="seed", defeat="failure", episodic=True
+    )
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ from aetherjudge.stats.sequential import LOOKS_FLOOR, level_after, spending
 
 Totals = NDArray[np.float64]
 """One figure for each cluster."""
+
+Play = Literal["trials", "match", "episodes"]
+"""What a pair is: a trial for each engine, two games between them, or an episode for each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +84,41 @@ class Terms:
     counting: str = " (STRICT)"
     unreplayed: str = "No independent corpus was run."
     worst_loss: str = "criteria.worst_loss"
+    play: Play = "trials"
+    trial: str = "fight"
+    chance: str = "dice"
+    score: str = "score"
+    steps: str = "simulator steps"
+
+    @property
+    def strict(self) -> str:
+        """What goes before "win" where the last step of the comparison is not trusted."""
+        return "STRICT " * bool(self.counting)
+
+    def name(self, measure: str) -> str:
+        """A measure or a chain step, in running text."""
+        spelt = {"hp": "HP"} | ({"score": self.score} if measure == "score" else {})
+        return " ".join(spelt.get(word, word) for word in measure.split("_"))
+
+    def gain(self, measure: str) -> str:
+        """What a cluster's total adds up, once it is multiplied by `scale`."""
+        counted = {"strict_wins": f"net {self.strict}wins", "defeats_saved": f"net {self.defeat}s saved"}
+        return (
+            "net points"
+            if self.in_points(measure)
+            else counted.get(measure) or f"gain in {self.name(measure)}"
+        )
+
+    def in_points(self, measure: str) -> bool:
+        return self.play == "match" and measure == "score"
+
+    def scale(self, measure: str) -> int:
+        """A match's score is a share of a pair's two points."""
+        return 2 if self.in_points(measure) else 1
+
+    def world(self, name: str) -> str:
+        """As in " in the exact world". Empty where no opponent is forecast."""
+        return f" in the {name} world" * (self.play == "trials")
 
 
 @dataclass(frozen=True)

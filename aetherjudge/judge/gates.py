@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from aetherjudge.judge.evidence import Cell, Evidence, Run, Terms
+from aetherjudge.judge.phrases import one
 from aetherjudge.judge.verdict import Gate
 
 LEAST_CLUSTERS = 5
@@ -49,8 +50,8 @@ def admissible(evidence: Evidence) -> Iterator[Gate]:
     else:
         shared = evidence.shared_snapshots
         finding = (
-            f"{terms.item.capitalize()}s of the {terms.independent} from a {cluster} of the {terms.design}: "
-            f"{shared or 'none'}."
+            f"{terms.item.capitalize()}s of the {terms.independent} from {one(cluster)} of the "
+            f"{terms.design}: {shared or 'none'}."
         )
         yield Gate.of(*distinct, not shared, finding)
 

@@ -21,7 +21,7 @@ def tested(signal: Signal) -> str:
 
 
 def named(measure: str, terms: Terms) -> str:
-    built_in = {"defeats_saved": f"{terms.defeat}s", "strict_wins": "wins"}
+    built_in = {"defeats_saved": f"{terms.defeat}s", "strict_wins": "wins", "score": terms.score}
     return built_in.get(measure, measure.replace("_", " "))
 
 
@@ -30,6 +30,8 @@ def lead(measure: str, total: float, terms: Terms) -> str:
         return defeats_saved(total, terms)
     if measure == "strict_wins":
         return net_wins(total, terms)
+    if terms.in_points(measure):
+        return net_points(terms.scale(measure) * total)
     if not total:
         return f"the candidate is level with the baseline in {named(measure, terms)}"
     way, size = (
@@ -51,6 +53,17 @@ def net_wins(total: float, terms: Terms) -> str:
         return f"the candidate won as many pairs as it lost{terms.counting}"
     most, least = ("won", "lost") if total > 0 else ("lost", "won")
     return f"the candidate {most} {abs(total):,.0f} more pair{_plural(total)} than it {least}{terms.counting}"
+
+
+def net_points(total: float) -> str:
+    if not total:
+        return "the candidate took as many points as the baseline"
+    way = "more" if total > 0 else "fewer"
+    return f"the candidate took {abs(total):,.0f} {way} point{_plural(total)} than the baseline"
+
+
+def one(noun: str) -> str:
+    return f"{'an' if noun.startswith(tuple('aeiou')) else 'a'} {noun}"
 
 
 def result(run: Run, terms: Terms) -> str:

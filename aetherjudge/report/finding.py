@@ -7,19 +7,20 @@ from aetherjudge.bench.collect import BenchResult
 from aetherjudge.bench.results import Cost, Match, Means, Summary
 from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.markup import count
-from aetherjudge.report.wording import both_means, cost_unit, cpu_is_dearer, figure, words
+from aetherjudge.report.terms import bench_terms
+from aetherjudge.report.wording import both_means, cost_unit, cpu_is_dearer, figure, percent, words
 
 
 def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: Terms) -> str:
     """`where` opens the sentence, as in "On 50 unseen combats"."""
     if summary.timed_out or summary.clusters.measure not in summary.measures:
         return f"Time ran out before {candidate} and {baseline} had played every pair."
-    told = f"{where}, {difference(summary, candidate, baseline, terms)}{_cost(summary.cost)}."
+    told = f"{where}, {difference(summary, candidate, baseline, terms)}{_cost(summary.cost, terms)}."
     clusters, score = summary.clusters, summary.measures.get("score")
     if clusters.measure == "strict_wins" and score and score.gain.value * clusters.total < 0:
         theirs, ours = both_means(score)
         way = "points the other way" if _is_clear(score) else "does not point that way"
-        told += f" Its mean score {way}: {ours} against {theirs}."
+        told += f" Its mean {terms.score} {way}: {ours} against {theirs}."
     baseline_failed, failed = (sum(causes.values()) for _, causes in summary.failures)
     if summary.match and any(causes for _, causes in summary.match.forfeits):
         theirs, ours = (_causes(causes) for _, causes in summary.match.forfeits)
@@ -31,8 +32,8 @@ def finding(summary: Summary, candidate: str, baseline: str, where: str, terms: 
 
 
 def bench_finding(bench: BenchResult, candidate: str, baseline: str) -> str:
-    terms = Terms(cluster=bench.plan.cluster)
-    where = f"On {count(bench.summary.clusters.count, terms.cluster)} in the {bench.plan.world} world"
+    terms = bench_terms(bench)
+    where = f"On {count(bench.summary.clusters.count, terms.cluster)}{terms.world(bench.plan.world)}"
     return finding(bench.summary, candidate, baseline, where, terms)
 
 
@@ -51,7 +52,7 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
     if measure == "defeats_saved":
         rates = f"{candidate} has a {terms.defeat} rate of {ours} against {theirs} for {baseline}"
         return f"{rates}: {_size(means)}{_relative(means, terms)}"
-    name = "" if measure == "score" else f" in {words(measure)}"
+    name = "" if terms.name(measure) == "score" else f" in {terms.name(measure)}"
     name += " (less is better)" * means.lower_is_better
     return f"{candidate} averages {ours}{name} against {theirs} for {baseline}: {_size(means)}"
 
@@ -63,16 +64,30 @@ def match_score(match: Match) -> str:
 
 def elo(match: Match) -> str:
     """The Elo difference, with its interval if there is one."""
+    rating, *ends = ratings_of(match)
+    return f"{rating} Elo" + (" (95% interval {} to {})".format(*ends) if ends else "")
 
-    def signed(rating: float | None, score: float) -> str:
-        infinite = "+∞" if score > 0.5 else "−∞"
-        return infinite if rating is None else f"{rating:+z,.0f}".replace("-", "−")
 
-    score, told = match.score, f"{signed(match.elo, match.score.value)} Elo"
-    if score.low is None or score.high is None:
-        return told
-    low, high = map(signed, match.elo_interval, (score.low, score.high))
-    return f"{told} (95% interval {low} to {high})"
+def match_table(match: Match) -> dict[str, str]:
+    """A match's figures by name, as the candidate fared."""
+    rating, *ends = ratings_of(match)
+    return {
+        "Score": percent(match.score),
+        "Elo": rating + (" [{}, {}]".format(*ends) if ends else ""),
+        "Games won–lost–drawn": f"{match.wins:,}–{match.losses:,}–{match.draws:,}",
+        "Pentanomial (0, ½, 1, 1½, 2 points)": ", ".join(map(str, match.pentanomial)),
+        **{f"Forfeits by the {side}": _causes(causes) for side, causes in match.forfeits},
+    }
+
+
+def ratings_of(match: Match) -> list[str]:
+    """The Elo difference, then the ends of its interval if it has one."""
+    scores = match.score.value, match.score.low, match.score.high
+    return [
+        ("+∞" if score > 0.5 else "−∞") if rating is None else f"{rating:+z,.0f}".replace("-", "−")
+        for rating, score in zip((match.elo, *match.elo_interval), scores, strict=True)
+        if score is not None
+    ]
 
 
 def _causes(causes: Mapping[str, int]) -> str:
@@ -87,7 +102,9 @@ def means_table(summary: Summary, terms: Terms) -> Iterator[tuple[str, str, str]
         "strict_wins": f"Pairs won{terms.counting}",
     }
     for measure, means in summary.measures.items():
-        name = names.get(measure) or f"Mean {words(measure)}" + " (less is better)" * means.lower_is_better
+        name = (
+            names.get(measure) or f"Mean {terms.name(measure)}" + " (less is better)" * means.lower_is_better
+        )
         value, *ends = _in_own_units(means, -1 if means.lower_is_better else 1, "+")
         interval = " [{}, {}]".format(*ends) if ends else ""
         yield name, " → ".join(both_means(means)), f"{value}{' points' * means.is_rate}{interval}"
@@ -139,11 +156,13 @@ def _in_own_units(means: Means, way: int, sign: str = "") -> list[str]:
     return [f"{each:{sign}z,.{places}f}".replace("-", "−") for each in values]
 
 
-def _cost(cost: Cost) -> str:
+def _cost(cost: Cost, terms: Terms) -> str:
     if cost.interval is None or cost.unit is None:
         return "; the cost is not known"
     shown = {cost.unit: cost.interval}
     if (steps := cost.ratios.measured.get("steps")) and (cpu := cost.ratios.cpu):
         shown = {"steps": steps, **shown, **({"cpu": cpu} if cpu_is_dearer(cost) else {})}
-    ratios = " and ".join(f"{figure(ratio.value)}× the {cost_unit(unit)}" for unit, ratio in shown.items())
+    ratios = " and ".join(
+        f"{figure(ratio.value)}× the {cost_unit(unit, terms)}" for unit, ratio in shown.items()
+    )
     return f", at {ratios}{' for each decision' * (cost.basis == 'per_decision')}"

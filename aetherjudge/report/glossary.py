@@ -27,10 +27,14 @@ class Term:
         return f"term-{slug(self.name)}"
 
 
-def glossary(game: str | None) -> list[Term]:
-    """The terms of a report on this game, or on none. A game's own are in the section that has its name."""
+def glossary(game: str | None, section: str = "") -> list[Term]:
+    """The terms of a report on this game, or on none. A game's own are in the section that has its name.
+
+    `section` is one more to draw on. A later section's meaning replaces an earlier one's.
+    """
     wanted = (_ALWAYS, _ANY_GAME, game.casefold()) if game else (_ALWAYS,)
-    return [term for heading in dict.fromkeys(wanted) for term in _sections().get(heading, ())]
+    terms = (term for heading in (*wanted, section.casefold()) for term in _sections().get(heading, ()))
+    return list({term.name: term for term in terms}.values())
 
 
 @functools.cache

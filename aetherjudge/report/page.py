@@ -65,6 +65,7 @@ class Sections:
         gate_banner: Stands over the gates, to say what the verdict rests on.
         diagnostics: Shown before those of the notebooks.
         diagnostics_banner: Stands over the notebooks' diagnostics, to say that no verdict rests on them.
+        vocabulary: One more section of the glossary to draw on, such as `match`.
     """
 
     closing: Mapping[str, Content] = field(default_factory=dict)
@@ -76,6 +77,7 @@ class Sections:
     gate_banner: Html = banners.GATES
     diagnostics: Content = ""
     diagnostics_banner: Html = banners.DIAGNOSTICS
+    vocabulary: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.figure, Chart | None):
@@ -162,7 +164,9 @@ def render(page: Page) -> str:
         page: What to show. Empty sections are left out.
     """
     body, contents = anchored(fold_logs(stack(_opening(page), Html(_CONTENTS), *_sections(page))))
-    body, terms = link_terms(link_slices(body, page.links.slices), glossary(page.game))
+    body, terms = link_terms(
+        link_slices(body, page.links.slices), glossary(page.game, page.sections.vocabulary)
+    )
     opening, _, rest = body.partition(Html(_CONTENTS))
     layout = template(TEMPLATES / "report.html.j2")
     return (

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from aetherjudge.bench.results import Summary
 from aetherjudge.judge.criteria import COUNTED, Criteria
+from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report.chart import BLUE, INK, MUTED, VERMILION, Chart, chart
 from aetherjudge.report.wording import cost_unit, cpu_is_dearer, figure
@@ -15,7 +16,9 @@ from aetherjudge.stats.intervals import Estimate
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+ELO = "Elo"
 _LINE_INCHES = 0.17
+_USUAL = Terms()
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,16 @@ def gains(measure: str, words: str, estimates: Sequence[Estimate | None]) -> Col
     return Column(f"{opening(words)} in 100 pairs", scaled, _tenths)
 
 
-def costs(summaries: Sequence[Summary], deciding: Summary, criteria: Criteria) -> list[Column]:
+def costs(
+    summaries: Sequence[Summary], deciding: Summary, criteria: Criteria, terms: Terms = _USUAL
+) -> list[Column]:
     """A column of cost ratios in the unit that gates the deciding bench, and in CPU time if dearer."""
     cost = deciding.cost
     units = [*filter(None, [cost.unit]), *["cpu"] * cpu_is_dearer(cost)]
     each_decision = " a decision" * (cost.basis == "per_decision")
     return [
         Column(
-            "Cost" if unit == "given" else f"Cost in {cost_unit(unit)}{each_decision}",
+            "Cost" if unit == "given" else f"Cost in {cost_unit(unit, terms)}{each_decision}",
             [each.cost.ratios.of(unit) for each in summaries],
             times,
             criteria.cost_limit,
@@ -79,7 +84,8 @@ def told(gain: Column, cost: Sequence[Column], rows: slice = slice(None), aside:
     nouns = ("steps", "CPU time") if cost[1:] else ("cost",)
     prices = [f"{span(each, rows)} the {noun}" for each, noun in zip(cost, nouns, strict=False)]
     price = f", at {' and '.join(prices)}" if prices else ""
-    return f"{span(gain, rows)} {gain.heading[0].lower()}{gain.heading[1:]}{aside}{price}"
+    unit = ELO if gain.heading == ELO else gain.heading[0].lower() + gain.heading[1:]
+    return f"{span(gain, rows)} {unit}{aside}{price}"
 
 
 def in_rows(

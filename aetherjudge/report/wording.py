@@ -1,21 +1,22 @@
 """Figures and stock phrases as every report writes them."""
 
 from aetherjudge.bench.results import Clusters, Cost, Means, Summary, Tally
+from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.markup import NOT_APPLICABLE
 from aetherjudge.stats.exact import format_p, sign_test
 from aetherjudge.stats.intervals import Estimate
 
-_GAINS = {"strict_wins": "net STRICT wins", "defeats_saved": "net defeats saved"}
-_UNITS = {"steps": "simulator steps", "cpu": "CPU time", "wall": "wall time", "given": "cost"}
+_USUAL = Terms()
+_UNITS = {"cpu": "CPU time", "wall": "wall time", "given": "cost"}
 
 
 def gain_in(measure: str) -> str:
     """What a cluster's total adds up."""
-    return _GAINS.get(measure) or f"gain in {words(measure)}"
+    return _USUAL.gain(measure)
 
 
-def cost_unit(unit: str) -> str:
-    return _UNITS.get(unit) or words(unit)
+def cost_unit(unit: str, terms: Terms = _USUAL) -> str:
+    return terms.steps if unit == "steps" else _UNITS.get(unit) or words(unit)
 
 
 def cluster_p(clusters: Clusters, rule: str = "standard") -> str:
@@ -53,6 +54,16 @@ def both_means(means: Means) -> tuple[str, str]:
 
 def tally(pairs: Tally | None) -> str:
     return NOT_APPLICABLE if pairs is None else f"{pairs.wins}–{pairs.losses}–{pairs.ties}"
+
+
+def tallies(bench: Summary, terms: Terms) -> dict[str, Tally]:
+    """The pairs won, lost and tied, in each way of counting that the game tells apart."""
+    return {"RAW": bench.raw, "STRICT": bench.strict} if terms.strict else {"Pairs won–lost–tied": bench.raw}
+
+
+def cost_units(cost: Cost, terms: Terms) -> list[str]:
+    """Those worth a row. A policy or a program seldom has steps to count."""
+    return ["steps"] * bool(terms.play == "trials" or cost.total.steps) + ["cpu"]
 
 
 def defeats(bench: Summary) -> str:
@@ -95,4 +106,4 @@ def percent(found: Estimate | None) -> str:
 
 def words(name: str) -> str:
     """A chain step's or a fact's name, such as `enemy_hp`, in running text."""
-    return " ".join("HP" if word == "hp" else word for word in name.split("_"))
+    return _USUAL.name(name)

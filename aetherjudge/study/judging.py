@@ -20,7 +20,7 @@ from aetherjudge.core.protocol import WorldName
 from aetherjudge.core.workspace import find_workspace
 from aetherjudge.io.errors import InputError, invalid
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Terms
+from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift
 from aetherjudge.judge.failures import blocking
 from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.ledger.ledger import read_ledger
@@ -28,7 +28,8 @@ from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.verdict import Judgement, Verdict, with_tags
 from aetherjudge.report.finding import bench_finding, weighting
 from aetherjudge.report.markup import caveat, styled
-from aetherjudge.study.explore.drawing import as_html
+from aetherjudge.report.terms import bench_terms
+from aetherjudge.study.explore.drawing import as_html, summary_view
 from aetherjudge.study.identity import identify_engine, recognised
 from aetherjudge.study.lookup import Named, reranks
 from aetherjudge.study.paired.evidence import SOUND, run_among, run_of
@@ -74,7 +75,9 @@ class Assessment:
 
     def _repr_html_(self) -> str:
         caveats = styled(*map(caveat, self.caveats))
-        return f"{as_html(self.judgement)}{as_html(self.summary)}{caveats}"
+        return (
+            f"{as_html(self.judgement)}{styled(summary_view(self.summary, bench_terms(self.bench)))}{caveats}"
+        )
 
 
 def judge_engine(
@@ -104,7 +107,7 @@ def judge_engine(
         corpus: A corpus's id, or its folder.
         criteria: What a slice's `[criteria]` table holds, such as `measure`, `alpha` and `cost_gate`.
         match: The two engines play each other, in a game for two.
-        world: `sampled` for real dice, or `exact`. By default `sampled`, or under the paper rule `exact`.
+        world: `sampled` for real chance, or `exact`. By default `sampled`, or under the paper rule `exact`.
         seeds: Pairs for each snapshot in the sampled world; by default 8, or 1 in a match and for episodes.
         limit: Play only the corpus's first so many snapshots.
         trial_seconds: The wall time after which a trial is lost.
@@ -145,15 +148,15 @@ def judge_engine(
 def _assess(resolved: ResolvedPlan, bench: BenchResult, terms: Criteria, guards: Sequence[str]) -> Assessment:
     home, plan, found, game = resolved.workspace, resolved.plan, resolved.corpus, resolved.plan.game
     ledger, profile = read_ledger(home), game.profile
-    summary, where = bench.summary, f"on the corpus {found.id}"
+    summary, where, words = bench.summary, f"on the corpus {found.id}", bench_terms(bench)
     # A variant has no key of its own yet, so only its very configuration can have been rejected.
     engines = bench.engines
     subject = identify_engine("", plan.candidate, engines["candidate"])
     burn = ledger.burned(recognised(subject, engines["candidate"], ledger, home)[0], game.name)
     evidence = Evidence(
-        Cell(run_of(bench.pairs, summary, where, guards)),
+        Cell(run_of(bench.pairs, summary, where, guards, words)),
         burned_by=burn.slice if burn else None,
-        terms=Terms(cluster=plan.cluster),
+        terms=words,
     )
     if doubts := profile.doubts(home):
         clear = bench.pairs.filter(~pl.col("snapshot").is_in(resolved.suspects(doubts)))
@@ -164,7 +167,7 @@ def _assess(resolved: ResolvedPlan, bench: BenchResult, terms: Criteria, guards:
         evidence = blocking(evidence, Cell(run_among(bench.pairs.filter(SOUND), terms, where, guards)), terms)
     caveats = [_UNREGISTERED, *summary.errors, *summary.warnings]
     caveats += filter(None, [weighting(summary, opening(where), evidence.terms)])
-    if plan.world == "exact" and reranks(engines["candidate"], engines["baseline"]):
+    if plan.world == "exact" and not plan.match and reranks(engines["candidate"], engines["baseline"]):
         caveats.append(_BY_CONSTRUCTION)
     if found.manifest.provenance in ("synthetic", "stand-in"):
         caveats.append(f"The corpus {found.id} is {found.manifest.provenance}, not recorded from the game.")

@@ -39,7 +39,8 @@ def execute(name, finished, **parameters):
             shown.append(eval(ast.unparse(last), names))
         if "parameters" in cell.metadata.get("tags", ()):
             names.update(folder=finished.report.parent, **parameters)
-    return names, " ".join(each.title if isinstance(each, Chart) else each for each in shown if each)
+    texts = (each.title if isinstance(each, Chart) else getattr(each, "data", each) for each in shown if each)
+    return names, " ".join(texts)
 
 
 def text_of(finished):

@@ -14,6 +14,7 @@ from aetherjudge.bench.collect import BenchResult
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.corpus.storage import corpus_ids, find_corpus
 from aetherjudge.core.corpus.tables import with_tables
+from aetherjudge.core.games import stored_profile
 from aetherjudge.core.workspace import find_workspace
 from aetherjudge.io.errors import InputError
 from aetherjudge.report.folder import last_verdict, report_folder
@@ -143,5 +144,8 @@ def _first_bench(slice_id: str, home: Path) -> Pairs:
 def _benches(opened: OpenSlice) -> Iterator[Opener]:
     draft = " (draft)" * (opened.folder == report_folder(opened.workspace, opened.id, draft=True))
     for each in opened.benches:
-        label = f"Slice {opened.id}{draft}: {each.cell} on {each.corpus_name}, {each.plan.world} world"
+        world = f", {each.plan.world} world" * (
+            not each.plan.match and not stored_profile(each.plan.game.name).episodic
+        )
+        label = f"Slice {opened.id}{draft}: {each.cell} on {each.corpus_name}{world}"
         yield label, partial(opened.pairs, each.cell, each.role)

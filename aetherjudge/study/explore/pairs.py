@@ -13,7 +13,11 @@ from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.core.workspace import find_workspace
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import digest
+from aetherjudge.judge.evidence import Terms
+from aetherjudge.judge.phrases import one
+from aetherjudge.report.terms import played_terms
 from aetherjudge.study.lookup import Named
+from aetherjudge.study.paired.evidence import SOUND
 from aetherjudge.study.resolved import ResolvedPlan, resolve
 
 FILTERS = {
@@ -25,8 +29,9 @@ FILTERS = {
     "a fight is lost": pl.col("baseline_defeated") | pl.col("candidate_defeated"),
     "defeat saved": pl.col("baseline_defeated") & ~pl.col("candidate_defeated"),
     "defeat caused": ~pl.col("baseline_defeated") & pl.col("candidate_defeated"),
-    "an engine failed": pl.col("decided_by") == "failure",
+    "an engine failed": ~SOUND,
 }
+_OF_TRIALS = ("first decisions differ", "a fight is lost", "defeat saved", "defeat caused")
 _FAILURES = {
     "never_started": "did not start",
     "raised": "raised an error",
@@ -39,7 +44,7 @@ _FAILURES = {
 
 @dataclass(frozen=True)
 class Pairs:
-    """One bench, with all that it takes to go through its fights again.
+    """One bench, with all that it takes to go through its trials again.
 
     Attributes:
         frame: A row for each pair.
@@ -52,9 +57,25 @@ class Pairs:
 
     @property
     def title(self) -> str:
-        (baseline, candidate), corpus, world = self.bench.names, self.bench.corpus, self.bench.plan.world
-        where = f"{corpus.id} ({corpus.manifest.provenance}), in the {world} world"
+        (baseline, candidate), corpus = self.bench.names, self.bench.corpus
+        world = self.terms.world(self.bench.plan.world)
+        where = f"{corpus.id} ({corpus.manifest.provenance}){world and f',{world}'}"
         return f"{candidate} against {baseline} on {where}"
+
+    @property
+    def terms(self) -> Terms:
+        """Its game's words."""
+        return played_terms(self.bench.plan, self.frame)
+
+    @property
+    def filters(self) -> list[tuple[str, str]]:
+        """The values of `show` that mean something here, each after its label in the game's words."""
+        terms = self.terms
+        names = [name for name in FILTERS if terms.play == "trials" or name not in _OF_TRIALS]
+        return [
+            (name.replace("a fight", one(terms.trial)).replace("defeat", terms.defeat), name)
+            for name in names
+        ]
 
     @property
     def caveats(self) -> list[str]:
@@ -145,9 +166,16 @@ def pair_label(pair: dict[str, Any]) -> str:
         pair: A row of a bench's frame.
     """
     seed = f" #{pair['repeat']}" if pair["world"] == "sampled" else ""
-    endings = " / ".join(pair[f"{side}_outcome"] or "failed" for side in SIDES)
-    winner = "candidate" if pair["raw"] > 0 else "baseline"
-    result = f"{winner} wins on {pair['decided_by'].replace('_', ' ')}" if pair["raw"] else "tie"
+    if games := pair.get("candidate_games"):
+        first, second = (each.replace("_", " ") for each in games)
+        return f"{pair['snapshot']}{seed}: candidate first: {first}; candidate second: {second}"
+    outcomes = [pair[f"{side}_outcome"] or "failed" for side in SIDES]
+    endings = " / ".join(
+        f"return {pair[f'{side}_chain'][0]:.6g}" if outcome == "finished" else outcome
+        for side, outcome in zip(SIDES, outcomes, strict=True)
+    )
+    step = "" if "finished" in outcomes else f" on {pair['decided_by']}".replace("_", " ")
+    result = f"{'candidate' if pair['raw'] > 0 else 'baseline'} wins{step}" if pair["raw"] else "tie"
     return f"{pair['snapshot']}{seed}: {endings}, {result}"
 
 

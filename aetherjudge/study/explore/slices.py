@@ -20,6 +20,7 @@ from aetherjudge.core.games import GameSpec
 from aetherjudge.core.workspace import find_workspace, import_from, workspace_above
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import read_text
+from aetherjudge.judge.evidence import Terms
 from aetherjudge.judge.ledger.ledger import read_ledger
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
@@ -31,7 +32,7 @@ from aetherjudge.study.explore.drawing import as_html
 from aetherjudge.study.explore.pairs import Pairs
 from aetherjudge.study.kind import ReportedBench
 from aetherjudge.study.paired.plan import PairedPlan
-from aetherjudge.study.paired.record import TRIALS_FILE
+from aetherjudge.study.paired.record import TRIALS_FILE, PairedRecord
 from aetherjudge.study.reports import Report
 from aetherjudge.study.resolved import ResolvedPlan
 from aetherjudge.study.running import Running
@@ -61,6 +62,12 @@ class OpenSlice(Report):
         if not self.record.get("verdict"):
             raise InputError(f"slice {self.id} gives no verdict; read its `frame` or its `figures`")
         return TypeAdapter(Judgement).validate_python(self._stored)
+
+    @cached_property
+    def terms(self) -> Terms:
+        """A paired slice's words for its clusters, trials, defeats and gains."""
+        self._check_exists()
+        return PairedRecord.read(self.folder).terms
 
     @cached_property
     def benches(self) -> Sequence[ResolvedPlan]:
@@ -117,7 +124,7 @@ class OpenSlice(Report):
         in_order = dict.fromkeys(each.combat for each in planned.corpus.snapshots[: planned.plan.limit])
         whole = [combat for combat in in_order if played is None or combat in played]
         taken = evenly(whole, self.sample)
-        self.note_sample(len(taken), len(whole), planned.plan.game.profile.cluster)
+        self.note_sample(len(taken), len(whole), planned.plan.cluster)
         if (key := (planned.cell, role)) not in self._made:
             self._made[key] = planned.play(progress=f"{planned.cell}, {role}", combats=set(taken)).pairs
         pairs = Pairs(planned, frame := self._made[key])

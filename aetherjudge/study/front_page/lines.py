@@ -10,8 +10,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from aetherjudge.judge.ledger.events import Closed, Superseded
 from aetherjudge.judge.verdict import Judgement, with_tags
+from aetherjudge.report.finding import ratings_of
 from aetherjudge.report.folder import LONE_CELL
-from aetherjudge.report.wording import cost_unit, figure, words
+from aetherjudge.report.wording import cost_unit, figure
 from aetherjudge.study.paired.record import Bench, PairedRecord
 
 _JUDGEMENT = TypeAdapter(Judgement)
@@ -115,8 +116,13 @@ def deciding(record: PairedRecord) -> list[Bench]:
 
 
 def _in_brief(record: PairedRecord) -> str:
-    benches = deciding(record)
-    if record.measure == "strict_wins":
+    benches, terms = deciding(record), record.terms
+    if matches := sorted((b.match for b in benches if b.match), key=lambda match: match.score.value):
+        ratings = dict.fromkeys(ratings_of(each)[0] for each in (matches[0], matches[-1]))
+        told = (
+            f"scored {_span((100 * each.score.value for each in matches), '%')}, {' to '.join(ratings)} Elo"
+        )
+    elif record.measure == "strict_wins":
         told = f"won {_span(b.strict.wins for b in benches)} of {benches[0].pairs.finished:,} pairs and lost "
         told += _span(b.strict.losses for b in benches)
         told = (
@@ -126,18 +132,22 @@ def _in_brief(record: PairedRecord) -> str:
         )
     elif means := [b.measures[record.measure] for b in benches if record.measure in b.measures]:
         scale, unit = (100, "%") if means[0].is_rate else (1, "")
-        name = "defeat rate" if record.measure == "defeats_saved" else f"mean {words(record.measure)}"
+        name = (
+            f"{terms.defeat} rate"
+            if record.measure == "defeats_saved"
+            else f"mean {terms.name(record.measure)}"
+        )
         theirs = _span((scale * each.baseline for each in means), unit)
         told = f"{name} {_span((scale * each.candidate for each in means), unit)} against {theirs}"
     else:
         return ""
-    told += " in the exact world" * (benches[0].world == "exact")
+    told += terms.world("exact") * (benches[0].world == "exact")
     for bench in record.results:
         if (bench.cell, bench.role) == (record.reference, "sampled") and record.measure == "strict_wins":
-            told += f" (with real dice, {bench.strict.wins:,} and {bench.strict.losses:,})"
+            told += f" (with real {terms.chance}, {bench.strict.wins:,} and {bench.strict.losses:,})"
     # The study's rule turns on defeats, whatever the wins.
     if record.criteria.rule == "paper" and (known := [b.defeats for b in benches if b.defeats]):
-        told += f"; defeats saved: {_span(each.baseline - each.candidate for each in known)}"
+        told += f"; {terms.defeat}s saved: {_span(each.baseline - each.candidate for each in known)}"
     told = f"{len(benches)} variants: {told}" if len(benches) > 1 else told[0].upper() + told[1:]
     return f"{told}{_costs(benches)}."
 

@@ -54,7 +54,9 @@ def why(results: Results, judgement: Judgement | None, published: Published | No
     if agreed := [each.agreed for each in claims if each.agreed and each.bench is deciding]:
         sentences.append(f"On the {deciding.role} corpora, both find that the candidate {_and(agreed)}.")
     if not same and any(each.failed and each.name == "Sampled world" for each in judgement.gates):
-        sentences.append("With dice, for which it gives no figure, we find no clear lead.")
+        sentences.append(
+            f"With {results.record.terms.chance}, for which it gives no figure, we find no clear lead."
+        )
     heading = (
         "The published study's verdict is the same." if same else "Why we differ from the published study."
     )

@@ -13,13 +13,14 @@ from aetherjudge.bench.results import Summary
 from aetherjudge.bench.summary import summarize
 from aetherjudge.bench.totals import ByCluster
 from aetherjudge.judge.criteria import Criteria
-from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Run, Signal, UnitCost
+from aetherjudge.judge.evidence import Cell, Evidence, OpenDrift, Run, Signal, Terms, UnitCost
 from aetherjudge.judge.ladder import judge
 from aetherjudge.judge.verdict import with_tags
 from aetherjudge.report.wording import cost_unit
 from aetherjudge.study.paired.record import Bench, CellVerdict, Results
 from aetherjudge.study.resolved import Role
 
+_USUAL = Terms()
 SOUND = pl.all_horizontal(pl.col(f"{side}_failure").is_null() for side in SIDES)
 """Picks the pairs in which neither engine failed."""
 
@@ -52,7 +53,7 @@ def with_cell_verdicts(results: Results, shared_snapshots: int) -> Results:
 
 def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
     """Under the paper rule, say what the replay alone would get, if that differs from the whole."""
-    cell = found.reference
+    cell, chance = found.reference, found.terms.chance
     if criteria.rule != "paper" or cell.independent is None:
         return
 
@@ -65,11 +66,13 @@ def replay_alone(found: Evidence, criteria: Criteria) -> Iterator[str]:
         exact = verdict(cell.independent, cell.independent)
         yield (
             "Judged as the study judged its replay, on the independent corpus alone, taken as unseen and "
-            f"without dice, it would be {exact}{f'; with dice, {alone}' * (alone != exact)}."
+            f"without {chance}, it would be {exact}{f'; with {chance}, {alone}' * (alone != exact)}."
         )
 
 
-def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[str]) -> Run:
+def run_of(
+    pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[str], terms: Terms = _USUAL
+) -> Run:
     """Build the judge's input from a bench's pairs and their summary."""
     table, measure = ByCluster(pairs), summary.clusters.measure
     trigger, mean = summary.trigger_strict, summary.clusters.mean_difference
@@ -85,7 +88,7 @@ def run_of(pairs: pl.DataFrame, summary: Summary, where: str, guards: Sequence[s
         trigger_net=trigger.wins - trigger.losses if trigger else None,
         baseline_defeats=summary.defeats.baseline if summary.defeats else None,
         defeats_delta=summary.defeats_delta,
-        costs=_costs(table, summary) if has_moves or table.has("baseline_cost") else None,
+        costs=_costs(table, summary, terms) if has_moves or table.has("baseline_cost") else None,
         baseline_failures=sum(summary.failures.baseline.values()),
     )
 
@@ -123,8 +126,10 @@ def _cell_among(results: Results, kept: Callable[[Bench], pl.Expr]) -> Cell:
 
 
 def _cell(results: Results, name: str) -> Cell:
+    record = results.record
+
     def run(bench: Bench) -> Run:
-        return run_of(results.pairs(bench), bench, _where(results, bench), results.record.guards)
+        return run_of(results.pairs(bench), bench, _where(results, bench), record.guards, record.terms)
 
     return _by_role({each.role: run(each) for each in results.of_cell(name)})
 
@@ -155,7 +160,7 @@ def _signal(table: ByCluster, measure: str) -> Signal:
     return Signal(measure, table.gains(measure), table.sizes, extremes)
 
 
-def _costs(table: ByCluster, summary: Summary) -> list[UnitCost]:
+def _costs(table: ByCluster, summary: Summary, terms: Terms) -> list[UnitCost]:
     cost, measured = summary.cost, summary.cost.ratios.measured
     steady = {"steps"} if "steps" in measured else {"cpu", cost.unit}
     return [
@@ -164,7 +169,7 @@ def _costs(table: ByCluster, summary: Summary) -> list[UnitCost]:
             # A ratio without an interval could be anything, so it clears no gate.
             measured[unit].low or 0.0,
             math.inf if (high := measured[unit].high) is None else high,
-            cost_unit(unit) + " for each decision" * (cost.basis == "per_decision"),
+            cost_unit(unit, terms) + " for each decision" * (cost.basis == "per_decision"),
             *cluster_costs(table, unit, cost.basis),
             noisy=unit not in steady,
         )

@@ -7,23 +7,26 @@ import polars as pl
 
 from aetherjudge.bench.cost import cost_column
 from aetherjudge.bench.plan import SIDES
+from aetherjudge.io.errors import InputError
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report import chart as style
 from aetherjudge.report import rows
 from aetherjudge.report.chart import Chart, chart
 from aetherjudge.report.markup import count
-from aetherjudge.report.wording import cost_unit, figure, words
+from aetherjudge.report.wording import cost_unit, cost_units, figure, words
 from aetherjudge.stats.intervals import Estimate, cost_ratio
 from aetherjudge.study.paired import fallback
 from aetherjudge.study.paired.record import BASES, Bench, Results
 
 _LENGTH_BANDS = 5
 _LATENCY_POINTS = 400
+_POINTS = {"0": style.VERMILION, "½": style.ORANGE, "1": style.PALE, "1½": style.SKY, "2 points": style.BLUE}
 
 
 def outcomes(results: Results, cell: str = "") -> Chart:
     benches, strict = results.of_cell(cell), results.deciding(cell).strict
-    title = f"The candidate wins {count(strict.wins, 'pair')} and loses {strict.losses:,} (STRICT)"
+    counting = results.record.terms.counting
+    title = f"The candidate wins {count(strict.wins, 'pair')} and loses {strict.losses:,}{counting}"
     title += " on the independent corpus" * (len(benches) > 1)
     return _outcomes(results, benches, list(map(results.record.heading, benches)), "outcomes", title)
 
@@ -31,7 +34,7 @@ def outcomes(results: Results, cell: str = "") -> Chart:
 def outcomes_by_cell(results: Results) -> Chart:
     benches = results.sweep()
     ahead = sum(each.strict.wins > each.strict.losses for each in benches)
-    title = f"More STRICT wins than losses in {ahead} of {count(len(benches), 'row')}"
+    title = f"More {results.record.terms.strict}wins than losses in {ahead} of {count(len(benches), 'row')}"
     return _outcomes(results, benches, _cell_labels(results), "outcomes-by-cell", title)
 
 
@@ -51,11 +54,46 @@ def _outcomes(
         f"Loss on\n{last}": (style.ORANGE, [each.raw.losses - each.strict.losses for each in benches]),
         "STRICT\nloss": (style.VERMILION, [each.strict.losses for each in benches]),
     }
+    if not results.record.terms.strict:
+        parts = dict(zip(("Win", "Tie", "Loss"), list(parts.values())[::2], strict=True))
     warning = "Zero losses in the exact world hold by construction. " * results.cannot_lose()
     caption = (
         f"Numbers are pairs, and a bar is their share of its row. {warning}{results.provenance(benches)}"
     )
     return _counts(name, title, caption, labels, parts)
+
+
+def pentanomial(results: Results, cell: str = "") -> Chart:
+    """For a match: how many pairs of games gave the candidate each number of points."""
+    benches, deciding = results.of_cell(cell), results.deciding(cell)
+    assert deciding.match
+    parts = {
+        points: (colour, [each.match.pentanomial[at] for each in benches if each.match])
+        for at, (points, colour) in enumerate(_POINTS.items())
+    }
+    lost, *_, won = deciding.match.pentanomial
+    title = f"The candidate wins both games in {count(won, 'pair')}, and loses both in {lost:,}"
+    title += " on the independent corpus" * (len(benches) > 1)
+    caption = f"Numbers are pairs of games, by the candidate's points. {results.provenance(benches)}"
+    return _counts("pentanomial", title, caption, list(map(results.record.heading, benches)), parts)
+
+
+def scores(results: Results, cell: str = "") -> Chart:
+    """Each pair's two scores, which in episodes are the returns."""
+    bench, name = results.deciding(cell), results.record.terms.score
+    pairs = results.pairs(bench)
+    if "gain_score" not in pairs.columns:
+        raise InputError("figure scores: some trials ended with no finite score; choose another figure")
+    gains = pairs["gain_score"]
+    title = f"The candidate's {name} is greater in {count(int((gains > 0).sum()), 'pair')}, and less in "
+    caption = f"A dot is one pair, and the line marks equal {name}s. {results.provenance([bench])}"
+    with chart("scores", f"{title}{(gains < 0).sum():,}", caption, 2.8) as made:
+        axes = made.panel.subplots()
+        theirs, ours = (pairs[f"{side}_measure_score"] for side in SIDES)
+        axes.plot(theirs, ours, "o", color=style.BLUE, alpha=0.5, markeredgewidth=0)
+        axes.axline((theirs[0], theirs[0]), slope=1, color=style.INK, linewidth=0.9)
+        axes.set(xlabel=f"The baseline's {name}", ylabel=f"The candidate's {name}")
+    return made
 
 
 def fallback_classes(results: Results) -> Chart:
@@ -95,7 +133,8 @@ def chain_steps(results: Results, cell: str = "") -> Chart:
     title = "Every pair is a tie"
     if deciding.raw.decided:
         step, most = max(deciding.decided_by.items(), key=lambda item: item[1].decided)
-        title = f"{opening(words(step))} decides the most pairs: {most.decided:,} of {deciding.raw.decided:,}"
+        name = opening(results.record.terms.name(step))
+        title = f"{name} decides the most pairs: {most.decided:,} of {deciding.raw.decided:,}"
     title += " on the independent corpus" * (len(benches) > 1)
     caption = f"The steps are tried from the top. {results.provenance(benches)}"
     with chart("chain-steps", title, caption, 0.7 + 0.24 * len(steps)) as made:
@@ -110,7 +149,7 @@ def chain_steps(results: Results, cell: str = "") -> Chart:
             axes.set(title=results.record.heading(bench), xlim=(-reach, reach))
             axes.set_xticks([-reach / 2, reach / 2], ["pairs lost", "pairs won"])
             axes.tick_params(length=0)
-            rows.label_rows(axes, [words(step) for step in steps])
+            rows.label_rows(axes, [results.record.terms.name(step) for step in steps])
     return made
 
 
@@ -158,7 +197,7 @@ def cost_by_cell(results: Results) -> Chart:
         record.criteria.cost_limit,
     )
     labels = [
-        f"{label}, in {cost_unit(each.cost.unit or 'cpu')}"
+        f"{label}, in {cost_unit(each.cost.unit or 'cpu', record.terms)}"
         for label, each in zip(_cell_labels(results), benches, strict=True)
     ]
     title = f"The cells cost {rows.span(column)} as much as the baseline"
@@ -169,7 +208,9 @@ def cost_by_corpus(results: Results) -> Chart:
     """The reference cell's cost: in steps, in CPU time and in whatever unit gates, on both bases."""
     record, benches, gating = results.record, results.of_cell(), results.deciding().cost
     ways = [
-        (unit, basis) for basis in BASES for unit in dict.fromkeys(("steps", "cpu", gating.unit or "cpu"))
+        (unit, basis)
+        for basis in BASES
+        for unit in dict.fromkeys((*cost_units(gating, record.terms), gating.unit or "cpu"))
     ]
     columns = [
         rows.Column(
@@ -180,7 +221,7 @@ def cost_by_corpus(results: Results) -> Chart:
         )
         for each in benches
     ]
-    labels = [f"{cost_unit(unit)}, {BASES[basis]}" for unit, basis in ways]
+    labels = [f"{cost_unit(unit, record.terms)}, {BASES[basis]}" for unit, basis in ways]
     bold = ways.index((gating.unit or "cpu", gating.basis))
     title = "The cost could not be measured"
     if gating.ratio is not None:
@@ -195,7 +236,7 @@ def _cost_caption(results: Results, benches: Sequence[Bench]) -> str:
 def cost_by_length(results: Results) -> Chart:
     benches = [each for each in results.of_cell() if each.role != "sampled"]
     cost, gate = results.deciding().cost, results.record.criteria.cost_limit
-    unit = cost.unit or "cpu"
+    unit, terms = cost.unit or "cpu", results.record.terms
     costs = [_pair_costs(results.pairs(each), cost_column(unit), cost.basis) for each in benches]
     banded = [_bands(each) for each in costs]
     title = "No pair has a cost to set against its length"
@@ -226,9 +267,12 @@ def cost_by_length(results: Results) -> Chart:
         # An interval from two or three combats can be vast, and must not set the scale.
         top = max(max(np.asarray(line.get_ydata()), default=0) for line in axes.lines)
         axes.set(
-            xlim=(0, None), ylim=(0, top * 1.1), ylabel=f"{opening(cost_unit(unit))}, {BASES[cost.basis]}"
+            xlim=(0, None),
+            ylim=(0, top * 1.1),
+            ylabel=f"{opening(cost_unit(unit, terms))}, {BASES[cost.basis]}",
         )
-        axes.set_xlabel("Decisions that the baseline needed, from the snapshot to the end")
+        span = "in a pair's two games" if terms.play == "match" else f"from the {terms.item} to the end"
+        axes.set_xlabel(f"Decisions that the baseline needed, {span}")
         axes.locator_params(axis="x", integer=True)
         axes.yaxis.set_major_formatter("{x:g}×")
         axes.grid(axis="y")

@@ -8,13 +8,11 @@ from aetherjudge.report import chart as style
 from aetherjudge.report import rows
 from aetherjudge.report.chart import Chart, chart
 from aetherjudge.report.markup import count, signed
-from aetherjudge.report.wording import gain_in
+from aetherjudge.report.wording import figure
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.paired.plan import PairedPlan
-from aetherjudge.study.paired.record import Bench, Results
+from aetherjudge.study.paired.record import Bench, PairedRecord, Results
 from aetherjudge.study.paired.sensitivity import unchanged
-
-_WORLDS = {"exact": "exact world, no dice", "sampled": "sampled world"}
 
 
 def main_figure(results: Results, plan: PairedPlan) -> Chart:
@@ -34,28 +32,40 @@ def gain_and_cost(results: Results) -> Chart:
     record, deciding = results.record, results.deciding()
     by_cell = deciding.role == "design" and len(record.cells) > 1
     benches = results.sweep() if by_cell else results.of_cell()
-    gain, cost = _gains(results, benches, record.measure), rows.costs(benches, deciding, record.criteria)
+    gain, cost = (
+        _gains(results, benches, record.measure),
+        rows.costs(benches, deciding, record.criteria, record.terms),
+    )
     at = benches.index(deciding)
     if by_cell:
         labels = [each.cell for each in benches]
         title = rows.told(gain, cost)
     else:
-        labels = [
-            f"{opening(record.corpus_name(each.role))}\n{_WORLDS[each.world]}"
-            + ", with dice" * (each.role == "sampled")
-            for each in benches
-        ]
-        dice = f" ({rows.span(gain, slice(at + 1, None))} with dice)" if benches[at + 1 :] else ""
+        labels = [_label(record, each) for each in benches]
+        dice = (
+            f" ({rows.span(gain, slice(at + 1, None))} with {record.terms.chance})"
+            if benches[at + 1 :]
+            else ""
+        )
         title = rows.told(gain, cost, slice(at, at + 1), dice)
     caption = _caption(results, benches, "The verdict is that of the cell in bold. " * by_cell)
     return rows.in_rows("gain-and-cost", title, caption, labels, [gain, *cost], at if by_cell else None)
 
 
+def _label(record: PairedRecord, bench: Bench) -> str:
+    chance = record.terms.chance
+    aside = f", no {chance}" if bench.world == "exact" else f", with {chance}" * (bench.role == "sampled")
+    return opening(record.corpus_name(bench.role)) + f"\n{bench.world} world{aside}" * (
+        record.play == "trials"
+    )
+
+
 def strength_against_cost(results: Results) -> Chart:
     """For an ablation: what each cell loses, and what it saves."""
     benches = sorted(results.side_by_side(), key=lambda each: each.cost.ratio or 0)
-    strengths = [_gains(results, benches, name) for name in ("strict_wins", "defeats_saved")]
-    cost = rows.costs(benches, results.deciding(), results.record.criteria)[:1]
+    measures = ("strict_wins", "defeats_saved") if results.record.play == "trials" else ("score",)
+    strengths = [_gains(results, benches, name) for name in measures]
+    cost = rows.costs(benches, results.deciding(), results.record.criteria, results.record.terms)[:1]
     worse = sum(
         any(each and each.high is not None and each.high < 0 for each in row)
         for row in zip(*(column.estimates for column in strengths), strict=True)
@@ -73,11 +83,12 @@ def forest(results: Results) -> Chart:
     columns = [gain := _gains(results, benches, record.measure)]
     ahead = sum(bool(each and (each.low or 0) > 0) for each in gain.estimates)
     title = f"A clear lead under {ahead} of {count(len(benches), 'set')} of rules"
-    if record.measure != "defeats_saved" and any(each.defeats and each.defeats.baseline for each in benches):
+    defeated = any(each.defeats and each.defeats.baseline and not each.match for each in benches)
+    if record.measure != "defeats_saved" and defeated:
         saved = [Estimate(-(each.defeats_delta or 0)) for each in benches]
-        columns.append(rows.Column("Net defeats saved, in all", saved, signed))
-        title += f", and fewer defeats under {sum(each.value > 0 for each in saved)}"
-    columns += rows.costs(benches, results.deciding(), record.criteria)[:1]
+        columns.append(rows.Column(f"Net {record.defeat}s saved, in all", saved, signed))
+        title += f", and fewer {record.defeat}s under {sum(each.value > 0 for each in saved)}"
+    columns += rows.costs(benches, results.deciding(), record.criteria, record.terms)[:1]
     labels = [each.cell + " (changed no trial)" * (each.cell in idle) for each in benches]
     caption = _caption(results, benches, "The row in bold is the reference. ")
     return rows.in_rows("forest", title, caption, labels, columns, list(record.cells).index(record.reference))
@@ -135,11 +146,26 @@ def _is_budget(value: object) -> bool:
 
 
 def _gains(results: Results, benches: Sequence[Bench], measure: str) -> rows.Column:
-    return rows.gains(measure, gain_in(measure), [results.per_pair(each, measure) for each in benches])
+    terms = results.record.terms
+    # A clean sweep's Elo is infinite, and cannot be drawn.
+    if terms.in_points(measure) and all(ratings := [_elo(each) for each in benches]):
+        return rows.Column(rows.ELO, ratings, lambda value: figure(round(value), "+"))
+    return rows.gains(measure, terms.gain(measure), [results.per_pair(each, measure) for each in benches])
+
+
+def _elo(bench: Bench) -> Estimate | None:
+    match = bench.match
+    return (
+        None
+        if not match or match.elo is None or None in match.elo_interval
+        else Estimate(match.elo, *match.elo_interval)
+    )
 
 
 def _caption(results: Results, benches: Sequence[Bench], own: str) -> str:
-    warning = "Without dice this candidate cannot lose a pair. " * results.cannot_lose()
+    warning = (
+        f"Without {results.record.terms.chance} this candidate cannot lose a pair. " * results.cannot_lose()
+    )
     return (
         f"{own}Lines are 95% intervals by {results.record.cluster}: blue if wholly on the good side, red if "
         f"wholly on the bad. {warning}{results.provenance(benches)}"

@@ -15,13 +15,15 @@ from aetherjudge.core.games import stored_profile
 from aetherjudge.core.protocol import WorldName
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.judge.criteria import COUNTED, Criteria
-from aetherjudge.judge.evidence import PlannedLook, Terms
+from aetherjudge.judge.evidence import PlannedLook, Play, Terms
 from aetherjudge.judge.phrases import opening
 from aetherjudge.judge.stopping import Stop
 from aetherjudge.judge.verdict import Verdict
+from aetherjudge.report.finding import elo, match_score
 from aetherjudge.report.folder import LONE_CELL, StoredRecord, write_parquet
 from aetherjudge.report.markup import count, signed
-from aetherjudge.report.wording import cluster_p, estimate, gain_in, gating_cost, tally
+from aetherjudge.report.terms import terms_of
+from aetherjudge.report.wording import cluster_p, estimate, gating_cost, tally
 from aetherjudge.stats.intervals import TAILS, Estimate
 from aetherjudge.study.resolved import Role
 
@@ -122,6 +124,9 @@ class PairedRecord(StoredRecord, frozen=True):
     game: str
     cluster: str = Field(default_factory=lambda data: stored_profile(data.get("game", "")).cluster)
     """The game's word for a cluster, such as "combat"."""
+    item: str = Field(default="snapshot", exclude_if=lambda word: word == "snapshot")
+    defeat: str = Field(default="defeat", exclude_if=lambda word: word == "defeat")
+    play: Play = Field(default="trials", exclude_if=lambda play: play == "trials")
     rules: str | None
     content: str | None = None
     chain_steps: tuple[str, ...]
@@ -138,7 +143,13 @@ class PairedRecord(StoredRecord, frozen=True):
 
     @property
     def terms(self) -> Terms:
-        return Terms(cluster=self.cluster)
+        nouns = {"cluster": self.cluster, "item": self.item, "defeat": self.defeat}
+        return terms_of(self.game, self.play, len(self.chain_steps), **nouns)
+
+    @property
+    def gain(self) -> str:
+        """What the measure that gates adds up, in words."""
+        return self.terms.gain(self.measure)
 
     @property
     def measure(self) -> str:
@@ -157,20 +168,29 @@ class PairedRecord(StoredRecord, frozen=True):
 
     def heading(self, bench: Bench) -> str:
         """A bench's corpus, for a column or a panel."""
-        return opening(self.corpus_name(bench.role)) + ", with dice" * (bench.role == "sampled")
+        return opening(self.corpus_name(bench.role)) + f", with {self.terms.chance}" * (
+            bench.role == "sampled"
+        )
 
     def cluster_p(self, bench: Bench) -> str:
         return cluster_p(bench.clusters, self.criteria.rule)
 
     def headline(self, bench: Bench) -> str:
         cell = "" if bench.cell == LONE_CELL else f"{bench.cell}, "
-        mean = estimate(bench.clusters.mean_difference, "+.3g")
-        gain = "" if self.measure in COUNTED else f", {gain_in(self.measure)} {mean} a pair"
         named = "" if bench.corpus in (bench.role, "independent") else f" (“{bench.corpus}”)"
         return (
-            f"{cell}{bench.place}{named}: STRICT {tally(bench.strict)}, defeats {signed(bench.defeats_delta)}"
-            f"{gain}, cluster p {self.cluster_p(bench)}, cost {gating_cost(bench.cost)}"
+            f"{cell}{bench.place}{named}: {self._in_brief(bench)}, cluster p {self.cluster_p(bench)}, "
+            f"cost {gating_cost(bench.cost)}"
         )
+
+    def _in_brief(self, bench: Bench) -> str:
+        if bench.match:
+            pentanomial = list(bench.match.pentanomial)
+            return f"score {match_score(bench.match)}, {elo(bench.match)}, pentanomial {pentanomial}"
+        terms, mean = self.terms, estimate(bench.clusters.mean_difference, "+.3g")
+        gain = "" if self.measure in COUNTED else f", {self.gain} {mean} a pair"
+        defeats = f"{terms.defeat}s {signed(bench.defeats_delta)}"
+        return f"{terms.strict or 'pairs '}{tally(bench.strict)}, {defeats}{gain}"
 
     @property
     def rules_label(self) -> str:
@@ -214,6 +234,12 @@ class Results:
 
     def per_pair(self, bench: Bench, measure: str) -> Estimate | None:
         """The mean gain per pair in any measure, whether or not it is the one that gates."""
+        found, scale = self._mean_gain(bench, measure), self.record.terms.scale(measure)
+        return found and Estimate(
+            scale * found.value, found.low and scale * found.low, found.high and scale * found.high
+        )
+
+    def _mean_gain(self, bench: Bench, measure: str) -> Estimate | None:
         if measure == bench.clusters.measure:
             return bench.clusters.mean_difference
         if measure in bench.measures:
@@ -226,7 +252,7 @@ class Results:
     def cannot_lose(self) -> bool:
         """Whether the candidate reranks the baseline and so, as it must, lost no exact-world pair."""
         own = (bench for bench in self.record.results if bench.cell not in self.record.cell_keys)
-        losses = [bench.raw.losses for bench in own if bench.world == "exact"]
+        losses = [bench.raw.losses for bench in own if bench.world == "exact" and not bench.match]
         return self.record.reranks_baseline and bool(losses) and not any(losses)
 
     def provenance(self, benches: Iterable[Bench]) -> str:
@@ -235,8 +261,9 @@ class Results:
         cells = {bench.cell for bench in shown}
         provenances = {facts.id: facts.provenance for facts in record.corpora.values()}
         samples = dict.fromkeys(
-            f"{each.corpus} ({provenances[each.corpus]}), {each.world} world, "
-            f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, record.cluster)}"
+            f"{each.corpus} ({provenances[each.corpus]}), "
+            + f"{each.world} world, " * (record.play == "trials")
+            + f"{count(each.pairs.finished, 'pair')} from {count(each.clusters.count, record.cluster)}"
             for each in shown
         )
         keys = dict.fromkeys(record.cell_keys.get(bench.cell, record.candidate) for bench in shown)

@@ -12,6 +12,7 @@ from aetherjudge.judge.ladder import judge, to_pool
 from aetherjudge.judge.ledger.events import Chosen, EngineId
 from aetherjudge.judge.verdict import Judgement
 from aetherjudge.report.markup import count
+from aetherjudge.report.terms import plan_terms
 from aetherjudge.study.kind import History, Kind, Registration, ReportedBench, Result
 from aetherjudge.study.paired.boundaries import stopped
 from aetherjudge.study.paired.choice import choose
@@ -62,7 +63,7 @@ def run(registration: Registration[Prepared], history: History, folder: Path) ->
     if repeated := history.ledger.verdict(plan.repeats or ""):
         record["flipped"] = flipped(results, repeated, history.ledger)
     only = (
-        [f"Only the first {count(options.limit, 'snapshot')} of the corpus were played."]
+        [f"Only the first {count(options.limit, results.record.item)} of the corpus were played."]
         if options.limit
         else []
     )
@@ -132,7 +133,8 @@ def _record(prepared: Prepared, criteria: Criteria, choice: Choice | None = None
     plan, reference, by_corpus = prepared.plan, prepared.reference, prepared.by_corpus
     profile = reference.plan.game.profile
     doubts = profile.doubts(reference.workspace)
-    key = prepared.candidates[prepared.cell].key
+    chain_steps = reference.plan.chain_steps(reference.game)
+    terms, key = plan_terms(reference.plan, len(chain_steps)), prepared.candidates[prepared.cell].key
     other_keys = {name: each.key for name, each in prepared.candidates.items() if each.key != key}
     return PairedRecord(
         trials_digest="",
@@ -145,10 +147,13 @@ def _record(prepared: Prepared, criteria: Criteria, choice: Choice | None = None
         cells={each.cell: dict(each.plan.candidate.parameters) for each in prepared.benches},
         cell_rules={cell.name: cell.rules for cell in plan.cells if cell.rules is not None},
         game=plan.game,
-        cluster=reference.plan.cluster,
+        cluster=terms.cluster,
+        item=terms.item,
+        defeat=terms.defeat,
+        play=terms.play,
         rules=plan.rules,
         content=plan.content,
-        chain_steps=reference.plan.chain_steps(reference.game),
+        chain_steps=chain_steps,
         criteria=criteria,
         guards=reference.plan.measures(reference.game).guards_of(plan.criteria.measure)
         if criteria.rule == "standard"

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from aetherjudge.judge.ledger.events import Closed
-from aetherjudge.judge.phrases import named
+from aetherjudge.judge.phrases import named, one
 from aetherjudge.report import banners
-from aetherjudge.report.finding import difference, finding, weighting
+from aetherjudge.report.finding import difference, finding, match_table, weighting
 from aetherjudge.report.folder import LONE_CELL
 from aetherjudge.report.markup import (
     Html,
@@ -19,10 +19,9 @@ from aetherjudge.report.markup import (
 )
 from aetherjudge.report.page import Sections
 from aetherjudge.report.wording import (
+    both_means,
     defeats,
-    gain_in,
     tally,
-    words,
 )
 from aetherjudge.study.audits.record import AuditsRecord
 from aetherjudge.study.kind import Result
@@ -31,12 +30,17 @@ from aetherjudge.study.paired.boundaries import looks_section, stopped
 from aetherjudge.study.paired.flips import flips_section
 from aetherjudge.study.paired.overview import main_figure
 from aetherjudge.study.paired.plan import PairedPlan
-from aetherjudge.study.paired.record import Bench, PairedRecord, Results
+from aetherjudge.study.paired.record import Bench, CorpusFacts, PairedRecord, Results
 from aetherjudge.study.paired.tables import bench_table, sweep_table
 
 _PROVENANCES = {
     "synthetic": "synthetic (generated, not recorded from play)",
     "stand-in": "recorded from a stand-in, not from the game",
+}
+_PAIRS = {
+    "match": "In a pair, the two engines play each other twice from the same opening, and each moves first "
+    "once. A win is a point, and a draw half a point. An engine that fails forfeits that game.",
+    "episodes": "In a pair, both policies play an episode from the same seed. The greater return wins it.",
 }
 
 
@@ -72,6 +76,7 @@ def sections(result: Result[Details]) -> Sections:
         figure=main_figure(results, plan),
         gate_banner=banners.GATE,
         diagnostics=listed(AuditsRecord.model_validate(audited).headlines) if audited else "",
+        vocabulary=results.record.play,
     )
 
 
@@ -108,10 +113,12 @@ def opening(results: Results, lead: str | None = None) -> str:
             shown = each.clusters.p_value <= record.criteria.alpha
             keeps = "keeps a lead" if shown else "has no measurable lead"
             text = difference(each, "it", record.baseline, record.terms).partition(", ")[2]
-            sentences.append(f"With real dice it {keeps}, {text}.")
-    if record.criteria.goal == "cheaper" and all(each.world == "exact" for each in record.results):
+            sentences.append(f"With real {record.terms.chance} it {keeps}, {text}.")
+    forecast = record.play == "trials" and all(each.world == "exact" for each in record.results)
+    if record.criteria.goal == "cheaper" and forecast:
         sentences.append(
-            "That cost is shown only in the exact world, where every forecast comes true, and not with dice."
+            "That cost is shown only in the exact world, where every forecast comes true, and not with "
+            f"{record.terms.chance}."
         )
     # A run that ran out of time or failed may have chosen nothing.
     if record.choice and not (results.of_cell()[0].errors or any(each.timed_out for each in record.results)):
@@ -126,14 +133,13 @@ def _finding(record: PairedRecord, bench: Bench, where: str) -> str:
 
 
 def _where(record: PairedRecord, bench: Bench) -> str:
-    world = "in the exact world (no dice)" if bench.world == "exact" else "in the sampled world"
-    return (
-        f"On {count(bench.clusters.count, record.cluster)} of the {record.corpus_name(bench.role)}, {world}"
-    )
+    world = record.terms.world(bench.world)
+    world = world and f",{world}" + f" (no {record.terms.chance})" * (bench.world == "exact")
+    return f"On {count(bench.clusters.count, record.cluster)} of the {record.corpus_name(bench.role)}{world}"
 
 
 def _rule(record: PairedRecord) -> str:
-    aim = "lowest cost" if record.criteria.goal == "cheaper" else f"greatest {gain_in(record.measure)}"
+    aim = "lowest cost" if record.criteria.goal == "cheaper" else f"greatest {record.gain}"
     return (
         f"By a rule fixed beforehand, the cell with the {aim} on the design corpus wins, unless it has an "
         "obstacle that another has not. Once recorded, the choice stands."
@@ -159,11 +165,19 @@ def _flattered(record: PairedRecord) -> str:
 def _at_a_glance(results: Results) -> Html:
     """The few counts that a reader wants first. The main figure has the gain and the cost."""
     record, benches = results.record, results.of_cell()
-    rows = [
-        ("Pairs won–lost–tied (STRICT)", *(tally(each.strict) for each in benches)),
-        ("Defeats, baseline → candidate", *map(defeats, benches)),
-        (f"p by {record.cluster}, for the {gain_in(record.measure)}", *map(record.cluster_p, benches)),
-    ]
+
+    def figures(bench: Bench) -> dict[str, str]:
+        counts = {
+            f"Pairs won–lost–tied{record.terms.counting}": tally(bench.strict),
+            f"{record.defeat.capitalize()}s, baseline → candidate": defeats(bench),
+        }
+        if record.play == "episodes" and (returns := bench.measures.get("score")):
+            counts = {"Mean return, baseline → candidate": " → ".join(both_means(returns))} | counts
+        test = {f"p by {record.cluster}, for the {record.gain}": record.cluster_p(bench)}
+        return (match_table(bench.match) if bench.match else counts) | test
+
+    columns = [figures(each) for each in benches]
+    rows = [(name, *(each[name] for each in columns)) for name in columns[0]]
     cell = record.reference if len(record.cells) > 1 else ""
     return table((cell, *map(record.heading, benches)), rows)
 
@@ -207,7 +221,8 @@ def _by_construction(results: Results) -> str:
     test = "Only the sampled world can show a loss, and it was not played here."
     if sampled:
         won, lost = count(sampled[0].wins, "pair"), sampled[0].losses
-        test = f"In the sampled world, where it can lose, it won {won} and lost {lost} (STRICT)."
+        counting = results.record.terms.counting
+        test = f"In the sampled world, where it can lose, it won {won} and lost {lost}{counting}."
     return (
         "The candidate's zero losses in the exact world hold by construction, and are no evidence. There its "
         f"rollouts foresee the trial exactly, and it always tries the baseline's own plan. {test}"
@@ -221,10 +236,12 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
     settings = record.cells[record.reference]
     alike = record.cell_rules and all(each == settings for each in record.cells.values())
     shared = ", ".join(f"{name}={value}" for name, value in settings.items()) if alike else ""
-    worlds = dict.fromkeys(bench.world for bench in record.results)
+    terms, seeds = record.terms, results.trials["repeat"].n_unique()
+    worlds = dict.fromkeys(bench.world for bench in record.results if record.play == "trials")
     meanings = {
-        "exact": "No dice, and the opponent does as forecast",
-        "sampled": "Dice, and the opponent's own choices, with the same luck for both engines",
+        "exact": f"No {terms.chance}, and the opponent does as forecast",
+        "sampled": f"{terms.chance.capitalize()}, and the opponent's own choices, with the same luck for "
+        "both engines",
         **world_notes,
     }
     guarding = [named(each, record.terms) for each in record.guards if each != record.measure]
@@ -236,27 +253,37 @@ def _setup(results: Results, world_notes: Mapping[str, str]) -> Html:
         *(
             (
                 f"{role.capitalize()} corpus",
-                f"{facts.id} ({facts.provenance}): {count(facts.snapshots, 'snapshot')} "
-                f"from {count(facts.combats, record.cluster)}",
+                f"{facts.id} ({facts.provenance}): {_size(facts, record)}",
             )
             for role, facts in record.corpora.items()
         ),
         ("Rules", record.rules_label),
         *((f"{world.capitalize()} world", meanings[world]) for world in worlds),
-        *([("Seeds", f"{results.trials['repeat'].n_unique()} a snapshot")] if "sampled" in worlds else []),
+        *(
+            [("Seeds" if worlds else "Pairs", f"{seeds} {one(record.item)}")]
+            if "sampled" in worlds or seeds > 1
+            else []
+        ),
         (
             "Judged by",
-            f"The “{record.criteria.rule}” rule, on the {gain_in(record.measure)}{guards}",
+            f"The “{record.criteria.rule}” rule, on the {record.gain}{guards}",
         ),
     ]
-    return stack(
-        prose(
-            "In a pair, both engines play the same saved position to its end. The first difference between "
-            f"the endings wins it: {', '.join(map(words, record.chain_steps))}. RAW counts every step; "
-            "STRICT counts a pair that only the last step decides as a tie. The trigger subset is the pairs "
-            "whose first decisions differ."
-        ),
-        table((), rows, labels=2),
+    return stack(prose(_what_a_pair_is(record)), table((), rows, labels=2))
+
+
+def _size(facts: CorpusFacts, record: PairedRecord) -> str:
+    clusters = count(facts.combats, record.cluster)
+    alike = record.play != "trials" and facts.snapshots == facts.combats
+    return clusters if alike else f"{count(facts.snapshots, record.item)} from {clusters}"
+
+
+def _what_a_pair_is(record: PairedRecord) -> str:
+    counting = "RAW counts every step; STRICT counts a pair that only the last step decides as a tie. "
+    return _PAIRS.get(record.play) or (
+        "In a pair, both engines play the same saved position to its end. The first difference between the "
+        f"endings wins it: {', '.join(map(record.terms.name, record.chain_steps))}. "
+        f"{counting * bool(record.terms.strict)}The trigger subset is the pairs whose first decisions differ."
     )
 
 

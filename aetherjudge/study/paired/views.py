@@ -46,12 +46,15 @@ _variants = needs(
     "cells with rules of their own",
     lambda each: each.record.cell_rules or "sensitivity" in _plan(each).notebooks,
 )
+_match = needs("a match", lambda each: each.record.play == "match")
 _looks = needs("planned looks, which a replay of over 100 clusters has", lambda each: each.record.looks)
 
 FIGURES = [
     overview.gain_and_cost,
     figures.outcomes,
     figures.outcomes_by_cell,
+    _match(figures.pentanomial),
+    figures.scores,
     figures.fallback_classes,
     figures.chain_steps,
     figures.latency,
