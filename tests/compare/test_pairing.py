@@ -64,6 +64,18 @@ def test_a_fault_in_a_folder_names_its_file(folders, name, text, message):
         compare(*folders, id="doc_id", **ACC)
 
 
+def test_a_replay_cannot_repeat_a_folders_items_unnoticed(tmp_path):
+    for folder in ("first", "again"):
+        (tmp_path / folder).mkdir()
+        for n in range(8):
+            (tmp_path / folder / f"{folder}-{n}.csv").write_text(f"id,old,new\na{n},0,1\nb{n},0,1")
+    result = compare(tmp_path / "first", replay=tmp_path / "again", id="id", **NAMES)
+    assert result.verdict == "INCONCLUSIVE"
+    assert "The replay shares id 'a0'" in result.record.warnings[0]
+    with pytest.raises(InputError, match="give both in the same way"):
+        compare(tmp_path / "first", replay=tmp_path / "first/first-0.csv", id="id", **NAMES)
+
+
 def test_a_folder_may_hold_a_file_for_each_system(tmp_path):
     for system, score in (("old", 0), ("new", 1)):
         (tmp_path / f"{system}.csv").write_text(f"id,acc\na,{score}\nb,{score}")

@@ -68,6 +68,8 @@ UNNAMED = {
         f"R, {mark!r}": '"y"|"x"\n"007"|1|0.5\n"4.10"|1|1.234\n"café"|1|-2\n'.replace("|", mark)
         for mark in " \t"
     },
+    "pandas, with tabs": INDEXED.to_csv(sep="\t"),
+    "R, with a tab after each line": "y\tx\t\n007\t1\t0.5\t\n4.10\t1\t1.234\t\ncafé\t1\t-2\t\n",
     "R without quotes": "y\tx\n007\t1\t0.5\n4.10\t1\t1.234\ncafé\t1\t-2\n",
     "R, one column": '"x"\n"007"\t0.5\n"4.10"\t1.234\n"café"\t-2\n',
     "R, one column and spaces": '"x"\n"007" 0.5\n"4.10" 1.234\n"café" -2\n',
@@ -92,6 +94,12 @@ def test_every_format_gives_the_same_rows(read, form):
 @pytest.mark.parametrize("form", UNNAMED)
 def test_an_index_without_a_heading_can_be_named(read, form):
     assert read(UNNAMED[form], "Unnamed: 0") == ROWS
+
+
+def test_row_numbers_under_a_padded_header_are_no_scores(tmp_path):
+    (tmp_path / "t").write_text("old,new,\n1,0,1\n2,0,1\n3,1,1\n")
+    with pytest.raises(InputError, match="one column too far left"):
+        read_table(tmp_path / "t", ["old", "new"]).numbers_or_gaps("old")
 
 
 def test_a_delimiter_that_ends_every_row_shifts_no_column(read):

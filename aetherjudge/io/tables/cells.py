@@ -14,7 +14,7 @@ _WORDS = {
     "vrai": "1",
     "faux": "0",
 }
-_GRADES = (
+_GRADES: tuple[tuple[dict[str, str], dict[str, str]], ...] = (
     ({"pass": "1", "passed": "1", "fail": "0", "failed": "0"}, {}),
     ({"correct": "1", "incorrect": "0"}, {}),
     # Partial and no answer. Without a C or an I beside it, P may as well be a pass.

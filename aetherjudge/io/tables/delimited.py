@@ -88,6 +88,7 @@ class Sheet:
             filled[bool(declared) :] or filled, delimiters, wanted
         )
         self.header = [cell.strip() for cell in next(self._records())[1]]
+        self.width = max((place for place, name in enumerate(self.header) if name), default=0) + 1
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each filled row under the header, with the line on which it starts."""
@@ -140,8 +141,9 @@ def _find_header(lines: list[tuple[int, str]], delimiters: str, wanted: Sequence
         with suppress(csv.Error):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))[:MOST_COLUMNS]
         names = [name for cell in cells if (name := cell.strip())]
-        if found := len(sought.intersection(map(loosely, names))):
-            return found, len(names) > 1, -number, len(names)
+        headings = (loosely(cell.strip() or unnamed(place, ())) for place, cell in enumerate(cells))
+        if names and (found := len(sought.intersection(headings))):
+            return found, len(names) > 1, -number, len(names), len(cells)
         return 0, sum(not _NUMBER.fullmatch(name) for name in names), -number
 
     number, _, delimiter = max(((n, line, each) for n, line in lines for each in delimiters), key=fit)
@@ -171,12 +173,12 @@ def _headings(place: str, header: Sequence[str], wanted: Sequence[str]) -> list[
 
 def _has_row_names(sheet: Sheet, rows: pl.DataFrame, separator: str) -> bool:
     """Whether each row starts with a name of its own that has no heading, as R writes them."""
-    if not rows.height or (rows["size"] != len(sheet.header) + 1).any() or not all(sheet.header):
+    if not rows.height or (rows["size"] != len(sheet.header) + 1).any() or not sheet.header[0]:
         return False
     cells = rows["text"].str.split(separator)
     # A decimal comma without quotes also makes one cell more.
     quoted = sheet.lines[rows["line"][0] - 1].startswith('"')
-    ends_filled = (cells.list.last().str.strip_chars() != "").any()
+    ends_filled = (cells.list.get(sheet.width).str.strip_chars() != "").any()
     return (quoted or sheet.delimiter != ",") and ends_filled and cells.list.first().is_unique().all()
 
 
@@ -186,8 +188,9 @@ def delimited(sheet: Sheet, wanted: Sequence[str], decimal: str | None) -> Table
     text, cells = pl.col("text"), pl.col("cells")
     rows = rows.filter(text.str.contains(rf"[^\s\x{{{ord(separator):x}}}]"))
     rows = rows.with_columns(size=text.str.count_matches(separator, literal=True) + 1)
-    header = [""] * _has_row_names(sheet, rows, separator) + sheet.header
-    width, full = max((place for place, name in enumerate(header) if name), default=0) + 1, len(header)
+    shift = _has_row_names(sheet, rows, separator)
+    header, width = [""] * shift + sheet.header, shift + sheet.width
+    full, spare = len(header), not shift and (rows["size"] > width).all()
     names = _headings(f"{path}: line {sheet.header_line}", header[:width], wanted)
     check_cells(path, rows.height, width)
     if lines := rows.filter(pl.col("size") < width)["line"].to_list():
@@ -205,7 +208,12 @@ def delimited(sheet: Sheet, wanted: Sequence[str], decimal: str | None) -> Table
         for (name, column), heading in zip(columns.items(), header, strict=False)
         if heading or (column.str.strip_chars() != "").any()
     }
-    return Table(str(path), filled, lines=rows["line"], delimiter=sheet.delimiter, decimal=decimal)
+    table = Table(str(path), filled, lines=rows["line"], delimiter=sheet.delimiter, decimal=decimal)
+    # A spreadsheet pads R's short header at its end, which leaves each heading over the wrong column.
+    first = columns[names[0]]
+    if spare and len(first) > 2 and first.equals(pl.int_range(1, len(first) + 1, eager=True).cast(pl.String)):
+        table.row_numbers = names[0]
+    return table
 
 
 def _rows(sheet: Sheet) -> tuple[pl.DataFrame, str]:

@@ -71,7 +71,7 @@ def _file(path: Path, data: bytes, wanted: Sequence[str], decimal: str | None, r
     text = decode(path, data)
     if is_pgn(text):
         return read_pgn(path, text)
-    if is_json(text) or (text.strip() and path.suffix.lower() == ".jsonl"):
+    if is_json(text) or (text.strip() and path.suffix.lower() in (".json", ".jsonl")):
         return read_json(path, text, wanted, decimal, rows).having(wanted)
     return delimited(Sheet(path, split_lines(path, text), wanted), wanted, decimal).having(wanted)
 

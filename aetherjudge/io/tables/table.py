@@ -54,6 +54,8 @@ class Table:
         self._cells, self._delimiter, self._decimal = cells, delimiter, decimal
         self.of_games = of_games
         """Its rows are the games of a PGN file."""
+        self.row_numbers: str | None = None
+        """A column that seems to hold row numbers, under the heading of the next."""
         self.passed_over: Sequence[str] = ()
         """The files of its folder that hold no results."""
         self._files: Mapping[str, tuple[str, str]] = {}
@@ -196,6 +198,11 @@ class Table:
     def numbers_or_gaps(self, column: str, remedy: str = FILL_IN) -> pl.Series:
         """As `numbers`, with null for a cell that states none: a blank, NaN, infinity or a word."""
         name = self.find(column)
+        if name == self.row_numbers:
+            raise InputError(
+                f"{self.name}: `{name}` counts 1, 2, 3, and every row has a cell beyond the last heading, so "
+                "the headings seem to stand one column too far left; give the row numbers a heading"
+            )
         stored = self._cells[name]
         if stored.dtype.is_numeric() or stored.dtype == pl.Boolean:
             values = stored.cast(pl.Float64)

@@ -55,6 +55,8 @@ class Items:
     """Notes on the values that were changed after reading, such as respelt clusters."""
     cluster: str | None = None
     """The column of clusters: as named, or else a folder's files or a match's openings."""
+    by_file: bool = False
+    """The items are spread over a folder's files."""
     left_out: int = 0
     """The items for which a system has no result, if only shared ones were asked for."""
 
@@ -143,6 +145,7 @@ def read_items(sources: Sequence[Source], systems: Mapping[Side, str], scoring: 
         doubts=tuple(doubts),
         notes=tuple(notes),
         cluster=scoring.cluster,
+        by_file=bool(within),
         left_out=left_out,
     )
 
@@ -160,8 +163,11 @@ def _by_file(parts: Sequence[_Part], scoring: Scoring) -> bool:
 
 
 def _identified(place: str, parts: Sequence[_Part], scoring: Scoring, within: Sequence[str]) -> list[_Part]:
-    """The parts with their ids, which count only `within` those columns."""
+    """The parts with their ids, which count only `within` those columns if they repeat across them."""
     if scoring.id or (scoring.by_order and len(parts) == 2):
+        if within and scoring.id and all(ids_of(part.table, scoring.ids).is_unique().all() for part in parts):
+            # Such an id names its item in any file, so that a replay which repeats it is noticed.
+            within = ()
         columns = list(dict.fromkeys([*within, *scoring.ids]))
         return [replace(part, ids=ids_of(part.table, columns, scoring.by_order)) for part in parts]
     if len(parts) == 2:

@@ -78,6 +78,11 @@ def read_tables(
     if len(set(map(len, sources.values()))) > 1 and systems["baseline"] == systems["candidate"]:
         raise InputError("each system has a table of its own, so the replay needs as many; give both")
     items = {role: read_items(each, systems, scoring) for role, each in sources.items()}
+    if len({each.by_file for each in items.values()}) > 1:
+        raise InputError(
+            "only one of the first table and the replay is a folder of several files, so their items cannot "
+            "be shown to differ; give both in the same way"
+        )
     if all(each.cluster for each in items.values()):
         scoring = scoring.model_copy(update={"cluster": items["design"].cluster})
     if len(items) > 1 and not (scoring.id or scoring.cluster):

@@ -130,7 +130,7 @@ def _figures(record: ComparisonRecord, result: TableResult) -> dict[str, str]:
         "Wins among decided pairs": rate(result.rates.raw),
     }
     if result.match:
-        figures["Elo"] = elo(result.match)
+        figures["Difference in rating"] = elo(result.match)
         figures["Pairs of games with 0, ½, 1, 1½, 2 points"] = ", ".join(map(str, result.match.pentanomial))
     if result.defeats:
         figures["Failures, baseline → candidate"] = defeats(result)
