@@ -18,7 +18,7 @@ from aetherjudge.cli.options import (
     WorldOption,
 )
 from aetherjudge.cli.output import JsonOption, bullets, note, paragraph, show, table
-from aetherjudge.cli.playing import game_of, league_game, named_game, playing
+from aetherjudge.cli.playing import MatchOption, game_of, named_game, playing
 from aetherjudge.cli.workspace import named_corpus, named_folder, workspace
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.io.errors import InputError, invalid
@@ -129,6 +129,15 @@ def check(
     corpus: Annotated[str, typer.Argument(metavar="ID", help="A corpus's id, or its folder.")],
     *,
     against: Annotated[str | None, typer.Option(metavar="ID", help="Another, to compare it with.")] = None,
+    game: GameOption = None,
+    champion: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", help="The strong engine, in a game that has no champion; beam-generic."),
+    ] = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="KEY", help="A weaker one: a key, module:factory or a TOML file.")
+    ] = None,
+    match: MatchOption = False,
     world: WorldOption = "sampled",
     seeds: LeagueSeedsOption = None,
     content: ContentOption = None,
@@ -141,23 +150,22 @@ def check(
     """Say whether a corpus can tell engines apart, and how it differs from another."""
 
     corpora = [named_corpus(name) for name in (corpus, against) if name is not None]
-    game = league_game(corpora, content)
+    if corpora[0].manifest.game != corpora[-1].manifest.game:
+        raise InputError(f"--against: {against} is for another game than {corpus}; name one of the same")
+    # Both get the first one's rules, so that any difference is their own.
+    spec = game_of(corpora[0], None, game, content, corpora)
     with playing(workers, scheduler, fresh) as pool:
-        from aetherjudge.judge.ledger.ledger import read_ledger
-        from aetherjudge.study.admission.figures import FLOOR, WEAK, check_corpus
+        from aetherjudge.study.admission.engines import checking_engines
+        from aetherjudge.study.admission.figures import check_corpus
         from aetherjudge.study.admission.sentences import read_admission
-        from aetherjudge.study.champions import check_champion
         from aetherjudge.study.league.play import Ground
         from aetherjudge.study.spending import check_held_out
 
-        ledger = read_ledger(workspace())
-        check_champion(workspace(), ledger, "bench")
-        champion = ledger.production("bench")
-        engines = {key: ledger.engines()[key] for key in (champion, WEAK, FLOOR)}
-        ground = Ground(champion, engines, game, world, seeds, workspace=workspace(), fresh=fresh)
+        strong, weak, floor, engines = checking_engines(workspace(), spec, champion, engine)
+        ground = Ground(strong, engines, spec, world, seeds, workspace(), fresh, match=match)
         for each in corpora:
-            check_held_out(workspace(), each, game, engines, spend, "corpus check")()
-        found = check_corpus(ground, corpora[0], corpora[1] if corpora[1:] else None, pool)
+            check_held_out(workspace(), each, spec, engines, spend, "corpus check")()
+        found = check_corpus(ground, corpora[0], corpora[1] if corpora[1:] else None, pool, weak, floor)
     reading = read_admission(found)
     blocks = [paragraph(reading.title)]
     for heading, sentences in reading.findings.items():

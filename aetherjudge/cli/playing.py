@@ -46,19 +46,6 @@ def named_game(name: str, rules: str | None, content: Path | None = None) -> "Ga
     return GameSpec(name, {option: value for option, value in options.items() if value})
 
 
-def league_game(corpora: Sequence["Corpus"], content: Path | None) -> "GameSpec":
-    """The game for these corpora. All get the first one's rules, so that any difference is their own."""
-    from aetherjudge.core.games import stored_profile
-
-    for corpus in corpora:
-        if stored_profile(corpus.manifest.game).champion is None:
-            raise InputError(
-                f"corpus {corpus.id}: is for the outside game {corpus.manifest.game!r}, which the registered "
-                "engines do not play; use `aetherjudge league` or `aetherjudge bench` with --game"
-            )
-    return game_of(corpora[0], None, None, content, corpora)
-
-
 @contextmanager
 def playing(workers: int | None, scheduler: str | None, fresh: bool) -> Iterator["Executor"]:
     from aetherjudge.bench.dispatch import open_executor

@@ -26,6 +26,7 @@ from aetherjudge.study.calibration.assumptions import Assumptions
 from aetherjudge.study.champions import check_champion
 from aetherjudge.study.corpus_choice import CorpusChoice, choose_corpora
 from aetherjudge.study.index import write_index
+from aetherjudge.study.league.entrants import unfit_for
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import PLACEHOLDER, read_slice, slice_ids
 from aetherjudge.study.staging import amend
@@ -66,6 +67,8 @@ def scaffold(
     measure = "defeats_saved"
     if match or not is_default:
         measure = BenchPlan(specs[0], specs[1], game, match=match).measures(game.load()).default
+    if not is_default and (unfit := unfit_for(game) & {each.key for each in specs}):
+        raise InputError(f"engine {min(unfit)}: cannot play the episodes of {game.name}; name a policy")
     if design and design.manifest.held_out:
         raise InputError(f"corpus {design.id}: is held out, and a draft would spend it; name another")
     corpora = choose_corpora(workspace, ledger, slice_id, game, design, assumptions)

@@ -4,19 +4,24 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from scipy.cluster.hierarchy import DisjointSet
 
 from aetherjudge.bench.executor import Executor
-from aetherjudge.bench.results import Clusters
+from aetherjudge.bench.plan import SIDES
+from aetherjudge.bench.results import Clusters, Match
 from aetherjudge.bench.summary import summarize
+from aetherjudge.bench.totals import ByCluster
 from aetherjudge.core.corpus.distinct import decode, identities, overlap
 from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
+from aetherjudge.core.measures import Measures
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.io.errors import InputError
+from aetherjudge.judge.criteria import COUNTED
 from aetherjudge.stats.intervals import Estimate, mean
-from aetherjudge.study.league.play import Ground, LeagueSetting, first_error
+from aetherjudge.study.league.play import Form, Ground, LeagueSetting, first_error
 
 
 class Duplicates(BaseModel, frozen=True):
@@ -67,6 +72,17 @@ class Gap(BaseModel, frozen=True):
     defeat_rate: Estimate | None
     defeats_saved: Clusters
     strict_wins: Clusters
+    gain: Clusters | None = Field(default=None, exclude_if=lambda gain: gain is None)
+    """In the game's default measure, if that is neither of those."""
+    match: Match | None = Field(default=None, exclude_if=lambda match: match is None)
+
+
+class Ceiling(BaseModel, frozen=True):
+    """The champion in the game's own measure, beside the best that any engine reached in any trial."""
+
+    mean: float
+    best: float
+    trials_at_best: int
 
 
 class Room(BaseModel, frozen=True):
@@ -114,17 +130,27 @@ class Admission(BaseModel, frozen=True):
     differs_from_corpus: tuple[str, ...]
     champion: str
     room: Room
-    headroom: Gap
-    floor: Gap
+    headroom: Gap | None
+    floor: Gap | None
     duplicates: Duplicates
     shift: Shift | None
+    ceiling: Ceiling | None = Field(default=None, exclude_if=lambda ceiling: ceiling is None)
+    cluster: str = Field(default="combat", exclude_if=lambda word: word == "combat")
+    """The game's word for what the other fields call a combat."""
+    form: Form = Field(default="trials", exclude_if=lambda form: form == "trials")
 
 
 def check_corpus(
-    ground: Ground, corpus: Corpus, against: Corpus | None = None, executor: Executor | None = None
+    ground: Ground,
+    corpus: Corpus,
+    against: Corpus | None = None,
+    executor: Executor | None = None,
+    weak: str | None = WEAK,
+    floor: str | None = FLOOR,
 ) -> Admission:
-    """`ground.engines` holds the champion, `WEAK` and `FLOOR`."""
-    game = ground.game.load()
+    """`ground.engines` holds the champion, and the engines `weak` and `floor`. One of those may be None."""
+    game, plan = ground.loaded, ground.plan(ground.champion)
+    measures = plan.measures(game)
     repeats = duplicates(corpus, game)
     other_repeats = duplicates(against, game) if against else repeats
 
@@ -138,14 +164,14 @@ def check_corpus(
         merged = {name: group[0] for group in twins.combats for name in group}
         return pairs.with_columns(pl.col("cluster").replace(merged))
 
-    weak, floor = play(WEAK, corpus, repeats), play(FLOOR, corpus, repeats)
-    shift = None
+    played = {key: play(key, corpus, repeats) for key in (weak, floor) if key}
+    (first, here), shift = next(iter(played.items())), None
     if against:
-        there = play(WEAK, against, other_repeats)
-        in_rounds = all("baseline_final_round" in pairs.columns for pairs in (weak, there))
+        there = play(first, against, other_repeats)
+        in_rounds = all("baseline_final_round" in pairs.columns for pairs in (here, there))
         shift = Shift(
             length_unit="rounds" if in_rounds else "decisions",
-            here=_profile(game, corpus, against, weak, in_rounds),
+            here=_profile(game, corpus, against, here, in_rounds),
             there=_profile(game, against, corpus, there, in_rounds),
             shared_combats=len({name for name, _ in overlap(corpus, against, game).combats}),
         )
@@ -154,27 +180,39 @@ def check_corpus(
         setting=ground.setting(corpus),
         provenance=corpus.manifest.provenance,
         counts=corpus.manifest.counts,
-        combats=weak["cluster"].n_unique(),
+        combats=here["cluster"].n_unique(),
         differs_from_corpus=tuple(
             n for n, now in game.fingerprints().items() if made_with.get(n, now) != now
         ),
         champion=ground.champion,
-        room=_room(weak),
-        headroom=_gap(WEAK, weak),
-        floor=_gap(FLOOR, floor),
+        room=_room(here),
+        headroom=_gap(weak, played[weak], measures) if weak else None,
+        floor=_gap(floor, played[floor], measures) if floor else None,
         duplicates=repeats,
         shift=shift,
+        ceiling=None if measures.default in COUNTED or ground.match else _ceiling(played.values(), measures),
+        cluster=plan.cluster,
+        form=ground.form,
     )
 
 
-def _gap(key: str, pairs: pl.DataFrame) -> Gap:
+def _gap(key: str, pairs: pl.DataFrame, measures: Measures) -> Gap:
     by_defeats = summarize(pairs, "defeats_saved")
     return Gap(
         engine=key,
         defeat_rate=by_defeats.defeats.candidate_rate if by_defeats.defeats else None,
         defeats_saved=by_defeats.clusters,
         strict_wins=summarize(pairs, "strict_wins").clusters,
+        gain=None if measures.default in COUNTED else summarize(pairs, measures.default).clusters,
+        match=by_defeats.match,
     )
+
+
+def _ceiling(benches: Iterable[pl.DataFrame], measures: Measures) -> Ceiling:
+    readings = [ByCluster(pairs).values(measures.default, side) for pairs in benches for side in SIDES]
+    champion, seen = readings[0], np.concatenate(readings)
+    best = seen.min() if measures.default in measures.lower else seen.max()
+    return Ceiling(mean=champion.mean(), best=best, trials_at_best=int((champion == best).sum()))
 
 
 def _room(pairs: pl.DataFrame) -> Room:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from aetherjudge.bench.results import Clusters
 from aetherjudge.judge.gates import LEAST_CLUSTERS
 from aetherjudge.judge.ladder import FEW_CLUSTERS
+from aetherjudge.report.finding import elo
 from aetherjudge.report.markup import count
-from aetherjudge.report.wording import estimate, rate
+from aetherjudge.report.wording import estimate, figure, rate, words
 from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.admission.figures import Admission, Gap, Profile, Shift
@@ -35,15 +36,15 @@ def read_admission(check: Admission) -> CorpusReport:
     setting = check.setting
     reading = CorpusReport(
         f"{setting.corpus} ({check.provenance}): {count(check.counts.snapshots, 'snapshot')} from "
-        f"{count(check.counts.combats, 'combat')}, played in the {setting.world} world with "
-        f"{count(setting.seeds, 'seed')} each. Brackets hold 95% intervals by combat."
+        f"{count(check.counts.combats, check.cluster)}, played in the {setting.world} world with "
+        f"{count(setting.seeds, 'seed')} each. Brackets hold 95% intervals by {check.cluster}."
     )
     for part in (_size, _room, _gaps, _duplicates):
         part(check, reading)
     if check.shift:
-        sentences = reading.findings[f"Against {_named(check.shift.there)}"] = []
+        sentences = reading.findings[f"Against {_named(check, check.shift.there)}"] = []
         for aspect in (_length, _tiers, _species, _sharing):
-            sentences += aspect(check.shift, reading.warnings)
+            sentences += aspect(check, check.shift, reading.warnings)
     if check.differs_from_corpus:
         reading.warnings["OTHER_RULES"] = (
             f"It was made under other {' and '.join(check.differs_from_corpus)} than it was played with here."
@@ -51,15 +52,16 @@ def read_admission(check: Admission) -> CorpusReport:
     return reading
 
 
-def _named(profile: Profile) -> str:
-    return f"{profile.corpus} ({profile.provenance}, {count(profile.counts.combats, 'combat')})"
+def _named(check: Admission, profile: Profile) -> str:
+    return f"{profile.corpus} ({profile.provenance}, {count(profile.counts.combats, check.cluster)})"
 
 
 def _size(check: Admission, reading: CorpusReport) -> None:
-    combats = count(check.combats, "different combat")
+    combats = count(check.combats, f"different {check.cluster}")
     if check.combats < LEAST_CLUSTERS:
         reading.warnings["TOO_SMALL"] = (
-            f"It has {combats}, and every verdict on under {LEAST_CLUSTERS} is INCONCLUSIVE. Add combats."
+            f"It has {combats}, and every verdict on under {LEAST_CLUSTERS} is INCONCLUSIVE. "
+            f"Add {check.cluster}s."
         )
     elif check.combats < FEW_CLUSTERS:
         reading.warnings["FEW_COMBATS"] = (
@@ -69,40 +71,57 @@ def _size(check: Admission, reading: CorpusReport) -> None:
 
 def _room(check: Admission, reading: CorpusReport) -> None:
     room, champion = check.room, check.champion
+    if check.form == "match":
+        return
+    if ceiling := check.ceiling:
+        trial = "episode" if check.form == "episodes" else "trial"
+        best, share = figure(ceiling.best, digits=4), ceiling.trials_at_best / room.trials
+        reading.findings["Headroom"] = [
+            f"The champion, {champion}, averages {figure(ceiling.mean, digits=4)}. The best that any engine "
+            f"reached is {best}, as it does in {ceiling.trials_at_best:,} of {count(room.trials, trial)}."
+        ]
+        if 1 - share < EXTREME_SHARE:
+            reading.warnings["TOO_EASY"] = (
+                f"{champion} reaches {best} in {share:.0%} of {trial}s. If no more can be had, a better "
+                f"engine would hardly show. Add harder {check.cluster}s."
+            )
+        return
     reading.findings["Headroom"] = [
         f"The champion, {champion}, loses {room.defeats:,} of {count(room.trials, 'trial')}, "
         f"{rate(room.defeat_rate)}. It has defeats left to save in {room.combats_with_defeat} of "
-        f"{count(check.combats, 'combat')}, and wins at least once in {room.combats_with_victory}."
+        f"{count(check.combats, check.cluster)}, and wins at least once in {room.combats_with_victory}."
     ]
     lost = room.defeats / room.trials
     if lost < EXTREME_SHARE:
         reading.warnings["TOO_EASY"] = (
             f"{champion} loses {lost:.0%} of trials, so a better engine has hardly a defeat to save. "
-            "Add harder combats, or measure STRICT wins."
+            f"Add harder {check.cluster}s, or measure STRICT wins."
         )
     elif 1 - lost < EXTREME_SHARE:
         reading.warnings["TOO_HARD"] = (
             f"{champion} wins {1 - lost:.0%} of trials. Most snapshots may be lost whatever is played, and a "
-            "worse engine would hardly show. Add easier combats."
+            f"worse engine would hardly show. Add easier {check.cluster}s."
         )
     elif room.combats_with_defeat < LEAST_CLUSTERS <= check.combats:
         reading.warnings["FEW_DEFEATS"] = (
-            f"{champion} is defeated in only {count(room.combats_with_defeat, 'combat')}. Even an engine "
-            f"that saved every defeat could not reach a p of {ALPHA}. Add combats, or measure STRICT wins."
+            f"{champion} is defeated in only {count(room.combats_with_defeat, check.cluster)}. Even an "
+            f"engine that saved every defeat could not reach a p of {ALPHA}. Add {check.cluster}s, or "
+            "measure STRICT wins."
         )
 
 
 def _gaps(check: Admission, reading: CorpusReport) -> None:
-    weak, floor = check.headroom, check.floor
-    reading.findings["Headroom"] += _gap(weak, check.champion)
-    reading.findings["Floor"] = _gap(floor, check.champion)
-    if floor.defeat_rate and floor.defeat_rate.value < 1:
-        won = 1 - floor.defeat_rate.value
-        reading.findings["Floor"].append(f"So {won:.0%} of trials are won with no skill at all.")
-    for code, gap in (("NO_HEADROOM", weak), ("NO_FLOOR", floor)):
+    for heading, gap in (("Headroom", check.headroom), ("Floor", check.floor)):
+        if gap is None:
+            continue
+        sentences = reading.findings.setdefault(heading, [])
+        sentences += _gap(check, gap)
+        if heading == "Floor" and not gap.gain and gap.defeat_rate and gap.defeat_rate.value < 1:
+            sentences.append(f"So {1 - gap.defeat_rate.value:.0%} of trials are won with no skill at all.")
         measures = {"defeats": gap.defeats_saved, "STRICT wins": gap.strict_wins}
+        measures = {words(gap.gain.measure): gap.gain} if gap.gain else measures
         if blind := [name for name, clusters in measures.items() if not _worse(clusters)]:
-            reading.warnings[code] = (
+            reading.warnings[f"NO_{heading.upper()}"] = (
                 f"{gap.engine} is not measurably worse than {check.champion} in {' or in '.join(blind)}. "
                 "A corpus that cannot show that gap is unlikely to show a smaller one."
             )
@@ -112,15 +131,18 @@ def _worse(clusters: Clusters) -> bool:
     return clusters.reverse_p_value <= ALPHA
 
 
-def _gap(gap: Gap, champion: str) -> list[str]:
-    def sentence(measure: str, clusters: Clusters) -> str:
+def _gap(check: Admission, gap: Gap) -> list[str]:
+    def sentence(measure: str, clusters: Clusters, who: str = "it") -> str:
+        size = elo(gap.match) if gap.match else f"{estimate(clusters.mean_difference, '+.2f')} per pair"
         return (
-            f"In {measure} it is {'' if _worse(clusters) else 'not '}measurably worse than {champion}: "
-            f"{estimate(clusters.mean_difference, '+.2f')} per pair, worse in "
-            f"{count(clusters.worse, 'combat')} and better in {clusters.better} "
+            f"In {measure} {who} is {'' if _worse(clusters) else 'not '}measurably worse than "
+            f"{check.champion}: {size}, worse in "
+            f"{count(clusters.worse, check.cluster)} and better in {clusters.better} "
             f"(p {format_p(clusters.reverse_p_value)})."
         )
 
+    if gap.gain:
+        return [sentence(words(gap.gain.measure), gap.gain, gap.engine)]
     return [
         f"{gap.engine} loses {rate(gap.defeat_rate)} of trials.",
         sentence("defeats saved", gap.defeats_saved),
@@ -136,28 +158,34 @@ def _duplicates(check: Admission, reading: CorpusReport) -> None:
 
     reading.findings["Duplicates"] = [
         f"Identical states: {listed(states)}." if states else "No two snapshots hold the same state.",
-        f"One combat under several names: {listed(combats)}." if combats else "No combat has two names.",
+        f"One {check.cluster} under several names: {listed(combats)}."
+        if combats
+        else f"No {check.cluster} has two names.",
     ]
     if states:
         spare = count(sum(len(group) - 1 for group in states), "snapshot")
         reading.warnings["DUPLICATE_STATES"] = f"Repeats add weight and no evidence. Leave out {spare}."
     if combats:
         reading.warnings["DUPLICATE_COMBATS"] = (
-            f"Its {check.counts.combats} names stand for {count(check.combats, 'combat')}, so a bench would "
-            "overstate its evidence. Give each combat one name. The figures here count each once."
+            f"Its {check.counts.combats} names stand for {count(check.combats, check.cluster)}, so a "
+            f"bench would overstate its evidence. Give each {check.cluster} one name. The figures here count "
+            "each once."
         )
 
 
-def _length(shift: Shift, warnings: dict[str, str]) -> list[str]:
+def _length(check: Admission, shift: Shift, warnings: dict[str, str]) -> list[str]:
     here, there, unit = shift.here, shift.there, shift.length_unit
     if not (here.length and there.length):
         return []
     sentences = [
         f"Length: from a snapshot the champion plays {estimate(here.length, '.1f')} {unit} on {here.corpus}, "
         f"and {estimate(there.length, '.1f')} on {there.corpus}.",
-        f"Difficulty: it loses {rate(here.defeat_rate)} of trials on {here.corpus}, and "
-        f"{rate(there.defeat_rate)} on {there.corpus}.",
     ]
+    if check.form == "trials":
+        sentences.append(
+            f"Difficulty: it loses {rate(here.defeat_rate)} of trials on {here.corpus}, and "
+            f"{rate(there.defeat_rate)} on {there.corpus}."
+        )
     if here.steps and there.steps:
         sentences.append(
             f"Cost: a trial takes it {estimate(here.steps, ',.0f')} steps on {here.corpus}, and "
@@ -170,7 +198,7 @@ def _length(shift: Shift, warnings: dict[str, str]) -> list[str]:
         doubt = "" if _apart(short, long) else ", though that may be chance"
         warnings["LENGTH_SHIFT"] = (
             f"Trials on {longer} last {ratio:.1f} times as many {unit} as on {shorter}{doubt}. An engine "
-            f"that plays combats out, such as a reranker, will look cheaper on {shorter}."
+            f"that plays {check.cluster}s out, such as a reranker, will look cheaper on {shorter}."
         )
     return sentences
 
@@ -179,8 +207,10 @@ def _apart(lesser: Estimate, greater: Estimate) -> bool:
     return lesser.high is not None and greater.low is not None and lesser.high < greater.low
 
 
-def _tiers(shift: Shift, warnings: dict[str, str]) -> list[str]:
+def _tiers(check: Admission, shift: Shift, warnings: dict[str, str]) -> list[str]:
     here, there = shift.here, shift.there
+    if here.tiers is None and there.tiers is None and here.species is None:
+        return []
     if here.tiers is None or there.tiers is None:
         untagged = " and ".join(each.corpus for each in (here, there) if each.tiers is None)
         return [f"Tier: not compared, as snapshots of {untagged} have no tier tag."]
@@ -201,7 +231,7 @@ def _tiers(shift: Shift, warnings: dict[str, str]) -> list[str]:
     return [f"Tier, as shares of the snapshots of {here.corpus} and {there.corpus}: {'; '.join(cells)}."]
 
 
-def _species(shift: Shift, warnings: dict[str, str]) -> list[str]:
+def _species(check: Admission, shift: Shift, warnings: dict[str, str]) -> list[str]:
     sentences, strange = [], []
     for one, other in ((shift.here, shift.there), (shift.there, shift.here)):
         if one.species is None:
@@ -223,11 +253,11 @@ def _species(shift: Shift, warnings: dict[str, str]) -> list[str]:
     return sentences
 
 
-def _sharing(shift: Shift, warnings: dict[str, str]) -> list[str]:
+def _sharing(check: Admission, shift: Shift, warnings: dict[str, str]) -> list[str]:
     if not shift.shared_combats:
-        return ["They share no combat."]
+        return [f"They share no {check.cluster}."]
     warnings["NOT_DISTINCT"] = "Neither can be an independent replay of the other; see `corpus distinct`."
-    return [f"They share {count(shift.shared_combats, 'combat')}."]
+    return [f"They share {count(shift.shared_combats, check.cluster)}."]
 
 
 def _some(names: list[str], joint: str, most: int) -> str:

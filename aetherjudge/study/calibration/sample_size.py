@@ -1,4 +1,4 @@
-"""How many combats an effect needs: from a slice's results, or else from the simulation's model."""
+"""How many clusters an effect needs: from a slice's results, or else from the simulation's model."""
 
 import functools
 import math
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from aetherjudge.bench.totals import ByCluster
+from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.criteria import COUNTED, Criteria
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
@@ -49,11 +50,14 @@ class Pilot:
     """The mean gain per pair, in the measure's units."""
     least_effect: float | None = None
     """Its one-sided 95% bound, if it was observed."""
+    cluster: str = "combat"
+    is_match: bool = False
+    """If so, an effect is the candidate's share of the points less the baseline's."""
 
     @property
     def effects(self) -> tuple[float, float]:
         """The least and the greatest effect that can be planned for, in the measure's own units."""
-        if self.measure in COUNTED:
+        if self.measure in COUNTED or self.is_match:
             return 1 / _REACH, 1
         size = max(map(abs, self.totals)) / self.pairs_per_combat
         return size / _REACH, size * _REACH
@@ -61,10 +65,14 @@ class Pilot:
     def combats(self, effect: float, level: float, power: float, criteria: Criteria) -> int | None:
         """The combats needed to pass the rule's test with this `power`. None if the effect is no gain."""
         mean = effect * self.pairs_per_combat
-        needed = clusters_needed(self.totals, level, power, mean=mean)
+        totals = np.array(self.totals, dtype=np.float64)
+        if self.is_match and abs(self.effect) < 1 and abs(effect) < 1:
+            # The nearer a match is to level, the more its games vary.
+            totals *= math.sqrt((1 - effect**2) / (1 - self.effect**2))
+        needed = clusters_needed(totals, level, power, mean=mean)
         if needed and criteria.rule == "standard":
             # That is enough for the sign flips. Hall's test asks for more where a few losses are large.
-            shifted = np.array(self.totals) - np.mean(self.totals) + mean
+            shifted = totals - totals.mean() + mean
             while needed < _MOST_RESAMPLED and _hall_power(shifted, needed, level) < power:
                 needed = math.ceil(needed * 1.05)
             if criteria.looks and needed > LOOKS_FLOOR:
@@ -78,6 +86,31 @@ class Pilot:
         if not self.defeat_rate:
             raise InputError(f"--saves: the baseline is never defeated in {self.source}; use a harder corpus")
         return share * self.defeat_rate
+
+
+def effect_of_elo(elo: float) -> float:
+    """The candidate's share of the points less the baseline's, at this logistic Elo difference."""
+    return math.tanh(elo * math.log(10) / 800)
+
+
+def assumed_match(effect: float) -> Pilot:
+    """A pilot of independent games that are never drawn, which vary the most that such games can."""
+    score = (1 + effect) / 2
+    shares = {-1.0: (1 - score) ** 2, 0.0: 2 * score * (1 - score), 1.0: score**2}
+    return Pilot(
+        source="assumptions",
+        basis=(
+            "Assumed: an opening is one pair of independent games, and none is drawn.",
+            "Draws, and openings that decide both their games, make for fewer. A draft shows how many.",
+        ),
+        measure="score",
+        totals=[gain for gain, share in shares.items() for _ in range(math.ceil(share * _RESAMPLES))],
+        pairs_per_combat=1,
+        defeat_rate=None,
+        effect=effect,
+        cluster="opening",
+        is_match=True,
+    )
 
 
 def _hall_power(totals: NDArray[np.float64], combats: int, level: float) -> float:
@@ -108,18 +141,23 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
     """A pilot from the deciding bench."""
     bench = deciding_bench(record)
     clusters, pairs = bench.clusters, bench.pairs.finished
+    cluster, is_modelled = record.cluster, record.game == DEFAULT_GAME or bool(bench.match)
     if clusters.count < 2 or not clusters.better + clusters.worse:
         raise InputError(
-            f"{folder}: its combats are too few or all level, so they show no spread; "
-            "use a larger or harder corpus, or name no slice to plan from assumptions"
+            f"{folder}: its {cluster}s are too few or all level, so they show no spread; use a larger or "
+            "harder corpus" + ", or name no slice to plan from assumptions" * is_modelled
         )
     facts = next(each for each in record.corpora.values() if each.id == bench.corpus)
+    seen = f"{figure(clusters.total, '+')} {gain_in(clusters.measure)}"
+    if bench.match:
+        seen = f"a score of {bench.match.score.value:.1%}"
     basis: tuple[str, ...] = (
         f"Results: {folder.as_posix()}, cell {bench.cell}, on {facts.id} ({facts.provenance}), "
         f"{bench.world} world.",
-        f"Observed: {figure(clusters.total, '+')} {gain_in(clusters.measure)} in {pairs:,} pairs from "
-        f"{clusters.count} combats.",
-        "Assumed: new combats are as long as these and vary as much, whatever the effect.",
+        f"Observed: {seen} in {pairs:,} pairs from {clusters.count} {cluster}s.",
+        "Assumed: new openings are like these, and games vary more as the score nears 50%."
+        if bench.match
+        else f"Assumed: new {cluster}s are as long as these and vary as much, whatever the effect.",
     )
     if record.choice and bench.role == "design":
         basis += (f"Flattering: this is the best of {len(record.cells)} cells, so plan for a smaller gain.",)
@@ -134,6 +172,8 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
         defeat_rate=bench.defeats.baseline / pairs if bench.defeats else None,
         effect=clusters.total / pairs,
         least_effect=plain_bound if clusters.lower_bound is None else clusters.lower_bound,
+        cluster=cluster,
+        is_match=bool(bench.match),
     )
 
 

@@ -38,6 +38,8 @@ def strength_against_cost(view: LeagueView) -> Chart:
     caption = f"Up and to the left is better. Bars are 95% intervals by {league.cluster}. {record.provenance}"
     if absent := [each.key for each in league.entrants if each.key not in {point.key for point in every}]:
         caption += f" Not shown, for a gain or a cost that is unknown: {', '.join(absent)}."
+    if league.form == "match":
+        caption += " Elo beyond ±1,200, as after a sweep, is drawn at ±1,200."
     if view.by_construction:
         caption += f" Zero losses hold by construction for {', '.join(view.by_construction)}."
     title = f"The league: each engine's strength and cost beside {league.champion}"
@@ -50,7 +52,8 @@ def strength_against_cost(view: LeagueView) -> Chart:
         if len(panels) > 1:
             column[0].set_title("The strongest, close up", loc="left")
             column[1].set_title("All of them", loc="left")
-        column[-1].set_xlabel("CPU time over the champion's (log scale)")
+        basis = " a decision" * (league.cost_basis == "per_decision")
+        column[-1].set_xlabel(f"CPU time{basis} over the champion's (log scale)")
     return made
 
 

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import polars as pl
 from pydantic import BaseModel, Field
@@ -15,15 +16,16 @@ from aetherjudge.bench.collect import BenchResult, BenchRun
 from aetherjudge.bench.dispatch import open_executor
 from aetherjudge.bench.executor import Executor
 from aetherjudge.bench.plan import BenchPlan, Side
-from aetherjudge.bench.results import Tally
+from aetherjudge.bench.results import Match, Tally
 from aetherjudge.bench.run import play_together
 from aetherjudge.bench.summary import summarize
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
 from aetherjudge.core.engines.spec import EngineSpec
+from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.games import GameSpec
-from aetherjudge.core.measures import measures_of
-from aetherjudge.core.protocol import WorldName
+from aetherjudge.core.measures import CostBasis, Measures
+from aetherjudge.core.protocol import AnyGame, WorldName
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
 from aetherjudge.stats.intervals import Estimate
@@ -34,6 +36,9 @@ DEAR = 1.5
 """On a large corpus, an entrant that takes over so many times the champion's steps plays only a part."""
 _LEAST_CLUSTERS, _ONE_IN = 100, 3
 """That part is one cluster in three, or as many more as make a hundred."""
+
+Form = Literal["trials", "match", "episodes"]
+"""Only trials can be lost. In a match the engines meet each other, and an episode has only its score."""
 
 
 class EngineRecord(BaseModel, frozen=True, extra="forbid"):
@@ -48,10 +53,12 @@ class EngineRecord(BaseModel, frozen=True, extra="forbid"):
     """CPU milliseconds a trial."""
     digest: str
     """Of its every move and ending."""
+    score: float | None = Field(default=None, exclude_if=lambda score: score is None)
+    """Only in episodes: the mean."""
 
 
 class Entrant(BaseModel, frozen=True):
-    """An engine against the champion. Strength is per pair, and cost is in total over the champion's."""
+    """An engine against the champion. Strength is per pair, and cost is over the champion's."""
 
     key: str
     fingerprint: str
@@ -68,6 +75,7 @@ class Entrant(BaseModel, frozen=True):
     cpu_ratio: Estimate | None
     failures: int
     first_error: str | None
+    match: Match | None = Field(default=None, exclude_if=lambda match: match is None)
 
     @property
     def lead(self) -> float:
@@ -103,6 +111,8 @@ class League(BaseModel, frozen=True):
     differs_from_corpus: tuple[str, ...]
     entrants: Annotated[tuple[Entrant, ...], Field(min_length=1)]
     """Strongest first, by their gain."""
+    form: Form = Field(default="trials", exclude_if=lambda form: form == "trials")
+    cost_basis: CostBasis = Field(default="total", exclude_if=lambda basis: basis == "total")
     played: int = 0
     reused: int = 0
 
@@ -120,14 +130,28 @@ class Ground:
     workspace: Path = Path()
     fresh: bool = False
     progress: bool = True
+    match: bool = False
 
     def __post_init__(self) -> None:
-        self.plan(self.champion)  # Bad settings are refused now, before a held-out corpus is spent.
+        # Bad settings are refused now, before a held-out corpus is spent.
+        plan = self.plan(self.champion)
+        if self.match:
+            plan.measures(self.loaded)
+
+    @cached_property
+    def loaded(self) -> AnyGame:
+        return self.game.load()
+
+    @property
+    def form(self) -> Form:
+        return "match" if self.match else "episodes" if isinstance(self.loaded, Episodes) else "trials"
 
     def plan(self, key: str) -> BenchPlan:
-        seeds = SAMPLED_SEEDS if self.seeds is None and self.world == "sampled" else self.seeds
         pair = self.engines[self.champion], self.engines[key]
-        return BenchPlan(*pair, self.game, self.world, seeds, measure="defeats_saved")
+        plan = BenchPlan(*pair, self.game, self.world, self.seeds, measure="defeats_saved", match=self.match)
+        if self.seeds is None and self.world == "sampled":
+            return replace(plan, seeds=min(plan.pairs_per_snapshot, SAMPLED_SEEDS))
+        return plan
 
     def setting(self, corpus: Corpus) -> LeagueSetting:
         return LeagueSetting(
@@ -162,23 +186,27 @@ def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None
     clusters = list(dict.fromkeys(each.combat for each in corpus.snapshots))
     stride = min(_ONE_IN, len(clusters) // _LEAST_CLUSTERS)
     benches = ground.benches(keys, corpus, executor, set(clusters[::stride]) if stride > 1 else None)
-    records = [_record(each, "baseline") for each in benches]
+    records = [_record(each, "baseline", ground.form) for each in benches]
     fingerprints = dict(benches[0].summary.fingerprints)
     fingerprints["champion"] = fingerprints.pop("baseline")
     del fingerprints["candidate"]
-    measure = measures_of(ground.game.load()).default
-    entrants = [_entrant(key, each, measure) for key, each in zip(keys, benches, strict=True)]
+    plan = ground.plan(ground.champion)
+    measures = plan.measures(ground.loaded)
+    entrants = [_entrant(key, each, measures, ground.form) for key, each in zip(keys, benches, strict=True)]
+    plays = len({record.digest for record in records})
     return League(
         game=ground.game.name,
-        cluster=ground.game.profile.cluster,
-        measure=measure,
+        cluster=plan.cluster,
+        measure=measures.default,
+        form=ground.form,
+        cost_basis=measures.cost_basis,
         setting=ground.setting(corpus),
         provenance=corpus.manifest.provenance,
         counts=corpus.manifest.counts,
         rules=corpus.manifest.rules or ("game" if ground.game.name == DEFAULT_GAME else None),
         champion=ground.champion,
         record=max(records, key=lambda record: record.trials),
-        steady=len({record.digest for record in records}) == len({record.trials for record in records}),
+        steady=ground.match or plays == len({record.trials for record in records}),
         fingerprints=fingerprints,
         differs_from_corpus=benches[0].summary.differs_from_corpus,
         entrants=tuple(sorted(entrants, key=lambda e: (-e.lead, e.strict.losses - e.strict.wins))),
@@ -202,8 +230,9 @@ def first_error(pairs: pl.DataFrame, side: Side) -> str | None:
     return f"{causes}; first on {failed['snapshot'][0]}: {failed[f'{side}_error'][0]}"
 
 
-def _entrant(key: str, bench: BenchResult, measure: str) -> Entrant:
+def _entrant(key: str, bench: BenchResult, measures: Measures, form: Form) -> Entrant:
     summary = bench.summary
+    cost = getattr(summary.cost, measures.cost_basis)
     gains = {name: each.gain for name, each in summary.measures.items()} | {
         "defeats_saved": summary.clusters.mean_difference,
         "strict_wins": summarize(bench.pairs.select("cluster", "raw", "strict")).clusters.mean_difference,
@@ -212,20 +241,21 @@ def _entrant(key: str, bench: BenchResult, measure: str) -> Entrant:
         key=key,
         fingerprint=summary.fingerprints["candidate"],
         clusters=summary.clusters.count,
-        record=_record(bench, "candidate"),
+        record=_record(bench, "candidate", form),
         strict=summary.strict,
         raw=summary.raw,
-        gain=gains.get(measure),
+        gain=gains.get(measures.default),
         defeats_saved=gains["defeats_saved"],
         strict_wins=gains["strict_wins"],
-        steps_ratio=summary.cost.total.steps,
-        cpu_ratio=summary.cost.total.cpu,
+        steps_ratio=cost.steps,
+        cpu_ratio=cost.cpu,
         failures=sum(summary.failures.candidate.values()),
         first_error=first_error(bench.pairs, "candidate"),
+        match=summary.match,
     )
 
 
-def _record(bench: BenchResult, side: Side) -> EngineRecord:
+def _record(bench: BenchResult, side: Side, form: Form) -> EngineRecord:
     pairs = bench.pairs
     sound = pairs.filter(pl.col(f"{side}_failure").is_null())
 
@@ -241,4 +271,5 @@ def _record(bench: BenchResult, side: Side) -> EngineRecord:
         steps=per_trial("steps"),
         cpu_ms=per_trial("cpu_seconds", 1000),
         digest=digest(play),
+        score=getattr(bench.summary.measures.get("score"), side, None) if form == "episodes" else None,
     )

@@ -5,16 +5,20 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError, model_validator
 
+from aetherjudge.bench.match_summary import elo
 from aetherjudge.core.catalogue import DEFAULT_GAME, EngineStatus
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import read_text, refuse_later_format, write_atomically
 from aetherjudge.judge.phrases import opening
+from aetherjudge.report import finding
 from aetherjudge.report.markup import count
 from aetherjudge.report.wording import figure, gain_in, words
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.league.play import DEAR, Entrant, League
 
 RECORD = "league.json"
+_LEAST_SCORE = 1 / 1001
+"""That of an engine 1,200 Elo behind."""
 _RATES = {"defeats_saved": "Defeats saved in 100 pairs", "strict_wins": "Net STRICT wins in 100 pairs"}
 
 
@@ -35,9 +39,15 @@ class LeagueRecord(BaseModel, frozen=True):
     @property
     def strength(self) -> str:
         """What a gain is, once `scaled`."""
+        if self.league.form == "match":
+            return "Elo"
         return _RATES.get(self.league.measure) or f"{opening(gain_in(self.league.measure))} per pair"
 
     def scaled(self, gain: Estimate) -> Estimate:
+        if self.league.form == "match":
+            return Estimate(
+                *(_plotted_elo(end) for end in (gain.value, gain.low, gain.high) if end is not None)
+            )
         factor = 100 if self.league.measure in _RATES else 1
         ends = () if gain.low is None or gain.high is None else (factor * gain.low, factor * gain.high)
         return Estimate(factor * gain.value, *ends)
@@ -54,6 +64,7 @@ class LeagueRecord(BaseModel, frozen=True):
         league = self.league
         ahead, behind, level = (len(keys) or "none" for keys in self.groups())
         measure = "defeats" if league.measure == "defeats_saved" else words(league.measure)
+        measure = "Elo" if league.form == "match" else measure
         told = [
             f"On {count(league.counts.combats, league.cluster)}, {count(len(league.entrants), 'engine')} "
             f"played against the champion, {league.champion}. By {measure}, {ahead} did measurably better "
@@ -71,7 +82,9 @@ class LeagueRecord(BaseModel, frozen=True):
         gain, measure = self.scaled(entrant.gain), self.league.measure
         way = -1 if gain.value < 0 else 1
         size, *ends = (way * each for each in (gain.value, gain.low, gain.high) if each is not None)
-        if measure == "defeats_saved":
+        if entrant.match:
+            told, shown = f"scored {entrant.match.score.value:.1%}: {finding.elo(entrant.match)}", []
+        elif measure == "defeats_saved":
             told = f"had {size:z.1f} {'fewer' if way > 0 else 'more'} defeats in 100 pairs"
             shown = [f"{each:z.1f}".replace("-", "−") for each in sorted(ends)]
         else:
@@ -80,6 +93,7 @@ class LeagueRecord(BaseModel, frozen=True):
             shown = [figure(each) for each in sorted(ends)]
         interval = f" (95% interval {' to '.join(shown)})" if shown else ""
         cost = f", at {figure(entrant.cpu_ratio.value, digits=2)}× the CPU time" if entrant.cpu_ratio else ""
+        cost += " a decision" * bool(cost and self.league.cost_basis == "per_decision")
         part = f", on only {entrant.clusters:,} of them" * (entrant.clusters < self.league.counts.combats)
         return f"{entrant.key}, {role}, {told}{interval}{cost}{part}."
 
@@ -89,6 +103,9 @@ class LeagueRecord(BaseModel, frozen=True):
         luck = f", {count(setting.seeds, 'seed')} a snapshot" if setting.world == "sampled" else ""
         game = "" if league.game == DEFAULT_GAME else f"Game {league.game}. "
         rules = f", {league.rules} rules" if league.rules else ""
+        meets = (
+            "plays two games, one in each seat, against" if league.form == "match" else "is paired against"
+        )
         partial = [each for each in league.entrants if each.clusters < league.counts.combats]
         spared = (
             f" Those that took over {DEAR:g}× its steps played only {partial[0].clusters:,} of the "
@@ -100,13 +117,18 @@ class LeagueRecord(BaseModel, frozen=True):
             f"{game}Corpus {setting.corpus} ({league.provenance}): "
             f"{count(league.counts.snapshots, 'snapshot')} "
             f"from {count(league.counts.combats, league.cluster)}, {setting.world} world{luck}{rules}. "
-            f"Each engine is paired against the champion, {league.champion}.{spared}"
+            f"Each engine {meets} the champion, {league.champion}.{spared}"
         )
 
     def write(self, folder: Path) -> None:
         # A repeat plays other pairs and finds the same, and must not change the file.
         text = self.model_dump_json(indent=1, exclude={"league": {"played", "reused"}})
         write_atomically(folder / RECORD, text + "\n")
+
+
+def _plotted_elo(gain: float) -> float:
+    """A sweep is infinitely many Elo, which no plot can show."""
+    return elo(min(max((1 + gain) / 2, _LEAST_SCORE), 1 - _LEAST_SCORE)) or 0.0
 
 
 def read_league(path: Path) -> LeagueRecord:

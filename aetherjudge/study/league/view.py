@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from aetherjudge.bench.results import Match
 from aetherjudge.core.games import stored_profile
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.judge.phrases import opening
@@ -11,13 +12,12 @@ from aetherjudge.report import banners
 from aetherjudge.report.chart import Chart
 from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, count, prose, stack, table
 from aetherjudge.report.page import Links, Page, Sections
-from aetherjudge.report.wording import estimate, gain_in, rate, words
+from aetherjudge.report.wording import estimate, figure, gain_in, rate, words
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.league.exemplar import ExemplarCheck
 from aetherjudge.study.league.play import EngineRecord, Entrant, League
 from aetherjudge.study.league.record import LeagueRecord
 
-COST = ("Engine", "Steps a trial", "Steps ratio", "CPU ms a trial", "CPU ratio")
 DIGEST_SHOWN = 8
 
 _CHAMPION = "champion"
@@ -28,15 +28,31 @@ _MOVED = {
     "moves": "its moves or endings",
     "steps": "its cost in steps",
 }
-_ON_STRENGTH = (
-    "A defeat is saved when the engine wins a {cluster} that the champion loses with the same luck; the "
-    "reverse counts against it. A STRICT win is a better ending on any step of the chain but the final "
-    "score. Brackets hold 95% intervals by {cluster}. Kinds are those on the bench surface. Defeat rates "
-    "can be compared only between rows with the same pairs."
-)
+_ON_STRENGTH = {
+    "trials": (
+        "A defeat is saved when the engine wins a {cluster} that the champion loses with the same luck; the "
+        "reverse counts against it. A STRICT win is a better ending on any step of the chain but the final "
+        "score. Brackets hold 95% intervals by {cluster}. Kinds are those on the bench surface. Defeat rates "
+        "can be compared only between rows with the same pairs."
+    ),
+    "match": (
+        "The score is the engine's share of the points against the champion, and Elo is logistic. A forfeit "
+        "is a loss. Brackets hold 95% intervals by {cluster}. Kinds are those on the bench surface."
+    ),
+    "episodes": (
+        "Every policy meets the same seeds. Brackets hold 95% intervals by {cluster}. Kinds are those on the "
+        "bench surface."
+    ),
+}
+_ON_RATIOS = {
+    "total": (
+        "A ratio is the engine's total over the champion's, on the same pairs, so an engine that loses early "
+        "also looks cheap."
+    ),
+    "per_decision": "A ratio is the engine's cost a decision over the champion's, on the same pairs.",
+}
 _ON_COST = (
-    "A ratio is the engine's total over the champion's, on the same pairs, so an engine that loses early "
-    "also looks cheap. Steps are the same on every machine. CPU time moves with the machine's load, so trust "
+    "{ratios} Steps are the same on every machine. CPU time moves with the machine's load, so trust "
     "its ratio, which is measured side by side, over the milliseconds. An engine that played only some "
     "of the pairs has its cost a trial from those."
 )
@@ -49,7 +65,8 @@ _ON_EXEMPLAR = (
 @dataclass(frozen=True)
 class LeagueView:
     record: LeagueRecord
-    comparison: ExemplarCheck
+    comparison: ExemplarCheck | None
+    """None in a match, where the champion's play depends on its opponent."""
     by_construction: Sequence[str]
     """Rerankers of the champion that lost no pair in the exact world."""
     left_out: Mapping[str, str]
@@ -66,11 +83,21 @@ class LeagueView:
         """The label of each figure of strength, by its field in `Entrant`. The game's own measure leads."""
         measure = self.league.measure
         own = {} if measure in _STRENGTHS else {"gain": f"{opening(gain_in(measure))} per pair"}
-        return own | _STRENGTHS
+        return own | _STRENGTHS if self.league.form == "trials" else own
 
     @property
     def strength_header(self) -> tuple[str, ...]:
-        return "Engine", "Kind", "Pairs", "Defeat rate", *self.strengths.values()
+        if self.league.form == "match":
+            return "Engine", "Kind", "Pairs", "Wins–losses–draws", "Score", "Elo"
+        own = "Mean score" if self.league.form == "episodes" else "Defeat rate"
+        return "Engine", "Kind", "Pairs", own, *self.strengths.values()
+
+    @property
+    def cost_header(self) -> tuple[str, ...]:
+        unit = {"trials": "a trial", "match": "a pair", "episodes": "an episode"}[self.league.form]
+        basis = " a decision" * (self.league.cost_basis == "per_decision")
+        steps = () if self.league.form == "episodes" else (f"Steps {unit}", f"Steps ratio{basis}")
+        return "Engine", *steps, f"CPU ms {unit}", f"CPU ratio{basis}"
 
     def page(self, figure: Chart) -> Page:
         """The league's report.
@@ -79,23 +106,27 @@ class LeagueView:
             figure: The chart of strength against cost.
         """
         setting, history = self.league.setting, self.exemplar_history()
-        unexplained = self.comparison.status == "unexplained"
+        unexplained = self.comparison is not None and self.comparison.status == "unexplained"
         reading = (
             f"{self.reading()} That is read from each 95% interval alone, with no allowance for comparing "
             "several engines. Only a slice can change an engine's kind."
         )
         sections = {
             "Strength": stack(
-                prose(reading, _ON_STRENGTH.format(cluster=self.league.cluster)),
+                prose(reading, _ON_STRENGTH[self.league.form].format(cluster=self.league.cluster)),
                 table(self.strength_header, self.strength_rows(), labels=2),
             ),
-            "Cost": stack(prose(_ON_COST), table(COST, self.cost_rows())),
-            "The exemplar": stack(
+            "Cost": stack(
+                prose(_ON_COST.format(ratios=_ON_RATIOS[self.league.cost_basis])),
+                table(self.cost_header, self.cost_rows()),
+            ),
+        }
+        if self.comparison:
+            sections["The exemplar"] = stack(
                 prose(PARTS.with_code(_ON_EXEMPLAR)),
                 table((), self.exemplar_rows(), labels=2),
                 prose("" if unexplained else history),
-            ),
-        }
+            )
         seeds = ["--seeds", str(setting.seeds)] * (setting.world == "sampled")
         options = shlex.join([*self.named, "--corpus", setting.corpus, "--world", setting.world, *seeds])
         return Page(
@@ -115,19 +146,26 @@ class LeagueView:
             shown = (
                 estimate(getattr(entrant, name), "+.3f") if entrant else _CHAMPION for name in self.strengths
             )
-            return key, self.record.kinds[key], f"{record.trials:,}", rate(record.defeat_rate), *shown
+            first = key, self.record.kinds[key], f"{record.trials:,}"
+            if self.league.form == "match":
+                return *first, *(
+                    _match_cells(entrant.match) if entrant and entrant.match else [_CHAMPION] * 3
+                )
+            return *first, rate(record.defeat_rate) if record.score is None else _score(record.score), *shown
 
         return [row(*each) for each in self._ranked()]
 
     def cost_rows(self) -> list[tuple[str, ...]]:
         def row(key: str, record: EngineRecord, entrant: Entrant | None) -> tuple[str, ...]:
             steps, cpu = map(_ratio, (entrant.steps_ratio, entrant.cpu_ratio)) if entrant else [_CHAMPION] * 2
-            return key, _figure(record.steps, ",.0f"), steps, _figure(record.cpu_ms, ",.1f"), cpu
+            counted = () if self.league.form == "episodes" else (_figure(record.steps, ",.0f"), steps)
+            return key, *counted, _figure(record.cpu_ms, ",.1f"), cpu
 
         return [row(*each) for each in self._ranked()]
 
     def reading(self) -> str:
         champion, measure = self.league.champion, words(self.league.measure)
+        measure = "Elo" if self.league.form == "match" else measure
         ahead, behind = f"Better in {measure}", f"Worse in {measure}"
         if self.league.measure == "defeats_saved":
             ahead, behind, measure = "Loses less often", "Loses more often", "defeats"
@@ -167,6 +205,8 @@ class LeagueView:
 
     def exemplar_news(self) -> str:
         """What this very run found. The page leaves it out, so that a repeat does not change the page."""
+        if self.comparison is None:
+            return ""
         league, status = self.league, self.comparison.status
         if status == "new":
             return f"Kept {league.champion} as the exemplar here: {_results(league.record)}."
@@ -180,6 +220,8 @@ class LeagueView:
         return f"{league.champion} reproduces the exemplar move for move: {_results(league.record)}."
 
     def exemplar_history(self) -> str:
+        if self.comparison is None:
+            return ""
         exemplar, league = self.comparison.exemplar, self.league
         if self.comparison.status == "unexplained":
             return (
@@ -203,20 +245,45 @@ class LeagueView:
         return sorted(rows, key=lambda row: -row[2].lead if row[2] else 0)
 
     def exemplar_rows(self) -> list[tuple[str, str]]:
+        assert self.comparison
         exemplar = self.comparison.exemplar
         record = exemplar.record
         stamps = ", ".join(f"{name} {each[:DIGEST_SHOWN]}" for name, each in exemplar.fingerprints.items())
-        return [
-            ("Engine", exemplar.champion),
+        results = [
             ("Defeats", f"{record.defeats:,} in {count(record.trials, 'trial')}: {rate(record.defeat_rate)}"),
             # Its CPU time is of the day that it was kept, and would contradict the table of costs.
             ("Steps a trial", _figure(record.steps, ",.0f")),
+        ]
+        if record.score is not None:
+            results = [("Mean score", f"{_score(record.score)} in {count(record.trials, 'episode')}")]
+        return [
+            ("Engine", exemplar.champion),
+            *results,
             ("Fingerprints", stamps),
             ("Digest of its moves and endings", record.digest[:DIGEST_SHOWN]),
         ]
 
 
+def _match_cells(match: Match) -> tuple[str, str, str]:
+    def signed(elo: float | None, score: float) -> str:
+        return (("+∞" if score > 0.5 else "-∞") if elo is None else f"{elo:+z.0f}").replace("-", "−")
+
+    score, elo = match.score, signed(match.elo, match.score.value)
+    if score.low is not None and score.high is not None:
+        elo += f" [{', '.join(map(signed, match.elo_interval, (score.low, score.high)))}]"
+    return f"{match.wins}–{match.losses}–{match.draws}", estimate(score, ".1%"), elo
+
+
+def _score(mean: float) -> str:
+    return figure(mean, digits=4)
+
+
 def _results(record: EngineRecord) -> str:
+    if record.score is not None:
+        return (
+            f"a mean score of {_score(record.score)} in {count(record.trials, 'episode')}, "
+            f"digest {record.digest[:DIGEST_SHOWN]}"
+        )
     return (
         f"{count(record.defeats, 'defeat')} in {count(record.trials, 'trial')}, "
         f"{_figure(record.steps, ',.0f')} steps a trial, digest {record.digest[:DIGEST_SHOWN]}"
