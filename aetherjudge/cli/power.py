@@ -82,7 +82,7 @@ def power(
         # A sweep shows nothing of how a closer match varies.
         within("--effect", effect, _LEAST, 1)
         pilot = assumed_match(effect)
-    if pilot is None and not (is_default or saves or criteria.measure in COUNTED):
+    if pilot is None and plan and not (is_default or saves or _counts_defeats(plan)):
         raise InputError(
             f"slice {slice_id}: nothing shows how much its results vary; run a draft first"
             + ", or give --elo" * is_match
@@ -186,6 +186,14 @@ def _observed(folder: Path, record: "PairedRecord", every: int) -> tuple["Pilot"
     if (stride := every // kept) > 1 and (folder / TRIALS_FILE).is_file():
         return thinned(pilot, folder, bench, stride), kept * stride
     return pilot, kept
+
+
+def _counts_defeats(plan: "PairedPlan") -> bool:
+    """Whether the model of defeats can stand in for a draft of another game."""
+    from aetherjudge.judge.criteria import COUNTED
+
+    is_scored = plan.match or plan.game_spec(workspace()).profile.episodic
+    return not is_scored and plan.criteria.measure in (None, *COUNTED)
 
 
 def _seeds_of(plan: "PairedPlan | None") -> int:

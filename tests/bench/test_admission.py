@@ -6,6 +6,7 @@ from toy_game import State, engine
 
 from aetherjudge.core.corpus.model import Corpus, Snapshot
 from aetherjudge.core.corpus.storage import find_corpus, write_corpus
+from aetherjudge.core.measures import Measures
 from aetherjudge.io.errors import InputError
 from aetherjudge.study.admission.figures import FLOOR, WEAK, check_corpus
 from aetherjudge.study.admission.sentences import read_admission
@@ -25,7 +26,9 @@ EASY, CLOSE, HOPELESS = (20, 3), (15, 24), (1, 40)
 
 
 @pytest.fixture
-def check(pool, tmp_path):
+def check(pool, tmp_path, monkeypatch):
+    monkeypatch.setattr(toy_game.Duel, "measures", Measures(default="defeats_saved"), raising=False)
+
     def run(snapshots, against=None, weak=None):
         engines = {"best": engine("Solver"), WEAK: weak or engine("Greedy"), FLOOR: engine("Dice")}
         ground = Ground("best", engines, toy_game.GAME, "exact", workspace=tmp_path, progress=False)

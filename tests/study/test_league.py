@@ -18,7 +18,7 @@ from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.events import Look
 from aetherjudge.judge.ledger.ledger import Ledger, read_ledger
-from aetherjudge.study.league import play
+from aetherjudge.study.league import entrants, play
 from aetherjudge.study.league import run as study
 from aetherjudge.study.league.points import spread
 from aetherjudge.study.league.record import RECORD, read_league
@@ -57,7 +57,7 @@ def pool():
 def table(monkeypatch):
     ledger = Table()
     monkeypatch.setattr(study, "read_ledger", lambda _: ledger)
-    monkeypatch.setattr(study, "check_champion", lambda *_: None)
+    monkeypatch.setattr(entrants, "check_champion", lambda *_: None)
     return ledger
 
 

@@ -20,8 +20,9 @@ from aetherjudge.core.measures import Measures
 from aetherjudge.core.protocol import AnyGame
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.criteria import COUNTED
+from aetherjudge.judge.evidence import Play
 from aetherjudge.stats.intervals import Estimate, mean
-from aetherjudge.study.league.play import Form, Ground, LeagueSetting, first_error
+from aetherjudge.study.league.play import Ground, LeagueSetting, first_error
 
 
 class Duplicates(BaseModel, frozen=True):
@@ -83,6 +84,7 @@ class Ceiling(BaseModel, frozen=True):
     mean: float
     best: float
     trials_at_best: int
+    trials_at_worst: int
 
 
 class Room(BaseModel, frozen=True):
@@ -137,7 +139,7 @@ class Admission(BaseModel, frozen=True):
     ceiling: Ceiling | None = Field(default=None, exclude_if=lambda ceiling: ceiling is None)
     cluster: str = Field(default="combat", exclude_if=lambda word: word == "combat")
     """The game's word for what the other fields call a combat."""
-    form: Form = Field(default="trials", exclude_if=lambda form: form == "trials")
+    play: Play = Field(default="trials", exclude_if=lambda play: play == "trials")
 
 
 def check_corpus(
@@ -192,7 +194,7 @@ def check_corpus(
         shift=shift,
         ceiling=None if measures.default in COUNTED or ground.match else _ceiling(played.values(), measures),
         cluster=plan.cluster,
-        form=ground.form,
+        play=ground.play,
     )
 
 
@@ -211,8 +213,9 @@ def _gap(key: str, pairs: pl.DataFrame, measures: Measures) -> Gap:
 def _ceiling(benches: Iterable[pl.DataFrame], measures: Measures) -> Ceiling:
     readings = [ByCluster(pairs).values(measures.default, side) for pairs in benches for side in SIDES]
     champion, seen = readings[0], np.concatenate(readings)
-    best = seen.min() if measures.default in measures.lower else seen.max()
-    return Ceiling(mean=champion.mean(), best=best, trials_at_best=int((champion == best).sum()))
+    worst, best = sorted([seen.min(), seen.max()], reverse=measures.default in measures.lower)
+    at_best, at_worst = (int((champion == each).sum()) for each in (best, worst))
+    return Ceiling(mean=champion.mean(), best=best, trials_at_best=at_best, trials_at_worst=at_worst)
 
 
 def _room(pairs: pl.DataFrame) -> Room:

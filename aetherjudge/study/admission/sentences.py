@@ -71,10 +71,10 @@ def _size(check: Admission, reading: CorpusReport) -> None:
 
 def _room(check: Admission, reading: CorpusReport) -> None:
     room, champion = check.room, check.champion
-    if check.form == "match":
+    if check.play == "match":
         return
     if ceiling := check.ceiling:
-        trial = "episode" if check.form == "episodes" else "trial"
+        trial = "episode" if check.play == "episodes" else "trial"
         best, share = figure(ceiling.best, digits=4), ceiling.trials_at_best / room.trials
         reading.findings["Headroom"] = [
             f"The champion, {champion}, averages {figure(ceiling.mean, digits=4)}. The best that any engine "
@@ -84,6 +84,11 @@ def _room(check: Admission, reading: CorpusReport) -> None:
             reading.warnings["TOO_EASY"] = (
                 f"{champion} reaches {best} in {share:.0%} of {trial}s. If no more can be had, a better "
                 f"engine would hardly show. Add harder {check.cluster}s."
+            )
+        elif 1 - ceiling.trials_at_worst / room.trials < EXTREME_SHARE:
+            reading.warnings["TOO_HARD"] = (
+                f"{champion} nearly always has the worst result that any engine had, so a worse engine would "
+                f"hardly show. Add easier {check.cluster}s."
             )
         return
     reading.findings["Headroom"] = [
@@ -181,7 +186,7 @@ def _length(check: Admission, shift: Shift, warnings: dict[str, str]) -> list[st
         f"Length: from a snapshot the champion plays {estimate(here.length, '.1f')} {unit} on {here.corpus}, "
         f"and {estimate(there.length, '.1f')} on {there.corpus}.",
     ]
-    if check.form == "trials":
+    if check.play == "trials":
         sentences.append(
             f"Difficulty: it loses {rate(here.defeat_rate)} of trials on {here.corpus}, and "
             f"{rate(there.defeat_rate)} on {there.corpus}."

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from aetherjudge.core.catalogue import DEFAULT_GAME, ENGINES
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.ledger.ledger import Ledger
@@ -45,9 +44,9 @@ def unfit_for(game: GameSpec) -> set[str]:
     """The shipped engines that sit a game out. A search needs moves to try, which an episode lacks."""
     if game.name == DEFAULT_GAME:
         return {key for key, entry in ENGINES.items() if not entry.in_league}
-    if not isinstance(loaded := game.load(), Episodes):
+    if not game.profile.episodic:
         return set()
-    return ENGINES.keys() - ({RANDOM} if hasattr(loaded, "random_action") else set())
+    return ENGINES.keys() - ({RANDOM} if hasattr(game.load(), "random_action") else set())
 
 
 def league_engines(
@@ -56,7 +55,10 @@ def league_engines(
     """By key: the engines that are known to play the game, its champions, and those named."""
     known, idle = ledger.engines(game.name), unfit_for(game)
     keys = (*filter(None, [game.profile.champion]), *champion, *named)
-    chosen = {key: engine_in(workspace, ledger, game, key) for key in keys} | dict(champion)
-    # An engine that a slice judged plays once, under the name of its file.
-    filed = [spec for key, spec in chosen.items() if is_engine_file(key)]
-    return {key: spec for key, spec in known.items() if key not in idle and spec not in filed} | chosen
+    engines = {key: spec for key, spec in known.items() if key not in idle}
+    for name in keys:
+        spec = engine_in(workspace, ledger, game, name)
+        # The file of an engine that a slice judged stands for it, and lets it run if it is a program.
+        judged = (key for key in known if key not in ENGINES and is_engine_file(name) and known[key] == spec)
+        engines[name if name in champion else next(judged, name)] = spec
+    return engines | dict(champion)

@@ -38,7 +38,7 @@ def strength_against_cost(view: LeagueView) -> Chart:
     caption = f"Up and to the left is better. Bars are 95% intervals by {league.cluster}. {record.provenance}"
     if absent := [each.key for each in league.entrants if each.key not in {point.key for point in every}]:
         caption += f" Not shown, for a gain or a cost that is unknown: {', '.join(absent)}."
-    if league.form == "match":
+    if league.play == "match":
         caption += " Elo beyond ±1,200, as after a sweep, is drawn at ±1,200."
     if view.by_construction:
         caption += f" Zero losses hold by construction for {', '.join(view.by_construction)}."

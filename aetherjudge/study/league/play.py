@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import polars as pl
 from pydantic import BaseModel, Field
@@ -22,12 +22,12 @@ from aetherjudge.bench.summary import summarize
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.core.corpus.model import Corpus, Counts, Provenance
 from aetherjudge.core.engines.spec import EngineSpec
-from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.games import GameSpec
 from aetherjudge.core.measures import CostBasis, Measures
 from aetherjudge.core.protocol import AnyGame, WorldName
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
+from aetherjudge.judge.evidence import Play
 from aetherjudge.stats.intervals import Estimate
 
 SAMPLED_SEEDS = 3
@@ -36,9 +36,6 @@ DEAR = 1.5
 """On a large corpus, an entrant that takes over so many times the champion's steps plays only a part."""
 _LEAST_CLUSTERS, _ONE_IN = 100, 3
 """That part is one cluster in three, or as many more as make a hundred."""
-
-Form = Literal["trials", "match", "episodes"]
-"""Only trials can be lost. In a match the engines meet each other, and an episode has only its score."""
 
 
 class EngineRecord(BaseModel, frozen=True, extra="forbid"):
@@ -111,7 +108,7 @@ class League(BaseModel, frozen=True):
     differs_from_corpus: tuple[str, ...]
     entrants: Annotated[tuple[Entrant, ...], Field(min_length=1)]
     """Strongest first, by their gain."""
-    form: Form = Field(default="trials", exclude_if=lambda form: form == "trials")
+    play: Play = Field(default="trials", exclude_if=lambda play: play == "trials")
     cost_basis: CostBasis = Field(default="total", exclude_if=lambda basis: basis == "total")
     played: int = 0
     reused: int = 0
@@ -143,8 +140,8 @@ class Ground:
         return self.game.load()
 
     @property
-    def form(self) -> Form:
-        return "match" if self.match else "episodes" if isinstance(self.loaded, Episodes) else "trials"
+    def play(self) -> Play:
+        return "match" if self.match else "episodes" if self.game.profile.episodic else "trials"
 
     def plan(self, key: str) -> BenchPlan:
         pair = self.engines[self.champion], self.engines[key]
@@ -186,19 +183,19 @@ def play_league(ground: Ground, corpus: Corpus, executor: Executor | None = None
     clusters = list(dict.fromkeys(each.combat for each in corpus.snapshots))
     stride = min(_ONE_IN, len(clusters) // _LEAST_CLUSTERS)
     benches = ground.benches(keys, corpus, executor, set(clusters[::stride]) if stride > 1 else None)
-    records = [_record(each, "baseline", ground.form) for each in benches]
+    records = [_record(each, "baseline", ground.play) for each in benches]
     fingerprints = dict(benches[0].summary.fingerprints)
     fingerprints["champion"] = fingerprints.pop("baseline")
     del fingerprints["candidate"]
     plan = ground.plan(ground.champion)
     measures = plan.measures(ground.loaded)
-    entrants = [_entrant(key, each, measures, ground.form) for key, each in zip(keys, benches, strict=True)]
+    entrants = [_entrant(key, each, measures, ground.play) for key, each in zip(keys, benches, strict=True)]
     plays = len({record.digest for record in records})
     return League(
         game=ground.game.name,
         cluster=plan.cluster,
         measure=measures.default,
-        form=ground.form,
+        play=ground.play,
         cost_basis=measures.cost_basis,
         setting=ground.setting(corpus),
         provenance=corpus.manifest.provenance,
@@ -230,7 +227,7 @@ def first_error(pairs: pl.DataFrame, side: Side) -> str | None:
     return f"{causes}; first on {failed['snapshot'][0]}: {failed[f'{side}_error'][0]}"
 
 
-def _entrant(key: str, bench: BenchResult, measures: Measures, form: Form) -> Entrant:
+def _entrant(key: str, bench: BenchResult, measures: Measures, play: Play) -> Entrant:
     summary = bench.summary
     cost = getattr(summary.cost, measures.cost_basis)
     gains = {name: each.gain for name, each in summary.measures.items()} | {
@@ -241,7 +238,7 @@ def _entrant(key: str, bench: BenchResult, measures: Measures, form: Form) -> En
         key=key,
         fingerprint=summary.fingerprints["candidate"],
         clusters=summary.clusters.count,
-        record=_record(bench, "candidate", form),
+        record=_record(bench, "candidate", play),
         strict=summary.strict,
         raw=summary.raw,
         gain=gains.get(measures.default),
@@ -255,7 +252,7 @@ def _entrant(key: str, bench: BenchResult, measures: Measures, form: Form) -> En
     )
 
 
-def _record(bench: BenchResult, side: Side, form: Form) -> EngineRecord:
+def _record(bench: BenchResult, side: Side, play: Play) -> EngineRecord:
     pairs = bench.pairs
     sound = pairs.filter(pl.col(f"{side}_failure").is_null())
 
@@ -263,13 +260,13 @@ def _record(bench: BenchResult, side: Side, form: Form) -> EngineRecord:
         costs = sound[f"{side}_{name}"]
         return None if costs.is_empty() or costs.null_count() else scale * float(costs.sum()) / costs.len()
 
-    play: list[Any] = pairs.select("snapshot", "repeat", f"^{side}_(outcome|chain|moves|failure)$").rows()
+    moves: list[Any] = pairs.select("snapshot", "repeat", f"^{side}_(outcome|chain|moves|failure)$").rows()
     return EngineRecord(
         trials=pairs.height,
         defeats=int(pairs[f"{side}_defeated"].sum()),
         defeat_rate=getattr(bench.summary.defeats, f"{side}_rate"),
         steps=per_trial("steps"),
         cpu_ms=per_trial("cpu_seconds", 1000),
-        digest=digest(play),
-        score=getattr(bench.summary.measures.get("score"), side, None) if form == "episodes" else None,
+        digest=digest(moves),
+        score=getattr(bench.summary.measures.get("score"), side, None) if play == "episodes" else None,
     )

@@ -39,12 +39,12 @@ class LeagueRecord(BaseModel, frozen=True):
     @property
     def strength(self) -> str:
         """What a gain is, once `scaled`."""
-        if self.league.form == "match":
+        if self.league.play == "match":
             return "Elo"
         return _RATES.get(self.league.measure) or f"{opening(gain_in(self.league.measure))} per pair"
 
     def scaled(self, gain: Estimate) -> Estimate:
-        if self.league.form == "match":
+        if self.league.play == "match":
             return Estimate(
                 *(_plotted_elo(end) for end in (gain.value, gain.low, gain.high) if end is not None)
             )
@@ -64,7 +64,7 @@ class LeagueRecord(BaseModel, frozen=True):
         league = self.league
         ahead, behind, level = (len(keys) or "none" for keys in self.groups())
         measure = "defeats" if league.measure == "defeats_saved" else words(league.measure)
-        measure = "Elo" if league.form == "match" else measure
+        measure = "Elo" if league.play == "match" else measure
         told = [
             f"On {count(league.counts.combats, league.cluster)}, {count(len(league.entrants), 'engine')} "
             f"played against the champion, {league.champion}. By {measure}, {ahead} did measurably better "
@@ -104,7 +104,7 @@ class LeagueRecord(BaseModel, frozen=True):
         game = "" if league.game == DEFAULT_GAME else f"Game {league.game}. "
         rules = f", {league.rules} rules" if league.rules else ""
         meets = (
-            "plays two games, one in each seat, against" if league.form == "match" else "is paired against"
+            "plays two games, one in each seat, against" if league.play == "match" else "is paired against"
         )
         partial = [each for each in league.entrants if each.clusters < league.counts.combats]
         spared = (

@@ -10,6 +10,7 @@ from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report import banners
 from aetherjudge.report.chart import Chart
+from aetherjudge.report.finding import ratings_of
 from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, count, prose, stack, table
 from aetherjudge.report.page import Links, Page, Sections
 from aetherjudge.report.wording import estimate, figure, gain_in, rate, words
@@ -83,20 +84,20 @@ class LeagueView:
         """The label of each figure of strength, by its field in `Entrant`. The game's own measure leads."""
         measure = self.league.measure
         own = {} if measure in _STRENGTHS else {"gain": f"{opening(gain_in(measure))} per pair"}
-        return own | _STRENGTHS if self.league.form == "trials" else own
+        return own | _STRENGTHS if self.league.play == "trials" else own
 
     @property
     def strength_header(self) -> tuple[str, ...]:
-        if self.league.form == "match":
+        if self.league.play == "match":
             return "Engine", "Kind", "Pairs", "Wins–losses–draws", "Score", "Elo"
-        own = "Mean score" if self.league.form == "episodes" else "Defeat rate"
+        own = "Mean score" if self.league.play == "episodes" else "Defeat rate"
         return "Engine", "Kind", "Pairs", own, *self.strengths.values()
 
     @property
     def cost_header(self) -> tuple[str, ...]:
-        unit = {"trials": "a trial", "match": "a pair", "episodes": "an episode"}[self.league.form]
+        unit = {"trials": "a trial", "match": "a pair", "episodes": "an episode"}[self.league.play]
         basis = " a decision" * (self.league.cost_basis == "per_decision")
-        steps = () if self.league.form == "episodes" else (f"Steps {unit}", f"Steps ratio{basis}")
+        steps = () if self.league.play == "episodes" else (f"Steps {unit}", f"Steps ratio{basis}")
         return "Engine", *steps, f"CPU ms {unit}", f"CPU ratio{basis}"
 
     def page(self, figure: Chart) -> Page:
@@ -113,7 +114,7 @@ class LeagueView:
         )
         sections = {
             "Strength": stack(
-                prose(reading, _ON_STRENGTH[self.league.form].format(cluster=self.league.cluster)),
+                prose(reading, _ON_STRENGTH[self.league.play].format(cluster=self.league.cluster)),
                 table(self.strength_header, self.strength_rows(), labels=2),
             ),
             "Cost": stack(
@@ -147,7 +148,7 @@ class LeagueView:
                 estimate(getattr(entrant, name), "+.3f") if entrant else _CHAMPION for name in self.strengths
             )
             first = key, self.record.kinds[key], f"{record.trials:,}"
-            if self.league.form == "match":
+            if self.league.play == "match":
                 return *first, *(
                     _match_cells(entrant.match) if entrant and entrant.match else [_CHAMPION] * 3
                 )
@@ -158,14 +159,14 @@ class LeagueView:
     def cost_rows(self) -> list[tuple[str, ...]]:
         def row(key: str, record: EngineRecord, entrant: Entrant | None) -> tuple[str, ...]:
             steps, cpu = map(_ratio, (entrant.steps_ratio, entrant.cpu_ratio)) if entrant else [_CHAMPION] * 2
-            counted = () if self.league.form == "episodes" else (_figure(record.steps, ",.0f"), steps)
+            counted = () if self.league.play == "episodes" else (_figure(record.steps, ",.0f"), steps)
             return key, *counted, _figure(record.cpu_ms, ",.1f"), cpu
 
         return [row(*each) for each in self._ranked()]
 
     def reading(self) -> str:
         champion, measure = self.league.champion, words(self.league.measure)
-        measure = "Elo" if self.league.form == "match" else measure
+        measure = "Elo" if self.league.play == "match" else measure
         ahead, behind = f"Better in {measure}", f"Worse in {measure}"
         if self.league.measure == "defeats_saved":
             ahead, behind, measure = "Loses less often", "Loses more often", "defeats"
@@ -265,13 +266,9 @@ class LeagueView:
 
 
 def _match_cells(match: Match) -> tuple[str, str, str]:
-    def signed(elo: float | None, score: float) -> str:
-        return (("+∞" if score > 0.5 else "-∞") if elo is None else f"{elo:+z.0f}").replace("-", "−")
-
-    score, elo = match.score, signed(match.elo, match.score.value)
-    if score.low is not None and score.high is not None:
-        elo += f" [{', '.join(map(signed, match.elo_interval, (score.low, score.high)))}]"
-    return f"{match.wins}–{match.losses}–{match.draws}", estimate(score, ".1%"), elo
+    rating, *ends = ratings_of(match)
+    elo = rating + (" [{}, {}]".format(*ends) if ends else "")
+    return f"{match.wins}–{match.losses}–{match.draws}", estimate(match.score, ".1%"), elo
 
 
 def _score(mean: float) -> str:
