@@ -54,11 +54,12 @@ def league_engines(
 ) -> dict[str, EngineSpec]:
     """By key: the engines that are known to play the game, its champions, and those named."""
     known, idle = ledger.engines(game.name), unfit_for(game)
-    keys = (*filter(None, [game.profile.champion]), *champion, *named)
-    engines = {key: spec for key, spec in known.items() if key not in idle}
-    for name in keys:
-        spec = engine_in(workspace, ledger, game, name)
+    filed = [spec for key, spec in champion.items() if is_engine_file(key)]
+    twins = {key for key in known if key not in ENGINES and known[key] in filed}
+    engines = {key: spec for key, spec in known.items() if key not in idle | twins} | dict(champion)
+    for name in (*filter(None, [game.profile.champion]), *named):
+        spec = engines.get(name) or engine_in(workspace, ledger, game, name)
         # The file of an engine that a slice judged stands for it, and lets it run if it is a program.
-        judged = (key for key in known if key not in ENGINES and is_engine_file(name) and known[key] == spec)
-        engines[name if name in champion else next(judged, name)] = spec
-    return engines | dict(champion)
+        judged = (key for key in engines if key not in ENGINES and engines[key] == spec)
+        engines[next(judged, name) if is_engine_file(name) else name] = spec
+    return engines
