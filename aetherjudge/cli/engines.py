@@ -8,7 +8,7 @@ from aetherjudge.io.errors import InputError
 def engines(as_json: JsonOption = False) -> None:
     """List the engines, those of installed packages too, with their kinds on the bench and for advice."""
     from aetherjudge.core import registry
-    from aetherjudge.core.catalogue import ENGINES
+    from aetherjudge.core.catalogue import ENGINES, PROGRAMS
     from aetherjudge.core.engines.spec import EngineSpec
     from aetherjudge.judge.ledger.ledger import read_ledger
     from aetherjudge.study.champions import changed_champions
@@ -16,7 +16,7 @@ def engines(as_json: JsonOption = False) -> None:
     ledger = read_ledger(workspace())
     specs, rows, problems = ledger.engines(), [], []
     for key, offered in registry.engines.offers().items():
-        if key in ENGINES or ":" in key or (key in specs and specs[key].key != key):
+        if key in ENGINES | PROGRAMS or ":" in key or (key in specs and specs[key].key != key):
             problems += [
                 f"engine {key}: the entry point of {each.package} is ignored, as that key is taken or not "
                 f"allowed; name its engine as {each.target}"

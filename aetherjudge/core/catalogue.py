@@ -143,6 +143,16 @@ ENGINES = {
     "random": EngineEntry(f"{_ANY}.chance:RandomPlayer", "baseline", "Any legal move, at random", game=None),
 }
 
+PROGRAM_PACKAGE = "aetherjudge.adapters.programs"
+
+PROGRAMS = {
+    "program": EngineEntry(
+        f"{PROGRAM_PACKAGE}.json_lines:JsonLines", "candidate", "A program that speaks JSON lines", game=None
+    ),
+    "uci": EngineEntry(f"{PROGRAM_PACKAGE}.uci:Uci", "candidate", "A UCI program", game="spiel:chess"),
+}
+"""Engines only once a user gives them a `command`. So they count as the user's own, and join no league."""
+
 IDENTITIES = {
     f"{_OWN}.heuristic:HeuristicBaseline": "aetherjudge.engines.heuristic:HeuristicBaseline",
     f"{_OWN}.beam:Beam": "aetherjudge.engines.beam.engine:Beam",

@@ -48,7 +48,7 @@ def _change(workspace: Path, ledger: Ledger, surface: Surface, game: str) -> str
 
 def _what_changed(workspace: Path, ledger: Ledger, engine: EngineId, slice_id: str, game: str) -> str | None:
     """How an engine differs from the one that this slice recorded."""
-    if engine.core:
+    if engine.core or engine.spec.is_program:
         changed = stale(recorded_inputs(ledger).get(engine.fingerprint, {}), workspace)
         return f"{', '.join(changed)} changed" if changed else None
     closed = ledger.verdict(slice_id)

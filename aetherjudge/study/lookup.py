@@ -1,5 +1,6 @@
 """Finding the engines and the game that a user names."""
 
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 from aetherjudge.bench.executor import Identity
 from aetherjudge.bench.identity import identify
 from aetherjudge.bench.plan import BenchPlan
+from aetherjudge.core.catalogue import PROGRAMS
 from aetherjudge.core.corpus.model import Corpus
+from aetherjudge.core.engines.command import Command
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
 from aetherjudge.core.workspace import import_from
@@ -51,6 +54,7 @@ class _EngineFile(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     engine: str
+    command: Command | None = None
     parameters: dict[str, JsonValue] = {}
 
 
@@ -59,13 +63,34 @@ def is_engine_file(name: str) -> bool:
 
 
 def read_engine_file(path: Path, overrides: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The engine's key and its parameters."""
+    """The engine's key and its parameters. An override `table.name` replaces one entry of a table."""
+    written = read_toml(path)
     try:
-        file = _EngineFile.model_validate(read_toml(path))
+        file = _EngineFile.model_validate(
+            {"engine": "program"} | written if "command" in written else written
+        )
     except ValidationError as error:
-        form = 'An engine file has engine = "KEY", and its settings under [parameters]'
+        form = 'An engine file has engine = "KEY" or a command, and its settings under [parameters]'
         raise InputError(f"{invalid(path, error)}. {form}") from error
-    return file.engine, {**file.parameters, **overrides}
+    parameters: dict[str, Any] = ({"command": file.command} if file.command else {}) | file.parameters
+    for name, value in overrides.items():
+        table, dot, entry = name.partition(".")
+        if dot and isinstance(entries := parameters.get(table, {}), dict):
+            parameters[table] = entries | {entry: value}
+        else:
+            parameters[name] = value
+    if file.engine in PROGRAMS and isinstance(folder := parameters.get("folder", "."), str):
+        # Its paths start at the engine file, wherever the user stands.
+        folder = os.path.expanduser(folder)
+        parameters["folder"] = folder if os.path.isabs(folder) else _from_here(path.parent / folder)
+    return file.engine, parameters
+
+
+def _from_here(folder: Path) -> str:
+    """Relative if it can be, so that a slice and a fingerprint hold on another machine."""
+    found = folder.resolve()
+    is_elsewhere = folder.is_absolute() and not found.is_relative_to(Path.cwd())
+    return (found if is_elsewhere else Path(os.path.relpath(found))).as_posix()
 
 
 def _named_engine(ledger: Ledger, name: str, parameters: Mapping[str, Any]) -> EngineSpec:
@@ -84,6 +109,7 @@ def identity_of(
     spec: EngineSpec, game: GameSpec, workspace: Path, place: str, seconds: float = BenchPlan.trial_seconds
 ) -> Identity:
     try:
+        spec.check_named()
         return identify(spec, game, workspace, seconds)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error

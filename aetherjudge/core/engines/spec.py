@@ -5,6 +5,7 @@ parameters are validated against its annotations.
 """
 
 import contextlib
+import copy
 import functools
 import inspect
 import sys
@@ -18,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from aetherjudge.core import registry
-from aetherjudge.core.catalogue import ENGINES, IDENTITIES, EngineEntry
+from aetherjudge.core.catalogue import ENGINES, IDENTITIES, PROGRAM_PACKAGE, PROGRAMS, EngineEntry
 from aetherjudge.core.engines.by_value import Packed, is_importable, pack, unpack
 from aetherjudge.core.engines.code import code_digest, module_digest, nameless_digest, only_imports
 from aetherjudge.core.engines.outside import Outside, Recipe, recipe_of
@@ -41,6 +42,8 @@ class EngineSpec:
     key: str
     parameters: Mapping[str, Any]
     packed: Packed | None
+    # No field: an engine is the same, whoever names it.
+    _is_recorded = False
 
     def __init__(
         self,
@@ -54,8 +57,8 @@ class EngineSpec:
 
     @property
     def entry(self) -> EngineEntry:
-        if self.key in ENGINES:
-            return ENGINES[self.key]
+        if shipped := ENGINES.get(self.key) or PROGRAMS.get(self.key):
+            return shipped
         if ":" in self.key:
             return EngineEntry(self.key, "candidate", self.key)
         return _installed(self.key)
@@ -70,13 +73,33 @@ class EngineSpec:
             or any(":" in each or each in registry.engines for each in named)
         )
 
+    @property
+    def is_program(self) -> bool:
+        """Whether building it runs a command."""
+        return self.key in PROGRAMS or self.key.startswith(PROGRAM_PACKAGE)
+
+    def as_recorded(self) -> "EngineSpec":
+        """An equal spec, marked as coming from a record and not from the user. It will run no command."""
+        marked = copy.copy(self)
+        vars(marked).update(_is_recorded=True)
+        return marked
+
+    def check_named(self) -> None:
+        """Raise InputError if building it would run a command that only a record names."""
+        if self._is_recorded and self.is_program:
+            raise InputError(
+                f"it is the program {self.parameters.get('command')}, and a command is never run on the "
+                "ledger's word; name its engine file, or give its parameters in a slice"
+            )
+
     def build(self, game: AnyGame, seed: int = 0) -> AnyEngine:
-        """A new engine.
+        """A new engine. If it has a method `close`, as a program has, call that when you are done.
 
         Args:
             game: The game that it will play.
             seed: Starts its own random stream. It must not be the world's seed.
         """
+        self.check_named()
         wrap = _wrap.get()
         # A user's code gets engines as they are: it may reach into them, or search until a time is up.
         with wrapping(wrap if self._is_ours() else None):
@@ -99,6 +122,7 @@ class EngineSpec:
     def configuration(self, game: AnyGame, engine: AnyEngine | None = None) -> dict[str, Any]:
         """The factory, version, parameters and `details` (such as weights) of `engine`, or a new one."""
         settings = self.settings()
+        # A program that is built here is closed as soon as it is dropped.
         details = getattr(self.build(game) if engine is None else engine, "details", None)
         if self.packed:
             origin = {"factory": self.key, "version": self.packed.digest, "by_value": True}
@@ -233,7 +257,7 @@ _imported_recipe = functools.cache(recipe_of)
 @functools.cache
 def _imported(key: str, target: str) -> Callable[..., AnyEngine]:
     """Import a factory. `target` is in the cache key because an entry point can change what `key` means."""
-    factory: Callable[..., AnyEngine] = registry.engines.load(key)
+    factory: Callable[..., AnyEngine] = registry.engines.load(target if key in PROGRAMS else key)
     if not callable(factory):
         raise InputError(f"engine {target}: cannot be called; name a class or a function")
     return factory
