@@ -75,7 +75,7 @@ class Program:
 
 
 def _found(program: str, folder: str) -> str:
-    """The program's absolute path. It is looked for in `folder` and then, if it is a bare name, on the PATH."""
+    """The program's absolute path: in `folder` or else, for a bare name, on the PATH."""
     here, is_bare = os.path.abspath(os.path.join(folder, program)), not os.path.dirname(program)
     if found := shutil.which(here) or (is_bare and shutil.which(program)):
         return os.path.abspath(found)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from aetherjudge.adapters.programs.program import MOVE_SECONDS, START_SECONDS, Program
+from aetherjudge.adapters.spiel.game import Spiel
 from aetherjudge.bench.clock import off_the_clock
 from aetherjudge.core.engines.command import Command
 from aetherjudge.core.protocol import Decision
@@ -16,6 +17,7 @@ from aetherjudge.io.errors import InputError, unknown
 # A line break would let a value pass for a command.
 Value = bool | int | Annotated[str, Field(pattern=r"^[^\r\n]*$")]
 
+_CHESS = ("chess()", "chess(chess960=False)")
 _OPTION = re.compile(r"option\s+name\s+(.+?)\s+type\s+(\w+)(.*)")
 _RANGE = re.compile(r"min\s+(-?\d+)\s+max\s+(-?\d+)")
 _NODES = re.compile(r"\snodes\s+(\d+)")
@@ -52,7 +54,7 @@ class Uci(Program):
         move_seconds: PositiveFloat = MOVE_SECONDS,
         start_seconds: PositiveFloat = START_SECONDS,
     ) -> None:
-        if not _is_chess(game):
+        if not (isinstance(game, Spiel) and str(game._rules) in _CHESS):
             raise InputError("engine uci: plays only spiel:chess; for another game, speak JSON lines")
         budget = {"nodes": nodes, "depth": depth, "movetime": movetime}
         if not any(budget.values()):
@@ -97,15 +99,6 @@ class Uci(Program):
             if line.split()[0] == word:
                 break
         return said
-
-
-def _is_chess(game: Any) -> bool:
-    from aetherjudge.adapters.spiel.game import Spiel
-
-    if not isinstance(game, Spiel):
-        return False
-    rules = game.start(0).raw.get_game()
-    return rules.get_type().short_name == "chess" and not rules.get_parameters().get("chess960")
 
 
 def _settings(options: Mapping[str, Value], offered: Mapping[str, tuple[str, str]]) -> Iterator[str]:
