@@ -88,8 +88,9 @@ class EngineSpec:
         """Raise InputError if building it would run a command that only a record names."""
         if self._is_recorded and self.is_program:
             raise InputError(
-                f"it is the program {self.parameters.get('command')}, and a command is never run on the "
-                "ledger's word; name its engine file, or give its parameters in a slice"
+                f"only the ledger names the program {self.parameters.get('command')}, so it is not run; name "
+                "its engine file (a champion's with --baseline, or in a league --engine), or give its "
+                "parameters in the slice"
             )
 
     def build(self, game: AnyGame, seed: int = 0) -> AnyEngine:
