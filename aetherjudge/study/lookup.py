@@ -29,6 +29,7 @@ def find_engine(engine: Named, workspace: Path, parameters: Mapping[str, Any] | 
     if isinstance(engine, str | Path):
         engine = _named_engine(read_ledger(workspace), str(engine), parameters or {})
     spec = engine if isinstance(engine, EngineSpec) else EngineSpec(engine)
+    spec.check_named()
     import_from(workspace, spec.key)
     return spec
 

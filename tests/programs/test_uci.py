@@ -106,7 +106,12 @@ def test_the_page_on_json_lines_runs(tmp_path, capfd):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("stockfish", path=PATH), reason="Stockfish is not installed")
-def test_the_page_on_stockfish_runs_on_fewer_openings(tmp_path):
+def test_the_page_on_stockfish_runs_on_fewer_openings(tmp_path, capfd):
     text = PAGE.partition("\n## UCI")[2]
-    run_page(re.sub(r"--games \d+", "--games 1", text), tmp_path)
+    # The notebooks would take longer than the games.
+    quick = "sed -i.old '/^notebooks/s/=.*/= []/' slices/nodes.toml\naetherjudge slice run nodes --workers 1"
+    run_page(
+        re.sub(r"--games \d+", "--games 1", text).replace("aetherjudge slice run nodes", quick), tmp_path
+    )
     assert last_verdict(tmp_path / "reports/slice-nodes")["verdict"] == "INCONCLUSIVE"
+    assert re.search(r"Elo.* at (2\.9|3\.[01])\d× the", capfd.readouterr().out)
