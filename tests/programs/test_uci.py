@@ -101,7 +101,7 @@ def test_the_page_on_json_lines_runs(tmp_path, capfd):
     run_page(PAGE.partition("\n## UCI")[0], tmp_path)
     said = capfd.readouterr().out
     assert "Elo" in said
-    assert "forfeit" not in said.lower()
+    assert re.search(r"forfeits by the candidate +none", said)
 
 
 @pytest.mark.slow
