@@ -165,11 +165,13 @@ def pair_label(pair: dict[str, Any]) -> str:
     Args:
         pair: A row of a bench's frame.
     """
-    seed = f" #{pair['repeat']}" if pair["world"] == "sampled" else ""
-    if games := pair.get("candidate_games"):
+    games, outcomes = pair.get("candidate_games"), [pair[f"{side}_outcome"] or "failed" for side in SIDES]
+    # A match and episodes seldom play a snapshot twice.
+    repeats = pair["repeat"] if games or "finished" in outcomes else pair["world"] == "sampled"
+    seed = f" #{pair['repeat']}" if repeats else ""
+    if games:
         first, second = (each.replace("_", " ") for each in games)
         return f"{pair['snapshot']}{seed}: candidate first: {first}; candidate second: {second}"
-    outcomes = [pair[f"{side}_outcome"] or "failed" for side in SIDES]
     endings = " / ".join(
         f"return {pair[f'{side}_chain'][0]:.6g}" if outcome == "finished" else outcome
         for side, outcome in zip(SIDES, outcomes, strict=True)
