@@ -1,5 +1,6 @@
 """Opening a record of combats, and the explorer over all that a workspace holds."""
 
+import contextlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from aetherjudge.aethermancer.fidelity.capture import read_capture
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.bench.collect import BenchResult
 from aetherjudge.core.corpus.model import Corpus
-from aetherjudge.core.corpus.storage import corpus_ids, find_corpus
+from aetherjudge.core.corpus.storage import corpus_ids, find_corpus, read_manifest
 from aetherjudge.core.corpus.tables import with_tables
 from aetherjudge.core.games import stored_profile
 from aetherjudge.core.workspace import find_workspace
@@ -131,6 +132,10 @@ def _everything(home: Path) -> Iterator[Opener]:
             # Choosing it shows what is wrong with it, and the other slices stay usable.
             yield f"Slice {slice_id} (cannot be read)", partial(_first_bench, slice_id, home)
     for corpus in corpus_ids(home):
+        # One that cannot be read stays listed, as choosing it shows why.
+        with contextlib.suppress(InputError):
+            if read_manifest(home / "corpora" / corpus).game != "aethermancer":
+                continue
         yield f"Corpus {corpus}: its combats", partial(open_combats, corpus, workspace=home)
     for folder in _CAPTURE_FOLDERS:
         for path in sorted((home / folder).glob("*.jsonl")):

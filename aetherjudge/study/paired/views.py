@@ -47,6 +47,7 @@ _variants = needs(
     lambda each: each.record.cell_rules or "sensitivity" in _plan(each).notebooks,
 )
 _match = needs("a match", lambda each: each.record.play == "match")
+_strict = needs("a game whose endings are compared in several steps", lambda each: each.record.terms.strict)
 _looks = needs("planned looks, which a replay of over 100 clusters has", lambda each: each.record.looks)
 
 FIGURES = [
@@ -55,7 +56,7 @@ FIGURES = [
     figures.outcomes_by_cell,
     _match(figures.pentanomial),
     figures.scores,
-    figures.fallback_classes,
+    _strict(figures.fallback_classes),
     figures.chain_steps,
     figures.latency,
     figures.cost_by_cell,
