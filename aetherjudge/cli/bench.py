@@ -1,6 +1,6 @@
 """`aetherjudge bench`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,7 +12,6 @@ from aetherjudge.cli.options import (
     SettingsOption,
     SpendOption,
     WorkersOption,
-    WorldOption,
     parameters_of,
 )
 from aetherjudge.cli.output import JsonOption, show, table
@@ -39,7 +38,10 @@ def bench(
     baseline_set: SettingsOption = None,
     candidate_set: SettingsOption = None,
     match: Annotated[bool, typer.Option("--match", help="They play each other, once in each seat.")] = False,
-    world: WorldOption = "exact",
+    world: Annotated[
+        Literal["exact", "sampled"] | None,
+        typer.Option(help="Without luck, or with; `exact`, or in a match `sampled`."),
+    ] = None,
     seeds: Annotated[int | None, typer.Option(help="Pairs a snapshot in the sampled world; 8.")] = None,
     seed: Annotated[int, typer.Option(help="Chooses the sampled world's luck.")] = 0,
     engine_seeds: Annotated[tuple[int, int], typer.Option(help="Choose the engines' own streams.")] = (0, 0),
@@ -65,7 +67,8 @@ def bench(
     from aetherjudge.study.lookup import reranks
     from aetherjudge.study.resolved import resolve
 
-    found = named_corpus(corpus)
+    # In the exact world a search foresees the dice, which in a match would be played against the other.
+    world, found = world or ("sampled" if match else "exact"), named_corpus(corpus)
     resolved = resolve(
         workspace(),
         baseline,

@@ -160,7 +160,9 @@ def test_openspiels_draws_are_draws(tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     cli("corpus", "generate", "starts", "--game", "spiel:tic_tac_toe", "--games", 8, "--openings", 1)
     engines = ("--baseline", "two_players:first", "--candidate", "mcts-archive", "--workers", 1)
-    found = cli("bench", "--corpus", "starts", "--match", *engines, "--json").json["match"]
+    said = cli("bench", "--corpus", "starts", "--match", *engines, "--json").json
+    found = said["match"]
+    assert said["world"] == "sampled"
     assert found["wins"] + found["draws"] + found["losses"] == 16 == 2 * sum(found["pentanomial"])
     assert found["wins"] > found["losses"]
     game = GameSpec("spiel:tic_tac_toe/opponent=perfect")

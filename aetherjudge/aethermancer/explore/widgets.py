@@ -39,7 +39,7 @@ class Explorer:
         self._forced: tuple[str, ...] = ()
 
         self.source = control(ui.Dropdown, "Open", 420, options=list(sources), value=first)
-        self.show = control(ui.Dropdown, "Show", 220, options=list(FILTERS))
+        self.show = control(ui.Dropdown, "Show", 220, options=[(name, name) for name in FILTERS])
         self.decided_by = control(ui.Dropdown, "Decided by", 200)
         self.combat = control(ui.Dropdown, "Combat", 200)
         self.pair = control(ui.Dropdown, "Fight", 560)
@@ -119,6 +119,9 @@ class Explorer:
             self.source.value = None
             return
         if isinstance(source, Pairs):
+            self.combat.description = source.terms.cluster.capitalize()
+            if list(self.show.options) != source.filters:
+                offer(self.show, source.filters)
             for dropdown, column in ((self.decided_by, "decided_by"), (self.combat, "cluster")):
                 offer(dropdown, _ANY + [(x, x) for x in source.frame[column].drop_nulls().unique().sort()])
         visible(isinstance(source, Pairs), self._filters)
@@ -141,7 +144,7 @@ class Explorer:
         source, self._duel = self._source, None
         visible(False, self._fight)
         shown = list(map(caveat, source.caveats)) if isinstance(source, Pairs) else []
-        with working(self.status, "Going through the fights"):
+        with working(self.status, "Going through the moves"):
             if isinstance(source, Duel):
                 self._duel = source
             elif source is None or self.pair.value is None:

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import warnings
+import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,6 +15,7 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 
 from aetherjudge.bench.pairs import trials_digest
+from aetherjudge.bench.pool import Pool
 from aetherjudge.core import catalogue, registry
 from aetherjudge.core.corpus.model import evenly
 from aetherjudge.core.games import GameSpec
@@ -126,7 +128,8 @@ class OpenSlice(Report):
         taken = evenly(whole, self.sample)
         self.note_sample(len(taken), len(whole), planned.plan.cluster)
         if (key := (planned.cell, role)) not in self._made:
-            self._made[key] = planned.play(progress=f"{planned.cell}, {role}", combats=set(taken)).pairs
+            played_again = planned.play(self._pool, progress=f"{planned.cell}, {role}", combats=set(taken))
+            self._made[key] = played_again.pairs
         pairs = Pairs(planned, frame := self._made[key])
         if len(taken) < len(whole):
             return replace(pairs, caveat=self.sampling)
@@ -177,6 +180,12 @@ class OpenSlice(Report):
     def _check_exists(self) -> None:
         if not self._stored:
             raise InputError(f"slice {self.id} has no report; run `aetherjudge slice run {self.id}`")
+
+    @cached_property
+    def _pool(self) -> Pool:
+        """Kept while the slice is open: starting workers for each cell would take longer than a sample."""
+        weakref.finalize(self, (pool := Pool()).close)
+        return pool
 
     @cached_property
     def _audits(self) -> dict[str, AuditRecord]:
