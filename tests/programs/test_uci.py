@@ -99,9 +99,7 @@ def run_page(text, folder):
 @pytest.mark.slow
 def test_the_page_on_json_lines_runs(tmp_path, capfd):
     run_page(PAGE.partition("\n## UCI")[0], tmp_path)
-    said = capfd.readouterr().out
-    assert "Elo" in said
-    assert re.search(r"forfeits by the candidate +none", said)
+    assert re.search(r"bot.toml scores .*\([1-9] wins?, .*Elo", capfd.readouterr().out)
 
 
 @pytest.mark.slow
