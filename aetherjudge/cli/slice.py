@@ -20,7 +20,7 @@ from aetherjudge.cli.options import (
 from aetherjudge.cli.output import JsonOption, note, paragraph, prints_aside, show, table
 from aetherjudge.cli.playing import MatchOption
 from aetherjudge.cli.workspace import at_top, workspace
-from aetherjudge.core.catalogue import DEFAULT_GAME
+from aetherjudge.core.catalogue import DEFAULT_GAME, PROGRAMS
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.verdict import with_tags
 from aetherjudge.study.calibration.assumptions import CHANCE, Assumptions
@@ -252,7 +252,12 @@ def _entrant(name: str, parameters: dict[str, Any]) -> "Entrant":
 
     if is_engine_file(name):
         name, parameters = read_engine_file(Path(name), parameters)
-    return Entrant(name, {each: _from_top(value) for each, value in parameters.items()})
+    if name not in PROGRAMS:
+        return Entrant(name, {each: _from_top(value) for each, value in parameters.items()})
+    # A program's other paths start at its folder.
+    folder = str(parameters.get("folder", "."))
+    from_top = folder if os.path.isabs(folder) else Path(os.path.relpath(folder, workspace())).as_posix()
+    return Entrant(name, parameters | {"folder": from_top})
 
 
 def _rules_of(design: "Corpus | None") -> dict[str, str]:

@@ -105,6 +105,8 @@ def _champion(workspace: Path, ledger: Ledger, game: GameSpec) -> Entrant:
     if not (promoted or game.profile.champion):
         raise InputError(f"game {game.name}: has no champion yet; name the engine to beat with --baseline")
     check_champion(workspace, ledger, "bench", game.name)
+    if promoted:
+        promoted.spec.check_named()
     return Entrant(ledger.production("bench", game.name), promoted.parameters if promoted else {})
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field, StrictInt
 
+from aetherjudge.bench.inputs import as_now
 from aetherjudge.core.corpus.storage import find_corpus
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
@@ -18,7 +19,7 @@ from aetherjudge.report.folder import LONE_CELL, REPORT_FILE, last_verdict, repo
 from aetherjudge.report.markup import PARTS, listed, prose, stack
 from aetherjudge.report.page import Sections
 from aetherjudge.study.game import registered_spec
-from aetherjudge.study.identity import identify_engine, recognised
+from aetherjudge.study.identity import identify_engine, recognised, recorded_inputs
 from aetherjudge.study.kind import History, Kind, Registration, Result, RunOptions
 from aetherjudge.study.lookup import identity_of
 from aetherjudge.study.plan import Settings, SlicePlan
@@ -69,9 +70,14 @@ def prepare(plan: DispositionPlan, workspace: Path, options: RunOptions) -> Regi
         )
     manifests = [find_corpus(each.id, workspace).manifest for each in registered.corpora.values()]
     engine, game = closed.candidate, registered_spec(workspace, registered, closed.game)
-    identity = identity_of(engine.spec, game, workspace, "of")
-    today, _ = recognised(identify_engine(engine.key, engine.spec, identity), identity, ledger, workspace)
-    fingerprint = (engine if today.may_be(engine) else today).fingerprint
+    if engine.spec.is_program:
+        # This slice names no command, so the program's files must tell.
+        then = recorded_inputs(ledger).get(engine.fingerprint, {})
+        fingerprint = engine.fingerprint if (now := as_now(then, workspace)) == then else digest(now)
+    else:
+        identity = identity_of(engine.spec, game, workspace, "of")
+        today, _ = recognised(identify_engine(engine.key, engine.spec, identity), identity, ledger, workspace)
+        fingerprint = (engine if today.may_be(engine) else today).fingerprint
     report = last_verdict(report_folder(workspace, plan.of))
     report = report if report.get("trials_digest") == closed.trials_digest else {}
     corpora = " and ".join(f"{each.id} ({each.provenance})" for each in manifests)

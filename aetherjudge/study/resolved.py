@@ -128,6 +128,7 @@ def resolve(
         check_champion(workspace, ledger, "bench", game.name)
         baseline = ledger.production("bench", game.name)
         if promoted := ledger.champion("bench", game.name):
+            promoted.spec.check_named()
             parameters = {**parameters, "baseline": promoted.parameters}
     named = {"baseline": baseline, "candidate": candidate}
     first, second = (find_engine(named[side], workspace, parameters.get(side)) for side in SIDES)

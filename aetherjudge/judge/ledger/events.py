@@ -40,7 +40,7 @@ class EngineId(Plain, frozen=True):
 
     @property
     def spec(self) -> EngineSpec:
-        return EngineSpec(self.engine, self.parameters)
+        return EngineSpec(self.engine, self.parameters).as_recorded()
 
     def may_be(self, recorded: "EngineId") -> bool:
         """Whether this matches a recorded engine. The first release listed no files: `core` is enough."""

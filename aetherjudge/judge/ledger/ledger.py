@@ -110,11 +110,10 @@ class Ledger(View):
         """An engine by key, which may be one that a slice gave to a variant."""
         judged = (each.candidate for each in self.events(Closed) if each.candidate)
         variant = next((each for each in judged if each.key == key != each.engine), None)
-        return (
-            EngineSpec(variant.engine, {**variant.parameters, **parameters})
-            if variant
-            else EngineSpec(key, parameters)
-        )
+        if variant is None:
+            return EngineSpec(key, parameters)
+        spec = EngineSpec(variant.engine, {**variant.parameters, **parameters})
+        return spec if spec.parameters == parameters else spec.as_recorded()
 
     def burned(self, engine: EngineId, game: str) -> KindChanged | None:
         """The rejection of this key, or of this very configuration under any name."""
