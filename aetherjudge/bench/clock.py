@@ -1,6 +1,7 @@
 """Timing: an engine's wall and CPU time, child processes included, and a clock that skips suspensions."""
 
 import contextlib
+import functools
 import os
 import threading
 import time
@@ -75,9 +76,11 @@ class Clock:
         ended = os.times()
         seconds = ended.children_user + ended.children_system
         for child in self._children:
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(psutil.Error, OSError):
                 used = child.cpu_times()
-                seconds += used.user + used.system + used.children_user + used.children_system
+                # On Linux those are ticks of 10 ms, longer than many moves. The CPU clock of a pid is exact.
+                own = time.clock_gettime(~child.pid << 3 | 2) if psutil.LINUX else used.user + used.system
+                seconds += own + used.children_user + used.children_system
         return seconds
 
 
@@ -96,7 +99,13 @@ def _children() -> list[psutil.Process]:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         except ChildProcessError:
             return []
-    return list(psutil.Process().children(recursive=True))
+    return _children_among(os.getpid(), tuple(psutil.pids()))
+
+
+@functools.lru_cache(maxsize=1)
+def _children_among(pid: int, running: tuple[int, ...]) -> list[psutil.Process]:
+    """`running` only keys the cache: asking every process for its parent takes longer than many moves."""
+    return list(psutil.Process(pid).children(recursive=True))
 
 
 _BEAT_SECONDS = 0.2

@@ -73,8 +73,8 @@ def test_a_fault_has_its_cause_and_leaves_no_process(engine_file, fault, failure
 
 def test_it_is_charged_its_thinking_and_not_its_start(engine_file):
     # The program burns these amounts by its own CPU clock, so no load can move them.
-    trial = play(engine_file(options={"start": 0.4, "think": 0.05}))
-    assert sum(trial.latencies) == pytest.approx(2 * 0.05, abs=0.045)
+    trial = play(engine_file(options={"start": 0.4, "think": 0.003}))
+    assert trial.latencies == pytest.approx([0.003] * 2, abs=0.002 if psutil.LINUX else 0.02)
 
 
 def test_it_is_paused_between_moves_and_closed_when_dropped(engine_file):
