@@ -250,14 +250,15 @@ def _entrant(name: str, parameters: dict[str, Any]) -> "Entrant":
     from aetherjudge.study.authoring import Entrant
     from aetherjudge.study.lookup import is_engine_file, read_engine_file
 
+    label = None
     if is_engine_file(name):
-        name, parameters = read_engine_file(Path(name), parameters)
+        label, (name, parameters) = Path(name).stem, read_engine_file(Path(name), parameters)
     if name not in PROGRAMS:
         return Entrant(name, {each: _from_top(value) for each, value in parameters.items()})
     # A program's other paths start at its folder.
     folder = str(parameters.get("folder", "."))
     from_top = folder if os.path.isabs(folder) else Path(os.path.relpath(folder, workspace())).as_posix()
-    return Entrant(name, parameters | {"folder": from_top})
+    return Entrant(name, parameters | {"folder": from_top}, label)
 
 
 def _rules_of(design: "Corpus | None") -> dict[str, str]:
