@@ -114,7 +114,9 @@ class Spiel:
 
     def first_state(self, seed: int) -> Position:
         """A start at which no bot has moved."""
-        return self.start(seed * self._rules.num_players())
+        # In chess the first to move is player 1.
+        first = max(self._rules.new_initial_state().current_player(), 0)
+        return self.start(seed * self._rules.num_players() + first)
 
     def seat(self, state: Position) -> int:
         return state.seat
