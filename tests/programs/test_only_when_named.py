@@ -47,7 +47,7 @@ def test_the_ledger_runs_no_command(engine_file, cli, monkeypatch):
         judge_engine("toy_game:Greedy", corpus="duels", game=toy_game.GAME)
     assert not log.read_text()
 
-    assert cli(*LEAGUE, "--engine", file).code == 0
+    assert cli(*BENCH, "--baseline", file).code == 0
     assert log.read_text()
     (home / "bots/bot.py").write_text("changed = True")
     assert "bots/bot.py changed" in " ".join(cli("verify").out.split())

@@ -89,7 +89,7 @@ class EngineSpec:
         if self._is_recorded and self.is_program:
             raise InputError(
                 f"only the ledger names the program {self.parameters.get('command')}, so it is not run; name "
-                "its engine file (a champion's with --baseline, or in a league --engine), or give its "
+                "its engine file (a champion's with --baseline, or in a league --champion), or give its "
                 "parameters in the slice"
             )
 
