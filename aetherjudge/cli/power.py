@@ -100,7 +100,7 @@ def power(
         tied = _ASSUMED.correlation if correlation is None else correlation
         seeds = seeds or _seeds_of(plan)
         pilot = assumed(Assumptions(share, rate, tied, seeds, ROUNDS / every if is_default else 1))
-        pilot = pilot if is_default else replace(pilot, cluster="game")
+        pilot = pilot if is_default else replace(pilot, terms=replace(pilot.terms, cluster="game"))
     elif (defeat_rate, correlation, seeds) != (None, None, None):
         raise InputError(
             f"--defeat-rate, --correlation and --seeds stand in for results, and {pilot.source} has some; "
@@ -109,7 +109,7 @@ def power(
     effect = pilot.effect_of_saving(saves) if saves else effect or pilot.effect
     combats = pilot.combats(effect, level, chance, criteria)
 
-    size, cluster = _size(pilot, effect), pilot.cluster
+    size, cluster = _size(pilot, effect), pilot.terms.cluster
     if combats is None:
         options = "--elo" if is_match else "--effect or --saves" if is_default else "--effect"
         lines = [f"The results show no gain: {size}.", f"Give {options} to plan for one."]
@@ -125,7 +125,7 @@ def power(
         if kept:
             lines.append(f"To make them, give `corpus generate` --combats {combats} --every {kept}.")
         elif not is_default:
-            lines.append(f"To make them, give `corpus generate` --games {combats}.")
+            lines.append(f"To make them, give `corpus generate` --games {combats} or more.")
     least = pilot.least_effect if as_seen else None
     cautious = None if least is None else pilot.combats(least, level, chance, criteria)
     if combats and least is not None:
@@ -159,12 +159,11 @@ def _elo_of(effect: float) -> float | None:
 
 def _size(pilot: "Pilot", effect: float) -> str:
     """An effect, in the measure's own words."""
-    from aetherjudge.report.wording import gain_in
 
     if pilot.is_match:
         elo = _elo_of(effect)
         return f"score of {effect > 0:.0%}" if elo is None else f"{elo:+.0f} Elo"
-    size = f"{effect:+.3g} {gain_in(pilot.measure)} a pair"
+    size = f"{effect:+.3g} {pilot.terms.gain(pilot.measure)} a pair"
     if pilot.measure == "defeats_saved" and pilot.defeat_rate and effect > 0:
         size += f" ({effect / pilot.defeat_rate:.1%} of the baseline's defeats)"
     return size

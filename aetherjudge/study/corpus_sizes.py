@@ -13,6 +13,7 @@ DESIGN, HELD_OUT = 40, 200
 _SPARE = 1.25
 """The last games that a generator can find are rare, so another seed may miss them."""
 _RANDOM_MOVES = 4
+_KEPT = {"snapshots", "horizon", "openings"}
 
 
 class Sizes(NamedTuple):
@@ -24,11 +25,8 @@ class Sizes(NamedTuple):
 
 def sizes_for(game: AnyGame, design: Corpus | None, others: Sequence[Corpus]) -> Sizes:
     """What to generate beside the game's `others`. A held-out corpus is made as its `design` corpus was."""
-    like = design and design.manifest.recipe
-    recipe = (
-        {name: like[name] for name in ("snapshots", "horizon", "openings") if name in like} if like else {}
-    )
-    recipe = {name: value for name, value in recipe.items() if value is not None}
+    like = design.manifest.recipe if design else None
+    recipe = {name: value for name, value in (like or {}).items() if name in _KEPT and value is not None}
     wanted = HELD_OUT + (0 if design else DESIGN)
     rooms = {}
     for moves in [recipe["openings"]] if "openings" in recipe else _opening_lengths(game):
@@ -53,7 +51,10 @@ def sizes_for(game: AnyGame, design: Corpus | None, others: Sequence[Corpus]) ->
 def room(game: AnyGame, moves: int, wanted: int, others: Sequence[Corpus]) -> int:
     """How many openings of so many random moves can safely be asked for, up to `wanted`."""
     if not hasattr(game, "start"):
-        raise InputError("the game cannot open a game of its own; give it a method start(seed)")
+        raise InputError(
+            "a corpus is missing, and the game cannot open a game of its own; give it a method start(seed), "
+            "or write a design corpus and a held-out one with `write_corpus`"
+        )
     asked = round(wanted * _SPARE)
     while asked:
         try:

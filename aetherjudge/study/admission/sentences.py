@@ -7,7 +7,8 @@ from aetherjudge.judge.gates import LEAST_CLUSTERS
 from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.report.finding import elo
 from aetherjudge.report.markup import count
-from aetherjudge.report.wording import estimate, figure, rate, words
+from aetherjudge.report.terms import terms_of
+from aetherjudge.report.wording import estimate, figure, rate
 from aetherjudge.stats.exact import format_p
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.admission.figures import Admission, Gap, Profile, Shift
@@ -124,12 +125,16 @@ def _gaps(check: Admission, reading: CorpusReport) -> None:
         if heading == "Floor" and not gap.gain and gap.defeat_rate and gap.defeat_rate.value < 1:
             sentences.append(f"So {1 - gap.defeat_rate.value:.0%} of trials are won with no skill at all.")
         measures = {"defeats": gap.defeats_saved, "STRICT wins": gap.strict_wins}
-        measures = {words(gap.gain.measure): gap.gain} if gap.gain else measures
+        measures = {_measure(check, gap.gain): gap.gain} if gap.gain else measures
         if blind := [name for name, clusters in measures.items() if not _worse(clusters)]:
             reading.warnings[f"NO_{heading.upper()}"] = (
                 f"{gap.engine} is not measurably worse than {check.champion} in {' or in '.join(blind)}. "
                 "A corpus that cannot show that gap is unlikely to show a smaller one."
             )
+
+
+def _measure(check: Admission, clusters: Clusters) -> str:
+    return terms_of("", check.play, 1).name(clusters.measure)
 
 
 def _worse(clusters: Clusters) -> bool:
@@ -147,7 +152,7 @@ def _gap(check: Admission, gap: Gap) -> list[str]:
         )
 
     if gap.gain:
-        return [sentence(words(gap.gain.measure), gap.gain, gap.engine)]
+        return [sentence(_measure(check, gap.gain), gap.gain, gap.engine)]
     return [
         f"{gap.engine} loses {rate(gap.defeat_rate)} of trials.",
         sentence("defeats saved", gap.defeats_saved),

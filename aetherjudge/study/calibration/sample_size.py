@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,9 @@ from aetherjudge.bench.totals import ByCluster
 from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.criteria import COUNTED, Criteria
+from aetherjudge.judge.evidence import Terms
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
-from aetherjudge.report.wording import figure, gain_in
+from aetherjudge.report.wording import figure
 from aetherjudge.stats.means import hall_test
 from aetherjudge.stats.power import clusters_needed
 from aetherjudge.stats.sequential import LOOKS_FLOOR, LOOKS_INFLATION, replay_share
@@ -50,7 +51,7 @@ class Pilot:
     """The mean gain per pair, in the measure's units."""
     least_effect: float | None = None
     """Its one-sided 95% bound, if it was observed."""
-    cluster: str = "combat"
+    terms: Terms = field(default_factory=Terms)
     is_match: bool = False
     """If so, an effect is the candidate's share of the points less the baseline's."""
 
@@ -82,7 +83,7 @@ class Pilot:
     def effect_of_saving(self, share: float) -> float:
         """Net defeats saved per pair, if the candidate saves this share of the baseline's."""
         if self.measure != "defeats_saved":
-            raise InputError(f"--saves: {self.source} measures {gain_in(self.measure)}; use --effect")
+            raise InputError(f"--saves: {self.source} measures {self.terms.gain(self.measure)}; use --effect")
         if not self.defeat_rate:
             raise InputError(f"--saves: the baseline is never defeated in {self.source}; use a harder corpus")
         return share * self.defeat_rate
@@ -108,7 +109,7 @@ def assumed_match(effect: float) -> Pilot:
         pairs_per_combat=1,
         defeat_rate=None,
         effect=effect,
-        cluster="opening",
+        terms=Terms(cluster="opening"),
         is_match=True,
     )
 
@@ -148,7 +149,7 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
             "harder corpus" + ", or name no slice to plan from assumptions" * is_modelled
         )
     facts = next(each for each in record.corpora.values() if each.id == bench.corpus)
-    seen = f"{figure(clusters.total, '+')} {gain_in(clusters.measure)}"
+    seen = f"{figure(clusters.total, '+')} {record.terms.gain(clusters.measure)}"
     if bench.match:
         seen = f"a score of {bench.match.score.value:.1%}"
     basis: tuple[str, ...] = (
@@ -172,7 +173,7 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
         defeat_rate=bench.defeats.baseline / pairs if bench.defeats else None,
         effect=clusters.total / pairs,
         least_effect=plain_bound if clusters.lower_bound is None else clusters.lower_bound,
-        cluster=cluster,
+        terms=record.terms,
         is_match=bool(bench.match),
     )
 

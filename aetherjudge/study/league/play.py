@@ -27,7 +27,8 @@ from aetherjudge.core.measures import CostBasis, Measures
 from aetherjudge.core.protocol import AnyGame, WorldName
 from aetherjudge.io.errors import InputError
 from aetherjudge.io.files import digest
-from aetherjudge.judge.evidence import Play
+from aetherjudge.judge.evidence import Play, Terms
+from aetherjudge.report.terms import terms_of
 from aetherjudge.stats.intervals import Estimate
 
 SAMPLED_SEEDS = 3
@@ -112,6 +113,10 @@ class League(BaseModel, frozen=True):
     cost_basis: CostBasis = Field(default="total", exclude_if=lambda basis: basis == "total")
     played: int = 0
     reused: int = 0
+
+    @property
+    def terms(self) -> Terms:
+        return terms_of(self.game, self.play, 1, cluster=self.cluster)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from aetherjudge.io.files import read_text, refuse_later_format, write_atomicall
 from aetherjudge.judge.phrases import opening
 from aetherjudge.report import finding
 from aetherjudge.report.markup import count
-from aetherjudge.report.wording import figure, gain_in, words
+from aetherjudge.report.wording import figure
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.league.play import DEAR, Entrant, League
 
@@ -41,7 +41,10 @@ class LeagueRecord(BaseModel, frozen=True):
         """What a gain is, once `scaled`."""
         if self.league.play == "match":
             return "Elo"
-        return _RATES.get(self.league.measure) or f"{opening(gain_in(self.league.measure))} per pair"
+        return (
+            _RATES.get(self.league.measure)
+            or f"{opening(self.league.terms.gain(self.league.measure))} per pair"
+        )
 
     def scaled(self, gain: Estimate) -> Estimate:
         if self.league.play == "match":
@@ -63,7 +66,7 @@ class LeagueRecord(BaseModel, frozen=True):
     def finding(self) -> str:
         league = self.league
         ahead, behind, level = (len(keys) or "none" for keys in self.groups())
-        measure = "defeats" if league.measure == "defeats_saved" else words(league.measure)
+        measure = "defeats" if league.measure == "defeats_saved" else league.terms.name(league.measure)
         measure = "Elo" if league.play == "match" else measure
         told = [
             f"On {count(league.counts.combats, league.cluster)}, {count(len(league.entrants), 'engine')} "
@@ -88,7 +91,11 @@ class LeagueRecord(BaseModel, frozen=True):
             told = f"had {size:z.1f} {'fewer' if way > 0 else 'more'} defeats in 100 pairs"
             shown = [f"{each:z.1f}".replace("-", "−") for each in sorted(ends)]
         else:
-            unit = "net STRICT wins in 100 pairs" if measure in _RATES else f"a pair in {words(measure)}"
+            unit = (
+                "net STRICT wins in 100 pairs"
+                if measure in _RATES
+                else f"a pair in {self.league.terms.name(measure)}"
+            )
             told = f"was {'ahead' if way > 0 else 'behind'} by {figure(size)} {unit}"
             shown = [figure(each) for each in sorted(ends)]
         interval = f" (95% interval {' to '.join(shown)})" if shown else ""

@@ -13,7 +13,7 @@ from aetherjudge.report.chart import Chart
 from aetherjudge.report.finding import ratings_of
 from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, count, prose, stack, table
 from aetherjudge.report.page import Links, Page, Sections
-from aetherjudge.report.wording import estimate, figure, gain_in, rate, words
+from aetherjudge.report.wording import estimate, figure, rate
 from aetherjudge.stats.intervals import Estimate
 from aetherjudge.study.league.exemplar import ExemplarCheck
 from aetherjudge.study.league.play import EngineRecord, Entrant, League
@@ -83,14 +83,16 @@ class LeagueView:
     def strengths(self) -> dict[str, str]:
         """The label of each figure of strength, by its field in `Entrant`. The game's own measure leads."""
         measure = self.league.measure
-        own = {} if measure in _STRENGTHS else {"gain": f"{opening(gain_in(measure))} per pair"}
+        own = (
+            {} if measure in _STRENGTHS else {"gain": f"{opening(self.league.terms.gain(measure))} per pair"}
+        )
         return own | _STRENGTHS if self.league.play == "trials" else own
 
     @property
     def strength_header(self) -> tuple[str, ...]:
         if self.league.play == "match":
             return "Engine", "Kind", "Pairs", "Wins–losses–draws", "Score", "Elo"
-        own = "Mean score" if self.league.play == "episodes" else "Defeat rate"
+        own = "Mean return" if self.league.play == "episodes" else "Defeat rate"
         return "Engine", "Kind", "Pairs", own, *self.strengths.values()
 
     @property
@@ -165,7 +167,7 @@ class LeagueView:
         return [row(*each) for each in self._ranked()]
 
     def reading(self) -> str:
-        champion, measure = self.league.champion, words(self.league.measure)
+        champion, measure = self.league.champion, self.league.terms.name(self.league.measure)
         measure = "Elo" if self.league.play == "match" else measure
         ahead, behind = f"Better in {measure}", f"Worse in {measure}"
         if self.league.measure == "defeats_saved":
@@ -256,7 +258,7 @@ class LeagueView:
             ("Steps a trial", _figure(record.steps, ",.0f")),
         ]
         if record.score is not None:
-            results = [("Mean score", f"{_score(record.score)} in {count(record.trials, 'episode')}")]
+            results = [("Mean return", f"{_score(record.score)} in {count(record.trials, 'episode')}")]
         return [
             ("Engine", exemplar.champion),
             *results,
@@ -278,7 +280,7 @@ def _score(mean: float) -> str:
 def _results(record: EngineRecord) -> str:
     if record.score is not None:
         return (
-            f"a mean score of {_score(record.score)} in {count(record.trials, 'episode')}, "
+            f"a mean return of {_score(record.score)} in {count(record.trials, 'episode')}, "
             f"digest {record.digest[:DIGEST_SHOWN]}"
         )
     return (
