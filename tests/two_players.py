@@ -74,6 +74,33 @@ class NamedWinner(Nim):
         return None if any(state[0]) else "white"
 
 
+class OneAndTwo(Nim):
+    def player(self, state):
+        return state[1] + 1
+
+
+class Listed(Nim):
+    def start(self, seed):
+        return [3, 4, 5], 0
+
+
+def careless(game, state):
+    return random.choice(game.legal_moves(state))
+
+
+def fails_once(game, state, mark: str):
+    """In the second decision that it is asked for, the first being its warm-up."""
+    with open(mark, "a") as file:
+        if file.write("x") and file.tell() == 2:
+            raise RuntimeError("once")
+    return first(game, state)
+
+
+def remembers(hint, seen):
+    seen.append(hint)
+    return len(seen) < 4 and hint > 0.5
+
+
 def perfect(game, state):
     moves = game.legal_moves(state)
     return Decision([next((m for m in moves if not reduce(xor, game.play(state, m)[0])), moves[0])], 3)

@@ -92,5 +92,6 @@ def _number(score: Any) -> float:
 def _as_text(action: Any) -> str:
     """A long action is kept as its digest, as an episode may have thousands."""
     plain = to_jsonable_python(action, fallback=lambda each: getattr(each, "tolist", each.__str__)())
+    plain = plain[0] if isinstance(plain, list) and len(plain) == 1 else plain
     text = plain if isinstance(plain, str) else json.dumps(plain)
     return text if len(text) <= _LONGEST_ACTION else f"#{digest(text)[:12]}"

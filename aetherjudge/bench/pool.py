@@ -36,7 +36,7 @@ class _Flight:
     trials: dict[Side, Trial] = field(default_factory=dict)
     side: Side | None = None
     mover: Side | None = None
-    """The engine that runs. In a match it need not be `side`, which there is the one that moves first."""
+    """The engine that runs, and so is to blame. In a match `side` is only the one that moved first."""
     due: float = math.inf
     forgiven: set[str | None] = field(default_factory=set)
     """What has used its one retry: a side, the loading of the game (None), or "pause"."""
@@ -193,10 +193,10 @@ class Pool:
         match report:
             case Began(side):
                 flight.watch(side, flight.job.plan.trial_seconds)
-                if side == "candidate" and flight.job.plan.candidate.is_outside:
-                    self._used.add(worker)
+                self._note_use(worker, flight)
             case Moving(side, seconds):
                 flight.mover, flight.due = side, awake_seconds() + seconds
+                self._note_use(worker, flight)
             case Ended(side, trial):
                 return self._played(worker, flight, side, trial)
             case Broke(details):
@@ -206,6 +206,10 @@ class Pool:
             case None:
                 return self._died(worker, flight)
         return None
+
+    def _note_use(self, worker: Worker, flight: _Flight) -> None:
+        if flight.mover == "candidate" and worker not in self._used and flight.job.plan.candidate.is_outside:
+            self._used.add(worker)
 
     def _played(self, worker: Worker, flight: _Flight, side: Side, trial: Trial) -> _Flight | None:
         for each, part in (trial.parts if isinstance(trial, MatchGame) else {side: trial}).items():
@@ -229,7 +233,7 @@ class Pool:
         alone.
         """
         return (
-            flight.side == "baseline" and worker in self._used and flight.job.run not in self._baseline_fails
+            flight.mover == "baseline" and worker in self._used and flight.job.run not in self._baseline_fails
         )
 
     def _died(self, worker: Worker, flight: _Flight) -> _Flight:
@@ -252,7 +256,7 @@ class Pool:
 
     def _keep(self, flight: _Flight, side: Side, trial: Trial) -> None:
         flight.trials[side] = trial
-        if side == "baseline" and trial.failure:
+        if flight.mover == "baseline" and trial.failure:
             self._baseline_fails.add(flight.job.run)
 
     def _retire(self, worker: Worker) -> _Flight:

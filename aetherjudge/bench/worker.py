@@ -10,6 +10,7 @@ import itertools
 import os
 import pickle
 import queue
+import random
 import sys
 import threading
 import traceback
@@ -17,6 +18,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from aetherjudge.bench.clock import end_children
 from aetherjudge.bench.episode import play_episode
@@ -139,6 +142,7 @@ class Player:
         check, state, world = self._set_up(job, task)
         yield Began(side)
         reused, wrap = self._searches.reused, self._searches.wrap if job.share_searches else None
+        _seed_shared_streams(seed)
         with self._listening(job, side) as more:
             trial = play_trial(check, world, spec, seed, state, wrap)
         if self._searches.reused > reused and (trial.wall_seconds or 0) > job.plan.trial_seconds:
@@ -154,6 +158,7 @@ class Player:
         with self._listening(job, side) as inputs:
             if self._is_cold(job, side):
                 play_episode(game, spec, seed, start, most=1)
+            _seed_shared_streams(seed)
             trial = play_episode(game, spec, seed, start)
         yield Ended(side, replace(trial, inputs=_without_alias(spec, inputs)))
 
@@ -168,9 +173,11 @@ class Player:
             self._tell(Moving(side, job.plan.trial_seconds))
             read[side] = self._warm_up(job, task, side, *self._set_up(job, task))
         check, state, world = self._set_up(job, task)
+        _seed_shared_streams(task.engine_seeds[first])
         game = play_game(check, world, job.plan, task.engine_seeds, state, first, turn)
         if (confirmed := self._confirmed(job, task, check, game)) is not game:
             # Nothing says whose change it was, and the candidate must not gain by the doubt.
+            self._tell(Moving("candidate", job.plan.trial_seconds))
             game = MatchGame.forfeited("candidate", confirmed, game.parts)
         parts = {
             side: replace(part, inputs=_without_alias(job.plan.engine(side), read[side] | part.inputs))
@@ -232,6 +239,12 @@ class Player:
         game: Any = check.game
         world = game.match_world if job.plan.match else game.world
         return check, _state_of(game, task), world(job.plan.world, task.world_seed)
+
+
+def _seed_shared_streams(seed: int) -> None:
+    """So that a trial repeats even if its engine draws from `random` or `numpy.random`, and not its `rng`."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
 
 
 def _state_of(game: AnyGame, task: Task) -> Any:

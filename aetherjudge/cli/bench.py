@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from aetherjudge.stats.intervals import Estimate
 
 _DIGEST_SHOWN = 8
+_NO_MATCH = "Each engine played the game's own opponent. To have them play each other, add --match."
 _BY_CONSTRUCTION = (
     "NO LOSSES BY CONSTRUCTION: the candidate tries the baseline's own plan in rollouts that foresee the "
     "exact world, so it cannot lose there. Use --world sampled."
@@ -103,6 +104,7 @@ def bench(
         finding,
         "",
         f"Corpus: {found.id} ({provenance}).",
+        *([_NO_MATCH] if hasattr(resolved.game, "match_world") and not match else []),
         *_as_lines(result.summary, bench_terms(result)),
         *errors,
         *([_BY_CONSTRUCTION] if rigged else []),

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from aetherjudge.core.episodes import Episodes
 from aetherjudge.core.games import GameProfile
 from aetherjudge.core.protocol import Game, Outcome, WorldName
+from aetherjudge.core.two_player import TwoPlayerGame
 from aetherjudge.io.errors import InputError
 
 REMEDIES = {
@@ -117,6 +118,9 @@ class _Check:
         try:
             yield
         except Exception as error:
+            # Its own message has the remedy. Ours would name methods that its author never wrote.
+            if isinstance(error, InputError) and isinstance(self._game, TwoPlayerGame):
+                raise
             cause = str(error) if isinstance(error, _BrokenError) else f"raised {error!r}"[:_LONGEST_CAUSE]
             self.breaches.setdefault(name, Breach(name, cause, self.place))
 

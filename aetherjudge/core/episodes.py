@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
-from aetherjudge.core.engines.code import nameless_digest
+from aetherjudge.core.engines.code import definition_digest
 from aetherjudge.core.measures import Measures
 from aetherjudge.io.files import digest
 
@@ -69,7 +69,7 @@ def episodes_of(function: Callable[..., float], /, **options: Any) -> Episodes:
     def run(policy: Policy, seed: int) -> float:
         return bound(seed, policy) if takes_seed_first else bound(policy, seed)
 
-    return Episodes(run, digest([nameless_digest(function), repr(sorted(options.items()))]))
+    return Episodes(run, digest([definition_digest(function), repr(sorted(options.items()))]))
 
 
 def _needed(function: Callable[..., Any], options: Collection[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from aetherjudge.core.engines.code import nameless_digest
+from aetherjudge.core.engines.code import definition_digest
 from aetherjudge.core.protocol import Outcome, WorldName
 from aetherjudge.io.errors import InputError, unknown
 from aetherjudge.io.files import digest
@@ -67,10 +67,10 @@ class TwoPlayerGame(ABC):
         return type(self).value is not TwoPlayerGame.value
 
     def seat(self, state: Any) -> int:
-        return state.seat if isinstance(state, Ending) else self.player(state)
+        return state.seat if isinstance(state, Ending) else _mover(self, state)
 
     def legal_moves(self, state: Any) -> Sequence[Any]:
-        return () if isinstance(state, Ending) else list(self.moves(state))
+        return () if isinstance(state, Ending) or self.winner(state) is not None else list(self.moves(state))
 
     def apply(self, state: Any, move: Any) -> Any:
         self.steps += 1
@@ -105,7 +105,13 @@ class TwoPlayerGame(ABC):
         return dict(to_jsonable_python(vars(state) if isinstance(state, Ending) else {"state": state}))
 
     def decode(self, data: Mapping[str, Any]) -> Any:
-        state = _adapter(type(self.start(0))).validate_python(_frozen(data["state"]))
+        read = _adapter(type(start := self.start(0))).validate_python
+        if repr(again := read(_frozen(to_jsonable_python(start)))) != repr(start):
+            raise InputError(
+                f"the state {start!r:.80} would be read back as {again!r:.80}; make it of numbers, text and "
+                "tuples, or a NamedTuple or frozen dataclass whose fields are annotated"
+            )
+        state = read(_frozen(data["state"]))
         return Ending(state, data["seat"]) if "seat" in data else state
 
     def encode_move(self, state: Any, move: Any) -> str:
@@ -136,9 +142,8 @@ class _Alternating:
 
     def apply(self, state: Any, move: Any) -> Any:
         game = self.game
-        after = game.play(state, move)
-        is_over = game.winner(after) is not None or not list(game.moves(after))
-        return Ending(after, game.player(state)) if is_over else after
+        seat, after = game.seat(state), game.play(state, move)
+        return after if game.legal_moves(after) else Ending(after, seat)
 
 
 @dataclass(frozen=True)
@@ -149,14 +154,20 @@ class _Answered:
     seed: int
 
     def apply(self, state: Any, move: Any) -> Any:
-        game, turns, seat = self.game, _Alternating(self.game), self.game.player(state)
+        game, turns, seat = self.game, _Alternating(self.game), self.game.seat(state)
         state = turns.apply(state, move)
-        while not isinstance(state, Ending) and game.player(state) != seat:
+        while not isinstance(state, Ending) and game.seat(state) != seat:
             moves = list(game.moves(state))
             wins = (each for each in moves if game.winner(game.play(state, each)) == 1 - seat)
             luck = zlib.crc32(f"{self.seed}/{state!r}".encode())
             state = turns.apply(state, next(wins, moves[luck % len(moves)]))
         return Ending(state.state, seat) if isinstance(state, Ending) else state
+
+
+def _mover(game: TwoPlayerGame, state: Any) -> int:
+    if (player := game.player(state)) not in (0, 1):
+        raise InputError(f"player gave {player!r}; number the players 0 and 1, in winner too")
+    return player
 
 
 _adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
@@ -171,5 +182,5 @@ def _frozen(data: Any) -> Any:
 
 @functools.cache
 def _rules_digest(kind: type) -> str:
-    """Of the user's classes alone, so that an engine may be edited in the same file."""
-    return digest([nameless_digest(each) for each in kind.__mro__ if each not in TwoPlayerGame.__mro__])
+    """Of the user's classes and what they use, so that an engine may be edited in the same file."""
+    return digest([definition_digest(each) for each in kind.__mro__ if each not in TwoPlayerGame.__mro__])

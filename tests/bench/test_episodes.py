@@ -64,6 +64,11 @@ def test_a_function_that_returns_no_score_is_the_games_fault(episodes):
         episodes(policy("sure"), policy("sure"), GameSpec("two_players:scoreless"), 1)
 
 
+def test_a_parameter_is_new_in_every_episode(episodes):
+    pairs = episodes(policy("remembers", seen=[]), policy("sure")).pairs
+    assert pairs["candidate_measure_score"].min() >= 3
+
+
 def test_a_policy_is_closed_after_every_episode(episodes, tmp_path):
     episodes(policy("Closing", log=str(log := tmp_path / "log")), policy("sure"), count=3)
     words = log.read_text().split()

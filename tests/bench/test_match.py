@@ -7,6 +7,7 @@ import two_players
 from aetherjudge import BenchPlan, EngineSpec, GameSpec, InputError, check_game, judge_engine, run_bench
 from aetherjudge.bench.match_summary import match_of
 from aetherjudge.core.corpus.midgame import MidgameRecipe, write_midgames
+from aetherjudge.judge.ledger.events import terms_of
 
 NIM, GRAB = GameSpec("two_players:Nim"), GameSpec("two_players:Grab")
 
@@ -146,8 +147,50 @@ def test_five_methods_make_a_game_that_conforms(game):
     assert check_game(getattr(two_players, game)()).breaches == ()
 
 
-def test_a_winner_that_is_no_player_is_refused():
-    assert "return 0 or 1" in " ".join(map(str, check_game(two_players.NamedWinner()).breaches))
+@pytest.mark.parametrize(
+    ("game", "remedy"),
+    [
+        ("NamedWinner", "return 0 or 1"),
+        ("OneAndTwo", "number the players 0 and 1"),
+        ("Listed", "make it of numbers"),
+    ],
+)
+def test_a_slip_in_the_rules_is_refused_with_its_remedy(game, remedy):
+    with pytest.raises(InputError, match=remedy):
+        check_game(getattr(two_players, game)())
+
+
+def test_players_with_other_numbers_get_no_corpus(openings):
+    with pytest.raises(InputError, match="number the players 0 and 1"):
+        openings(GameSpec("two_players:OneAndTwo"))
+
+
+def test_the_rules_cover_their_helpers_and_not_the_bots_beside_them(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    source = (
+        "from two_players import Nim\nMOST = {}\ndef few(moves): return moves[:MOST]\n"
+        "class Mine(Nim):\n    def moves(self, state): return few(super().moves(state))\n"
+        "def bot(state): return {}\n"
+    )
+    stamps = []
+    for number, figures in enumerate([(2, 0), (2, 1), (3, 0)]):
+        (tmp_path / f"rules{number}.py").write_text(source.format(*figures))
+        stamps.append(GameSpec(f"rules{number}:Mine").load().fingerprints())
+    assert stamps[0] == stamps[1] != stamps[2]
+
+
+def test_a_bot_that_draws_from_random_repeats(match, openings):
+    corpus, engines = openings(), (engine("careless"), engine("careless"))
+    assert len({match(*engines, corpus=corpus, fresh=True).summary.trials_digest for _ in range(2)}) == 1
+
+
+def test_a_candidate_gets_no_second_try_for_having_moved_second(match, tmp_path):
+    summary = match(engine("fails_once", mark=str(tmp_path / "mark")), engine("first"), count=1).summary
+    assert summary.match.forfeits.candidate == {"raised": 1}
+
+
+def test_a_match_is_another_experiment_than_a_plain_bench():
+    assert terms_of({"baseline": "random", "match": True}, {}) != terms_of({"baseline": "random"}, {})
 
 
 def test_openings_differ_within_and_between_corpora(openings):

@@ -120,8 +120,10 @@ def _opening(recipe: MidgameRecipe, game: Any, name: str, seen: set[str]) -> dic
     dice, made = random.Random(digest(name)), 0
     state, luck = getattr(game, "first_state", game.start)(dice.getrandbits(60)), dice.getrandbits(60)
     while recipe.openings and (made < recipe.openings or not seen.isdisjoint(identities(game, state))):
+        if not (moves := game.legal_moves(state)):
+            return {}
         world = getattr(game, "match_world", game.world)("sampled", luck)
-        state, made = world.apply(state, dice.choice(game.legal_moves(state))), made + 1
+        state, made = world.apply(state, dice.choice(moves)), made + 1
         if game.outcome(state):
             return {}
     return {made + 1: state}

@@ -55,6 +55,26 @@ def outside_code(
     return {f"code of {name}": digest(digests)} if digests else {}
 
 
+def definition_digest(defined: Callable[..., Any]) -> str | None:
+    """Digest a class or function, with all else in its module that it names. None if it has no source."""
+    try:
+        body = parsed(inspect.getsource(sys.modules[defined.__module__])).body
+    except (OSError, TypeError):
+        return None
+    wanted, used = {defined.__qualname__.partition(".")[0]}, list[ast.stmt]()
+    while more := [each for each in body if each not in used and _defined_by(each) & wanted]:
+        used += more
+        wanted |= {node.id for each in more for node in ast.walk(each) if isinstance(node, ast.Name)}
+    return digest([ast.unparse(each) for each in body if each in used])
+
+
+def _defined_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    names = (each for each in ast.walk(statement) if isinstance(each, ast.Name))
+    return {each.id for each in names if isinstance(each.ctx, ast.Store)}
+
+
 def only_imports(source: str | bytes) -> bool:
     return all(isinstance(each, ast.Import | ast.ImportFrom) for each in parsed(source).body)
 

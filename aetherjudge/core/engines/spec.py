@@ -205,7 +205,9 @@ class EngineSpec:
 
     def _checked(self) -> BaseModel:
         try:
-            return self._recipe().parameters.model_validate({**self.entry.parameters, **self.parameters})
+            # A copy, or an engine that changes a list would change it for its next trial.
+            given = copy.deepcopy({**self.entry.parameters, **self.parameters})
+            return self._recipe().parameters.model_validate(given)
         except ValidationError as error:
             unset = any(each["type"] == "missing" and len(each["loc"]) == 1 for each in error.errors())
             remedy = ". Set that parameter or, if it stands for the random stream, name it rng" * unset

@@ -108,7 +108,7 @@ class Registered(Plain, frozen=True):
 
 def terms_of(plan: Mapping[str, Any], defaults: Mapping[str, str]) -> dict[str, Any]:
     """The plan's terms: the settings and criteria that must be fixed before any result is seen."""
-    names = ("baseline", "baseline_parameters", "rules", "content", "world", "seeds", "scoring")
+    names = ("baseline", "baseline_parameters", "rules", "content", "world", "seeds", "match", "scoring")
     return {
         **{name: plan.get(name) for name in names},
         **defaults,
