@@ -46,7 +46,7 @@ def difference(summary: Summary, candidate: str, baseline: str, terms: Terms) ->
     if measure == "strict_wins":
         won, lost = summary.strict.wins, summary.strict.losses
         often = "more often than" if won > lost else "less often than" if won < lost else "as often as"
-        tally = f"{won:,} pairs to {lost:,} of {summary.pairs.finished:,}{terms.counting}"
+        tally = f"{count(won, 'pair')} to {lost:,} of {summary.pairs.finished:,}{terms.counting}"
         limit = "" if won == lost or _is_clear(means) else " in this sample"
         return f"{candidate} wins {often} {baseline}{limit}, {tally}: {_size(means)}"
     if measure == "defeats_saved":

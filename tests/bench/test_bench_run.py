@@ -44,7 +44,7 @@ def test_a_pair_worked_by_hand(bench):
     assert row["gain_score"] == score + 2
     spread = ("tag_", "baseline_final_", "candidate_final_", "candidate_count_")
     spread += ("baseline_measure_", "candidate_measure_", "gain_")
-    assert {name for name in row if not name.startswith(spread)} == {n for n in COLUMNS if "NAME" not in n}
+    assert {name for name in row if not name.startswith(spread)} == {n for n in COLUMNS if n.islower()}
 
 
 def test_an_engine_ties_with_itself_in_the_same_luck(bench):

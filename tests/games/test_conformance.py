@@ -82,6 +82,10 @@ FAULTS = [
     ("chain", {"chain_steps": ("outcome",) * 4}),
     ("worlds", {"world": lambda self, name, seed: Stream(seed)}),
     ("worlds", {"world": lambda self, name, seed: toy_game.SampledWorld(next(COUNTER))}),
+    (
+        "match",
+        {"match_world": lambda self, name, seed: self.world(name, seed), "seat": lambda self, state: 2},
+    ),
     ("termination", {"outcome": lambda self, state: None}),
 ]
 # These spoil what other clauses read too.

@@ -100,8 +100,8 @@ def judged(workspace, monkeypatch, saved_in_slice_4):
     """The first draw, with a clear and costly lead planted in the exact world, and none with real dice."""
     real = evidence.run_of
 
-    def planted(pairs, summary, where, guards):
-        run = real(pairs, summary, where, guards)
+    def planted(pairs, summary, where, *rest):
+        run = real(pairs, summary, where, *rest)
         first = pairs["cell"][0].startswith("top_k=3")
         totals = run.signal.rows * (0.0 if "sampled" in where else 1.0)
         costs = [replace(run.costs[0], ratio=9.0, low=8.0, high=10.0)]

@@ -1,7 +1,7 @@
 """A paired slice's results, as its report folder holds them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -235,9 +235,7 @@ class Results:
     def per_pair(self, bench: Bench, measure: str) -> Estimate | None:
         """The mean gain per pair in any measure, whether or not it is the one that gates."""
         found, scale = self._mean_gain(bench, measure), self.record.terms.scale(measure)
-        return found and Estimate(
-            scale * found.value, found.low and scale * found.low, found.high and scale * found.high
-        )
+        return found and Estimate(*(each and scale * each for each in astuple(found)))
 
     def _mean_gain(self, bench: Bench, measure: str) -> Estimate | None:
         if measure == bench.clusters.measure:
