@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -187,6 +187,12 @@ def generate(
     ] = None,
     seed: Annotated[str | None, typer.Option(help="Any text; by default the id.")] = None,
     stages: Annotated[str | None, typer.Option(help="`runs` (the default), `early` or `first`.")] = None,
+    strength: Annotated[
+        Literal["hard", "seen"] | None,
+        typer.Option(
+            help="Of enemies, both assumed: `hard` (the default), or fitted to those `seen` in play."
+        ),
+    ] = None,
     without: Annotated[
         list[str] | None, typer.Option(help="A species to leave out; repeat it for more.")
     ] = None,
@@ -220,6 +226,7 @@ def generate(
         "seed": seed or corpus_id,
         "combats": combats,
         "stages": stages,
+        "strength": {} if strength == "hard" else strength,
         "without_species": without,
         "every": every,
         "snapshots": snapshots,
@@ -290,7 +297,7 @@ def _report(corpus: "Corpus", cluster: str, as_json: bool) -> None:
     manifest, counts = corpus.manifest, corpus.manifest.counts
     clusters = f"{cluster.capitalize()}s: {counts.combats}"
     text = f"Wrote corpora/{corpus.id} (synthetic). Snapshots: {counts.snapshots}. {clusters}."
-    show(manifest.model_dump(mode="json"), text, as_json=as_json)
+    show(manifest.model_dump(mode="json"), f"{text}\n{manifest.description}".strip(), as_json=as_json)
 
 
 @app.command()

@@ -100,6 +100,7 @@ def new(
     from aetherjudge.study import lookup
     from aetherjudge.study.authoring import scaffold
     from aetherjudge.study.game import game_spec
+    from aetherjudge.study.measure_choice import CORRUPTION
 
     within("--saves", saves, _LEAST_SAVED, 1)
     if baseline_set and not baseline:
@@ -116,12 +117,12 @@ def new(
                 f"--saves: does not apply to {name}; leave it out, and ask `power` after a draft"
             )
         spec = replace(game_spec(Path(), name), options=_rules_of(design))
-        gain = Assumptions(saves or Assumptions.saves)
-        path, corpora = scaffold(
+        path, corpora, measure = scaffold(
             Path(), slice_id, challenger, opponent, key=key, game=spec, design=design, match=match,
-            assumptions=gain,
+            saves=saves,
         )  # fmt: skip
-    saves = gain.saves if name == DEFAULT_GAME else None
+    too_easy = name == DEFAULT_GAME and measure == CORRUPTION
+    saves = (saves or Assumptions.saves) if name == DEFAULT_GAME and not too_easy else None
     written, steps = (top / path).as_posix(), _commands(slice_id, corpora, saves)
     size = f"The held-out corpus is {corpora.independent}"
     if saves:
@@ -137,6 +138,11 @@ def new(
             "`power` says how many the gain that was seen needs."
         )
     lines = [
+        *(
+            [f"Hardly any fight of {corpora.design} is lost, so the measure is {measure}."]
+            if too_easy
+            else []
+        ),
         *(paragraph(f"Passed over {name}: {why}.") for name, why in corpora.passed_over.items()),
         paragraph(size),
         "",
@@ -144,7 +150,8 @@ def new(
         *(f"  {step}" for step in steps),
     ]
     sizing = {"combats": corpora.combats, "saves": saves, "passed_over": corpora.passed_over}
-    show({"slice": slice_id, "path": written, **sizing, "next": steps}, "\n".join(lines), as_json=as_json)
+    made = {"slice": slice_id, "path": written, "measure": measure, **sizing, "next": steps}
+    show(made, "\n".join(lines), as_json=as_json)
 
 
 @app.command()

@@ -24,9 +24,10 @@ from aetherjudge.report.folder import REPORT_FILE, report_folder
 from aetherjudge.report.page import with_correction
 from aetherjudge.study.calibration.assumptions import Assumptions
 from aetherjudge.study.champions import check_champion
-from aetherjudge.study.corpus_choice import CorpusChoice, choose_corpora
+from aetherjudge.study.corpus_choice import CorpusChoice, choose_corpora, usual_design
 from aetherjudge.study.index import write_index
 from aetherjudge.study.league.entrants import unfit_for
+from aetherjudge.study.measure_choice import DEFEATS, choose_measure
 from aetherjudge.study.registration import plan_changes
 from aetherjudge.study.slices import PLACEHOLDER, read_slice, slice_ids
 from aetherjudge.study.staging import amend
@@ -53,9 +54,12 @@ def scaffold(
     game: GameSpec,
     design: Corpus | None,
     match: bool,
-    assumptions: Assumptions,
-) -> tuple[Path, CorpusChoice]:
-    """Write a slice, by default against the bench's champion. Returns its file, and its corpora."""
+    saves: float | None,
+) -> tuple[Path, CorpusChoice, str]:
+    """Write a slice, by default against the bench's champion. Returns its file, corpora and measure.
+
+    To give `saves`, the share of defeats that the held-out corpus is sized for, is to ask about defeats.
+    """
     ledger = read_ledger(workspace)
     path = _new_path(workspace, ledger, slice_id)
     baseline = baseline or _champion(workspace, ledger, game)
@@ -64,14 +68,17 @@ def scaffold(
     for spec in specs:
         spec.settings()
     is_default = game.name == DEFAULT_GAME
-    measure = "defeats_saved"
-    if match or not is_default:
-        measure = BenchPlan(specs[0], specs[1], game, match=match).measures(game.load()).default
     if not is_default and (unfit := unfit_for(game) & {each.key for each in specs}):
         raise InputError(f"engine {min(unfit)}: cannot play the episodes of {game.name}; name a policy")
     if design and design.manifest.held_out:
         raise InputError(f"corpus {design.id}: is held out, and a draft would spend it; name another")
-    corpora = choose_corpora(workspace, ledger, slice_id, game, design, assumptions)
+    design = design or usual_design(workspace, game)
+    if match or not is_default:
+        measure = BenchPlan(specs[0], specs[1], game, match=match).measures(game.load()).default
+    else:
+        measure = DEFEATS if saves else choose_measure(specs[0], game, design)
+    gain = Assumptions(saves or Assumptions.saves) if is_default and measure == DEFEATS else None
+    corpora = choose_corpora(workspace, ledger, slice_id, game, design, gain)
     if key is None and candidate.parameters:
         key = f"{candidate.label or candidate.engine.rpartition(':')[2]}-{slice_id}"
     name, opponent = key or candidate.engine, baseline.label or baseline.engine
@@ -87,7 +94,7 @@ def scaffold(
         "candidate": candidate.engine,
         **({"key": key} if key else {}),
         **({"candidate_parameters": dict(candidate.parameters)} if candidate.parameters else {}),
-        "seeds": assumptions.seeds,
+        "seeds": Assumptions.seeds,
         "corpora": {"design": corpora.design, "independent": corpora.independent},
         "criteria": {"rule": "standard", "measure": measure, "promotion": True},
     }
@@ -97,7 +104,7 @@ def scaffold(
         parameters = json.dumps({**baseline.parameters, **candidate.parameters})
         raise InputError(f"parameters {parameters}: TOML has no null; leave that one out") from error
     _write_new(path, text, PLACEHOLDER)
-    return path, corpora
+    return path, corpora, measure
 
 
 def _champion(workspace: Path, ledger: Ledger, game: GameSpec) -> Entrant:

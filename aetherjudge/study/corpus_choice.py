@@ -22,6 +22,8 @@ from aetherjudge.study.identity import identify_corpus
 
 _FEWEST = 20
 """Nothing is known of another game's spread, so a held-out corpus of so many clusters is taken as meant."""
+_FOR_CORRUPTION = 200
+"""Combats. They show a gain of a fifth of a combat's standard deviation about four times in five."""
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,27 @@ class CorpusChoice:
     """By id, the options of `corpus generate` for each that the workspace lacks."""
 
 
-def choose_corpora(
-    workspace: Path, ledger: Ledger, slice_id: str, game: GameSpec, design: Corpus | None, gain: Assumptions
-) -> CorpusChoice:
-    """Choose a design corpus, unless one is given, and a held-out one that is unseen and large enough.
+def usual_design(workspace: Path, game: GameSpec) -> Corpus | None:
+    designs = (each for each in _corpora_of(workspace, game) if not each.manifest.held_out)
+    return min(designs, key=lambda each: each.id != "design", default=None)
 
-    Only the default game has a model, by which to size a corpus for the assumed `gain`.
+
+def choose_corpora(
+    workspace: Path,
+    ledger: Ledger,
+    slice_id: str,
+    game: GameSpec,
+    design: Corpus | None,
+    gain: Assumptions | None,
+) -> CorpusChoice:
+    """Choose a held-out corpus that is unseen, large enough and of the design corpus's strength.
+
+    Only the default game's defeats have a model, by which to size a corpus for the assumed `gain`.
     """
-    is_modelled, rules, cluster = game.name == DEFAULT_GAME, game.options.get("rules"), game.profile.cluster
-    corpora = [
-        each
-        for each in readable_corpora(workspace)[0]
-        if each.manifest.game == game.name and (is_modelled or each.manifest.rules == rules)
-    ]
-    designs = (each for each in corpora if not each.manifest.held_out)
-    design = design or min(designs, key=lambda each: each.id != "design", default=None)
+    is_modelled, cluster = game.name == DEFAULT_GAME, game.profile.cluster
+    corpora = _corpora_of(workspace, game)
+    # A corpus that was not generated counts as of the seen strength if it has no defeats to save.
+    as_seen = _is_as_seen(design) if design and design.manifest.recipe else is_modelled and gain is None
     stem = "design" if is_modelled else f"design-{slice_id}"
     design_id = design.id if design else _free_id(workspace, ledger, stem)
     # An empty workspace has the shipped corpora, but not the ledger that tells who has played on them.
@@ -64,21 +72,23 @@ def choose_corpora(
             passed_over[corpus.id] = why
             continue
         length = counts.snapshots / counts.combats
-        needed = combats_for(replace(gain, snapshots=length)) if is_modelled else _FEWEST
-        if counts.combats < needed:
+        needed = combats_for(replace(gain, snapshots=length)) if gain else _FEWEST
+        if corpus.manifest.recipe and _is_as_seen(corpus) != as_seen:
+            passed_over[corpus.id] = f"its enemies are of another strength than those of {design_id}"
+        elif counts.combats < needed:
             passed_over[corpus.id] = (
                 f"it has {counts.combats:,} of the {needed:,} {cluster}s that it would need"
             )
         elif why := _unfit(corpus, design, game, ledgers):
             passed_over[corpus.id] = why
         else:
-            independent, combats = corpus.id, needed if is_modelled else counts.combats
+            independent, combats = corpus.id, needed if gain else counts.combats
             break
 
     missing: dict[str, dict[str, Any]] = {}
     if not (design and independent):
         first, second, size = (
-            _modelled_recipes(game, design, gain) if is_modelled else _recipes(game, design, corpora)
+            _modelled_recipes(game, design, gain, as_seen) if is_modelled else _recipes(game, design, corpora)
         )
         missing |= {} if design else {design_id: first}
         if not independent:
@@ -87,13 +97,31 @@ def choose_corpora(
     return CorpusChoice(design_id, independent, combats, passed_over, missing)
 
 
+def _corpora_of(workspace: Path, game: GameSpec) -> list[Corpus]:
+    return [
+        each
+        for each in readable_corpora(workspace)[0]
+        if each.manifest.game == game.name
+        and (game.name == DEFAULT_GAME or each.manifest.rules == game.options.get("rules"))
+    ]
+
+
+def _is_as_seen(corpus: Corpus) -> bool:
+    return (corpus.manifest.recipe or {}).get("strength") == "seen"
+
+
 _Recipes = tuple[dict[str, Any], dict[str, Any], int]
 """The options that generate a design corpus, those for a held-out one, and the latter's size."""
 
 
-def _modelled_recipes(game: GameSpec, design: Corpus | None, gain: Assumptions) -> _Recipes:
+def _modelled_recipes(
+    game: GameSpec, design: Corpus | None, gain: Assumptions | None, as_seen: bool
+) -> _Recipes:
     tables = tables_of((design.manifest, design.folder)) if design else None
-    shared, combats = {**game.options, **({"content": tables} if tables else {})}, combats_for(gain)
+    shared = (
+        {**game.options} | ({"content": tables} if tables else {}) | ({"strength": "seen"} if as_seen else {})
+    )
+    combats = combats_for(gain) if gain else _FOR_CORRUPTION
     return shared, {"combats": combats, "every": EVERY, **shared}, combats
 
 

@@ -25,7 +25,7 @@ def test_an_empty_workspace_gets_a_new_corpus_of_the_size_that_power_gives(cli, 
         "aetherjudge slice run mine",
     ]
     assert "shipped slice" in made["passed_over"]["final"]
-    assert read_slice(Path(), "mine").plan.seeds == 1
+    assert (read_slice(Path(), "mine").plan.seeds, made["measure"]) == (1, "defeats_saved")
 
 
 @pytest.mark.slow
@@ -48,6 +48,26 @@ def test_a_held_out_corpus_that_will_do_is_not_generated(cli, empty):
     write_corpus("corpora/unseen", find_corpus("post-fix").snapshots, provenance="synthetic", held_out=True)
     assert not any("generate" in step for step in cli(*NEW, "--saves", 0.9).json["next"])
     assert read_slice(Path(), "mine").plan.corpora.independent == "unseen"
+
+
+def test_where_the_baseline_hardly_ever_loses_the_measure_is_corruption(cli, empty):
+    made = cli(*NEW, "--corpus", "seen-design").json
+    assert read_slice(Path(), "mine").plan.criteria.measure == "corruption"
+    assert made["next"][1:3] == [
+        "aetherjudge power mine",
+        "aetherjudge corpus generate replay-mine --held-out --combats 200 --every 2 --rules game "
+        "--strength seen",
+    ]
+    weak = ("slice", "new", "weak", "--candidate", "beam", "--baseline", "random", "--corpus", "seen-design")
+    assert cli(*weak, "--json").json["measure"] == "defeats_saved"
+
+
+def test_a_corpus_with_no_recipe_is_tried_too_and_no_harder_one_replays_it(cli, empty):
+    write_corpus("corpora/saved", find_corpus("seen-design").snapshots[:5], provenance="imported")
+    cli("corpus", "generate", "hard", "--combats", 1, "--strength", "hard", "--held-out")
+    made = cli(*NEW, "--corpus", "saved").json
+    assert (made["measure"], made["next"][2].endswith("--strength seen")) == ("corruption", True)
+    assert "another strength" in made["passed_over"]["hard"]
 
 
 @pytest.mark.parametrize("saves", [0, 5, "nan"])

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from aetherjudge.aethermancer.combat.formulas import enemy_hp
 from aetherjudge.aethermancer.corpora.generator import CorpusRecipe, generate
 from aetherjudge.aethermancer.corpora.parties import Dealer, Strength
 from aetherjudge.aethermancer.game import Aethermancer
@@ -18,7 +19,7 @@ def game():
     return Aethermancer()
 
 
-@pytest.mark.parametrize("name", ["design", "independent"])
+@pytest.mark.parametrize("name", ["design", "independent", "seen-design"])
 def test_a_shipped_corpus_is_what_its_recipe_gives(game, name):
     corpus = read_corpus(CORPORA / name)
     again = generate(CorpusRecipe.model_validate(corpus.manifest.recipe | {"combats": 4}), game)
@@ -31,6 +32,16 @@ def test_the_shipped_corpora_are_distinct_but_two_rounds_of_one_combat_are_not(g
     assert overlap(design, independent, game).distinct
     first, second = (Corpus.of(s.id, [s], provenance="synthetic") for s in design.snapshots[:2])
     assert not overlap(first, second, game).distinct
+
+
+def test_the_seen_strength_adds_nothing_to_the_formulas_and_says_that_it_is_assumed(game):
+    corpus = read_corpus(CORPORA / "seen-design")
+    assert "assumed" in corpus.manifest.description
+    for snapshot in (each for each in corpus.snapshots if each.tags["round"] == 1):
+        for enemy in game.decode(snapshot.state).view().enemies:
+            assert (enemy.perks.damage, enemy.perks.aether) == (0, 0)
+            if enemy.level == 1:
+                assert enemy.max_hp == enemy_hp(game.content.monsters[enemy.form], 1)
 
 
 def test_parties_keep_the_learning_rules(game):

@@ -11,7 +11,7 @@ from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.rows import species_name
 from aetherjudge.aethermancer.combat.rules import PRESETS
 from aetherjudge.aethermancer.combat.simulator import Simulator
-from aetherjudge.aethermancer.corpora.parties import Dealer, Strength, all_species, stage_of
+from aetherjudge.aethermancer.corpora.parties import SEEN, Dealer, Strength, all_species, stage_of
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.core.corpus.model import Corpus, Snapshot
 from aetherjudge.core.corpus.storage import write_corpus
@@ -24,6 +24,7 @@ from aetherjudge.io.files import relative, seed_from
 PLAYER = EngineSpec("beam")
 
 _FEWEST_SPECIES = 3
+_AS_SEEN = "Enemy strength is assumed: the stand-in formulas, with no added HP, damage or Aether."
 
 
 class CorpusRecipe(BaseModel, frozen=True, extra="forbid"):
@@ -34,7 +35,7 @@ class CorpusRecipe(BaseModel, frozen=True, extra="forbid"):
     stages: Literal["first", "early", "runs"] = "runs"
     without_species: tuple[str, ...] = ()
     """Left out of parties and packs. A tier's champion is met all the same."""
-    strength: Strength = Strength()
+    strength: Strength | Literal["seen"] = Strength()
     every: Annotated[int, Field(ge=1, le=30, exclude_if=lambda every: every == 1)] = 1
     """Keep one round in so many. A combat's rounds are much alike, so more combats buy more evidence."""
 
@@ -61,12 +62,12 @@ def fights(recipe: CorpusRecipe, game: Aethermancer) -> Iterator[GeneratedCombat
     if len(species) < _FEWEST_SPECIES or not ordinary:
         raise InputError("too few species are left for a party and a pack; leave out fewer")
 
-    beam = PLAYER.build(game)
+    beam, strength = PLAYER.build(game), SEEN if recipe.strength == "seen" else recipe.strength
     for number in range(1, recipe.combats + 1):
         name = f"{recipe.seed}-{number:03}"
         tier, champion = stage_of(number - 1, recipe.stages)
         world = game.world("sampled", seed_from(name))
-        rested = Dealer(game.content, name, species, recipe.strength).combat(tier, champion)
+        rested = Dealer(game.content, name, species, strength).combat(tier, champion)
         opening = world.begin(rested, game.rules, game.content)
         yield GeneratedCombat(name, tier, champion, world, play_out(game, world, beam, opening))
 
@@ -111,6 +112,8 @@ def write_generated(
     Two seeds deal the same combat too seldom to matter, so `excludes` is only noted in the manifest.
     """
     game, content = Aethermancer(**spec.options), spec.options.get("content")
+    if recipe.strength == "seen" and not about.get("description"):
+        about["description"] = _AS_SEEN
     return write_corpus(
         folder,
         generate(recipe, game, progress),

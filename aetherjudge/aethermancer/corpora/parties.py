@@ -42,6 +42,10 @@ class Strength:
     champion_aether: int = 2
 
 
+SEEN = Strength((100, 100, 100), (0, 0, 0), (0, 0, 0), (100, 100, 100), (0, 0, 0), 0)
+"""The stand-in formulas alone. They were fitted to the few enemies seen in the game, so it too is assumed."""
+
+
 class Dealer:
     """Draws from one seeded stream. It uses only `random()`, which Python keeps the same in every version."""
 
