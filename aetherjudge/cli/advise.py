@@ -1,5 +1,6 @@
 """`aetherjudge advise` and `aetherjudge play`, which both start from a saved state."""
 
+import textwrap
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aetherjudge.cli.options import ContentOption, RulesOption
-from aetherjudge.cli.output import JsonOption, bullets, note, prints_aside, show
+from aetherjudge.cli.output import COLUMNS, JsonOption, bullets, note, paragraph, prints_aside, show
 from aetherjudge.cli.workspace import workspace
 
 if TYPE_CHECKING:
@@ -79,10 +80,13 @@ def advise(
 
 
 def _as_text(advice: "Advice", summary: str) -> str:
+    from aetherjudge.aethermancer.live.forecast import CAVEAT
+
     blocks = [
         advice.board,
         f"Plans of {advice.engine} ({summary}), best first:",
         *(_plan_as_text(number, plan) for number, plan in enumerate(advice.plans, 1)),
+        paragraph(CAVEAT),
         *bullets("Not modelled:", advice.unmodelled),
         *bullets("Assumed:", advice.assumed),
     ]
@@ -90,10 +94,14 @@ def _as_text(advice: "Advice", summary: str) -> str:
 
 
 def _plan_as_text(number: int, plan: "Plan") -> str:
-    score = "" if plan.score is None else f", score {plan.score:.1f}"
-    totals = f"allies at {plan.after['ally_hp']} HP, enemies at {plan.after['enemy_hp']} HP"
-    forecast = f"{plan.outcome}, {totals}" if plan.outcome else totals
-    return "\n".join([f"Plan {number}{score}; forecast: {forecast}", *(f"  {move}" for move in plan.moves)])
+    then = f"{plan.outcome}, with HP" if plan.outcome else "HP"
+    told = [f"Forecast cost: {plan.cost}.", f"Then {then}: {plan.health}.", plan.why_it_leads]
+    moves = [f"  {step}. {move}" for step, move in enumerate(plan.moves, 1)]
+    return "\n".join([f"Plan {number}", *moves, *(_indented(line) for line in told if line)])
+
+
+def _indented(text: str) -> str:
+    return textwrap.fill(text, COLUMNS, initial_indent="  ", subsequent_indent="    ")
 
 
 def play(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aetherjudge.cli.options import ContentOption, RulesOption
-from aetherjudge.cli.output import COLUMNS, JsonOption, bullets, note
+from aetherjudge.cli.output import COLUMNS, JsonOption, bullets, note, paragraph
 from aetherjudge.cli.workspace import workspace
 from aetherjudge.io.errors import InputError
 
@@ -143,8 +143,11 @@ class Screen:
 
     def __init__(self) -> None:
         self._shown: set[tuple[int, str]] = set()
+        self._explained = False
 
     def text(self, advice: "LiveAdvice") -> str:
+        from aetherjudge.aethermancer.live.forecast import CAVEAT
+
         label = "" if advice.provenance == "live" else f" ({advice.provenance}: not the real game)"
         lines = ["", f"== Combat {advice.combat}, round {advice.round}{label} ".ljust(COLUMNS, "=")]
         if advice.played is None:
@@ -166,8 +169,12 @@ class Screen:
             ),
             _best(advice),
         ]
-        runners_up = [_runner_up(plan, advice.plans[0]) for plan in advice.plans[1:]]
-        return "\n\n".join(blocks + bullets("Runners-up:", runners_up))
+        runners_up = [_runner_up(number, plan) for number, plan in enumerate(advice.plans[1:], 2)]
+        blocks += bullets("Runners-up:", runners_up)
+        if not self._explained:
+            self._explained = True
+            blocks.append(paragraph(CAVEAT))
+        return "\n\n".join(blocks)
 
 
 def _move(text: str) -> str:
@@ -181,15 +188,14 @@ def _best(advice: "LiveAdvice") -> str:
     lines = [f"{title} {advice.engine}, in {advice.milliseconds:.0f} ms):"]
     lines += [f"  {number}. {words}" for number, words in enumerate(best.words, 1)]
     lines += ["Expected reply:", *(f"  {line}" for line in best.reply)] if best.reply else []
-    return "\n".join(
-        [*lines, _wrapped(f"Then{f' {best.outcome}, with' if best.outcome else ''} HP: {best.after}.")]
-    )
+    then = f"{best.outcome}, with HP" if best.outcome else "HP"
+    told = [f"Forecast cost: {best.cost}.", f"Then {then}: {best.after}.", best.why_it_leads]
+    return "\n".join([*lines, *(_wrapped(line) for line in told if line)])
 
 
-def _runner_up(plan: "ExplainedPlan", best: "ExplainedPlan") -> str:
-    scored = plan.score is not None and best.score is not None and plan.score <= best.score
-    gap = f" by {(best.score or 0) - (plan.score or 0):.1f} points" if scored else ""
-    return f"{'; '.join(plan.words)}. Loses{gap}: {plan.why_it_loses}."
+def _runner_up(number: int, plan: "ExplainedPlan") -> str:
+    cost = f"Forecast cost: {plan.cost}{f'; then {plan.outcome}' if plan.outcome else ''}."
+    return f"Plan {number}. {'; '.join(plan.words)}. {cost} {plan.why_it_leads or ''}".rstrip()
 
 
 def _wrapped(text: str) -> str:

@@ -51,7 +51,7 @@ def test_a_runner_up_that_spares_the_last_enemy_is_told_so(game):
     state = mod.state(Allies=[mod.ally("Jotunn", smash)], Enemies=[mod.enemy("Naga", hp=8)], Consumables=[])
     best, other = advice_on(game, state).plans
     assert (best.words, best.outcome, best.reply) == (("Jotunn: Ice Smash on Naga",), "victory", ())
-    assert other.why_it_loses == "it does not end the fight this round"
+    assert other.why_it_loses == "it does not end the fight this round and leaves you with 1 more Corruption"
 
 
 @pytest.mark.parametrize("trouble", ["hangs", "searches"])

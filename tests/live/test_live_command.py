@@ -62,7 +62,9 @@ def test_the_screen_shows_all_that_a_player_needs(cli, tmp_path):
         "Naga: 30/50 HP",
         "BEST PLAN",
         "Expected reply",
-        "Loses by",
+        "Forecast cost: ",
+        "plan 2",
+        "Plan 2. ",
         "Odd Luck",
         "UNSURE who has acted",
     ):

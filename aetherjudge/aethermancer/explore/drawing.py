@@ -9,11 +9,14 @@ from aetherjudge.aethermancer.explore.analysis import Options, Rescue
 from aetherjudge.aethermancer.explore.fights import Duel, Fight, Moment, Setting
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.advice import Advice, Plan
+from aetherjudge.aethermancer.live.forecast import CAVEAT
 from aetherjudge.aethermancer.mod.reader import SavedState
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import Playout
 from aetherjudge.report.markup import NOT_APPLICABLE, PARTS, Html, caveat, stack, table
 from aetherjudge.study.explore.drawing import draw
+
+_PLAN_COLUMNS = "Moves", "Forecast", "Cost", "Against the next", "Score", "Ally HP", "Enemy HP"
 
 
 @draw.register
@@ -62,25 +65,30 @@ def _playout(playout: Playout[Any, Any]) -> Html | None:
 
 @draw.register
 def _advice(advice: Advice) -> Html:
-    notes = [f"Not modelled: {line}" for line in advice.unmodelled]
+    notes = [CAVEAT]
+    notes += [f"Not modelled: {line}" for line in advice.unmodelled]
     notes += [f"Assumed: {line}" for line in advice.assumed]
     heading = PARTS.heading(f"Plans of {advice.engine}, best first")
-    return stack(views.text_board(advice.board), heading, _advised(*advice.plans), *map(caveat, notes))
+    rows = ((number, *_plan_row(plan)) for number, plan in enumerate(advice.plans, 1))
+    plans = table(("Plan", *_PLAN_COLUMNS), rows, labels=5)
+    return stack(views.text_board(advice.board), heading, plans, *map(caveat, notes))
 
 
-@draw.register(Plan)
-def _advised(*plans: Plan) -> Html:
-    rows = (
-        (
-            views.move_lines(plan.moves),
-            plan.outcome or "goes on",
-            NOT_APPLICABLE if plan.score is None else f"{plan.score:.1f}",
-            plan.after["ally_hp"],
-            plan.after["enemy_hp"],
-        )
-        for plan in plans
+@draw.register
+def _plan(plan: Plan) -> Html:
+    return stack(table(_PLAN_COLUMNS, [_plan_row(plan)], labels=4), caveat(CAVEAT))
+
+
+def _plan_row(plan: Plan) -> tuple[object, ...]:
+    return (
+        views.move_lines(plan.moves),
+        plan.outcome or "goes on",
+        str(plan.cost),
+        plan.why_it_leads or "",
+        NOT_APPLICABLE if plan.score is None else f"{plan.score:.1f}",
+        plan.after["ally_hp"],
+        plan.after["enemy_hp"],
     )
-    return table(("Moves", "Forecast", "Score", "Ally HP", "Enemy HP"), rows, labels=2)
 
 
 @draw.register

@@ -6,7 +6,9 @@ from typing import Any
 
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.forecast import Cost, Forecast, forecast
 from aetherjudge.aethermancer.live.moves import start_of, unmodelled_in
+from aetherjudge.aethermancer.live.reasons import why_each_leads
 from aetherjudge.aethermancer.mod.names import shown_move
 from aetherjudge.aethermancer.mod.reader import SavedState
 from aetherjudge.core.engines.spec import EngineSpec
@@ -53,6 +55,12 @@ class Plan:
     after: dict[str, int]
     """The forecast totals, once the enemies have replied."""
     events: tuple[str, ...]
+    health: str
+    """Each monster's forecast HP."""
+    cost: Cost
+    """The HP, Corruption, charges and lives that it is forecast to cost, up to the player's next turn."""
+    why_it_leads: str | None
+    """How its forecast compares with the next plan's. The last plan has none."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class Advice:
 
 
 def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int = 3) -> Advice:
-    """An engine's best plans for a saved state, each with its forecast.
+    """An engine's best plans for a saved state, each with its forecast, its cost and why it leads the next.
 
     Args:
         game: The simulator to search in.
@@ -86,14 +94,20 @@ def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int
         ranked = ranked_plans(game, engine.build(game), position, count)
     except IllegalPlanError as error:
         raise InputError(f"{saved.place}: engine {engine.key}: {error}; mend it, or name another") from error
-    plans = [_told(game, position, plan, score) for plan, score in ranked]
+    forecasts = [forecast(game, position, plan, score) for plan, score in ranked]
+    plans = [
+        _told(game, position, plan, ahead, why)
+        for (plan, _), ahead, why in zip(ranked, forecasts, why_each_leads(forecasts), strict=True)
+    ]
     unmodelled = unmodelled_in(game, saved, position)
     return Advice(
         engine.key, game.describe(position), tuple(plans), unmodelled, saved.assumed, game.fingerprints()
     )
 
 
-def _told(game: Aethermancer, position: Position, plan: tuple[Move, ...], score: float | None) -> Plan:
+def _told(
+    game: Aethermancer, position: Position, plan: tuple[Move, ...], ahead: Forecast, why: str | None
+) -> Plan:
     world = game.world("exact", 0)
     moves: list[str] = []
     events: list[str] = []
@@ -101,4 +115,13 @@ def _told(game: Aethermancer, position: Position, plan: tuple[Move, ...], score:
         moves.append(shown_move(game.encode_move(position, move)))
         events += game.narrate(world, position, move)
         position = game.apply(position, move)
-    return Plan(tuple(moves), score, game.outcome(position), game.facts(position), tuple(events))
+    return Plan(
+        tuple(moves),
+        ahead.score,
+        ahead.outcome,
+        game.facts(position),
+        tuple(events),
+        ahead.health,
+        ahead.cost,
+        why,
+    )

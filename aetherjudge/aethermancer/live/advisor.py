@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from aetherjudge.aethermancer.combat.narration import describe
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.simulator import Simulator
-from aetherjudge.aethermancer.engines.score import score_terms
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.advice import Ranked, ranked_plans
 from aetherjudge.aethermancer.live.explanation import ExplainedPlan, explain_plans
@@ -15,7 +14,6 @@ from aetherjudge.aethermancer.live.following.follower import Follower
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.protocol import Outcome
-from aetherjudge.jit.kernels import prepare
 
 _GLANCE = ("a one-round beam", EngineSpec("beam", {"lookahead": 1, "tail_leaves": 0}))
 _BEAM = ("beam", EngineSpec("beam"))
@@ -135,7 +133,6 @@ class Advisor:
         key: str | None = None,
     ) -> None:
         """`seconds` is the deadline, counted from a frame's arrival. `key` names the engine in advice."""
-        prepare(score_terms)
         self._game, self._seconds = game, seconds
         self._follower, self._simulator = Follower(game, min(seconds / 2, _FOLLOWING_SECONDS)), Simulator()
         self._planner = Planner(game, key or engine.key, engine, count)
