@@ -119,6 +119,13 @@ def test_the_kernels_have_every_switch():
     assert dtype_of(Rules).names == tuple(Ruleset.model_fields)
 
 
+def test_a_new_switch_moves_no_presets_fingerprint():
+    assert [load_rules(name).fingerprint[:12] for name in ("game", "paper")] == [
+        "2430f1a2ad29",
+        "d94e0e693f49",
+    ]
+
+
 def test_a_rules_file_changes_a_preset(tmp_path):
     path = tmp_path / "rules.toml"
     path.write_text('preset = "paper"\nminion_limit = 2\n')

@@ -114,6 +114,20 @@ def test_shielded_damage_does_not_corrupt():
     assert Fight(monster("Ann", shield=3)).end_round()["Ann"].corruption == 0
 
 
+@pytest.mark.parametrize(
+    ("rules", "before", "after"),
+    [
+        ({}, 73, 75),
+        ({}, 80, 80),
+        ({"corruption_cap_percent": 100}, 73, 78),
+        ({"corruption_cap_percent": 100}, 97, 99),
+    ],
+)
+def test_corruption_stops_at_the_cap_of_the_difficulty(rules, before, after):
+    fight = Fight(monster("Ann", corruption=before), enemy(perks=Perks(damage=8)), rules=rules)
+    assert fight.end_round()["Ann"].corruption == after
+
+
 def test_counts_saturate():
     ann = monster("Ann", "Ignite", "Roar", shield=29_999, statuses={"power": 30_000})
     assert Fight(ann).play("Ann:Roar")["Ann"].shield == 30_000

@@ -31,6 +31,13 @@ def test_purge_takes_what_the_intent_needs_and_interrupts_it():
     assert fight.end_round()["Ann"].hp == 96
 
 
+@pytest.mark.parametrize(("rules", "gained"), [({}, {"power": 1}), ({"kill_interrupts": False}, {})])
+def test_a_kill_interrupts_a_paid_action_unless_switched_off(rules, gained):
+    ann, foe = monster("Ann", "Molten Stabs"), enemy("Foe", "Wind Kick", intends="Wind Kick", hp=1)
+    fight = Fight(ann, foe, others=[DUMMY], rules=rules, enemy_aether={"wind": 2})
+    assert dict(fight.play("Ann:Molten Stabs:Foe")["Ann"].statuses) == gained
+
+
 def test_stagger_costs_one_turn_lingers_for_the_next_and_then_resets():
     foe = enemy(poise=("fire", 2), types=("shield",))
     fight = Fight(foe=foe, others=[DUMMY]).play("Ann:Basic Attack:Foe").end_round()

@@ -67,7 +67,8 @@ FLIPS = {
     "shield_absorbs_burn": False, "shielded_damage_corrupts": True, "shields_expire": False,
     "crit_percent": 75, "stagger_percent": 30, "weakness_reduction": 1, "regeneration_heal": 3,
     "sidekick_damage": 6, "poison_decay": 2, "burn_decay": 1, "bleed_damage": 3, "terror_kept_percent": 25,
-    "dodge_every": 3, "power_damage": 2, "reset_round": 2,
+    "dodge_every": 3, "power_damage": 2, "reset_round": 2, "kill_interrupts": False,
+    "corruption_cap_percent": 5,
 }  # fmt: skip
 """A value for each switch that differs from the game's."""
 

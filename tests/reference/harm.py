@@ -32,7 +32,7 @@ def suffer(fight, scene, source, unit, damage, it, *, pierces=False):
 
 def die(fight, scene, killer, unit):
     scene.killed = True
-    if planned_to_pay(unit):
+    if fight.rules.kill_interrupts and planned_to_pay(unit):
         poise.interrupt(fight, scene, unit)
     events.announce(fight, "death", unit, source=killer)
     for minion in list(unit.minions):

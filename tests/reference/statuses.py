@@ -102,7 +102,9 @@ def corrupt(fight, unit, hp_lost):
     gained = sum(hp_lost >= step for step in CORRUPTION_STEPS)
     if gained:
         gained = max(0, gained - modifiers.total(fight, unit, "corruption_guard"))
-        unit.corruption = max(unit.corruption, min(unit.corruption + gained, unit.max_hp * 3 // 4))
+        percent = fight.rules.corruption_cap_percent
+        cap = unit.max_hp - 1 if percent == 100 else unit.max_hp * percent // 100
+        unit.corruption = max(unit.corruption, min(unit.corruption + gained, cap))
 
 
 def count_down(unit):

@@ -81,6 +81,7 @@ SHOWS_SWITCH = {
     "terror_kept_percent": ("action", "Shriek"),
     "affliction_pool": ("trait", "Converter"),
     "shield_absorbs_burn": ("trait", "Burning Desire"),
+    "kill_interrupts": ("trait", "Exploit"),
     "bleed_damage": ("trait", "Critical Bleed"),
 }
 

@@ -72,6 +72,8 @@ def verdict(finished):
 def test_the_shipped_sensitivity_slice_flips_every_assumed_rule_alone():
     switches = list(Ruleset.model_fields)
     assumed = switches[switches.index("enemy_hp_percent") : switches.index("shielded_damage_corrupts")]
+    # The slice was closed while this one still counted as sourced.
+    assumed.remove("kill_interrupts")
     game, paper, *cells = read_slice(CHECKOUT, "sensitivity").plan.cells
     assert (game.rules, paper.rules) == (None, "paper")
     flipped = [list(game_spec(CHECKOUT, variant=cell.rules).options["rules"]) for cell in cells]

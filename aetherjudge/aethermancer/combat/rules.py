@@ -57,6 +57,8 @@ class Ruleset(BaseModel):
     )
     aging_rate: Few = 1
     shield_absorbs_burn: bool = True
+    kill_interrupts: bool = True
+    """Killing an enemy that planned a paid action interrupts it. The mod says so; the wiki omits it."""
 
     # Sourced. A patch of the game may change them, and the cross-check is tested by setting them wrong.
     shielded_damage_corrupts: bool = False
@@ -73,6 +75,8 @@ class Ruleset(BaseModel):
     dodge_every: Annotated[int, Field(ge=1, le=100)] = 2
     power_damage: Few = 1
     reset_round: Few = 3
+    corruption_cap_percent: Few = 75
+    """Of max HP, and at most max HP less 1. It is 75 on Normal, and 100 on Heroic."""
 
     @field_validator("affliction_pool")
     @classmethod

@@ -42,6 +42,7 @@ class Rules(Record):
     affliction_pool: I32
     aging_rate: I32
     shield_absorbs_burn: I32
+    kill_interrupts: I32
     shielded_damage_corrupts: I32
     shields_expire: I32
     crit_percent: I32
@@ -56,6 +57,7 @@ class Rules(Record):
     dodge_every: I32
     power_damage: I32
     reset_round: I32
+    corruption_cap_percent: I32
 
 
 class Term(Record):

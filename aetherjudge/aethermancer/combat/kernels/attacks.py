@@ -27,7 +27,6 @@ from aetherjudge.aethermancer.combat.state import CEILING, FIRST_ENEMY, NOBODY, 
 from aetherjudge.jit.kernels import kernel, kernel_apart, kernel_inline
 
 _GLORY_CRIT_PERCENT = 20
-_CORRUPTION_CAP_PERCENT = 75
 
 
 @kernel_inline
@@ -174,7 +173,7 @@ def _corrupt(s: State, sim: Sim, f: CallFrame, slot: int) -> None:
     lost = f.tallies[slot].hp_lost + (f.tallies[slot].absorbed if rules.shielded_damage_corrupts else 0)
     gained = (lost >= 3) + (lost >= 6) + (lost >= 10) + (lost >= 15) + (lost >= 20)
     if gained:
-        room = unit.max_hp * _CORRUPTION_CAP_PERCENT // 100 - unit.corruption
+        room = min(unit.max_hp * rules.corruption_cap_percent // 100, unit.max_hp - 1) - unit.corruption
         gained = min(gained - bonus(s, sim, stat.CORRUPTION_GUARD, slot), room)
         if gained > 0:
             unit.corruption += gained

@@ -66,7 +66,7 @@ def _plans_a_paid_action(s: State, sim: Sim, slot: int) -> bool:
 
 @kernel_apart
 def _die(s: State, sim: Sim, f: CallFrame, source: int, slot: int) -> None:
-    if _plans_a_paid_action(s, sim, slot):
+    if sim.setup.rules.kill_interrupts and _plans_a_paid_action(s, sim, slot):
         interrupt(s, sim, f, source, slot)
     f.killed = 1
     emit_fully(sim, f, event.DEATH, slot, source, 1, 0, 0, NOBODY)
