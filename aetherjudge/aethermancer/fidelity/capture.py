@@ -29,7 +29,7 @@ class Transition(BaseModel, frozen=True, extra="forbid"):
     moves: Annotated[tuple[str, ...], Field(min_length=1, max_length=64)] | None
     """The player's moves, within one round. None if they are not known."""
     next: Combat
-    unobserved: tuple[Literal["minions"], ...] = ()
+    unobserved: tuple[Literal["minions", "perks"], ...] = ()
     trace: tuple[TraceEvent, ...] | None = None
 
     @model_validator(mode="after")

@@ -1,7 +1,7 @@
 """Cross-check a capture: judge each frame, then group the drifts by the mechanic likeliest at fault."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -15,6 +15,7 @@ from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT
 from aetherjudge.aethermancer.fidelity.capture import Capture, Transition
 from aetherjudge.aethermancer.fidelity.mechanics import MECHANICS, TOLERANCES, exercised
 from aetherjudge.aethermancer.fidelity.observation import Observation, ValueMismatch
+from aetherjudge.aethermancer.fidelity.perks import PerkSearch
 from aetherjudge.aethermancer.fidelity.search import RollSearch
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.move_text import name_move
@@ -24,6 +25,11 @@ Severity = Literal["P0", "P1", "P2", "P3"]
 
 TOO_MANY_ROLLS = "too many rolls to try"
 DIFFERS_UNMODELLED = "it differs, and holds something unmodelled"
+PERKS_EXPLAIN = "a legal perk explains it"
+TOO_SELDOM = "it differs, but too seldom to rule out perks or a misread move"
+
+_PERK_TRIES = 500
+_LEAST_FRAMES, _LEAST_COMBATS, _LEAST_SHARE = 3, 2, 0.05
 
 _TIER_1 = ("hp", "shield", "alive", "captured")
 _OUTCOMES = ("alive", "captured", "outcome")
@@ -61,6 +67,11 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
     observation = Observation(position_of(frame.next, game.rules, game.content), frame.unobserved)
     search = RollSearch(simulator, start, moves, observation, budget)
     finding = search.run()
+    hidden = "perks" in frame.unobserved
+    if hidden and finding.status != "explained":
+        by_perks = PerkSearch(simulator, start, game.content, observation).fit(moves, _PERK_TRIES)
+        if by_perks.fits:
+            return FrameResult(PERKS_EXPLAIN)
     if finding.status == "undecided":
         return FrameResult(TOO_MANY_ROLLS)
     if finding.status == "unexplained" and frame.provenance == "live" and game.unmodelled(start):
@@ -97,7 +108,7 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
                 set(touched),
             )
     # Cosmetic figures are not searched for, so one is charged only where no roll could have set it.
-    if severity is None and found and not any(map(search.matters, nearest.faces)):
+    if severity is None and found and not hidden and not any(map(search.matters, nearest.faces)):
         severity = "P3"
     return FrameResult(
         severity=severity,
@@ -219,7 +230,23 @@ def judge_frames(
             results[index] = judge_frame(frame, game, simulator, budget)
         except InputError as error:
             raise InputError(f"{capture.name}: line {capture.lines[index]}: {error}") from error
-    return results
+    return results | dict.fromkeys(_isolated(capture, results), FrameResult(TOO_SELDOM))
+
+
+def _isolated(capture: Capture, results: Mapping[int, FrameResult]) -> list[int]:
+    """Perks are too many to try in full, so where they are hidden only a drift that recurs is charged."""
+    used = Counter(name for result in results.values() for name in result.exercised)
+    charged = defaultdict(list)
+    for index, mechanic in _blame(results).items():
+        charged[mechanic].append(index)
+    return [
+        index
+        for mechanic, indices in charged.items()
+        if len(indices) < max(_LEAST_FRAMES, _LEAST_SHARE * (used[mechanic] or len(results)))
+        or len({capture.frames[each].combat for each in indices}) < _LEAST_COMBATS
+        for index in indices
+        if "perks" in capture.frames[index].unobserved
+    ]
 
 
 def summarise(
@@ -246,7 +273,8 @@ def summarise(
             )  # fmt: skip
     agreeing, compared = (sum(result.tier_1[part] for result in judged.values()) for part in (0, 1))
     # A wrong rule can hide in frames that nothing explained and nothing could convict.
-    unexplained = sum(result.unjudged in (TOO_MANY_ROLLS, DIFFERS_UNMODELLED) for result in results.values())
+    open_cases = (TOO_MANY_ROLLS, DIFFERS_UNMODELLED, TOO_SELDOM)
+    unexplained = sum(result.unjudged in open_cases for result in results.values())
     doubtful = unexplained > MOST_UNEXPLAINED * (unexplained + len(judged))
     return Crosscheck(
         capture=capture.name,

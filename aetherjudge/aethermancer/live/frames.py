@@ -12,6 +12,8 @@ STAND_IN_HEADER = "X-AetherJudge"
 """Set to `stand-in` in every reply of the stand-in game."""
 STAND_IN_KEY = "StandIn"
 """True in every state that the stand-in game serves, so that the label survives being saved and replayed."""
+PERKS_KEY = "StandInPerks"
+"""True in the stand-in's states if it deals perks. It does not say which."""
 
 
 class Frame(BaseModel, frozen=True, extra="forbid"):
@@ -37,6 +39,11 @@ class Frame(BaseModel, frozen=True, extra="forbid"):
     """The allies that have had their turn this round."""
     moves: Annotated[tuple[Text, ...], Field(max_length=64)] | None = None
     """The player's moves since the last frame, as `ACTOR:ACTION[:TARGET]`."""
+
+    @property
+    def hides_perks(self) -> bool:
+        """The real game always does. The stand-in has none to hide, unless it says so."""
+        return self.provenance == "live" or bool(self.state and self.state.get(PERKS_KEY))
 
     def as_line(self) -> str:
         """As a stream and a recording hold it: ASCII, with defaults left out, and no line end."""

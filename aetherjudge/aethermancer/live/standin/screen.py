@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from aetherjudge.aethermancer.combat.position import Position
 from aetherjudge.aethermancer.combat.view import AETHERMANCER, CAPTURE, Combat, Intent, Monster
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.frames import STAND_IN_KEY
+from aetherjudge.aethermancer.live.frames import PERKS_KEY, STAND_IN_KEY
 from aetherjudge.aethermancer.live.standin import wording
 from aetherjudge.aethermancer.mod import wire
 from aetherjudge.aethermancer.mod.abilities import Bonuses, bonuses
@@ -23,7 +23,8 @@ _PARTY_KEYS = ("Name", "Hp", "MaxHp", "Elements", "Types", "Traits")
 
 
 class ModScreen:
-    def __init__(self, game: Aethermancer) -> None:
+    def __init__(self, game: Aethermancer, perks: bool = False) -> None:
+        self._marks = {STAND_IN_KEY: True} | ({PERKS_KEY: True} if perks else {})
         self._game = game
         self._content = game.content
 
@@ -82,7 +83,7 @@ class ModScreen:
         for item in state["Consumables"] + state["Artifacts"]:
             item["Description"] = self._item_text(item["Name"])
         kept = {key: value for key, value in state.items() if key not in (wire.OUR_KEY, "Phase")}
-        return kept | {"Gold": 0, STAND_IN_KEY: True, "Phase": "Combat"}
+        return kept | {"Gold": 0, **self._marks, "Phase": "Combat"}
 
     def _item_text(self, name: str) -> str:
         if name == CAPTURE:
@@ -93,6 +94,8 @@ class ModScreen:
     def _tooltips(self, monster: Monster, side: Sequence[Monster]) -> list[str]:
         team = [trait for each in side if _alive(each) for trait in each.traits]
         bonus = bonuses(monster.statuses, monster.traits, team, self._content)
+        perks = {"dmg": monster.perks.damage, "heal": monster.perks.healing}
+        bonus = Bonuses({op: amount + perks[op] for op, amount in bonus.fixed.items()}, bonus.varying)
         rows = [(skill, self._content.actions[skill.name]) for skill in monster.skills]
         return [
             wording.tooltip(skill.effects or row.effects, row, bonus, monster.elements) for skill, row in rows

@@ -62,7 +62,7 @@ class ScriptMoment:
 
 def moments(game: Aethermancer, script: Script) -> Iterator[ScriptMoment]:
     """For each combat the exploration screen, the opening and each move's result; then exploration again."""
-    beam, screen = PLAYER.build(game), ModScreen(game)
+    beam, screen = PLAYER.build(game), ModScreen(game, script.perks)
     for number in range(script.combats):
         name = f"{script.seed}-{number + 1:03}"
         # Marked, so that a synthetic corpus of the same seed holds other combats.
