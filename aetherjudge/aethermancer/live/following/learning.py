@@ -7,7 +7,7 @@ from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.view import Combat, Perks
 from aetherjudge.aethermancer.fidelity.capture import Transition
 from aetherjudge.aethermancer.fidelity.observation import Observation
-from aetherjudge.aethermancer.fidelity.perks import PerksByName, PerkSearch, perks_of, with_perks
+from aetherjudge.aethermancer.fidelity.perks import PerkFit, PerksByName, PerkSearch, perks_of, with_perks
 from aetherjudge.aethermancer.live.following.board import Board, may_continue
 from aetherjudge.aethermancer.live.following.follower import Followed, Follower, _named, _Track
 from aetherjudge.aethermancer.live.frames import Frame
@@ -49,7 +49,7 @@ class LearningFollower(Follower):
 
     def _learnt(
         self, beliefs: list[Combat], frame: Frame, shown: Combat, least: PerksByName
-    ) -> PerksByName | None:
+    ) -> dict[str, Perks] | None:
         """The perks nearest to those believed under which one move, or the named ones, give the frame."""
         seen = self._position(shown)
         observation = Observation(seen, ("minions", "captured"))
@@ -57,7 +57,7 @@ class LearningFollower(Follower):
         named = _named(frame.moves, starts[0], beliefs[0])
         candidates = [(starts[0], named)] if named else self._nearest_moves(starts, seen, observation)
         searches: dict[bytes, PerkSearch] = {}
-        tried = []
+        tried: list[tuple[PerkFit, PerkSearch, list[Move]]] = []
         for start, moves in candidates:
             if tried and time.monotonic() > self._deadline:
                 break
