@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -59,6 +59,11 @@ def value(
 @app.command()
 def weights(
     out: OutOption = Path("weights.json"),
+    goal: Annotated[
+        Literal["victory", "thrift"],
+        typer.Option(help="To win hard fights, or to pay the least Corruption, deaths and charges."),
+    ] = "victory",
+    lookahead: Annotated[int | None, typer.Option(help="Of the narrow beam, in rounds; 3.")] = None,
     generations: Annotated[int | None, typer.Option(help="How many the search runs; 32.")] = None,
     population: Annotated[int | None, typer.Option(help="Variants in each generation; 80.")] = None,
     combats: Annotated[int | None, typer.Option(help="Played by each variant; 20.")] = None,
@@ -70,17 +75,16 @@ def weights(
     replace: ReplaceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Search the score's weights on freshly dealt combats. The defaults are the shipped weights' recipe."""
+    """Search the score's weights on freshly dealt combats. The defaults are beam-tuned-v1's recipe."""
     from pydantic import ValidationError
 
     from aetherjudge.aethermancer.training.weights import TuningRecipe, search_weights
     from aetherjudge.io.files import write_atomically
     from aetherjudge.io.parallel import available_cores
 
-    fields = {"generations": generations, "population": population, "combats": combats}
-    given = {
-        name: value for name, value in (fields | {"width": width, "seed": seed}).items() if value is not None
-    }
+    fields = {"goal": goal, "generations": generations, "population": population, "combats": combats}
+    fields |= {"lookahead": lookahead, "width": width, "seed": seed}
+    given = {name: value for name, value in fields.items() if value is not None}
     try:
         recipe = TuningRecipe.model_validate(given)
     except ValidationError as error:
@@ -89,12 +93,13 @@ def weights(
     workers = available_cores() if workers is None else workers
     tuned = search_weights(recipe, rules, content, workers, progress=True)
     write_atomically(out, tuned.model_dump_json(indent=1) + "\n")
+    key = "beam-thrifty-v1" if goal == "thrift" else "beam-tuned-v1"
     last = max(1, recipe.generations // 4)
     text = (
         f"Wrote {out}, after {tuned.variants:,} variants played synthetic combats.\n"
         f"Mean grade in the last {last} of {recipe.generations} generations: "
         f"{fmean(tuned.fitness[-last:]):.3f}, against {fmean(tuned.start_fitness[-last:]):.3f} for the "
-        "beam's own weights.\n"
-        "That is of a narrow beam, and is no verdict. Bench beam-tuned-v1 with this file as its `file`."
+        "starting weights.\n"
+        f"That is of a narrow beam, and is no verdict. Bench {key} with this file as its `file`."
     )
     show(tuned.model_dump(mode="json"), text, as_json=as_json)

@@ -121,6 +121,12 @@ ENGINES = {
         "candidate",
         "The value beam, its best plans averaged over sampled futures",
     ),
+    "beam-thrifty-v1": EngineEntry(
+        f"{_OWN}.thrifty:ThriftyBeam",
+        "candidate",
+        "The value beam, sparing Corruption and charges in a fight that it will win",
+        in_league=False,
+    ),
     "mcts-value-v1": EngineEntry(
         f"{_OWN}.learned:ValueMcts", "candidate", "Gumbel AlphaZero, with the learned value"
     ),

@@ -108,9 +108,9 @@ class AveragedValueBeam:
         """Those that lasted more stages come first. A score is the mean margin, in points."""
         ranking = self._beam.top_k(state, max(k, self._plans))
         self._steps, order = ranking.steps, list(ranking.plans)
-        totals = {each: self._prior * _margin(each.score) for each in order}
+        totals = {each: self._prior * margin_of(each.score) for each in order}
         weights = dict.fromkeys(order, self._prior)
-        margins = [_margin(each.score) for each in order[: self._plans]]
+        margins = [margin_of(each.score) for each in order[: self._plans]]
         left = sum(margins[0] - each < _FAR_BEHIND for each in margins)
         for futures in self._stages if _HOPELESS < margins[0] < _SAFE else ():
             if left < 2:
@@ -137,7 +137,7 @@ class AveragedValueBeam:
             self._steps += 1
         if outcome := self._game.outcome(state):
             return 1.0 if outcome == "victory" else -1.0
-        return _margin(self._best_reply(state).score)
+        return margin_of(self._best_reply(state).score)
 
     def _best_reply(self, state: Position) -> ScoredPlan[Move]:
         ranking = self._reply.top_k(state, 1)
@@ -145,7 +145,7 @@ class AveragedValueBeam:
         return ranking.plans[0]
 
 
-def _margin(score: float) -> float:
+def margin_of(score: float) -> float:
     """Like tanh, but correctly rounded, so that a decision is the same on every machine."""
     value = score / POINTS
     return value / math.sqrt(1 + value * value)

@@ -3,20 +3,24 @@
 import functools
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 from tqdm import tqdm
 
+from aetherjudge.aethermancer.combat.content import Content
 from aetherjudge.aethermancer.combat.position import Position
+from aetherjudge.aethermancer.combat.view import Combat
 from aetherjudge.aethermancer.corpora.parties import deal_run_combat
 from aetherjudge.aethermancer.engines.beam import Beam
+from aetherjudge.aethermancer.engines.thrifty import priced_beam
 from aetherjudge.aethermancer.engines.variants import TunedWeights
 from aetherjudge.aethermancer.engines.weights import POINT, resolve_weights
 from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.training import thrift
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.playout import play_out
 from aetherjudge.io.errors import InputError
@@ -77,6 +81,7 @@ class WeightBatch(NamedTuple):
     beam: Mapping[str, Any]
     rules: str
     content: Path | None
+    goal: str = "victory"
 
 
 class Graded(NamedTuple):
@@ -96,17 +101,46 @@ def grade(game: Aethermancer, opening: Position, ending: Position) -> float:
     return 1 + 0.2 * min(1, hp) + 0.2 * min(1, alive) - 0.02 * min(15, after["round"])
 
 
+class Goal(NamedTuple):
+    """What a search is for."""
+
+    deal: Callable[[Content, str, int], Combat]
+    player: Callable[..., Beam]
+    grade: Callable[[Aethermancer, Position, Position], float]
+    tells_apart: Callable[[Sequence[Graded]], bool]
+    """Whether a combat is worth playing with every variant, by how its scouts fared."""
+    start: Mapping[str, float]
+    prices: Mapping[str, float]
+    """Weights that the search may not move."""
+
+
+def _some_win_and_some_lose(scouts: Sequence[Graded]) -> bool:
+    return len({each.won for each in scouts}) > 1
+
+
+def _won_at_different_costs(scouts: Sequence[Graded]) -> bool:
+    return len({each.grade for each in scouts if each.won}) > 1
+
+
+GOALS = {
+    "victory": Goal(deal_run_combat, Beam, grade, _some_win_and_some_lose, {}, {}),
+    "thrift": Goal(
+        thrift.deal, priced_beam, thrift.grade, _won_at_different_costs, thrift.START, thrift.PRICES
+    ),
+}
+
+
 def play_batch(batch: WeightBatch) -> list[Graded]:
-    game = _game(batch.rules, batch.content)
+    game, goal = _game(batch.rules, batch.content), GOALS[batch.goal]
     # A generated corpus's combats have names that end in a dash and a number, so none is ever dealt here.
     name = f"{batch.seed}/{batch.number}/training"
     world = game.world("sampled", seed_from(name))
-    rested = deal_run_combat(game.content, name, batch.number)
+    rested = goal.deal(game.content, name, batch.number)
     opening = world.begin(rested, game.rules, game.content)
     rng, results = np.random.default_rng(0), []
     for weights in batch.variants:
-        played = play_out(game, world, Beam(game, rng, weights=dict(weights), **batch.beam), opening)
-        results.append(Graded(grade(game, opening, played.final), played.outcome == "victory"))
+        played = play_out(game, world, goal.player(game, rng, weights=dict(weights), **batch.beam), opening)
+        results.append(Graded(goal.grade(game, opening, played.final), played.outcome == "victory"))
     return results
 
 
@@ -117,6 +151,9 @@ _MOST_DEALT_PER_KEPT = 5
 class TuningRecipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """All that decides a search, beside the game and the optimiser's version."""
 
+    goal: Annotated[Literal["victory", "thrift"], Field(exclude_if=lambda goal: goal == "victory")] = (
+        "victory"
+    )
     seed: str = "weights-1"
     generations: Annotated[int, Field(ge=1, le=10_000)] = 32
     population: Annotated[int, Field(ge=_SCOUTS, le=10_000)] = 80
@@ -131,6 +168,10 @@ class TuningRecipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """The grade that a unit of squared distance from the start costs. It keeps idle weights from drifting."""
     start: dict[str, float] = {}
     """Changes to the beam's weights, in points. A weight keeps its sign, and 0 stays 0."""
+
+    def weights(self, place: Sequence[float]) -> dict[str, float]:
+        goal = GOALS[self.goal]
+        return weights_at(place, {**goal.start, **self.start}) | dict(goal.prices)
 
     @property
     def beam(self) -> dict[str, Any]:
@@ -152,7 +193,7 @@ def search_weights(
     game = Aethermancer(rules, content)
     # Compile before any worker starts.
     EngineSpec("beam").build(game)
-    start = weights_at([0] * DIMENSIONS, recipe.start)
+    start = recipe.weights([0] * DIMENSIONS)
     rng = np.random.default_rng([*recipe.seed.encode(), 1])
     options = {
         "popsize": recipe.population,
@@ -169,8 +210,8 @@ def search_weights(
     with WorkerPool(min(workers, recipe.combats)) as pool:
         arena = _Arena(recipe, rules, content, pool)
         for _ in tqdm(range(recipe.generations), "Searching", unit="gen", disable=None if progress else True):
-            mean, places = weights_at(strategy.mean, recipe.start), strategy.ask()
-            variants = [weights_at(place, recipe.start) for place in places]
+            mean, places = recipe.weights(strategy.mean), strategy.ask()
+            variants = [recipe.weights(place) for place in places]
             *grades, of_mean, of_start = arena.grades([*variants, mean, start])
             costs = recipe.pull * np.square(places).sum(axis=1) - grades
             strategy.tell(places, costs.tolist())
@@ -178,7 +219,7 @@ def search_weights(
             start_fitness.append(round(of_start, 3))
     return TunedWeights(
         format=1,
-        weights=weights_at(strategy.mean, recipe.start),
+        weights=recipe.weights(strategy.mean),
         recipe=recipe.model_dump(mode="json") | {"rules": rules},
         optimiser=f"cma {cma.__version__}",
         fingerprints=game.fingerprints(),
@@ -194,23 +235,23 @@ class _Arena:
 
     def __init__(self, recipe: TuningRecipe, rules: str, content: Path | None, pool: WorkerPool) -> None:
         self._recipe, self._pool = recipe, pool
-        self._batch = WeightBatch(recipe.seed, 0, (), recipe.beam, rules, content)
+        self._batch = WeightBatch(recipe.seed, 0, (), recipe.beam, rules, content, recipe.goal)
         self.dealt = 0
 
     def grades(self, variants: Sequence[Mapping[str, float]]) -> list[float]:
         """Each variant's mean grade on the same fresh combats.
 
-        The first few variants scout each combat, and it is kept if some win and some lose. Should too few
+        The first few variants scout each combat, and it is kept if it tells them apart. Should too few
         be, the others make up the number.
         """
-        wanted = self._recipe.combats
+        wanted, tells_apart = self._recipe.combats, GOALS[self._recipe.goal].tells_apart
         scouted: dict[int, list[Graded]] = {}
         kept: list[int] = []
         while len(kept) < wanted and len(scouted) < _MOST_DEALT_PER_KEPT * wanted:
             numbers = range(self.dealt, self.dealt + wanted - len(kept))
             self.dealt = numbers.stop
             scouted.update(zip(numbers, self._run(numbers, variants[:_SCOUTS]), strict=True))
-            kept += [number for number in numbers if len({each.won for each in scouted[number]}) > 1]
+            kept += [number for number in numbers if tells_apart(scouted[number])]
         kept += [number for number in scouted if number not in kept][: wanted - len(kept)]
         rows = zip(kept, self._run(kept, variants[_SCOUTS:]), strict=True)
         table = [[each.grade for each in (*scouted[number], *rest)] for number, rest in rows]
