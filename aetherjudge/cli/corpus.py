@@ -222,7 +222,7 @@ def generate(
     defaults = {"combats": _COMBATS, "every": EVERY} if by_rounds else {"combats": _GAMES}
     if openings is None and not by_rounds and (snapshots or 1) == 1:
         openings = getattr(spec.load(), "opening_moves", None)
-    options = {
+    options: dict[str, Any] = {
         "seed": seed or corpus_id,
         "combats": combats,
         "stages": stages,

@@ -82,8 +82,8 @@ def weights(
     from aetherjudge.io.files import write_atomically
     from aetherjudge.io.parallel import available_cores
 
-    fields = {"goal": goal, "generations": generations, "population": population, "combats": combats}
-    fields |= {"lookahead": lookahead, "width": width, "seed": seed}
+    sizes = {"generations": generations, "population": population, "combats": combats}
+    fields = {"goal": goal, "seed": seed, "lookahead": lookahead, "width": width, **sizes}
     given = {name: value for name, value in fields.items() if value is not None}
     try:
         recipe = TuningRecipe.model_validate(given)

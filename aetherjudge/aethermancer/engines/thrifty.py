@@ -23,7 +23,7 @@ _shipped = functools.cache(functools.partial(read_tuned, SHIPPED))
 
 def priced_beam(game: Aethermancer, rng: np.random.Generator, **search: Any) -> Beam:
     """A value beam in which the score, and so the prices among its weights, counts for much."""
-    beam = Beam(game, rng, forecast="scripted", chance="expected", **(search | {"tail_rounds": 0}))
+    beam = Beam(game, rng, forecast="scripted", chance="expected", tail_rounds=0, **search)
     use_net(beam, read_net(None), _SCORE_SHARE)
     return beam
 
