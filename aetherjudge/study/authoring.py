@@ -68,8 +68,6 @@ def scaffold(
     for spec in specs:
         spec.settings()
     is_default = game.name == DEFAULT_GAME
-    if not is_default and (unfit := unfit_for(game) & {each.key for each in specs}):
-        raise InputError(f"engine {min(unfit)}: cannot play the episodes of {game.name}; name a policy")
     if design and design.manifest.held_out:
         raise InputError(f"corpus {design.id}: is held out, and a draft would spend it; name another")
     design = design or usual_design(workspace, game)
@@ -77,6 +75,8 @@ def scaffold(
         measure = BenchPlan(specs[0], specs[1], game, match=match).measures(game.load()).default
     else:
         measure = DEFEATS if saves else choose_measure(specs[0], game, design)
+    if not is_default and (unfit := unfit_for(game) & {each.key for each in specs}):
+        raise InputError(f"engine {min(unfit)}: cannot play the episodes of {game.name}; name a policy")
     gain = Assumptions(saves or Assumptions.saves) if is_default and measure == DEFEATS else None
     corpora = choose_corpora(workspace, ledger, slice_id, game, design, gain)
     if key is None and candidate.parameters:
