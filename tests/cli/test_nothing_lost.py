@@ -52,7 +52,7 @@ def test_a_limited_draft_leaves_a_full_one(cli):
         (*COMPARE, "--export", "new/folder/out.csv"),
         (*DRAFT, "--limit", 1),
         DRAFT,
-        ("slice", "new", "2", "--candidate", "random"),
+        ("slice", "new", "2", "--candidate", "random", "--saves", 0.05),
         ("corpus", "generate", "new", "--combats", 1, "--stages", "first"),
     ],
 )
