@@ -64,7 +64,8 @@ def _text(result: "Crosscheck", recorded: bool) -> str:
     lines += [f"  {count}: {reason}" for reason, count in result.unjudged.items()]
     if result.verdict == "INCONCLUSIVE" and result.judged:
         lines.append(
-            "Too many frames stayed unexplained to clear the simulator; raise --budget, or record more."
+            "No drift is shown, but hidden perks or unexplained frames could hide one. For the second, raise "
+            "--budget, or record more."
         )
     if result.within_tolerance:
         lines.append(f"Frames that differ within tolerance: {result.within_tolerance}.")

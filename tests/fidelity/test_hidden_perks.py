@@ -99,3 +99,9 @@ def test_a_recording_with_hidden_perks_is_followed_and_raises_no_alarm(game):
 def test_nothing_is_learnt_where_no_perk_is_hidden(game):
     script = Script(seed="dev", combats=1)
     assert steps(LearningFollower(game), script) == steps(Follower(game), script)
+
+
+@pytest.mark.parametrize(("hidden", "verdict"), [(False, "EXONERATE"), (True, "INCONCLUSIVE")])
+def test_clean_frames_clear_the_rules_only_if_no_perk_is_hidden(game, hidden, verdict):
+    result = crosscheck(Capture.of("clean", [step(skirmish(), hidden=hidden)]), game)
+    assert (result.judged, result.verdict) == (1, verdict)

@@ -276,6 +276,8 @@ def summarise(
     open_cases = (TOO_MANY_ROLLS, DIFFERS_UNMODELLED, TOO_SELDOM)
     unexplained = sum(result.unjudged in open_cases for result in results.values())
     doubtful = unexplained > MOST_UNEXPLAINED * (unexplained + len(judged))
+    # It can hide behind a perk that was only guessed, too.
+    doubtful = doubtful or any("perks" in capture.frames[index].unobserved for index in results)
     return Crosscheck(
         capture=capture.name,
         capture_digest=capture.digest,
