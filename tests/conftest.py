@@ -69,6 +69,19 @@ def warm_workers(_kept, monkeypatch):
     monkeypatch.setattr(identity, "_probed", probed_once)
 
 
+@pytest.fixture
+def one_core():
+    """What the test starts sees one core, and so starts one worker for a bench. Each costs seconds."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = sorted(os.sched_getaffinity(0))
+    runner = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    os.sched_setaffinity(0, {cores[runner % len(cores)]})
+    yield
+    os.sched_setaffinity(0, cores)
+
+
 @pytest.fixture(autouse=True)
 def _own_module_path(monkeypatch):
     """A command adds its folder to the module path."""

@@ -88,6 +88,7 @@ def test_a_new_corpus_keeps_every_second_round_and_a_stored_recipe_its_own(cli, 
 
 
 @pytest.mark.slow
+@pytest.mark.soak
 def test_the_printed_commands_reach_a_verdict_from_no_corpus_at_all(cli, empty):
     shutil.rmtree("corpora")
     for step in cli(*NEW, "--saves", 0.9).json["next"]:

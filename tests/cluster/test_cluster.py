@@ -228,6 +228,7 @@ def test_a_slice_gets_the_local_digest(farm, cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.soak
 def test_a_replay_stops_at_the_same_look_as_it_does_locally(farm, cli, tmp_path, monkeypatch):
     found = []
     for place, option in (("here", ("--workers", 1)), ("there", ("--scheduler", farm.address))):

@@ -43,6 +43,7 @@ def start_kernel(stack, folder, environment):
 @pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="the pages are written for bash")
 @pytest.mark.parametrize("page", EXTRAS)
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_core")
 def test_a_page_runs_as_written(page, tmp_path_factory):
     if EXTRAS[page]:
         pytest.importorskip(EXTRAS[page])

@@ -34,6 +34,7 @@ def capture():
 
 
 @pytest.mark.slow
+@pytest.mark.soak
 def test_a_thousand_clean_rounds_raise_no_alarm(capture):
     result = crosscheck(capture, Aethermancer())
     print(f"judged {result.judged} of {result.frames}")
@@ -42,6 +43,7 @@ def test_a_thousand_clean_rounds_raise_no_alarm(capture):
 
 
 @pytest.mark.slow
+@pytest.mark.soak
 def test_every_planted_fault_is_found_and_most_are_named_first(capture):
     some = Capture.of("planted", capture.frames[::5])
     named = {}

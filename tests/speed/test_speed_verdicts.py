@@ -41,6 +41,7 @@ def test_the_table_splits_the_time_and_sets_the_looks_against_playing_all():
 
 
 @pytest.mark.slow
+@pytest.mark.soak
 def test_real_slices_are_timed_and_leave_nothing(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("aetherjudge.aethermancer.speed.verdicts._DESIGN_COMBATS", 2)

@@ -249,7 +249,8 @@ def test_the_command_plays_every_registered_engine(cli, tmp_path, monkeypatch, r
     write_corpus(tmp_path / "corpora/design", snapshots, provenance="synthetic")
     found = cli("league", "--seeds", 1, "--workers", 1, "--json").json
     assert {found["champion"], *(each["key"] for each in found["entrants"])} == set(ENGINES) - {
-        "beam-generic"
+        "beam-generic",
+        "beam-thrifty-v1",
     }
     assert (found["champion"], found["exemplar"]["status"]) == ("beam", "new")
     assert "beam matches the exemplar" in cli("league", "--seeds", 1).out

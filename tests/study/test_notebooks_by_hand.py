@@ -35,6 +35,7 @@ def test_no_sentence_is_lost_above_a_cells_last_line(workspace, name):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_core")
 @pytest.mark.parametrize("name", shipped_notebooks())
 def test_a_notebook_runs_by_hand_and_changes_no_committed_file(workspace, name, tmp_path_factory):
     path = workspace / "notebooks" / f"{name}.ipynb"

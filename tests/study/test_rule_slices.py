@@ -141,6 +141,7 @@ def test_a_result_is_judged_again_without_the_snapshots_that_open_drifts_make_su
 
 
 @pytest.mark.slow
+@pytest.mark.soak
 def test_a_planted_fault_is_found_closed_and_benched(run, tmp_path):
     text = f"""{FIDELITY}{FAULT}{STANDIN}notebooks = ["drift"]
 [bench]
