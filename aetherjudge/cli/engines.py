@@ -37,7 +37,8 @@ def engines(as_json: JsonOption = False) -> None:
             problems.append(str(error))
     problems += changed_champions(workspace(), ledger)
     columns = ("key", "kind", "advisor_kind", "version", "summary")
-    listing = {"engines": [dict(zip(columns, row, strict=True)) for row in rows], "problems": problems}
-    show(listing, table(columns, rows), as_json=as_json)
+    advisor, listed = ledger.production("advisor"), [dict(zip(columns, row, strict=True)) for row in rows]
+    text = f"{table(columns, rows)}\n\n`advise` and `live` use {advisor}."
+    show({"engines": listed, "advisor": advisor, "problems": problems}, text, as_json=as_json)
     for problem in problems:
         note(f"warning: {problem}")

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 DEFAULT_GAME = "aethermancer"
 """What a corpus, a slice or a command means when it names no game."""
+DEFAULT_ADVISOR = "beam-thrifty-v1"
+"""It advises wherever a ledger has promoted no other, as slice thrifty-advisor earned it that place."""
 
 GAMES = {
     "aethermancer": "aetherjudge.aethermancer.profile:PROFILE",

@@ -78,7 +78,7 @@ def test_a_quick_run_measures_and_writes_nothing(cli, workspace, monkeypatch):
     (size,) = found["scaling"]["sizes"]
     assert (size["times"], size["pairs"]) == (2, 4)
     assert min(size["parent_megabytes"], size["workers_megabytes"]) > 20
-    assert found["start_up"]["advisor"] == "beam"
+    assert found["start_up"]["advisor"] == "beam-thrifty-v1"
     assert found["verdicts"] is found["compiling"] is found["rendering"] is found["report"] is None
     assert "No report was written" in found["notes"][-1]
     assert sorted(workspace.rglob("*")) == before

@@ -1,6 +1,6 @@
 """How verdicts change an engine's status. Nothing else does, and `verify` derives each change again here."""
 
-from aetherjudge.core.catalogue import GAMES, EngineStatus
+from aetherjudge.core.catalogue import DEFAULT_GAME, GAMES, EngineStatus
 from aetherjudge.core.games import GameSpec
 from aetherjudge.judge.ledger.events import SURFACES, Closed, EngineId, KindChanged, Superseded, Surface
 from aetherjudge.judge.ledger.ledger import Ledger, initial_status
@@ -51,7 +51,8 @@ def is_champion(ledger: Ledger, engine: EngineId, surface: Surface, game: str, d
     """Whether beating `engine` promotes. With no champion promoted or `declared`, any baseline counts."""
     if champion := ledger.champion(surface, game):
         return champion.spec == engine.spec
-    return declared is None or (engine.key == declared and not engine.parameters)
+    advises = (surface, game) == ("advisor", DEFAULT_GAME) and engine.key == ledger.production(surface)
+    return declared is None or ((advises or engine.key == declared) and not engine.parameters)
 
 
 def declared_champion(closed: Closed) -> str | None:

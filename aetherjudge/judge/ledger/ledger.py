@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from aetherjudge.core.catalogue import DEFAULT_GAME, ENGINES, EngineStatus
+from aetherjudge.core.catalogue import DEFAULT_ADVISOR, DEFAULT_GAME, ENGINES, EngineStatus
 from aetherjudge.core.engines.spec import EngineSpec
 from aetherjudge.core.games import GameSpec
 from aetherjudge.io.errors import InputError
@@ -75,8 +75,13 @@ class Ledger(View):
 
     def production(self, surface: Surface, game: str = DEFAULT_GAME) -> str:
         """The key of a game's champion on a surface: the last promoted, or else the one that it declares."""
-        promoted = self.champion(surface, game)
-        if (key := promoted.key if promoted else GameSpec(game).profile.champion) is None:
+        if promoted := self.champion(surface, game):
+            return promoted.key
+        if (surface, game) == ("advisor", DEFAULT_GAME) and self.status(
+            DEFAULT_ADVISOR, surface
+        ) != "rejected":
+            return DEFAULT_ADVISOR
+        if (key := GameSpec(game).profile.champion) is None:
             raise InputError(f"game {game}: has no champion to stand as the baseline; name a baseline")
         return key
 
