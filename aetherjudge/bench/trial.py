@@ -120,6 +120,10 @@ def never_started(error: BaseException) -> Trial:
     return Trial(failure="never_started", error=in_brief(error))
 
 
+def raised(error: BaseException) -> Trial:
+    return Trial(failure=_CAUSES.get(type(error), "raised"), error=in_brief(error))
+
+
 def failed(error: BaseException) -> Trial:
     """The trial that an engine loses by this error."""
     if isinstance(error, EngineError):
@@ -128,7 +132,7 @@ def failed(error: BaseException) -> Trial:
         return Trial(failure="changed_state", error=str(error)[:_LONGEST_ERROR])
     if isinstance(error, IllegalPlanError | IllegalActionError):
         return Trial(failure="illegal_move", error=str(error)[:_LONGEST_ERROR])
-    return Trial(failure=_CAUSES.get(type(error), "raised"), error=in_brief(error))
+    return raised(error)
 
 
 @contextlib.contextmanager
@@ -220,8 +224,7 @@ class Watched:
                     answer = self._engine.decide(state)
                 return as_decision(answer, self._check.game, state)
             except (Exception, SystemExit) as error:
-                cause = _CAUSES.get(type(error), "raised")
-                raise EngineError(Trial(failure=cause, error=in_brief(error))) from error
+                raise EngineError(raised(error)) from error
 
 
 def _opening(game: AnyGame, turn: Turn[Any, Any]) -> str:

@@ -135,7 +135,7 @@ class Player:
 
     def _trial(self, job: Job, task: Task, side: Side) -> Iterator[Began | Ended]:
         spec, seed, inputs = job.plan.engine(side), task.engine_seeds[side], Inputs()
-        if self._is_cold(job, side):
+        if self._first_use(job, side):
             set_up = self._set_up(job, task)
             yield Began(side)
             inputs = self._warm_up(job, task, side, *set_up)
@@ -156,7 +156,7 @@ class Player:
         spec, seed, start = job.plan.engine(side), task.engine_seeds[side], game.decode(task.state)
         yield Began(side)
         with self._listening(job, side) as inputs:
-            if self._is_cold(job, side):
+            if self._first_use(job, side):
                 play_episode(game, spec, seed, start, most=1)
             _seed_shared_streams(seed)
             trial = play_episode(game, spec, seed, start)
@@ -169,7 +169,7 @@ class Player:
 
         read = {side: Inputs() for side in SIDES}
         yield Began(first)
-        for side in filter(functools.partial(self._is_cold, job), SIDES):
+        for side in filter(functools.partial(self._first_use, job), SIDES):
             self._tell(Moving(side, job.plan.trial_seconds))
             read[side] = self._warm_up(job, task, side, *self._set_up(job, task))
         check, state, world = self._set_up(job, task)
@@ -185,8 +185,8 @@ class Player:
         }
         yield Ended(first, replace(game, parts=parts))
 
-    def _is_cold(self, job: Job, side: Side) -> bool:
-        """Whether this engine is new here. Only the first call says so."""
+    def _first_use(self, job: Job, side: Side) -> bool:
+        """Note that this engine is used here, and say whether it is for the first time."""
         is_new = (name := repr((job.plan.game, job.plan.engine(side)))) not in self._warm
         self._warm.add(name)
         return is_new
@@ -221,7 +221,7 @@ class Player:
         return self._watch.listening(self._reported.setdefault((job.run, side), {}), job.workspace)
 
     def _game(self, job: Job, *, anew: bool = False) -> AnyGame:
-        name = repr((job.plan.game, job.game_fingerprints))
+        name = _game_key(job)
         if anew or name not in self._games:
             game = job.plan.game.load()
             if game.fingerprints() != job.game_fingerprints:
@@ -231,7 +231,7 @@ class Player:
 
     def _set_up(self, job: Job, task: Task) -> tuple[MutationCheck, Any, World[Any, Any]]:
         """A state and a world for one trial alone, in a game that no engine has spoiled."""
-        name = repr((job.plan.game, job.game_fingerprints))
+        name = _game_key(job)
         if name not in self._checks or self._checks[name].changed:
             loaded = self._game(job, anew=name in self._checks)
             self._checks[name] = MutationCheck(loaded, functools.partial(_state_of, task=task))
@@ -239,6 +239,10 @@ class Player:
         game: Any = check.game
         world = game.match_world if job.plan.match else game.world
         return check, _state_of(game, task), world(job.plan.world, task.world_seed)
+
+
+def _game_key(job: Job) -> str:
+    return repr((job.plan.game, job.game_fingerprints))
 
 
 def _seed_shared_streams(seed: int) -> None:

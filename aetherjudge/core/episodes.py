@@ -31,6 +31,7 @@ class Episodes:
     measures = Measures(guards=("defeats_saved",), cost_basis="per_decision")
     opening_moves = 0
     calls_a_policy = True
+    """Read by `core.engines`, which this module imports, so that it cannot ask for the class."""
 
     def __init__(self, run: Callable[..., float], rules: str) -> None:
         self.run, self._rules = run, rules
