@@ -60,12 +60,11 @@ def test_the_notebooks_find_what_the_record_holds(tmp_path):
     names, _ = execute("bench", finished)
     assert (names["rescued"], names["totals"].sum()) == (two["defeats"]["saved"], two["clusters"]["total"])
     names, _ = execute("sweep", finished)
-    assert names["edge"]["three"][0] * 72 == pytest.approx(
+    assert names["edge"]["three"].value * 72 == pytest.approx(
         three["clusters"]["total"] - two["clusters"]["total"]
     )
     names, said = execute("replay", finished)
-    mean, reach = names["lead"]["independent"]
-    assert mean + reach == pytest.approx(two["clusters"]["mean_difference"]["high"])
+    assert names["lead"]["independent"].high == pytest.approx(two["clusters"]["mean_difference"]["high"])
     assert f"to {two['cost']['ratio']:.2f}×" in said
     assert names["dice"]["won"].sum() == benches["two", "sampled"]["strict"]["wins"]
 

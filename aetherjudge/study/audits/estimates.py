@@ -18,6 +18,11 @@ class RowEstimate(Estimate):
     hits: int | None = None
     """Of a share: how many of the rows meet its condition."""
 
+    @property
+    def reach(self) -> float:
+        """Half its interval's width. Infinite if it has none, as when all clusters agree."""
+        return math.inf if self.low is None or self.high is None else (self.high - self.low) / 2
+
     def __format__(self, form: str) -> str:
         """`f"{share:.1%}"` gives "7.5% [1.2%, 22.0%]"."""
         return in_words(None if math.isnan(self.value) else self, form or ".3g")
@@ -39,17 +44,18 @@ class RowEstimate(Estimate):
         return self.high is not None and self.high < reference
 
 
-def estimate(frame: pl.DataFrame, value: pl.Expr | str) -> RowEstimate:
-    """The share of rows that meet a condition, or the mean of a number, with a 95% interval by combat.
+def estimate(frame: pl.DataFrame, value: pl.Expr | str, by: str = "combat") -> RowEstimate:
+    """The share of rows that meet a condition, or the mean of a number, with a 95% interval by cluster.
 
     Args:
-        frame: Rows with a column `combat`, such as an audit's. Those of one combat are one unit of evidence.
+        frame: Rows, such as an audit's or a bench's pairs.
         value: A column's name, or a polars expression. Rows where it is null are left out.
+        by: The column that names each row's cluster, which is one unit of evidence. In pairs it is `cluster`.
     """
-    if "combat" not in frame.columns:
-        raise InputError("estimate: the frame has no column `combat`; name its clusters in one")
+    if by not in frame.columns:
+        raise InputError(f"estimate: the frame has no column `{by}`; give its clusters' column as `by`")
     value = pl.col(value) if isinstance(value, str) else value
-    totals, sizes = _by_combat(frame, value)
+    totals, sizes = _by_combat(frame.with_columns(combat=by), value)
     is_share = frame.select(value).dtypes[0] == pl.Boolean
     found = (intervals.rate if is_share else intervals.mean)(totals, sizes) or Estimate(math.nan)
     return RowEstimate(**asdict(found), rows=sum(sizes), hits=round(sum(totals)) if is_share else None)
