@@ -102,12 +102,13 @@ class Terms:
 
     def gain(self, measure: str) -> str:
         """What a cluster's total adds up, once it is multiplied by `scale`."""
-        counted = {"strict_wins": f"net {self.strict}wins", "defeats_saved": f"net {self.defeat}s saved"}
-        return (
-            "net points"
-            if self.in_points(measure)
-            else counted.get(measure) or f"gain in {self.name(measure)}"
-        )
+        built_in = {
+            "strict_wins": f"net {self.strict}wins",
+            "defeats_saved": f"net {self.defeat}s saved",
+            "score": "net points" if self.in_points(measure) else f"gain in {self.score}",
+        }
+        # Of a game's own measure less may be better, and a "gain" in it would read as more.
+        return built_in.get(measure, f"improvement in {self.name(measure)}")
 
     def in_points(self, measure: str) -> bool:
         return self.play == "match" and measure == "score"

@@ -124,7 +124,10 @@ def sections(result: Result[Earlier]) -> Sections:
     earlier, judgement = result.details, result.judgement
     closed, published = earlier.closed, earlier.plan.published
     setup = stack(
-        prose(f"This slice plays nothing. It rests on slice {closed.slice}, which recorded these figures:"),
+        prose(
+            f"This slice plays nothing. It rests on slice {closed.slice}, which recorded the figures below. "
+            "Defeats are the candidate's less the baseline's."
+        ),
         listed(line.removeprefix(f"{LONE_CELL}, ") for line in closed.evidence),
         prose(
             " ".join(earlier.report.get("reasons", ())) if "today" not in earlier.report else "",
