@@ -54,6 +54,28 @@ def test_a_runner_up_that_spares_the_last_enemy_is_told_so(game):
     assert other.why_it_loses == "it does not end the fight this round and leaves you with 1 more Corruption"
 
 
+def test_advice_counts_on_a_perk_that_a_move_has_shown(game):
+    """Naga's defense takes 1 from each hit, so Nixe's attack falls short of the kill."""
+
+    def state(hp, water):
+        sides = {
+            "Allies": [mod.ally("Jotunn"), mod.ally("Nixe")],
+            "Enemies": [mod.enemy("Naga", hp=hp, Poise=[])],
+        }
+        return mod.state(Round=1, PlayerAether=mod.aether(water=water), Consumables=[], **sides)
+
+    def second_advice(before, after):
+        advisor = Advisor(game, EngineSpec("beam"), seconds=60)
+        advisor.advise(Frame(provenance="live", state=state(before, 1), acted=()))
+        moves = ("Jotunn:Basic Attack:Naga",)
+        return advisor.advise(Frame(provenance="live", state=state(after, 3), acted=("Jotunn",), moves=moves))
+
+    plain, defended = second_advice(8, 4), second_advice(6, 4)
+    assert plain.plans[0].outcome == "victory"
+    assert defended.plans[0].outcome is None
+    assert any("Perks are guessed" in line for line in defended.assumed)
+
+
 @pytest.mark.parametrize("trouble", ["hangs", "searches"])
 def test_the_deadline_gives_the_best_plan_so_far(game, trouble):
     RELEASE.clear()

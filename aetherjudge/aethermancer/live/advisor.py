@@ -96,7 +96,7 @@ class Planner:
             faults.append(f"failed ({type(error).__name__}: {error})")
 
 
-_FOLLOWING_SECONDS = 0.03
+_MOVE_SECONDS, _PERK_SECONDS = 0.03, 0.1
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,8 @@ class Advisor:
     ) -> None:
         """`seconds` is the deadline, counted from a frame's arrival. `key` names the engine in advice."""
         self._game, self._seconds = game, seconds
-        self._follower, self._simulator = Follower(game, min(seconds / 2, _FOLLOWING_SECONDS)), Simulator()
+        self._follower = Follower(game, min(seconds / 2, _MOVE_SECONDS), min(seconds / 4, _PERK_SECONDS))
+        self._simulator = Simulator()
         self._planner = Planner(game, key or engine.key, engine, count)
 
     def advise(self, frame: Frame) -> LiveAdvice | None:

@@ -3,25 +3,29 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.setup import ONE_ENEMY
 from aetherjudge.aethermancer.combat.simulator import Simulator, position_of
-from aetherjudge.aethermancer.combat.view import Combat
+from aetherjudge.aethermancer.combat.view import Combat, Perks
 from aetherjudge.aethermancer.fidelity.capture import Transition
+from aetherjudge.aethermancer.fidelity.perks import perks_of, with_perks
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.following import unseen
 from aetherjudge.aethermancer.live.following.board import Board, looks_restarted, may_continue, read_board
 from aetherjudge.aethermancer.live.following.inference import Explanation, Inference
+from aetherjudge.aethermancer.live.following.learning import PerkLearning, at_least
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.moves import unmodelled_in
 from aetherjudge.aethermancer.mod import turns
 from aetherjudge.aethermancer.mod.abilities import Notes
 from aetherjudge.aethermancer.mod.names import readings
+from aetherjudge.aethermancer.mod.perks import with_tooltip_perks
 from aetherjudge.aethermancer.move_text import move_text, name_move
 from aetherjudge.io.errors import InputError
 
+_GUESSED = "Perks are guessed from tooltips and from this combat's moves."
 _MOST_BELIEFS = 8
 _CLEAR_LEAD = 3
 """How much nearer than any other a move must come, to be taken as made without fitting exactly."""
@@ -54,9 +58,13 @@ class _Track:
 
 
 class Follower:
-    def __init__(self, game: Aethermancer, seconds: float = math.inf) -> None:
-        """After `seconds` on one frame it settles for what it has found. With no limit, results repeat."""
-        self._game, self._seconds, self._deadline = game, seconds, math.inf
+    """Hidden perks are learnt afresh in each combat, since the party's may have changed before it."""
+
+    def __init__(
+        self, game: Aethermancer, move_seconds: float = math.inf, perk_seconds: float = math.inf
+    ) -> None:
+        """After its seconds on a frame, a search settles for what it has. With no limit, results repeat."""
+        self._game, self._move_seconds, self._perk_seconds = game, move_seconds, perk_seconds
         self._simulator = Simulator("exact", "scripted")
         self._track: _Track | None = None
         self._combats = 0
@@ -70,7 +78,7 @@ class Follower:
         frame = frame.model_copy(
             update={"after_gap": frame.after_gap or self._gap, "after_skip": frame.after_skip or self._skip}
         )
-        self._gap, self._skip, self._deadline = frame.after_gap, True, time.monotonic() + self._seconds
+        self._gap, self._skip = frame.after_gap, True
         followed = None
         if frame.state is None:
             self._track = None
@@ -80,13 +88,19 @@ class Follower:
         return followed
 
     def _follow(self, frame: Frame, board: Board) -> Followed | None:
+        if frame.hides_perks:
+            combat = with_tooltip_perks(board.combat, board.saved.shown, self._game.content)
+            board = replace(board, combat=combat)
         last = self._track
         if last and (board, frame.combat) == (last.board, last.frame.combat):
             return None
-        continued = self._continued(last, frame, board) if last else None
+        continued = None
+        if last and frame.combat == last.frame.combat and may_continue(last.board.combat, board.combat):
+            continued = (self._learning if frame.hides_perks else self._continued)(last, frame, board)
         track, step = continued or (self._opened(frame, board), None)
         combat = turns.without_refused_capture(track.beliefs[0], board.saved.shown.items, notes := Notes())
         position = self._game.position(combat)
+        guessed = frame.hides_perks and any(each != Perks() for each in perks_of(combat).values())
         self._track, self._combats = track, self._combats + (continued is None)
         return Followed(
             self._combats,
@@ -94,7 +108,7 @@ class Follower:
             step,
             () if position.header.outcome else _doubts(track.beliefs),
             unmodelled_in(self._game, board.saved, position),
-            (*board.saved.assumed, *notes.assumed),
+            (*board.saved.assumed, *notes.assumed, *([_GUESSED] if guessed else [])),
         )
 
     def _opened(self, frame: Frame, board: Board) -> _Track:
@@ -121,13 +135,31 @@ class Follower:
         )
         return shown if opening.header.outcome else unseen.carried(shown, opening.view(), same_round=False)
 
+    def _learning(self, last: _Track, frame: Frame, board: Board) -> tuple[_Track, Transition | None] | None:
+        """Go on under the perks that best explain the frame."""
+        least = perks_of(board.combat)
+        perks = {name: at_least(each, least[name]) for name, each in perks_of(last.beliefs[0]).items()}
+        # After a gap, perks could explain away moves that were missed, or join two combats.
+        if not (frame.after_gap or frame.after_skip):
+            deadline = time.monotonic() + self._perk_seconds
+            beliefs = [with_perks(each, perks) for each in last.beliefs]
+            starts, shown = [self._position(each) for each in beliefs], self._position(board.combat)
+            learning = PerkLearning(self._simulator, self._game.content, shown, deadline)
+            perks = learning.perks(starts, _named(frame.moves, starts[0], beliefs[0]), least) or perks
+        last = replace(last, beliefs=tuple(with_perks(each, perks) for each in last.beliefs))
+        continued = self._continued(last, frame, replace(board, combat=with_perks(board.combat, perks)))
+        if continued is None:
+            return None
+        track, step = continued
+        step = step and step.model_copy(update={"unobserved": (*step.unobserved, "perks")})
+        return replace(track, board=board), step
+
     def _continued(self, last: _Track, frame: Frame, board: Board) -> tuple[_Track, Transition | None] | None:
         """None if the frame is, or may be, of another combat."""
         before, shown = last.beliefs[0], board.combat
-        if frame.combat != last.frame.combat or not may_continue(last.board.combat, shown):
-            return None
         starts = [self._position(each) for each in last.beliefs]
-        inference = Inference(self._simulator, starts, self._position(shown), self._deadline)
+        deadline = time.monotonic() + self._move_seconds
+        inference = Inference(self._simulator, starts, self._position(shown), deadline)
         unmoved = inference.nothing[0]
         if unmoved.exact and not frame.moves and board.acted in (None, last.board.acted):
             same = [unseen.carried(shown, each, same_round=True) for each in last.beliefs]

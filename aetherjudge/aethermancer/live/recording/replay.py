@@ -7,8 +7,7 @@ from tqdm import tqdm
 
 from aetherjudge.aethermancer.fidelity.capture import Transition
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.following.follower import Followed
-from aetherjudge.aethermancer.live.following.learning import LearningFollower
+from aetherjudge.aethermancer.live.following.follower import Followed, Follower
 from aetherjudge.aethermancer.live.frames import Frame, Provenance
 from aetherjudge.aethermancer.live.recording.journal import lines_of, parse_frame
 from aetherjudge.aethermancer.live.recording.observed import Sightings
@@ -32,7 +31,7 @@ class FollowedRecording:
 
 
 def replay(path: Path, game: Aethermancer, progress: bool = False) -> FollowedRecording:
-    found, follower = FollowedRecording(), LearningFollower(game)
+    found, follower = FollowedRecording(), Follower(game)
     rounds: set[tuple[int, int]] = set()
     total, gap = sum(1 for _ in lines_of(path)), False
     hidden = None if progress else True
