@@ -12,7 +12,6 @@ from aetherjudge.aethermancer.fidelity.crosscheck import PERKS_EXPLAIN, TOO_SELD
 from aetherjudge.aethermancer.fidelity.perks import perks_of, with_perks
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.live.following.follower import Follower
-from aetherjudge.aethermancer.live.following.learning import LearningFollower
 from aetherjudge.aethermancer.live.frames import Frame
 from aetherjudge.aethermancer.live.standin.script import Script
 
@@ -22,9 +21,8 @@ def game():
     return Aethermancer()
 
 
-def step(fight, combat="c", hidden=True):
+def step(fight, combat="c", hidden=True, move="Ann:Explosion:Foe"):
     """Ann's attack, played with the fight's perks and captured without them."""
-    move = "Ann:Explosion:Foe"
     after = Simulator().apply(fight.position, fight.game.decode_move(fight.position, move)).view()
     none = dict.fromkeys(perks_of(after), Perks())
     return Transition(
@@ -37,10 +35,10 @@ def step(fight, combat="c", hidden=True):
     )
 
 
-def skirmish(ann=None, foe=None):
+def skirmish(ann=None, foe=None, **statuses):
     return Fight(
-        monster("Ann", "Explosion", perks=ann or Perks()),
-        enemy("Foe", perks=foe or Perks()),
+        monster("Ann", "Explosion", "Basic Attack", perks=ann or Perks()),
+        enemy("Foe", perks=foe or Perks(), statuses=statuses),
         others=[enemy("Other")],
     )
 
@@ -71,6 +69,29 @@ def test_what_no_legal_perk_explains_is_charged_once_it_recurs(game, combats, ve
     assert result.unjudged == ({} if verdict == "DRIFT" else {TOO_SELDOM: len(combats)})
 
 
+def attacks(combats, foe=None):
+    """In each combat, two hits on a foe with a Dodge, and three times on one without."""
+    fights = [skirmish(foe=foe, dodge=1), *[skirmish(foe=foe)] * 3]
+    made = [step(fight, move="Ann:Basic Attack:Foe") for fight in fights]
+    return Capture.of(
+        "hidden", [each.model_copy(update={"combat": name}) for name in combats for each in made]
+    )
+
+
+def test_a_fault_that_luck_explains_in_each_frame_is_charged_by_its_bias():
+    dodging_less = Aethermancer({"dodge_every": 3})
+    few = crosscheck(attacks("abc"), dodging_less)
+    assert (few.drifts, few.unjudged) == ((), {PERKS_EXPLAIN: 3})
+    many = crosscheck(attacks("abcdefgh"), dodging_less)
+    assert [(each.mechanic, each.severity, each.line % 4) for each in many.drifts] == [("dodge", "P1", 1)] * 8
+
+
+@pytest.mark.parametrize("foe", [Perks(defense=1), Perks(evasion=(90,))])
+def test_a_perk_that_spoils_all_figures_alike_biases_no_mechanic(game, foe):
+    result = crosscheck(attacks("abcdefgh", foe), game)
+    assert (result.drifts, result.unjudged) == ((), {PERKS_EXPLAIN: 32})
+
+
 @pytest.mark.parametrize(("basic", "perk", "effects"), [(4, 2, None), (2, 0, "dmg:3:5:target")])
 def test_a_bonus_is_a_perk_only_if_every_tooltip_shares_it(game, basic, perk, effects):
     ally = mod.ally("Jotunn")
@@ -78,7 +99,7 @@ def test_a_bonus_is_a_perk_only_if_every_tooltip_shares_it(game, basic, perk, ef
         mod.skill("Basic Attack", f"2 x {basic} damage against target enemy."),
         mod.skill("Ice Smash", "3 x 5 Water damage against target enemy.", water=1),
     ]
-    seen = LearningFollower(game).see(Frame(provenance="live", state=mod.state(Allies=[ally])))
+    seen = Follower(game).see(Frame(provenance="live", state=mod.state(Allies=[ally])))
     (jotunn,) = seen.position.view().allies
     assert (jotunn.perks.damage, jotunn.skills[1].effects) == (perk, effects)
 
@@ -89,7 +110,7 @@ def steps(follower, script):
 
 
 def test_a_recording_with_hidden_perks_is_followed_and_raises_no_alarm(game):
-    found = steps(LearningFollower(game), Script(seed="dev", combats=3, perks=True))
+    found = steps(Follower(game), Script(seed="dev", combats=3, perks=True))
     # A floor for so small a sample. Without learning it is about a half.
     assert sum(each.moves is not None for each in found) >= 0.75 * len(found)
     assert all(each.perks.damage == 7 for each in found[0].state.enemies)
@@ -97,11 +118,13 @@ def test_a_recording_with_hidden_perks_is_followed_and_raises_no_alarm(game):
 
 
 def test_nothing_is_learnt_where_no_perk_is_hidden(game):
-    script = Script(seed="dev", combats=1)
-    assert steps(LearningFollower(game), script) == steps(Follower(game), script)
+    found = steps(Follower(game), Script(seed="dev", combats=1))
+    assert {each.unobserved for each in found} == {("minions",)}
+    assert {perks for each in found for perks in perks_of(each.next).values()} == {Perks()}
 
 
 @pytest.mark.parametrize(("hidden", "verdict"), [(False, "EXONERATE"), (True, "INCONCLUSIVE")])
 def test_clean_frames_clear_the_rules_only_if_no_perk_is_hidden(game, hidden, verdict):
     result = crosscheck(Capture.of("clean", [step(skirmish(), hidden=hidden)]), game)
     assert (result.judged, result.verdict) == (1, verdict)
+    assert {each.status for each in result.mechanics} == {verdict, "untested"}

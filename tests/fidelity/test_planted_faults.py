@@ -1,11 +1,14 @@
 """Captures are played under the right rules; the simulator that checks them has one rule wrong."""
 
 import pytest
+from polled_frames import harness_frames
 
 from aetherjudge.aethermancer.fidelity.capture import Capture
 from aetherjudge.aethermancer.fidelity.crosscheck import crosscheck
 from aetherjudge.aethermancer.fidelity.standin import standin_capture
 from aetherjudge.aethermancer.game import Aethermancer
+from aetherjudge.aethermancer.live.following.follower import Follower
+from aetherjudge.aethermancer.live.standin.script import Script
 
 FAULTS = {
     ("shield_absorbs_burn", False): "burn against shield",
@@ -54,3 +57,64 @@ def test_every_planted_fault_is_found_and_most_are_named_first(capture):
     missed = {mechanic: first for mechanic, first in named.items() if first != mechanic}
     print(f"named first: {len(FAULTS) - len(missed)} of {len(FAULTS)}; missed: {missed}")
     assert len(missed) <= 2
+
+
+def recorded(game, combats):
+    """A stand-in plays by the right rules with hidden perks, and is followed under those of `game`."""
+    script = Script(seed="held-out-perks", combats=combats, perks=True)
+    followed = map(Follower(game).see, harness_frames(Aethermancer(), script))
+    return [each.step for each in followed if each and each.step]
+
+
+def first_rounds(steps, count):
+    rounds = list(dict.fromkeys((each.combat, each.state.round) for each in steps))
+    kept = set(rounds[:count])
+    return Capture.of("hidden", [each for each in steps if (each.combat, each.state.round) in kept])
+
+
+def named_first(capture, game):
+    result = crosscheck(capture, game, budget=100)
+    return result.mechanics[0].mechanic if result.severity in ("P0", "P1") else None
+
+
+@pytest.fixture(scope="module")
+def hidden():
+    return recorded(Aethermancer(), 157)
+
+
+@pytest.mark.slow
+@pytest.mark.soak
+def test_with_hidden_perks_a_thousand_clean_rounds_raise_no_alarm(hidden):
+    result = crosscheck(Capture.of("hidden", hidden), Aethermancer())
+    rounds = len({(each.combat, each.state.round) for each in hidden})
+    inferred = sum(each.moves is not None for each in hidden)
+    print(f"{rounds} rounds; moves inferred for {inferred} of {len(hidden)} steps; {result.judged} judged")
+    assert (result.verdict, result.drifts) == ("INCONCLUSIVE", ())
+    assert rounds >= 1000
+    assert inferred >= 0.85 * len(hidden)
+
+
+@pytest.mark.slow
+@pytest.mark.soak
+def test_with_hidden_perks_every_planted_fault_is_found(hidden):
+    """Each is checked on more rounds until it is named first."""
+    named = {}
+    for (switch, value), mechanic in FAULTS.items():
+        for rounds in (100, 300, 1000):
+            named[mechanic] = named_first(first_rounds(hidden, rounds), Aethermancer({switch: value}))
+            print(f"{mechanic}, on {rounds} rounds: {named[mechanic] or 'missed'}")
+            if named[mechanic] == mechanic:
+                break
+    assert all(named.values())
+    assert sum(first != mechanic for mechanic, first in named.items()) <= 2
+
+
+@pytest.mark.slow
+@pytest.mark.soak
+@pytest.mark.parametrize("fault", [("crit_percent", 75), ("poison_decay", 2)], ids=FAULTS.get)
+def test_with_hidden_perks_a_fault_that_misleads_the_follower_too_is_named(fault):
+    game = Aethermancer(dict([fault]))
+    steps = recorded(game, 30)
+    first = named_first(Capture.of("hidden", steps), game)
+    print(f"{FAULTS[fault]}, on {len({(each.combat, each.state.round) for each in steps})} rounds: {first}")
+    assert first == FAULTS[fault]

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pydantic import BaseModel
@@ -12,10 +12,11 @@ from tqdm import tqdm
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.simulator import Simulator, Tape, position_of
 from aetherjudge.aethermancer.combat.state import AETHERMANCER_SLOT
-from aetherjudge.aethermancer.fidelity.capture import Capture, Transition
+from aetherjudge.aethermancer.fidelity.bias import Prediction, biases, predict
+from aetherjudge.aethermancer.fidelity.capture import Capture, Transition, cast_of
 from aetherjudge.aethermancer.fidelity.mechanics import MECHANICS, TOLERANCES, exercised
 from aetherjudge.aethermancer.fidelity.observation import Observation, ValueMismatch
-from aetherjudge.aethermancer.fidelity.perks import PerkSearch
+from aetherjudge.aethermancer.fidelity.perks import PerksByName, PerkSearch, perks_of
 from aetherjudge.aethermancer.fidelity.search import RollSearch
 from aetherjudge.aethermancer.game import Aethermancer
 from aetherjudge.aethermancer.move_text import name_move
@@ -23,6 +24,7 @@ from aetherjudge.io.errors import InputError, unknown
 
 Severity = Literal["P0", "P1", "P2", "P3"]
 
+SPANS_ROUNDS = "it spans more than one round"
 TOO_MANY_ROLLS = "too many rolls to try"
 DIFFERS_UNMODELLED = "it differs, and holds something unmodelled"
 PERKS_EXPLAIN = "a legal perk explains it"
@@ -59,7 +61,7 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
     if frame.moves is None:
         return FrameResult("the moves are not known")
     if not 0 <= frame.next.round - frame.state.round <= 1:
-        return FrameResult("it spans more than one round")
+        return FrameResult(SPANS_ROUNDS)
     start = game.position(frame.state)
     moves = _moves(start, frame.moves)
     if moves is None:
@@ -123,6 +125,34 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
     )
 
 
+def _predictions(
+    frame: Transition, guessed: PerksByName, game: Aethermancer, simulator: Simulator
+) -> list[Prediction]:
+    start = game.position(frame.state)
+    moves = _moves(start, frame.moves or ())
+    if not moves or (frame.provenance == "live" and game.unmodelled(start)):
+        return []
+    observation = Observation(position_of(frame.next, game.rules, game.content), frame.unobserved)
+    return predict(simulator, start, game.content, moves, observation, guessed)
+
+
+def _charged(
+    frame: Transition, result: FrameResult, mechanic: str, misses: list[ValueMismatch]
+) -> FrameResult:
+    """A frame that bears out a mechanic's bias, whatever might explain it alone."""
+    if not result.severity:
+        compared = len(_TIER_1) * len(frame.state.allies + frame.state.enemies)
+        result = FrameResult(
+            severity="P1",
+            differences=tuple(map(str, misses)),
+            size=max(abs(each.simulated - each.observed) for each in misses),
+            exercised=result.exercised,
+            tier_1=(compared - sum(each.field in _TIER_1 for each in misses), compared),
+            fields=_fields(misses, legal=True),
+        )
+    return replace(result, exercised=result.exercised | {mechanic}, suspects=frozenset({mechanic}))
+
+
 def fields_under(rolls: Tape, frame: Transition, game: Aethermancer, simulator: Simulator) -> frozenset[str]:
     """What differs from the frame if it is replayed with these very rolls."""
     start = game.position(frame.state)
@@ -172,7 +202,7 @@ class Drift(BaseModel, frozen=True):
 
 class MechanicResult(BaseModel, frozen=True):
     mechanic: str
-    status: Literal["DRIFT", "EXONERATE", "untested"]
+    status: Literal["DRIFT", "EXONERATE", "INCONCLUSIVE", "untested"]
     frames: int
     """Judged frames that exercised it."""
     drifts: int = 0
@@ -223,22 +253,38 @@ def judge_frames(
     """Each frame's result, by its index in the capture."""
     simulator = Simulator("sampled", "scripted")
     results: dict[int, FrameResult] = {}
+    predictions: dict[int, list[Prediction]] = {}
     for index, frame in enumerate(
         tqdm(capture.frames, capture.name, unit="frame", disable=None if progress else True)
     ):
         try:
             results[index] = judge_frame(frame, game, simulator, budget)
+            if "perks" in frame.unobserved and results[index].unjudged != SPANS_ROUNDS:
+                predictions[index] = _predictions(frame, _guessed_before(capture, index), game, simulator)
         except InputError as error:
             raise InputError(f"{capture.name}: line {capture.lines[index]}: {error}") from error
-    return results | dict.fromkeys(_isolated(capture, results), FrameResult(TOO_SELDOM))
+    biased = set()
+    for _, mechanic, misses in biases(predictions, [frame.combat for frame in capture.frames]):
+        biased.add(mechanic)
+        for index, own in misses.items():
+            results[index] = _charged(capture.frames[index], results[index], mechanic, own)
+    return results | dict.fromkeys(_isolated(capture, results, biased), FrameResult(TOO_SELDOM))
 
 
-def _isolated(capture: Capture, results: Mapping[int, FrameResult]) -> list[int]:
+def _guessed_before(capture: Capture, index: int) -> PerksByName:
+    """A frame's own guesses were fitted to it, so those of the frame before are the fairer test."""
+    frame, last = capture.frames[index], capture.frames[max(index - 1, 0)]
+    follows = last.combat == frame.combat and cast_of(last.state) == cast_of(frame.state)
+    return perks_of(last.state if follows else frame.state)
+
+
+def _isolated(capture: Capture, results: Mapping[int, FrameResult], biased: set[str]) -> list[int]:
     """Perks are too many to try in full, so where they are hidden only a drift that recurs is charged."""
     used = Counter(name for result in results.values() for name in result.exercised)
     charged = defaultdict(list)
     for index, mechanic in _blame(results).items():
-        charged[mechanic].append(index)
+        if mechanic not in biased:
+            charged[mechanic].append(index)
     return [
         index
         for mechanic, indices in charged.items()
@@ -277,7 +323,8 @@ def summarise(
     unexplained = sum(result.unjudged in open_cases for result in results.values())
     doubtful = unexplained > MOST_UNEXPLAINED * (unexplained + len(judged))
     # It can hide behind a perk that was only guessed, too.
-    doubtful = doubtful or any("perks" in capture.frames[index].unobserved for index in results)
+    hidden = {index for index in results if "perks" in capture.frames[index].unobserved}
+    doubtful = doubtful or bool(hidden)
     return Crosscheck(
         capture=capture.name,
         capture_digest=capture.digest,
@@ -293,7 +340,7 @@ def summarise(
         tier_1_accuracy=agreeing / compared if compared else None,
         tier_1_met=agreeing >= TIER_1_TARGET * compared if compared else None,
         tolerances=dict(allowed),
-        mechanics=_by_mechanic(judged, drifts),
+        mechanics=_by_mechanic(judged, drifts, hidden),
         drifts=tuple(drifts),
         judged_by_round=dict(sorted(Counter(capture.frames[index].state.round for index in judged).items())),
     )
@@ -331,16 +378,27 @@ def _blame(results: Mapping[int, FrameResult]) -> dict[int, str]:
     return blamed | dict.fromkeys(left, UNATTRIBUTED)
 
 
-def _by_mechanic(results: Mapping[int, FrameResult], drifts: list[Drift]) -> tuple[MechanicResult, ...]:
+def _by_mechanic(
+    results: Mapping[int, FrameResult], drifts: list[Drift], hidden: set[int]
+) -> tuple[MechanicResult, ...]:
+    """The frames whose perks are `hidden` can put a mechanic at fault, but cannot clear one."""
     frames = Counter(name for result in results.values() for name in result.exercised)
-    cleared = {name for result in results.values() if not result.severity for name in result.exercised}
+    clean = {index: result.exercised for index, result in results.items() if not result.severity}
+    agreed = {name for names in clean.values() for name in names}
+    cleared = {name for index in clean.keys() - hidden for name in clean[index]}
     rows = []
     for name in dict.fromkeys([*(drift.mechanic for drift in drifts), *MECHANICS, *sorted(frames)]):
         own = [drift for drift in drifts if drift.mechanic == name]
         rows.append(
             MechanicResult(
                 mechanic=name,
-                status="DRIFT" if own else "EXONERATE" if name in cleared else "untested",
+                status="DRIFT"
+                if own
+                else "EXONERATE"
+                if name in cleared
+                else "INCONCLUSIVE"
+                if name in agreed
+                else "untested",
                 frames=frames[name],
                 drifts=len(own),
                 severity=min((drift.severity for drift in own), default=None),

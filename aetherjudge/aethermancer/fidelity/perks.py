@@ -3,7 +3,7 @@
 import functools
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,6 +33,7 @@ _TEMPERATURE = 2.5
 Stat = tuple[int, str]
 """A monster's slot, and a key of `LEGAL`."""
 PerksByName = Mapping[str, Perks]
+_Changes = Iterator[tuple[dict[Stat, int], Tape]]
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,16 @@ class PerkSearch:
 
     def fit(self, moves: Sequence[Move], tries: int = 0, start: PerkFit | None = None) -> PerkFit:
         """Descend one change at a time. If that stops short, anneal for up to `tries` replays."""
-        best = self._descend(moves, start or self.trial(moves, self.believed, {}))
-        return self._descend(moves, self._anneal(moves, best, tries)) if tries and not best.fits else best
+        best = self._descend(moves, start or self.trial(moves, self.believed, {}), self._changes)
+        if tries and not best.fits:
+            return self._descend(moves, self._anneal(moves, best, tries), self._changes)
+        return best
+
+    def by_luck(self, moves: Sequence[Move], tape: Tape) -> tuple[Position, RollReplay]:
+        """The nearest logged replay in which anyone may crit or evade but no stat changes, and its start."""
+        best = self._descend(moves, self.trial(moves, self.believed, tape), self._rerolls)
+        start = self._variant(tuple(self.believed.values()))
+        return start, self._rolls(start, moves).replay(best.replay.tape, logged=True)
 
     def trial(self, moves: Sequence[Move], values: dict[Stat, int], tape: Tape) -> PerkFit:
         replay = self._rolls(self._variant(tuple(values[each] for each in self.believed)), moves).replay(tape)
@@ -146,12 +155,15 @@ class PerkSearch:
             if result and purpose in _CHANCES and slot in self._monsters
         ]
 
-    def _changes(self, moves: Sequence[Move], fit: PerkFit) -> Iterator[tuple[dict[Stat, int], Tape]]:
-        """Each perk that bears on the replay at its nearby values, and each roll at its other faces."""
+    def _rerolls(self, moves: Sequence[Move], fit: PerkFit) -> _Changes:
         tape, rolls = fit.replay.tape, self._rolls(self._open, moves)
         for key, faces in fit.replay.faces.items():
             if rolls.matters(key):
                 yield from (({}, {key: face}) for face in range(faces) if face != tape[key])
+
+    def _changes(self, moves: Sequence[Move], fit: PerkFit) -> _Changes:
+        """Each roll at its other faces, and each perk that bears on the replay at its nearby values."""
+        yield from self._rerolls(moves, fit)
         for each in self._bearing(moves, fit, list(self.ranges)):
             steps = (-1, 1, -2, 2, -5, 5, 9) if each[1] == "damage" else (-1, 1, -2, 2)
             values = (fit.values[each] + step for step in steps)
@@ -171,9 +183,11 @@ class PerkSearch:
     def _changed(self, moves: Sequence[Move], fit: PerkFit, values: dict[Stat, int], tape: Tape) -> PerkFit:
         return self.trial(moves, fit.values | values, fit.replay.tape | dict(tape))
 
-    def _descend(self, moves: Sequence[Move], best: PerkFit) -> PerkFit:
+    def _descend(
+        self, moves: Sequence[Move], best: PerkFit, changes: Callable[[Sequence[Move], PerkFit], _Changes]
+    ) -> PerkFit:
         while best.cost:
-            tried = [(self._changed(moves, best, *each), each) for each in self._changes(moves, best)]
+            tried = [(self._changed(moves, best, *each), each) for each in changes(moves, best)]
             better = sorted((each for each in tried if each[0].cost < best.cost), key=lambda e: e[0].cost)
             if not better:
                 break
