@@ -6,7 +6,8 @@ of that monster's figures alike, while a wrong rule spoils those that it bears o
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 from scipy import special
@@ -39,10 +40,12 @@ _LEVEL = 1e-6
 class Prediction:
     """One figure of one monster after a frame."""
 
-    kind: tuple[str, bool]
-    """Its field, or `stacks`; and whether a miss here is one that a crit or an evasion by a perk mends."""
+    kind: str
+    """Its field, or `stacks` for any status."""
     mechanics: frozenset[str]
     miss: ValueMismatch | None
+    mended: bool
+    """Whether it is right once anyone may crit or evade by a perk."""
 
     @property
     def way(self) -> int:
@@ -78,11 +81,8 @@ def predict(
     if replay.moves_made < len(moves):
         return []
     left = {touch for touch, (_, miss) in lucky.items() if miss}
-    return [
-        _prediction(touch, mended, mechanics, None if mended and touch in left else miss)
-        for mended, some in ((True, plain), (False, lucky))
-        for touch, (mechanics, miss) in some.items()
-    ]
+    mended = {touch: each for touch, each in plain.items() if each[1] and touch not in left}
+    return [_prediction(touch[1], *each, touch in mended) for touch, each in (lucky | mended).items()]
 
 
 def _figures(
@@ -98,12 +98,10 @@ def _figures(
     return {touch: (bearing[touch], misses.get(touch)) for touch in sorted(bearing) if touch[0] != NOBODY}
 
 
-def _prediction(touch: Touch, mended: bool, mechanics: set[str], miss: ValueMismatch | None) -> Prediction:
-    field = touch[1]
-    kind = ("stacks" if field in status.CODES else field, mended)
-    made = Prediction(kind, _TESTED & mechanics, miss)
+def _prediction(field: str, mechanics: set[str], miss: ValueMismatch | None, mended: bool) -> Prediction:
+    made = Prediction("stacks" if field in status.CODES else field, _TESTED & mechanics, miss, mended)
     excused = not mended and any((each, field, made.way) in _RAISED_BY_PERKS for each in mechanics)
-    return Prediction(kind, made.mechanics, None) if excused else made
+    return replace(made, miss=None) if excused else made
 
 
 def biases(predictions: Mapping[int, Sequence[Prediction]], combats: Sequence[str]) -> Iterator[Bias]:
@@ -118,11 +116,11 @@ def biases(predictions: Mapping[int, Sequence[Prediction]], combats: Sequence[st
 
 def _tests(predictions: Mapping[int, Sequence[Prediction]], combats: Sequence[str]) -> Iterator[Bias]:
     """A binomial test for each mechanic, kind of figure and way, against the other figures of that kind."""
-    everyone: Counter[tuple[tuple[str, bool], int]] = Counter()
+    everyone: defaultdict[str, Counter[int]] = defaultdict(Counter)
     own = defaultdict(list)
     for index, some in predictions.items():
         for each in some:
-            everyone[each.kind, each.way] += 1
+            everyone[each.kind][each.way] += 1
             for mechanic in each.mechanics:
                 own[mechanic, each.kind].append((index, each))
     for (mechanic, kind), figures in own.items():
@@ -130,15 +128,14 @@ def _tests(predictions: Mapping[int, Sequence[Prediction]], combats: Sequence[st
         sizes = Counter(combats[index] for index, _ in figures)
         weights = {combat: min(1, _MOST_PER_COMBAT / size) for combat, size in sizes.items()}
         trials = sum(min(size, _MOST_PER_COMBAT) for size in sizes.values())
-        others = sum(everyone[kind, way] for way in (-1, 0, 1)) - len(figures)
-        least = _LEAST_RATE_OF_STACKS if kind[0] == "stacks" else _LEAST_RATE
-        for way in (-1, 1):
+        others = everyone[kind] - Counter(each.way for _, each in figures)
+        least = _LEAST_RATE_OF_STACKS if kind == "stacks" else _LEAST_RATE
+        for way, mended in product((-1, 1), (False, True)):
             misses = defaultdict(list)
             for index, each in figures:
-                if each.miss and each.way == way:
+                if each.miss and (each.way, each.mended) == (way, mended):
                     misses[index].append(each.miss)
             if len({combats[index] for index in misses}) >= _LEAST_COMBATS:
-                usual = (everyone[kind, way] - sum(map(len, misses.values())) + 1) / (others + 2)
-                rate = min(1, max(least, _MARGIN * usual))
+                rate = min(1, max(least, _MARGIN * (others[way] + 1) / (others.total() + 2)))
                 missed = sum(weights[combats[index]] * len(some) for index, some in misses.items())
                 yield Bias(float(special.betainc(missed, trials - missed + 1, rate)), mechanic, misses)
