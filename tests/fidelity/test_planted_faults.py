@@ -66,15 +66,21 @@ def recorded(game, combats):
     return [each.step for each in followed if each and each.step]
 
 
-def first_rounds(steps, count):
-    rounds = list(dict.fromkeys((each.combat, each.state.round) for each in steps))
-    kept = set(rounds[:count])
-    return Capture.of("hidden", [each for each in steps if (each.combat, each.state.round) in kept])
+def round_of(step):
+    return step.combat, step.state.round
 
 
-def named_first(capture, game):
-    result = crosscheck(capture, game, budget=100)
-    return result.mechanics[0].mechanic if result.severity in ("P0", "P1") else None
+def named_first(steps, fault, lengths):
+    """The mechanic blamed first, if any. More rounds are checked until it is the right one."""
+    for length in lengths:
+        kept = set(list(dict.fromkeys(map(round_of, steps)))[:length])
+        capture = Capture.of("hidden", [each for each in steps if round_of(each) in kept])
+        result = crosscheck(capture, Aethermancer(dict([fault])), budget=100)
+        first = result.mechanics[0].mechanic if result.severity in ("P0", "P1") else None
+        print(f"{FAULTS[fault]}, on {len(kept)} rounds: {first or 'missed'}")
+        if first == FAULTS[fault]:
+            break
+    return first
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +92,7 @@ def hidden():
 @pytest.mark.soak
 def test_with_hidden_perks_a_thousand_clean_rounds_raise_no_alarm(hidden):
     result = crosscheck(Capture.of("hidden", hidden), Aethermancer())
-    rounds = len({(each.combat, each.state.round) for each in hidden})
+    rounds = len(set(map(round_of, hidden)))
     inferred = sum(each.moves is not None for each in hidden)
     print(f"{rounds} rounds; moves inferred for {inferred} of {len(hidden)} steps; {result.judged} judged")
     assert (result.verdict, result.drifts) == ("INCONCLUSIVE", ())
@@ -97,24 +103,16 @@ def test_with_hidden_perks_a_thousand_clean_rounds_raise_no_alarm(hidden):
 @pytest.mark.slow
 @pytest.mark.soak
 def test_with_hidden_perks_every_planted_fault_is_found(hidden):
-    """Each is checked on more rounds until it is named first."""
-    named = {}
-    for (switch, value), mechanic in FAULTS.items():
-        for rounds in (100, 300, 1000):
-            named[mechanic] = named_first(first_rounds(hidden, rounds), Aethermancer({switch: value}))
-            print(f"{mechanic}, on {rounds} rounds: {named[mechanic] or 'missed'}")
-            if named[mechanic] == mechanic:
-                break
+    named = {mechanic: named_first(hidden, fault, (100, 300, 1000)) for fault, mechanic in FAULTS.items()}
     assert all(named.values())
     assert sum(first != mechanic for mechanic, first in named.items()) <= 2
 
 
 @pytest.mark.slow
 @pytest.mark.soak
-@pytest.mark.parametrize("fault", [("crit_percent", 75), ("poison_decay", 2)], ids=FAULTS.get)
+@pytest.mark.parametrize(
+    "fault", [("dodge_every", 3), ("crit_percent", 75), ("poison_decay", 2)], ids=FAULTS.get
+)
 def test_with_hidden_perks_a_fault_that_misleads_the_follower_too_is_named(fault):
-    game = Aethermancer(dict([fault]))
-    steps = recorded(game, 30)
-    first = named_first(Capture.of("hidden", steps), game)
-    print(f"{FAULTS[fault]}, on {len({(each.combat, each.state.round) for each in steps})} rounds: {first}")
-    assert first == FAULTS[fault]
+    steps = recorded(Aethermancer(dict([fault])), 50)
+    assert named_first(steps, fault, (200, 400)) == FAULTS[fault]
