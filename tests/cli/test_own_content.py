@@ -11,7 +11,8 @@ from aetherjudge.aethermancer.combat.notation.effects import parse_effects
 from aetherjudge.aethermancer.combat.notation.traits import parse_trait
 from aetherjudge.aethermancer.combat.rules import load_rules
 
-MANUAL = (Path(__file__).resolve().parents[2] / "docs" / "content.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+MANUAL = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("content.md", "rules.md"))
 OWN = ("--content", "patch", "--rules", "mine.toml")
 
 

@@ -17,13 +17,14 @@ from aetherjudge.core.workspace import init_workspace
 DOCS = Path(__file__).parents[2] / "docs"
 EXTRAS = {
     "your-engine": None,
-    "your-game": "pyspiel",
+    "your-game+protocols": "pyspiel",
     "matches": "pyspiel",
     "episodes": "gymnasium",
-    "your-results": None,
+    "your-results+compare": None,
     "extending": None,
     "cluster": "distributed",
 }
+"""The extra that each page needs. A reference page goes on from the page that teaches its subject."""
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -50,9 +51,10 @@ def test_a_page_runs_as_written(page, tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     init_workspace(folder)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    manual = "".join((DOCS / f"{each}.md").read_text(encoding="utf-8") for each in page.split("+"))
     kernel, ran = None, 0
     with ExitStack() as stack:
-        for language, text in BLOCK.findall((DOCS / f"{page}.md").read_text(encoding="utf-8")):
+        for language, text in BLOCK.findall(manual):
             first, _, rest = text.partition("\n")
             if first.startswith("# file: "):
                 path = folder / first.removeprefix("# file: ").strip()

@@ -15,37 +15,29 @@ def verdict(slice_id):
     return json.loads((CHECKOUT / f"reports/slice-{slice_id}/verdict.json").read_text(encoding="utf-8"))
 
 
-def test_the_table_is_that_of_the_central_slice():
+def test_the_opening_finding_is_that_of_the_central_slice():
     record = verdict("4.2ter")
-    benches = [each for each in record["results"] if each["cell"] == record["reference"]]
-    assert len(benches) == 3
-    for bench in benches:
-        tally = "{wins}–{losses}–{ties}".format(**bench["strict"])
-        saved, p, cost = re.search(rf"\| {tally} \| (\S+) \| (\S+) \| (\S+)× \|", README).groups()
-        assert int(saved) == -bench["defeats_delta"]
-        assert float(p) == pytest.approx(bench["clusters"]["p_value"], rel=0.05, abs=0)
-        assert float(cost) == pytest.approx(bench["cost"]["ratio"], abs=0.05)
-    assert f"The verdict is **`{record['verdict']}`**" in README
+    benches = {each["role"]: each for each in record["results"] if each["cell"] == record["reference"]}
+    for role in ("independent", "sampled"):
+        assert re.search(r"wins {wins} \w* ?and loses {losses}\b".format(**benches[role]["strict"]), README)
+    assert f"costs {benches['sampled']['cost']['ratio']:.1f} times as much" in README
+    assert f"its central experiment is `{record['verdict']}`" in README
 
 
 def test_the_champions_figures_are_those_of_its_slice():
-    record = verdict("averaged")
-    defeats = record["results"][-1]["defeats"]
-    assert f"earns **`{record['verdict']}`**" in README
-    assert f"loses {defeats['candidate']:,} trials to the beam's {defeats['baseline']:,}" in README
+    defeats = verdict("averaged")["results"][-1]["defeats"]
+    assert f"loses {defeats['candidate']:,} fights to `beam`'s {defeats['baseline']:,}" in README
 
 
-def test_the_league_is_that_of_its_report():
-    league = json.loads((CHECKOUT / "reports/league/league.json").read_text(encoding="utf-8"))["league"]
-    combats, entrants = league["counts"]["combats"], league["entrants"]
-    assert f"on {combats} other combats, none of {len(entrants)} engines loses less often" in README
-    assert all(each["gain"]["value"] < 0 for each in entrants)
+def test_the_advisors_figures_are_those_of_its_report():
+    report = (CHECKOUT / "reports/slice-thrifty/report.html").read_text(encoding="utf-8")
+    overall, from_the_start = re.findall(r"\((\d+%) less\)", report)
+    assert re.search(rf"takes {overall} less Corruption.*\({from_the_start} from", README)
 
 
 def test_the_replications_counts_are_those_of_its_slice():
     with_dice, without = re.findall(r"(?:verdicts|it does) in (\d+) of 20", verdict("replication")["finding"])
-    assert f"Of 20 fresh pairs of corpora, {without} give the study's verdicts" in README
-    assert f"Only {with_dice} do if" in README
+    assert f"of 20 fresh draws, {without} give the study's verdicts. Only {with_dice} do if" in README
 
 
 def test_every_page_is_in_the_readme():

@@ -54,7 +54,7 @@ def first_frames(plan: FidelityPlan, workspace: Path, most: int | None = None) -
 def run_checks(
     capture: Capture, before: Aethermancer | None, after: Aethermancer
 ) -> tuple[dict[Stage, Crosscheck], pl.DataFrame]:
-    """Each check, and the rows that docs/slices.md describes. With no `before`, there is one check."""
+    """Each check, and the rows that docs/slice-kinds.md describes. With no `before`, there is one check."""
     games: dict[Stage, Aethermancer] = (
         {"before": before, "after": after} if before else {"as it stands": after}
     )
