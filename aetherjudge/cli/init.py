@@ -24,7 +24,7 @@ def init(
     first = "slice new mine --candidate beam-rerank-v1" if empty else "slice run 4.2ter"
     show(
         {"workspace": str(folder), "empty": empty, "files": written},
-        f"Wrote {written} files. The manual starts at {folder / 'docs/tour.md'}. In {folder.resolve()}, try:\n"
+        f"Wrote {written} files. The manual starts at {folder / 'docs/tour.md'}. In the workspace, try:\n"
         f"  aetherjudge {first}",
         as_json=as_json,
     )
