@@ -18,10 +18,12 @@ def verdict(slice_id):
 def test_the_opening_finding_is_that_of_the_central_slice():
     record = verdict("4.2ter")
     benches = {each["role"]: each for each in record["results"] if each["cell"] == record["reference"]}
-    for role in ("independent", "sampled"):
-        assert re.search(r"wins {wins} \w* ?and loses {losses}\b".format(**benches[role]["strict"]), README)
+    exact, sampled = (benches[role]["strict"] for role in ("independent", "sampled"))
+    assert exact["losses"] == 0
+    assert f"in {exact['wins']} of {sum(exact.values())} fights, and worse in none" in README
+    assert f"in {sampled['wins']} of {sum(sampled.values())} and worse in {sampled['losses']}," in README
     assert f"costs {benches['sampled']['cost']['ratio']:.1f} times as much" in README
-    assert f"its central experiment is `{record['verdict']}`" in README
+    assert f"Its verdict is `{record['verdict']}`" in README
 
 
 def test_the_champions_figures_are_those_of_its_slice():
@@ -37,7 +39,7 @@ def test_the_advisors_figures_are_those_of_its_report():
 
 def test_the_replications_counts_are_those_of_its_slice():
     with_dice, without = re.findall(r"(?:verdicts|it does) in (\d+) of 20", verdict("replication")["finding"])
-    assert f"of 20 fresh draws, {without} give the study's verdicts. Only {with_dice} do if" in README
+    assert f"of 20 newly generated sets of fights, {without} give the study's verdicts. Only {with_dice}" in README
 
 
 def test_every_page_is_in_the_readme():
