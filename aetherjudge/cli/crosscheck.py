@@ -87,9 +87,11 @@ def _text(result: "Crosscheck", recorded: bool) -> str:
         lines += ["", f"Smallest example for {example.mechanic}: line {example.line}, round {example.round}"]
         lines += [f"  moves: {', '.join(example.moves)}"]
         lines += [f"  {difference}" for difference in example.differences[:_MOST_DIFFERENCES]]
-    exonerated = sum(each.status == "EXONERATE" for each in result.mechanics)
     untested = [each.mechanic for each in result.mechanics if each.status == "untested"]
-    lines += ["", f"EXONERATE: {exonerated} mechanics, actions and traits (--json lists them)."]
+    lines.append("")
+    for status in ("EXONERATE", "INCONCLUSIVE"):
+        if count := sum(each.status == status for each in result.mechanics):
+            lines.append(f"{status}: {count} mechanics, actions and traits (--json lists them).")
     lines += [f"untested: {', '.join(untested)}"] if untested else []
     if not recorded and result.severity in ("P0", "P1"):
         lines.append("Add --record to make slices treat the snapshots that use these mechanics as suspect.")
