@@ -23,7 +23,7 @@ from aetherjudge.bench.results import (
     Tally,
 )
 from aetherjudge.bench.totals import ByCluster, Column, histogram, plain
-from aetherjudge.core.measures import CostBasis
+from aetherjudge.core.measures import BUILT_IN, CostBasis
 from aetherjudge.stats.exact import P_FLOOR, cluster_test, sign_test
 from aetherjudge.stats.intervals import TAILS, Estimate, Tails, mean
 from aetherjudge.stats.means import hall_bound, hall_test
@@ -119,7 +119,8 @@ def _match(table: ByCluster) -> Match | None:
 
 def _means(table: ByCluster, measure: str, lower_is_better: bool) -> Means:
     theirs, ours = (table.values(measure, side) for side in SIDES)
-    is_rate = all(((values == 0) | (values == 1)).all() for values in (theirs, ours))
+    # A game's own measure may be a count that happened to stay under 2.
+    is_rate = measure in BUILT_IN and all(((each == 0) | (each == 1)).all() for each in (theirs, ours))
     gain = mean(table.gains(measure), table.sizes, limits=(-1, 1) if is_rate else None, tails=table.tails)
     assert gain is not None
     return Means(

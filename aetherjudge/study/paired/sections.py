@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from aetherjudge.core.measures import BUILT_IN
+from aetherjudge.judge.criteria import COUNTED
 from aetherjudge.judge.ledger.events import Closed
 from aetherjudge.judge.phrases import named, one
 from aetherjudge.report import banners
@@ -167,12 +169,14 @@ def _at_a_glance(results: Results) -> Html:
     record, benches = results.record, results.of_cell()
 
     def figures(bench: Bench) -> dict[str, str]:
-        counts = {
-            f"Pairs won–lost–tied{record.terms.counting}": tally(bench.strict),
-            f"{record.defeat.capitalize()}s, baseline → candidate": defeats(bench),
-        }
-        if record.play == "episodes" and (returns := bench.measures.get("score")):
-            counts = {"Mean return, baseline → candidate": " → ".join(both_means(returns))} | counts
+        counts = {}
+        if record.measure not in COUNTED and (means := bench.measures.get(record.measure)):
+            name = f"Mean {record.terms.name(record.measure)}, baseline → candidate"
+            counts[name] = " → ".join(both_means(means))
+        # The tally goes by the chain, which knows nothing of a game's own measures.
+        if record.measure in BUILT_IN:
+            counts[f"Pairs won–lost–tied{record.terms.counting}"] = tally(bench.strict)
+        counts[f"{record.defeat.capitalize()}s, baseline → candidate"] = defeats(bench)
         test = {f"p by {record.cluster}, for the {record.gain}": record.cluster_p(bench)}
         return (match_table(bench.match) if bench.match else counts) | test
 

@@ -12,6 +12,7 @@ from aetherjudge.bench.plan import SIDES, Side, other
 from aetherjudge.bench.replay import replay
 from aetherjudge.core.corpus.model import Corpus
 from aetherjudge.core.episodes import Episodes
+from aetherjudge.core.measures import BUILT_IN
 from aetherjudge.core.protocol import AnyGame, Outcome
 from aetherjudge.io.files import read_text, refuse_later_format, write_atomically
 from aetherjudge.judge.evidence import Terms
@@ -85,31 +86,43 @@ class Story(BaseModel, frozen=True):
 
 def write_story(folder: Path, game: AnyGame, corpus: Corpus, results: Results) -> None:
     """Replay one pair of the deciding bench into words, while the game is at hand."""
-    if story := _tell(game, corpus, results.pairs(results.deciding()), results.record.chain_steps):
+    pairs, record = results.pairs(results.deciding()).filter(SOUND), results.record
+    own = record.measure not in BUILT_IN
+    if pair := _clearest_gain(pairs, record.measure) if own else _clearest_win(pairs, record.chain_steps):
+        story = Story(
+            snapshot=pair["snapshot"],
+            winner="candidate" if pair["raw"] > 0 else "baseline",
+            decided_by=pair["decided_by"],
+            fights={side: _fight(game, corpus, pair, side) for side in SIDES},
+        )
         write_atomically(folder / STORY_FILE, story.model_dump_json(indent=1) + "\n")
 
 
-def _tell(game: AnyGame, corpus: Corpus, pairs: pl.DataFrame, chain_steps: Sequence[str]) -> Story | None:
-    """The clearest pair won by the engine that won more: at the earliest step, and then the shortest."""
-    decided = pairs.filter(pl.col("decided_by").is_in(list(chain_steps)), SOUND)
-    if decided.is_empty():
-        return None
-    leader = 1 if decided["raw"].sum() >= 0 else -1
-    pair = min(
-        decided.filter(pl.col("raw") == leader).iter_rows(named=True),
+def _won_by_the_leader(pairs: pl.DataFrame, lead: pl.Expr) -> pl.DataFrame:
+    return pairs.filter(lead > 0 if pairs.select(lead.sum()).item() >= 0 else lead < 0)
+
+
+def _clearest_win(pairs: pl.DataFrame, chain_steps: Sequence[str]) -> dict[str, Any] | None:
+    """Of the pairs won by the engine that won more: one decided at the earliest step, and short."""
+    won = _won_by_the_leader(pairs.filter(pl.col("decided_by").is_in(list(chain_steps))), pl.col("raw"))
+    return min(
+        won.iter_rows(named=True),
         key=lambda row: (
             chain_steps.index(row["decided_by"]),
             "draw" in row.get("candidate_games", ()),
             not row["trigger"],
             row["baseline_decisions"] + row["candidate_decisions"],
         ),
+        default=None,
     )
-    return Story(
-        snapshot=pair["snapshot"],
-        winner="candidate" if leader > 0 else "baseline",
-        decided_by=pair["decided_by"],
-        fights={side: _fight(game, corpus, pair, side) for side in SIDES},
-    )
+
+
+def _clearest_gain(pairs: pl.DataFrame, measure: str) -> dict[str, Any] | None:
+    """By a game's own measure: the shortest of the larger half of the leader's gains."""
+    gain = pl.col(f"gain_{measure}")
+    large = _won_by_the_leader(pairs, gain).filter(gain.abs() >= gain.abs().median())
+    told = large.with_columns(raw=gain.sign(), decided_by=pl.lit(measure)).iter_rows(named=True)
+    return min(told, key=lambda row: row["baseline_decisions"] + row["candidate_decisions"], default=None)
 
 
 def told_decisions(pair: Mapping[str, Any]) -> slice:
