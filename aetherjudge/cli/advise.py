@@ -84,6 +84,7 @@ def _as_text(advice: "Advice", summary: str) -> str:
 
     blocks = [
         advice.board,
+        *filter(None, [advice.aim]),
         f"Plans of {advice.engine} ({summary}), best first:",
         *(_plan_as_text(number, plan) for number, plan in enumerate(advice.plans, 1)),
         paragraph(CAVEAT),

@@ -185,7 +185,7 @@ def _move(text: str) -> str:
 def _best(advice: "LiveAdvice") -> str:
     best = advice.plans[0]
     title = f"BEST PLAN SO FAR ({advice.shortfall}; this is from" if advice.shortfall else "BEST PLAN (from"
-    lines = [f"{title} {advice.engine}, in {advice.milliseconds:.0f} ms):"]
+    lines = [*filter(None, [advice.aim]), f"{title} {advice.engine}, in {advice.milliseconds:.0f} ms):"]
     lines += [f"  {number}. {words}" for number, words in enumerate(best.words, 1)]
     lines += ["Expected reply:", *(f"  {line}" for line in best.reply)] if best.reply else []
     then = f"{best.outcome}, with HP" if best.outcome else "HP"

@@ -102,3 +102,13 @@ def test_the_captured_state_and_the_examples_get_advice(game, shared):
     assert advice.doubts
     assert "intends Fire Fang on Domovoy" in advice.board
     assert not any("Toxic Slash" in line for plan in advice.plans for line in plan.reply)
+
+
+@pytest.mark.parametrize(("safe", "aim"), [(-1, "spares Corruption"), (1, "only to win")])
+def test_advice_says_what_the_advisor_plays_for(game, safe, aim):
+    live = advice_on(game, mod.state(), "beam-thrifty-v1", safe=safe)
+    saved = advise(
+        game, parse_state(mod.state(), game.content), EngineSpec("beam-thrifty-v1", {"safe": safe})
+    )
+    assert aim in live.aim
+    assert saved.aim == live.aim

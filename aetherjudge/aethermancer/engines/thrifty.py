@@ -63,6 +63,14 @@ class ThriftyBeam:
 
     def top_k(self, state: Position, k: int) -> Ranking[Move]:
         glance = self._glance.top_k(state, 1)
-        is_safe = margin_of(glance.plans[0].score) >= self._safe
-        ranking = (self._thrifty if is_safe else self._all_out).top_k(state, k)
+        ranking = (self._thrifty if self._is_safe(glance) else self._all_out).top_k(state, k)
         return Ranking(ranking.plans, glance.steps + ranking.steps)
+
+    def aim(self, state: Position) -> str:
+        """What it plays for here, in words for a player."""
+        if self._is_safe(self._glance.top_k(state, 1)):
+            return "This fight looks safe, so the advice spares Corruption and charges."
+        return "This fight could be lost, so the advice is only to win, whatever that costs."
+
+    def _is_safe(self, glance: Ranking[Move]) -> bool:
+        return margin_of(glance.plans[0].score) >= self._safe

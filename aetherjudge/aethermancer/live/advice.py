@@ -30,6 +30,10 @@ def ranked_plans(game: Aethermancer, engine: Any, position: Position, count: int
     return tuple((_one_decision(game, position, plan), score) for plan, score in answers)
 
 
+def aim_of(engine: Any, position: Position) -> str | None:
+    return engine.aim(position) if hasattr(engine, "aim") else None
+
+
 def _one_decision(game: Aethermancer, start: Position, plan: Sequence[Move]) -> tuple[Move, ...]:
     """As in a bench, moves planned past the enemies' reply are dropped."""
     position = start
@@ -75,6 +79,8 @@ class Advice:
     assumed: tuple[str, ...]
     fingerprints: dict[str, str]
     """Of the rules and the content."""
+    aim: str | None
+    """What the engine plays for in this position, if it says."""
 
 
 def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int = 3) -> Advice:
@@ -89,9 +95,9 @@ def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int
     Raises:
         InputError: If the combat has ended, or the engine's plan is illegal.
     """
-    position = start_of(game, saved)
+    position, player = start_of(game, saved), engine.build(game)
     try:
-        ranked = ranked_plans(game, engine.build(game), position, count)
+        ranked = ranked_plans(game, player, position, count)
     except IllegalPlanError as error:
         raise InputError(f"{saved.place}: engine {engine.key}: {error}; mend it, or name another") from error
     forecasts = [forecast(game, position, plan, score) for plan, score in ranked]
@@ -99,9 +105,14 @@ def advise(game: Aethermancer, saved: SavedState, engine: EngineSpec, count: int
         _told(game, position, plan, ahead, why)
         for (plan, _), ahead, why in zip(ranked, forecasts, why_each_leads(forecasts), strict=True)
     ]
-    unmodelled = unmodelled_in(game, saved, position)
     return Advice(
-        engine.key, game.describe(position), tuple(plans), unmodelled, saved.assumed, game.fingerprints()
+        engine=engine.key,
+        board=game.describe(position),
+        plans=tuple(plans),
+        unmodelled=unmodelled_in(game, saved, position),
+        assumed=saved.assumed,
+        fingerprints=game.fingerprints(),
+        aim=aim_of(player, position),
     )
 
 

@@ -2,13 +2,13 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aetherjudge.aethermancer.combat.narration import describe
 from aetherjudge.aethermancer.combat.position import Move, Position
 from aetherjudge.aethermancer.combat.simulator import Simulator
 from aetherjudge.aethermancer.game import Aethermancer
-from aetherjudge.aethermancer.live.advice import Ranked, ranked_plans
+from aetherjudge.aethermancer.live.advice import Ranked, aim_of, ranked_plans
 from aetherjudge.aethermancer.live.explanation import ExplainedPlan, explain_plans
 from aetherjudge.aethermancer.live.following.follower import Follower
 from aetherjudge.aethermancer.live.frames import Frame
@@ -24,6 +24,7 @@ class Answer:
     engine: str
     """Whose plans these are."""
     ranked: Ranked
+    aim: str | None = None
     shortfall: str | None = None
     """Why the engine that was asked for gave none."""
 
@@ -81,15 +82,14 @@ class Planner:
         done = answers[:]
         if len(done) > len(self._stages):
             return done[-1]
-        return Answer(
-            done[-1].engine, done[-1].ranked, f"{self._key} {faults[0] if faults else 'ran out of time'}"
-        )
+        return replace(done[-1], shortfall=f"{self._key} {faults[0] if faults else 'ran out of time'}")
 
     def _think(self, game: _Hurried, position: Position, answers: list[Answer], faults: list[str]) -> None:
         try:
             for key, spec in self._stages:
                 game.check_time()
-                answers.append(Answer(key, ranked_plans(game, spec.build(game), position, self._count)))
+                ranked = ranked_plans(game, engine := spec.build(game), position, self._count)
+                answers.append(Answer(key, ranked, aim_of(engine, position)))
         except _TooLateError:
             pass
         except Exception as error:
@@ -114,6 +114,8 @@ class LiveAdvice:
     engine: str | None
     """Whose plans these are: a quicker engine's, if there is a `shortfall`."""
     shortfall: str | None
+    aim: str | None
+    """What the engine plays for in this position, if it says."""
     plans: tuple[ExplainedPlan, ...]
     unmodelled: tuple[str, ...]
     assumed: tuple[str, ...]
@@ -158,6 +160,7 @@ class Advisor:
             doubts=followed.doubts,
             engine=answer.engine if answer else None,
             shortfall=answer.shortfall if answer else None,
+            aim=answer.aim if answer else None,
             plans=explain_plans(self._game, self._simulator, position, answer.ranked) if answer else (),
             unmodelled=followed.unmodelled,
             assumed=followed.assumed,
