@@ -143,9 +143,7 @@ def _as_lines(summary: "Summary", terms: "Terms") -> list[str]:
         f"p by {cluster}: {cluster_p(clusters)} (better in {clusters.better}, worse in {clusters.worse})",
     ]
     if terms.play == "trials":
-        lines.append(
-            f"p by pair: {pair_p(summary)} (overstated, as pairs of one {cluster} are not independent)"
-        )
+        lines.append(f"p by pair, on wins (never gates): {pair_p(summary)}")
     lines += filter(None, [weighting(summary, "Here", terms)])
     ratios = [
         (

@@ -64,8 +64,8 @@ def _text(result: "Crosscheck", recorded: bool) -> str:
     lines += [f"  {count}: {reason}" for reason, count in result.unjudged.items()]
     if result.verdict == "INCONCLUSIVE" and result.judged:
         lines.append(
-            "No drift is shown, but hidden perks or unexplained frames could hide one. For the second, raise "
-            "--budget, or record more."
+            "No drift is shown. Where perks are hidden, as in a recording, no result is better, and more "
+            "fights make it surer. If frames had too many rolls to try, raise --budget."
         )
     if result.within_tolerance:
         lines.append(f"Frames that differ within tolerance: {result.within_tolerance}.")

@@ -14,6 +14,7 @@ def engines(as_json: JsonOption = False) -> None:
     from aetherjudge.study.champions import changed_champions
 
     ledger = read_ledger(workspace())
+    advisor = ledger.production("advisor")
     specs, rows, problems = ledger.engines(), [], []
     for key, offered in registry.engines.offers().items():
         if key in ENGINES | PROGRAMS or ":" in key or (key in specs and specs[key].key != key):
@@ -30,14 +31,15 @@ def engines(as_json: JsonOption = False) -> None:
                 # Only an import shows that an entry point works.
                 with prints_aside():
                     spec.check_factory()
-            statuses = ledger.status(key, "bench"), ledger.status(key, "advisor")
+            advising = "production" if key == advisor else ledger.status(key, "advisor")
+            statuses = ledger.status(key, "bench"), advising
             summary = spec.entry.summary if spec.key == key else f"A variant of {spec.key}, from a slice"
             rows.append((key, *statuses, spec.entry.version, summary))
         except InputError as error:
             problems.append(str(error))
     problems += changed_champions(workspace(), ledger)
     columns = ("key", "kind", "advisor_kind", "version", "summary")
-    advisor, listed = ledger.production("advisor"), [dict(zip(columns, row, strict=True)) for row in rows]
+    listed = [dict(zip(columns, row, strict=True)) for row in rows]
     text = f"{table(columns, rows)}\n\n`advise` and `live` use {advisor}."
     show({"engines": listed, "advisor": advisor, "problems": problems}, text, as_json=as_json)
     for problem in problems:

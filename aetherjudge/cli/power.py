@@ -112,7 +112,10 @@ def power(
     size, cluster = _size(pilot, effect), pilot.terms.cluster
     if combats is None:
         options = "--elo" if is_match else "--effect or --saves" if is_default else "--effect"
-        lines = [f"The results show no gain: {size}.", f"Give {options} to plan for one."]
+        lines = [
+            f"The results show no gain: {size}.",
+            f"Draft on more {cluster}s, or give {options} to plan for one.",
+        ]
     else:
         lines = [
             f"About {combats:,} {cluster}s, for a true {size}",
@@ -123,7 +126,9 @@ def power(
                 f"That is the level of a first replay: later ones share the rest of alpha, {alpha:g}."
             )
         if kept:
-            lines.append(f"To make them, give `corpus generate` --combats {combats} --every {kept}.")
+            lines.append(
+                f"Put --combats {combats} --every {kept} in the `corpus generate` that `slice new` gave."
+            )
         elif not is_default:
             lines.append(f"To make them, give `corpus generate` --games {combats} or more.")
     least = pilot.least_effect if as_seen else None
@@ -132,6 +137,7 @@ def power(
         needs = f"needs about {cautious:,}" if cautious else "is no gain, and no number would do"
         bound = _size(pilot, least) if is_match else f"{least:+.3g}"
         lines.append(f"The gain seen may flatter: its one-sided 95% bound, {bound}, {needs}.")
+        lines += ["A size between the two is safer."] * bool(cautious and cautious > combats)
     title = "From assumptions, not results:" if pilot.source == "assumptions" else "From results:"
     data = {
         "combats": combats,

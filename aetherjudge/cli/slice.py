@@ -121,16 +121,16 @@ def new(
             Path(), slice_id, challenger, opponent, key=key, game=spec, design=design, match=match,
             saves=saves,
         )  # fmt: skip
+    is_recorded = design and design.manifest.provenance in ("live", "stand-in")
     too_easy = name == DEFAULT_GAME and measure == CORRUPTION
     saves = (saves or Assumptions.saves) if name == DEFAULT_GAME and not too_easy else None
     written, steps = (top / path).as_posix(), _commands(slice_id, corpora, saves)
     size = f"The held-out corpus is {corpora.independent}"
     if saves:
         size += (
-            f". With {corpora.combats:,} combats, a candidate that saves {saves * 100:g}% of the champion's "
+            f". With {corpora.combats:,} combats, a candidate that saves {saves * 100:g}% of the baseline's "
             f"defeats passes the cluster test with a chance of {CHANCE:.0%}. That rests on assumptions: "
-            "after the draft, `power` sizes it from this candidate's own spread, and without --saves for the "
-            "gain that was seen."
+            "after the draft, `power` sizes it from this candidate's own results."
         )
     else:
         size += (
@@ -145,6 +145,7 @@ def new(
         ),
         *(paragraph(f"Passed over {name}: {why}.") for name, why in corpora.passed_over.items()),
         paragraph(size),
+        *([paragraph(_NOT_RECORDED)] if is_recorded and corpora.independent in corpora.missing else []),
         "",
         f"Wrote {written}. Put your hypothesis in the .md file beside it, then:",
         *(f"  {step}" for step in steps),
@@ -231,6 +232,12 @@ def _run(ids: list[str], options: "RunOptions", every: bool, as_json: bool) -> N
     records = [each.record | {"report": (top / each.report).as_posix()} for each in runs]
     text = "\n\n".join(_as_text(record, each.headlines) for record, each in zip(records, runs, strict=True))
     show({"slices": records} if every else records[-1], text, as_json=as_json)
+
+
+_NOT_RECORDED = (
+    "The command below generates synthetic combats. To replay on recorded ones, record others under that id "
+    "with `live --held-out`."
+)
 
 
 def _commands(slice_id: str, corpora: "CorpusChoice", saves: float | None) -> list[str]:

@@ -39,7 +39,7 @@ def test_the_advisors_figures_are_those_of_its_report():
 
 def test_the_replications_counts_are_those_of_its_slice():
     with_dice, without = re.findall(r"(?:verdicts|it does) in (\d+) of 20", verdict("replication")["finding"])
-    assert f"of 20 newly generated sets of fights, {without} give the study's verdicts. Only {with_dice}" in README
+    assert f"sets of fights, {without} give the study's verdicts. Only {with_dice}" in README
 
 
 def test_every_page_is_in_the_readme():

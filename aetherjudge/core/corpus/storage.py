@@ -83,7 +83,7 @@ def find_folder(name: str, workspace: Path = Path()) -> Path:
         return workspace / "corpora" / name
     if any((workspace / name / each).exists() for each in _FILES):
         return workspace / name
-    remedy = "" if ids else ". Run this in a workspace, the folder that holds corpora/"
+    remedy = "" if ids else ". Run this in a workspace: `aetherjudge init FOLDER` makes one"
     raise InputError(f"{workspace / 'corpora'}: {unknown('corpus', name, ids)}{remedy}")
 
 

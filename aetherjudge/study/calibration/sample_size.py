@@ -15,6 +15,7 @@ from aetherjudge.core.catalogue import DEFAULT_GAME
 from aetherjudge.io.errors import InputError
 from aetherjudge.judge.criteria import COUNTED, Criteria
 from aetherjudge.judge.evidence import Terms
+from aetherjudge.judge.ladder import FEW_CLUSTERS
 from aetherjudge.report.folder import VERDICT_FILE, last_verdict, read_parquet, report_folder
 from aetherjudge.report.wording import figure
 from aetherjudge.stats.means import hall_test
@@ -160,6 +161,8 @@ def observed(folder: Path, record: PairedRecord) -> Pilot:
         if bench.match
         else f"Assumed: new {cluster}s are as long as these and vary as much, whatever the effect.",
     )
+    if clusters.count < FEW_CLUSTERS:
+        basis = (*basis[:-1], f"Rough: {clusters.count} {cluster}s say little of how they vary.", basis[-1])
     if record.choice and bench.role == "design":
         basis += (f"Flattering: this is the best of {len(record.cells)} cells, so plan for a smaller gain.",)
     # The first release stored only the bound that takes no account of skew.
