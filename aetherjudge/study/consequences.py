@@ -8,6 +8,8 @@ from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS, Frozen
 from aetherjudge.judge.ledger.ledger import Ledger
 from aetherjudge.judge.verdict import with_tags
 
+_CHANGES = {"production": "puts {} in production", "archive": "archives {}", "rejected": "rejects {}"}
+
 
 def consequences(ledger: Ledger, slice_id: str, verdict: str = "This verdict") -> list[str]:
     """What a slice's verdict changed, and how it stands to the slice that it repeats. `verdict` names it."""
@@ -28,14 +30,13 @@ def consequences(ledger: Ledger, slice_id: str, verdict: str = "This verdict") -
         surfaces = (each.surface for each in changes if (each.subject.key, each.kind) == (key, kind))
         where = "" if outside else f" on the {' and the '.join(surfaces)}{game}"
         burned = " Its key is burned." if outside else " Its key and this configuration are burned."
-        notes.append(f"{verdict} makes {key} “{kind}”{where}.{burned if kind == 'rejected' else ''}")
+        change = _CHANGES.get(kind, f"makes {{}} a {kind} again").format(key)
+        notes.append(f"{verdict} {change}{where}.{burned if kind == 'rejected' else ''}")
     if why := ledger.fallen(slice_id):
         notes.append(f"Since two branches were merged, this verdict promotes nothing: {why}.")
-    elif closed.verdict == "OK" and closed.candidate and not changes:
-        champion = "the system in production" if outside else f"the champion on the {closed.surface}"
-        notes.append(
-            f"No kind changes: only beating {champion} promotes a new {'one' if outside else 'engine'}."
-        )
+    elif outside and closed.verdict == "OK" and closed.candidate and not changes:
+        # A slice of engines is told so before it runs.
+        notes.append("This verdict promotes nothing: the baseline is not the system in production.")
     frozen = (each for each in ledger.events(Frozen) if each.slice == slice_id)
     for key, flags in groupby(frozen, key=lambda each: each.key):
         settings = "; ".join(f"{each.flag} = {each.value}" for each in flags)

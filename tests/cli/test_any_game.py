@@ -72,12 +72,15 @@ def test_the_printed_commands_take_a_match_to_its_verdict(cli):
 
 @pytest.mark.parametrize("game", ["any_game:Small", "spiel:tic_tac_toe"])
 def test_a_small_game_is_asked_for_no_more_openings_than_it_has(cli, game):
+    if game.startswith("spiel:"):
+        pytest.importorskip("pyspiel")
     made = cli("slice", "new", "m", "--game", game, "--match", *ENGINES, "--json").json
     generate_all(cli, made)
     assert 40 < made["combats"] == find_corpus("replay-m").manifest.counts.combats < 200
 
 
 def test_a_shipped_game_is_taken_from_the_corpus_and_its_recipe_is_kept(cli):
+    pytest.importorskip("pyspiel")
     cli("corpus", "generate", "d", "--game", "spiel:connect_four", "--games", 3, "--openings", 7)
     made = cli("slice", "new", "m", "--corpus", "d", *ENGINES, "--json").json
     plan = read_slice(Path(), "m").plan

@@ -122,10 +122,10 @@ def test_a_bad_alpha_is_refused_before_anything_runs(here, alpha):
 
 def test_the_ledgers_notes_name_no_engine_and_no_surface(here):
     assert run(here, "1").record["ledger"]["notes"] == [
-        "This verdict makes old “archive”.",
-        "This verdict makes new “production”.",
+        "This verdict archives old.",
+        "This verdict puts new in production.",
     ]
     worse = run(
         here, "2", ('candidate = "new"', 'candidate = "old"'), ('baseline = "old"', 'baseline = "newer"')
     )
-    assert worse.record["ledger"]["notes"][-1] == "This verdict makes old “rejected”. Its key is burned."
+    assert worse.record["ledger"]["notes"][-1] == "This verdict rejects old. Its key is burned."
