@@ -182,6 +182,20 @@ def test_a_users_capture_opens_a_drift_and_a_fix_closes_it(run, tmp_path, notebo
     assert verdict(run(FIDELITY + CAPTURE)) == ["OK", "EXONERATE"]
 
 
+def test_with_hidden_perks_a_fix_closes_a_drift_but_nothing_is_exonerated(run, tmp_path):
+    def capture(provenance):
+        hidden = {"provenance": provenance, "unobserved": ("perks",)}
+        frames = (each.model_copy(update=hidden) for each in standin_capture(Aethermancer(), "a", 30).frames)
+        write_capture(tmp_path / "mine.jsonl", Capture.of("mine", frames))
+
+    capture("stand-in")
+    assert verdict(run(FIDELITY + CAPTURE + "before = { aging_rate = 2 }")) == ["DRIFT", "P1", "CLOSED"]
+    capture("live")
+    clean = run(FIDELITY + CAPTURE)
+    assert verdict(clean) == ["INCONCLUSIVE"]
+    assert "hides perks" in clean.record["reasons"][0]
+
+
 def test_the_checked_frames_say_what_the_fix_changes_and_can_be_made_again(run, tmp_path):
     frames = standin_capture(Aethermancer(), "slice-16a", 12).frames
     write_capture(tmp_path / "mine.jsonl", Capture.of("mine", frames))

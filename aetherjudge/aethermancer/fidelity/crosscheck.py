@@ -98,7 +98,7 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
         refused = moves[nearest.moves_made]
         suspects |= {f"action {start.linked.skills[refused.actor][refused.skill].name}"}
     elif real:
-        severity = "P0" if any(each.field in _OUTCOMES for each in real) else "P1"
+        severity = _severity(real)
     elif frame.trace is not None:
         path = RollSearch(simulator, start, moves, observation, budget, frame.trace).run(nearest.tape)
         trace_judged = path.status != "undecided"
@@ -125,6 +125,10 @@ def judge_frame(frame: Transition, game: Aethermancer, simulator: Simulator, bud
     )
 
 
+def _severity(differences: list[ValueMismatch]) -> Severity:
+    return "P0" if any(each.field in _OUTCOMES for each in differences) else "P1"
+
+
 def _predictions(
     frame: Transition, guessed: PerksByName, game: Aethermancer, simulator: Simulator
 ) -> list[Prediction]:
@@ -143,7 +147,7 @@ def _charged(
     if not result.severity:
         compared = len(_TIER_1) * len(frame.state.allies + frame.state.enemies)
         result = FrameResult(
-            severity="P1",
+            severity=_severity(misses),
             differences=tuple(map(str, misses)),
             size=max(abs(each.simulated - each.observed) for each in misses),
             exercised=result.exercised,
@@ -189,7 +193,7 @@ UNATTRIBUTED = "unattributed"
 
 
 class Drift(BaseModel, frozen=True):
-    """One frame that no legal roll explains."""
+    """One frame that no legal roll explains, or that bears out a mechanic's bias."""
 
     line: int
     combat: str
@@ -318,23 +322,20 @@ def summarise(
                 )
             )  # fmt: skip
     agreeing, compared = (sum(result.tier_1[part] for result in judged.values()) for part in (0, 1))
-    # A wrong rule can hide in frames that nothing explained and nothing could convict.
-    open_cases = (TOO_MANY_ROLLS, DIFFERS_UNMODELLED, TOO_SELDOM)
-    unexplained = sum(result.unjudged in open_cases for result in results.values())
-    doubtful = unexplained > MOST_UNEXPLAINED * (unexplained + len(judged))
-    # It can hide behind a perk that was only guessed, too.
+    unjudged = Counter(result.unjudged for result in results.values() if result.unjudged)
+    # A wrong rule can hide behind a perk that was only guessed.
     hidden = {index for index in results if "perks" in capture.frames[index].unobserved}
-    doubtful = doubtful or bool(hidden)
+    is_sure = explains_enough(len(judged), unjudged) and not hidden
     return Crosscheck(
         capture=capture.name,
         capture_digest=capture.digest,
         provenance=capture.provenance,
         fingerprints=game.fingerprints(),
-        verdict="DRIFT" if drifts else "EXONERATE" if judged and not doubtful else "INCONCLUSIVE",
+        verdict="DRIFT" if drifts else "EXONERATE" if is_sure else "INCONCLUSIVE",
         severity=min((drift.severity for drift in drifts), default=None),
         frames=len(results),
         judged=len(judged),
-        unjudged=Counter(result.unjudged for result in results.values() if result.unjudged),
+        unjudged=unjudged,
         within_tolerance=tolerated,
         traces_judged=sum(result.trace_judged for result in judged.values()),
         tier_1_accuracy=agreeing / compared if compared else None,
@@ -344,6 +345,12 @@ def summarise(
         drifts=tuple(drifts),
         judged_by_round=dict(sorted(Counter(capture.frames[index].state.round for index in judged).items())),
     )
+
+
+def explains_enough(judged: int, unjudged: Mapping[str, int]) -> bool:
+    """A wrong rule can hide in frames that nothing explained and nothing could convict."""
+    unexplained = sum(unjudged.get(why, 0) for why in (TOO_MANY_ROLLS, DIFFERS_UNMODELLED, TOO_SELDOM))
+    return judged > 0 and unexplained <= MOST_UNEXPLAINED * (unexplained + judged)
 
 
 def _checked(tolerances: Mapping[str, int], game: Aethermancer) -> dict[str, int]:

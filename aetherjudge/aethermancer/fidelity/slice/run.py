@@ -7,7 +7,12 @@ from pathlib import Path
 import polars as pl
 
 from aetherjudge.aethermancer.fidelity.capture import Capture, read_capture, write_capture
-from aetherjudge.aethermancer.fidelity.crosscheck import TIER_1_TARGET, Crosscheck, crosscheck
+from aetherjudge.aethermancer.fidelity.crosscheck import (
+    TIER_1_TARGET,
+    Crosscheck,
+    crosscheck,
+    explains_enough,
+)
 from aetherjudge.aethermancer.fidelity.open_drifts import record_drifts
 from aetherjudge.aethermancer.fidelity.slice.checks import CHECKS_FILE, first_frames, run_checks
 from aetherjudge.aethermancer.fidelity.slice.plan import FidelityPlan, FixBench
@@ -182,7 +187,9 @@ LEAST_JUDGED = 0.95
 
 def is_closed(first: Crosscheck, last: Crosscheck, cleared: int | None) -> bool | None:
     """None if nothing drifted. A second check that can judge none of the drifting frames closes nothing."""
-    return last.verdict == "EXONERATE" and bool(cleared) if first.drifts or last.drifts else None
+    if not (first.drifts or last.drifts):
+        return None
+    return bool(cleared) and not last.drifts and explains_enough(last.judged, last.unjudged)
 
 
 def judge_fidelity(record: FidelityRecord) -> Judgement:
@@ -220,6 +227,8 @@ def judge_fidelity(record: FidelityRecord) -> Judgement:
         conclusion = "No judged frame tells the two sets of rules apart; a longer capture might."
     elif record.last.provenance != "live":
         conclusion = "No drift was found, but a stand-in capture is no evidence about the game."
+    elif record.last.verdict != "EXONERATE":
+        conclusion = "No drift was found, but the capture hides perks, and a wrong rule can pass for one."
     else:
         conclusion = "The simulator agrees with every judged frame of the live capture."
         return Judgement("OK", ("EXONERATE",), (conclusion, *grounds), gates)
