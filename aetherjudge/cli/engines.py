@@ -31,8 +31,7 @@ def engines(as_json: JsonOption = False) -> None:
                 # Only an import shows that an entry point works.
                 with prints_aside():
                     spec.check_factory()
-            advising = "production" if key == advisor else ledger.status(key, "advisor")
-            statuses = ledger.status(key, "bench"), advising
+            statuses = ledger.standing(key, "bench"), ledger.standing(key, "advisor")
             summary = spec.entry.summary if spec.key == key else f"A variant of {spec.key}, from a slice"
             rows.append((key, *statuses, spec.entry.version, summary))
         except InputError as error:

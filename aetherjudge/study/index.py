@@ -66,7 +66,7 @@ def write_index(workspace: Path, *, strict: bool = False) -> Path:
         plots={name: drawn for name, each in leagues.items() if each and (drawn := plot(each))},
         claims=claims,
         others=[each.name for each in reports if (each / REPORT_FILE).exists()],
-        kinds={key: [ledger.status(key, surface) for surface in SURFACES] for key in engines},
+        kinds={key: [ledger.standing(key, surface) for surface in SURFACES] for key in engines},
         still_open=still_open,
         ledger=ledger,
         glossary=glossary(DEFAULT_GAME if engines else min(games - {OUTSIDE_RESULTS}, default=None)),

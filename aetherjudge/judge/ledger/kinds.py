@@ -22,7 +22,7 @@ def after_verdict(ledger: Ledger, closed: Closed) -> list[KindChanged]:
         demotion = change(baseline, surface, "archive") if baseline.key != candidate.key else []
         return [*demotion, *change(candidate, surface, "production")]
     # A champion or a baseline that loses a bench was no candidate there, and its key stays usable.
-    in_use = any(ledger.status(candidate.key, where, game) == "production" for where in SURFACES)
+    in_use = any(ledger.standing(candidate.key, where, game) == "production" for where in SURFACES)
     if in_use or candidate.key == declared or initial_status(candidate.key) in ("production", "baseline"):
         return []
     if closed.verdict == "REJECT":

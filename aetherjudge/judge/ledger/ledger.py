@@ -73,13 +73,21 @@ class Ledger(View):
         changes = self.find(KindChanged, ("kind", game, surface, key), backwards=True)
         return next((each.kind for each in changes), initial_status(key))
 
+    def standing(self, key: str, surface: Surface, game: str = DEFAULT_GAME) -> EngineStatus:
+        """Its status as it counts: the default advisor is in production with no entry to say so."""
+        status = self.status(key, surface, game)
+        if (surface, game) != ("advisor", DEFAULT_GAME):
+            return status
+        if key == self.production(surface):
+            return "production"
+        return "baseline" if status == "production" else status
+
     def production(self, surface: Surface, game: str = DEFAULT_GAME) -> str:
         """The key of a game's champion on a surface: the last promoted, or else the one that it declares."""
         if promoted := self.champion(surface, game):
             return promoted.key
-        if (surface, game) == ("advisor", DEFAULT_GAME) and self.status(
-            DEFAULT_ADVISOR, surface
-        ) != "rejected":
+        is_advice = (surface, game) == ("advisor", DEFAULT_GAME)
+        if is_advice and self.status(DEFAULT_ADVISOR, surface) == initial_status(DEFAULT_ADVISOR):
             return DEFAULT_ADVISOR
         if (key := GameSpec(game).profile.champion) is None:
             raise InputError(f"game {game}: has no champion to stand as the baseline; name a baseline")
@@ -87,8 +95,12 @@ class Ledger(View):
 
     def advisor(self, key: str | None = None) -> tuple[str, EngineSpec]:
         """The key and spec of the named engine, by default the one in production on the advisor surface."""
-        key = key or self.production("advisor")
-        return key, self.engines().get(key) or self.spec(key, {})
+        advising = self.production("advisor")
+        if key and key != advising:
+            return key, self.engines().get(key) or self.spec(key, {})
+        # The bench may have promoted other parameters under the same key.
+        promoted = self.champion("advisor", DEFAULT_GAME)
+        return advising, promoted.spec if promoted else EngineSpec(advising)
 
     def champion(self, surface: Surface, game: str) -> EngineId | None:
         """The engine last promoted that is still in production; None while the declared one stands."""

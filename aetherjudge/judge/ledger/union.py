@@ -70,7 +70,7 @@ def ruling(entries: Sequence[Entry], renamed: Renamed) -> Merged:
         if isinstance(event, KindChanged):
             # A key stays burned even if the other branch burned its configuration first.
             kinds = (
-                union.before(place).without(void).status(event.subject.key, s, event.game) for s in SURFACES
+                union.before(place).without(void).standing(event.subject.key, s, event.game) for s in SURFACES
             )
             if event not in due and (event.kind != "rejected" or "production" in kinds):
                 void.add(entry.hash)

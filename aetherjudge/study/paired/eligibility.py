@@ -117,7 +117,7 @@ def _check_frozen(plan: PairedPlan, registration: Registration[Any], ledger: Led
 
 def _check_variant(plan: PairedPlan, registration: Registration[Any], ledger: Ledger) -> None:
     reference, champion = registration.subjects[0], ledger.champion(plan.surface, plan.game)
-    in_use = ledger.status(reference.key, plan.surface, plan.game) in ("production", "baseline")
+    in_use = ledger.standing(reference.key, plan.surface, plan.game) in ("production", "baseline")
     judged = [reference] if plan.chooses else registration.subjects
     varied = any(each.parameters for each in judged if each.key == reference.key)
     if in_use and varied and not (champion and champion.spec == reference.spec):
