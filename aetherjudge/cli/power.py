@@ -126,9 +126,8 @@ def power(
                 f"That is the level of a first replay: later ones share the rest of alpha, {alpha:g}."
             )
         if kept:
-            lines.append(
-                f"Put --combats {combats} --every {kept} in the `corpus generate` that `slice new` gave."
-            )
+            lines.append(f"To make them, give `corpus generate` --combats {combats} --every {kept}.")
+            lines += ["Put those in the command that `slice new` gave."] * bool(slice_id)
         elif not is_default:
             lines.append(f"To make them, give `corpus generate` --games {combats} or more.")
     least = pilot.least_effect if as_seen else None

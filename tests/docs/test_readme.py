@@ -20,15 +20,17 @@ def test_the_opening_finding_is_that_of_the_central_slice():
     benches = {each["role"]: each for each in record["results"] if each["cell"] == record["reference"]}
     exact, sampled = (benches[role]["strict"] for role in ("independent", "sampled"))
     assert exact["losses"] == 0
-    assert f"in {exact['wins']} of {sum(exact.values())} fights, and worse in none" in README
-    assert f"in {sampled['wins']} of {sum(sampled.values())} and worse in {sampled['losses']}," in README
+    assert f"in {exact['wins']} of {sum(exact.values())} starting positions, and worse in none" in README
+    assert (
+        f"in {sampled['wins']} of {sum(sampled.values())} trials and worse in {sampled['losses']}," in README
+    )
     assert f"costs {benches['sampled']['cost']['ratio']:.1f} times as much" in README
     assert f"Its verdict is `{record['verdict']}`" in README
 
 
 def test_the_champions_figures_are_those_of_its_slice():
     defeats = verdict("averaged")["results"][-1]["defeats"]
-    assert f"loses {defeats['candidate']:,} fights to `beam`'s {defeats['baseline']:,}" in README
+    assert f"has {defeats['candidate']:,} defeats to `beam`'s {defeats['baseline']:,}" in README
 
 
 def test_the_advisors_figures_are_those_of_its_report():

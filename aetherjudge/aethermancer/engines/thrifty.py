@@ -66,7 +66,7 @@ class ThriftyBeam:
         ranking = (self._thrifty if self._is_safe(glance) else self._all_out).top_k(state, k)
         return Ranking(ranking.plans, glance.steps + ranking.steps)
 
-    def aim(self, state: Position) -> str:
+    def describe_aim(self, state: Position) -> str:
         """What it plays for here, in words for a player."""
         if self._is_safe(self._glance.top_k(state, 1)):
             return "This fight looks safe, so the advice spares Corruption and charges."

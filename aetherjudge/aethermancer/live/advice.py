@@ -31,7 +31,7 @@ def ranked_plans(game: Aethermancer, engine: Any, position: Position, count: int
 
 
 def aim_of(engine: Any, position: Position) -> str | None:
-    return engine.aim(position) if hasattr(engine, "aim") else None
+    return engine.describe_aim(position) if hasattr(engine, "describe_aim") else None
 
 
 def _one_decision(game: Aethermancer, start: Position, plan: Sequence[Move]) -> tuple[Move, ...]:
