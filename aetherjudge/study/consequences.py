@@ -8,7 +8,12 @@ from aetherjudge.judge.ledger.events import OUTSIDE_RESULTS, Frozen
 from aetherjudge.judge.ledger.ledger import Ledger
 from aetherjudge.judge.verdict import with_tags
 
-_CHANGES = {"production": "puts {} in production", "archive": "archives {}", "rejected": "rejects {}"}
+_CHANGES = {
+    "production": "puts {} in production",
+    "archive": "archives {}",
+    "rejected": "rejects {}",
+    "candidate": "makes {} a candidate again",
+}
 
 
 def consequences(ledger: Ledger, slice_id: str, verdict: str = "This verdict") -> list[str]:
@@ -30,7 +35,7 @@ def consequences(ledger: Ledger, slice_id: str, verdict: str = "This verdict") -
         surfaces = (each.surface for each in changes if (each.subject.key, each.kind) == (key, kind))
         where = "" if outside else f" on the {' and the '.join(surfaces)}{game}"
         burned = " Its key is burned." if outside else " Its key and this configuration are burned."
-        change = _CHANGES.get(kind, f"makes {{}} a {kind} again").format(key)
+        change = _CHANGES[kind].format(key)
         notes.append(f"{verdict} {change}{where}.{burned if kind == 'rejected' else ''}")
     if why := ledger.fallen(slice_id):
         notes.append(f"Since two branches were merged, this verdict promotes nothing: {why}.")
