@@ -31,6 +31,11 @@ def test_an_empty_folder_advises_with_it_and_benches_against_the_beam(tmp_path, 
     assert read_ledger(tmp_path).production("bench") == "beam"
 
 
+def test_a_ledger_that_rejected_it_advises_with_the_beam(monkeypatch):
+    monkeypatch.setattr(Ledger, "status", lambda *_: "rejected")
+    assert Ledger([]).production("advisor") == "beam"
+
+
 def test_it_alone_is_listed_in_production_for_advice(tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     listed = cli("engines", "--json").json["engines"]
